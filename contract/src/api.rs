@@ -1,0 +1,32 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Contract, FORMAT_VERSION, FormatError, SecurityScheme, format, is_default};
+
+/// What is true of every operation of an API.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Api {
+    pub format: u32,
+    /// Where calls go unless the application says otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub contract: Contract,
+    /// The security schemes, by the names that operations use for them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub security: BTreeMap<String, SecurityScheme>,
+}
+
+impl Api {
+    pub fn from_json(json: &str) -> Result<Self, FormatError> {
+        format::parse(json)
+    }
+}
+
+impl From<Contract> for Api {
+    fn from(contract: Contract) -> Self {
+        Self { format: FORMAT_VERSION, base_url: None, contract, security: BTreeMap::new() }
+    }
+}

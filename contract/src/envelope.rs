@@ -1,0 +1,41 @@
+use serde::{Deserialize, Serialize};
+
+/// A header field that carries facts about a call, and whose name an API chooses.
+///
+/// Fields with registered names (`Retry-After`, `RateLimit`, `Server-Timing`, `Deprecation`,
+/// `Sunset`) are always read and need no declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum EnvelopeField {
+    RequestId,
+    Deadline,
+    StateToken,
+    Region,
+    ClientName,
+    ClientVersion,
+    ClientPlatform,
+    ClientSupport,
+    Tenant,
+    Traceparent,
+    Tracestate,
+}
+
+impl EnvelopeField {
+    /// The field's name under the `standard` profile.
+    pub fn standard_name(self) -> &'static str {
+        match self {
+            Self::RequestId => "X-Request-Id",
+            Self::Deadline => "X-Deadline-Ms",
+            Self::StateToken => "X-State-Token",
+            Self::Region => "X-Region",
+            Self::ClientName => "X-Client-Name",
+            Self::ClientVersion => "X-Client-Version",
+            Self::ClientPlatform => "X-Client-Platform",
+            Self::ClientSupport => "X-Client-Support",
+            Self::Tenant => "X-Tenant",
+            Self::Traceparent => "traceparent",
+            Self::Tracestate => "tracestate",
+        }
+    }
+}

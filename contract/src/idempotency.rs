@@ -1,0 +1,56 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Period, Pointer, is_default};
+
+/// How a server takes idempotency keys.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Idempotency {
+    /// The header that carries the key. With neither this nor `body`, `Idempotency-Key`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// The body field that carries the key, in place of a header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Pointer>,
+    /// Send the header as a quoted structured-field string, as the IETF draft asks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quoted: bool,
+    /// How long the server remembers a key. Where it is not declared, ten minutes are assumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retention: Option<Period>,
+    /// The header that is `true` on every stored reply, such as `Idempotent-Replayed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay_marker: Option<String>,
+    /// What a 409 with no declared code means when the key may have been sent before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conflict: Conflict,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Conflict {
+    /// An earlier attempt is still running; the call is retried.
+    #[default]
+    InProgress,
+    /// The key was used with a different request.
+    KeyReused,
+    /// Nothing to do with the key.
+    Ordinary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyPlacement<'a> {
+    Header(&'a str),
+    Body(&'a Pointer),
+}
+
+impl Idempotency {
+    pub fn placement(&self) -> KeyPlacement<'_> {
+        match (&self.body, &self.header) {
+            (Some(pointer), _) => KeyPlacement::Body(pointer),
+            (None, header) => KeyPlacement::Header(header.as_deref().unwrap_or("Idempotency-Key")),
+        }
+    }
+}

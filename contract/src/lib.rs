@@ -1,0 +1,41 @@
+//! What a client may assume about an API, as plain data.
+//!
+//! The generator writes these types and the runtime reads them. An [`Api`] holds what is true of
+//! every operation, and an [`Operation`] describes one. Both carry a format version. Unknown keys
+//! are refused throughout, because a setting that is ignored could make a retry unsafe.
+
+mod api;
+mod batch;
+mod contract;
+mod envelope;
+mod errors;
+mod format;
+mod idempotency;
+mod long_running;
+mod operation;
+mod paging;
+mod request;
+mod security;
+mod stream;
+mod values;
+
+pub use api::Api;
+pub use batch::Batch;
+pub use contract::{Contract, Discovery, Pacing, PacingScope, Profile, ResetUnit};
+pub use contract::{StateTokens, TestMode};
+pub use envelope::EnvelopeField;
+pub use errors::{CodeRole, ErrorCode, ErrorShape, Fault};
+pub use format::{FORMAT_VERSION, FormatError};
+pub use idempotency::{Conflict, Idempotency, KeyPlacement};
+pub use long_running::{Follow, Lifecycle, LongRunning, OperationState};
+pub use operation::{Kind, Operation, RetryClass};
+pub use paging::{Paging, PagingStyle};
+pub use request::{BodyEncoding, BodyField, Location, Parameter, RequestBody, Style};
+pub use security::{KeyLocation, Requirement, SecurityScheme};
+pub use stream::{Delivery, Stream, StreamFormat};
+pub use values::{OrFalse, Period, Pointer, Slot};
+
+/// Keeps defaults out of descriptors, which are embedded in generated code.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

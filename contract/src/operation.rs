@@ -1,0 +1,141 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Batch, Idempotency, LongRunning, Paging, Parameter, Period, Pointer, RequestBody};
+use crate::{FORMAT_VERSION, FormatError, Requirement, Stream, format, is_default};
+
+/// Everything that the runtime needs to call one operation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Operation {
+    pub format: u32,
+    /// The dotted name, such as `payments.create`; unique within an API.
+    pub name: String,
+    /// Upper case.
+    pub method: String,
+    /// A template under the base URL, such as `/payments/{id}`. It may end in a fixed query string.
+    pub path: String,
+    /// Where this operation is served, if not with the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    pub kind: Kind,
+    pub retry: RetryClass,
+    /// Where the key goes. Present when `retry` is `keyed`, except that a batch may key only
+    /// its items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idempotency: Option<Idempotency>,
+    /// The parameters that a caller may give. Those that the runtime fills in (the key's header,
+    /// the envelope) are not listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<RequestBody>,
+    /// The value of `Accept`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
+    /// The reply is a file, to be streamed and not buffered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub download: bool,
+    /// Alternatives, of which one must be met. Empty: send no credential. Absent: the document
+    /// does not say, so the client's credential is sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub security: Option<Vec<Requirement>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paging: Option<Paging>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stream: Option<Stream>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub long_running: Option<Box<LongRunning>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Batch>,
+    /// Replaces the default deadline, though not one that the application sets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Period>,
+    /// Body fields that must never be stored. With any, the journal keeps no URL and no body.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sensitive: Vec<Pointer>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deprecated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Query,
+    Mutation,
+    Subscription,
+    LongRunning,
+}
+
+/// When a call may be sent again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum RetryClass {
+    /// Running it twice does no harm.
+    Safe,
+    /// The server runs it once for each key.
+    Keyed,
+    /// Only after a failure that proves it was not applied.
+    Unprotected,
+}
+
+impl Kind {
+    /// The kind of an operation that declares none.
+    pub fn of_method(method: &str) -> Self {
+        match method {
+            "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY" => Self::Query,
+            _ => Self::Mutation,
+        }
+    }
+
+    /// Whether a call can change anything.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Mutation | Self::LongRunning)
+    }
+}
+
+impl RetryClass {
+    /// The class of an operation that takes no key and declares none.
+    pub fn without_key(kind: Kind, method: &str) -> Self {
+        if !kind.writes() || matches!(method, "PUT" | "DELETE") {
+            Self::Safe
+        } else {
+            Self::Unprotected
+        }
+    }
+}
+
+impl Operation {
+    /// An operation of which only HTTP's own rules are known.
+    pub fn new(method: &str, path: &str) -> Self {
+        let method = method.to_ascii_uppercase();
+        let kind = Kind::of_method(&method);
+        Self {
+            format: FORMAT_VERSION,
+            name: method.clone(),
+            retry: RetryClass::without_key(kind, &method),
+            method,
+            path: path.to_owned(),
+            server: None,
+            kind,
+            idempotency: None,
+            parameters: Vec::new(),
+            body: None,
+            accept: None,
+            download: false,
+            security: None,
+            paging: None,
+            stream: None,
+            long_running: None,
+            batch: None,
+            deadline: None,
+            sensitive: Vec::new(),
+            deprecated: false,
+        }
+    }
+
+    pub fn from_json(json: &str) -> Result<Self, FormatError> {
+        format::parse(json)
+    }
+}

@@ -1,0 +1,80 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Pointer, Slot};
+
+/// How a listing leads from one page to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Paging {
+    pub style: PagingStyle,
+    /// The list of items in a reply. Empty when the reply is the list.
+    pub items: Pointer,
+    /// Where the cursor, id, offset or page number goes. Not used by `next-url` and `link`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Slot>,
+    /// The next cursor, checkpoint or URL in a reply; for `last-item`, the id within an item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<Pointer>,
+    /// A boolean in the reply that is false on the last page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub has_more: Option<Pointer>,
+    /// A boolean in the reply that is true on the last page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub done: Option<Pointer>,
+    /// For `offset` and `page`: the number of items in the whole listing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<Pointer>,
+    /// For `page`: the number of pages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pages: Option<Pointer>,
+    /// For `page`: the number of the first page. Default 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first: Option<u64>,
+    /// Later pages send only the cursor and the path, because the server refuses the rest.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub cursor_only: bool,
+    /// For `feed`: the release that bounds a page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<Pointer>,
+    /// For `feed`: the release to resynchronise from, in a 410. Default `/params/release`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resynchronise_from: Option<Pointer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum PagingStyle {
+    /// The reply gives an opaque cursor.
+    Cursor,
+    /// The next page starts after the last item's id.
+    LastItem,
+    /// The reply gives the next page's URL.
+    NextUrl,
+    /// The `Link` header gives the next page's URL.
+    Link,
+    Offset,
+    Page,
+    /// A change feed: every page gives a checkpoint, and the last is where to continue later.
+    Feed,
+}
+
+impl Paging {
+    pub fn new(style: PagingStyle, items: Pointer) -> Self {
+        Self {
+            style,
+            items,
+            request: None,
+            next: None,
+            has_more: None,
+            done: None,
+            total: None,
+            pages: None,
+            first: None,
+            cursor_only: false,
+            release: None,
+            resynchronise_from: None,
+        }
+    }
+}

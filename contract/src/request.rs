@@ -1,0 +1,130 @@
+//! How an operation's arguments go on the wire.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Pointer, is_default};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(rename = "in")]
+    pub location: Location,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    /// Default: `form` in a query or cookie, `simple` elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<Style>,
+    /// Default: true for the `form`, `cookie` and `deepObject` styles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explode: Option<bool>,
+    /// Reserved characters pass unencoded. In a path, the value may span several segments.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_reserved: bool,
+    /// The body field that repeats this argument, and is filled from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub also_in_body: Option<Pointer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Location {
+    Path,
+    Query,
+    Header,
+    Cookie,
+    /// The whole query string, as one value.
+    Querystring,
+}
+
+/// OpenAPI's parameter styles, and `json` for a parameter declared with JSON `content`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Style {
+    Simple,
+    Label,
+    Matrix,
+    Form,
+    SpaceDelimited,
+    PipeDelimited,
+    /// Swagger 2.0's `tsv`.
+    TabDelimited,
+    /// Brackets at every depth, as `a[0][b]`.
+    DeepObject,
+    Cookie,
+    Json,
+}
+
+impl Parameter {
+    pub fn new(name: impl Into<String>, location: Location) -> Self {
+        Self {
+            name: name.into(),
+            location,
+            required: location == Location::Path,
+            style: None,
+            explode: None,
+            allow_reserved: false,
+            also_in_body: None,
+        }
+    }
+
+    pub fn style(&self) -> Style {
+        self.style.unwrap_or(match self.location {
+            Location::Path | Location::Header => Style::Simple,
+            Location::Query | Location::Cookie | Location::Querystring => Style::Form,
+        })
+    }
+
+    pub fn explode(&self) -> bool {
+        self.explode.unwrap_or(self.style().explodes())
+    }
+}
+
+impl Style {
+    /// Whether the style explodes when the document does not say.
+    pub fn explodes(self) -> bool {
+        matches!(self, Self::Form | Self::Cookie | Self::DeepObject)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RequestBody {
+    pub media_type: String,
+    pub encoding: BodyEncoding,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub required: bool,
+    /// The top-level fields of a form or multipart body that depart from the defaults.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, BodyField>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BodyEncoding {
+    Json,
+    /// `application/x-www-form-urlencoded`, made from a JSON object. A list of scalars repeats
+    /// its name; anything nested goes in brackets.
+    Form,
+    /// `multipart/form-data`, made from a JSON object and files.
+    Multipart,
+    /// Bytes or text, sent as given.
+    Raw,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BodyField {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub style: Option<Style>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explode: Option<bool>,
+    /// The media type of a multipart part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub media_type: Option<String>,
+    /// The part is a file, or a list of files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: bool,
+}

@@ -1,0 +1,184 @@
+//! Small values that several settings share.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::{Deserialize, Serialize, Serializer};
+
+/// A JSON Pointer (RFC 6901) into a body, such as `/error/code`. Empty means the whole body.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(try_from = "String")]
+pub struct Pointer(String);
+
+impl Pointer {
+    /// The pointer that follows these member names from the root.
+    pub fn to<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
+        let escape = |name: S| format!("/{}", name.as_ref().replace('~', "~0").replace('/', "~1"));
+        Self(names.into_iter().map(escape).collect())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The unescaped member names, outermost first.
+    pub fn segments(&self) -> impl Iterator<Item = String> + '_ {
+        self.0.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
+    }
+}
+
+impl TryFrom<String> for Pointer {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.is_empty() || text.starts_with('/') {
+            return Ok(Self(text));
+        }
+        Err(format!("`{text}` is not a JSON Pointer; write `/{}`", text.replace('.', "/")))
+    }
+}
+
+impl fmt::Display for Pointer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A length of time with its unit, such as `500ms`, `30s` or `24h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
+pub struct Period(pub Duration);
+
+impl Serialize for Period {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&humantime::format_duration(self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Period {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct WithUnit;
+        impl Visitor<'_> for WithUnit {
+            type Value = Period;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a time with its unit, such as `30s` or `24h`")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Period, E> {
+                let invalid = |_| E::invalid_value(de::Unexpected::Str(text), &self);
+                humantime::parse_duration(text).map(Period).map_err(invalid)
+            }
+        }
+        deserializer.deserialize_str(WithUnit)
+    }
+}
+
+/// A place in a request: `{ query: cursor }`, `{ header: X-Cursor }` or `{ body: /cursor }`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Slot {
+    Query(String),
+    Header(String),
+    Body(Pointer),
+}
+
+/// A setting that `false` switches off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OrFalse<T> {
+    False,
+    Value(T),
+}
+
+impl<T> OrFalse<T> {
+    pub fn value(&self) -> Option<&T> {
+        match self {
+            Self::False => None,
+            Self::Value(value) => Some(value),
+        }
+    }
+}
+
+impl<T: Serialize> Serialize for OrFalse<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::False => serializer.serialize_bool(false),
+            Self::Value(value) => value.serialize(serializer),
+        }
+    }
+}
+
+// An untagged enum would replace the inner type's error, which names the key at fault.
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OrFalse<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(std::marker::PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = OrFalse<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a setting, or `false` for none")
+            }
+
+            fn visit_bool<E: de::Error>(self, value: bool) -> Result<Self::Value, E> {
+                if value {
+                    return Err(E::invalid_value(de::Unexpected::Bool(true), &self));
+                }
+                Ok(OrFalse::False)
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                T::deserialize(StrDeserializer::new(text)).map(OrFalse::Value)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map)).map(OrFalse::Value)
+            }
+        }
+        deserializer.deserialize_any(Either(std::marker::PhantomData))
+    }
+}
+
+#[cfg(feature = "schema")]
+impl<T: schemars::JsonSchema> schemars::JsonSchema for OrFalse<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("{}OrFalse", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "anyOf": [{ "const": false }, generator.subschema_for::<T>()] })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pointer_escapes_and_restores_its_names() {
+        let pointer = Pointer::to(["a/b", "~1"]);
+        assert_eq!(pointer.as_str(), "/a~1b/~01");
+        assert_eq!(pointer.segments().collect::<Vec<_>>(), ["a/b", "~1"]);
+    }
+
+    #[test]
+    fn a_dotted_path_is_refused_with_its_pointer_form() {
+        let error = serde_json::from_str::<Pointer>(r#""error.code""#).unwrap_err();
+        assert!(error.to_string().contains("write `/error/code`"), "{error}");
+    }
+
+    #[test]
+    fn a_period_needs_a_unit() {
+        let day: Period = serde_json::from_str(r#""24h""#).unwrap();
+        assert_eq!(day.0, Duration::from_secs(86_400));
+        let error = serde_json::from_str::<Period>("30").unwrap_err();
+        assert!(error.to_string().contains("such as `30s`"), "{error}");
+    }
+}
