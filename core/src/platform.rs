@@ -1,0 +1,52 @@
+//! What differs between native hosts, WebAssembly and the simulator: threads, time and chance.
+
+use std::time::Duration;
+
+pub use threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
+
+#[cfg(not(target_family = "wasm"))]
+mod threads {
+    pub use futures_util::future::BoxFuture;
+    pub use futures_util::stream::BoxStream;
+    pub use std::marker::{Send as MaybeSend, Sync as MaybeSync};
+}
+
+// JavaScript values cannot cross threads, so nothing is required to.
+#[cfg(target_family = "wasm")]
+mod threads {
+    pub use futures_util::future::LocalBoxFuture as BoxFuture;
+    pub use futures_util::stream::LocalBoxStream as BoxStream;
+
+    pub trait MaybeSend {}
+    impl<T: ?Sized> MaybeSend for T {}
+    pub trait MaybeSync {}
+    impl<T: ?Sized> MaybeSync for T {}
+}
+
+/// The only way in which the core learns the time or waits.
+pub trait Clock: MaybeSend + MaybeSync + 'static {
+    /// Time since a fixed moment. It never goes back.
+    fn now(&self) -> Duration;
+
+    /// Time since the Unix epoch. Unlike [`now`](Self::now), it runs on while a machine sleeps.
+    fn wall(&self) -> Duration;
+
+    /// Completes once [`now`](Self::now) has reached `moment`, which may be very far off.
+    fn sleep_until(&self, moment: Duration) -> BoxFuture<'static, ()>;
+}
+
+/// The source of keys, ids and jitter.
+pub trait Entropy: MaybeSend + MaybeSync + 'static {
+    fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()>;
+}
+
+/// The operating system's generator. It keeps no state here, so a forked child cannot repeat its
+/// parent's keys.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SystemEntropy;
+
+impl Entropy for SystemEntropy {
+    fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()> {
+        getrandom::fill(bytes).map_err(|error| std::io::Error::other(error.to_string()))
+    }
+}
