@@ -41,7 +41,10 @@ pub struct HttpRequest {
 pub enum HttpBody {
     /// Empty when there is no body.
     Bytes(Bytes),
-    Stream { length: Option<u64>, stream: ByteStream },
+    Stream {
+        length: Option<u64>,
+        stream: ByteStream,
+    },
 }
 
 pub struct HttpResponse {

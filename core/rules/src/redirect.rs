@@ -1,0 +1,45 @@
+//! Which redirects are followed, and with what.
+
+const MOST_REDIRECTS: u32 = 5;
+
+/// A redirect on offer.
+#[derive(Clone, Copy, Debug)]
+pub struct Redirect {
+    pub status: u16,
+    /// How many this attempt has followed already.
+    pub followed: u32,
+    pub writes: bool,
+    /// The method is GET or HEAD.
+    pub bodiless: bool,
+    pub replayable: bool,
+    /// The target is on the origin that the attempt started at, and no earlier hop left it.
+    pub on_origin: bool,
+    /// From HTTPS to HTTP.
+    pub downgrades: bool,
+    /// The call may not leave its origin, as when the session is pinned to a region.
+    pub pinned: bool,
+}
+
+/// How to follow a redirect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hop {
+    /// Send no credential, key or envelope.
+    pub bare: bool,
+    /// Change to GET and drop the body.
+    pub as_get: bool,
+}
+
+impl Redirect {
+    pub fn follow(&self) -> Option<Hop> {
+        let repeats_request = match self.status {
+            307 | 308 => true,
+            301..=303 if !self.writes => self.bodiless,
+            _ => return None,
+        };
+        let refused = self.followed >= MOST_REDIRECTS
+            || self.downgrades
+            || (!self.on_origin && (self.writes || self.pinned))
+            || (repeats_request && !self.replayable);
+        (!refused).then_some(Hop { bare: !self.on_origin, as_get: !repeats_request })
+    }
+}

@@ -1,0 +1,127 @@
+//! The state tokens that a session holds.
+//!
+//! Tokens are opaque, so two can be ordered only by cause: a reply is at least as fresh as what
+//! its call presented. Keeping the last to arrive would let a slow read, or a replayed write,
+//! move the view backwards.
+
+use std::sync::Arc;
+
+use surefoot_contract::StateTokens;
+
+const MOST_TOKENS: usize = 64;
+
+#[derive(Debug)]
+pub struct View {
+    mode: StateTokens,
+    /// Oldest first.
+    tokens: Vec<Arc<str>>,
+    mark: Mark,
+}
+
+/// A point in a view's history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mark {
+    /// Changes on every reset, and differs between views.
+    session: u64,
+    writes_adopted: u64,
+}
+
+/// What every attempt of one call presents.
+#[derive(Clone, Debug)]
+pub struct Presented {
+    pub tokens: Vec<Arc<str>>,
+    pub mark: Mark,
+}
+
+/// The kind of reply that a token came with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sighting {
+    Read,
+    /// A query's 404.
+    Absence,
+    /// A later page, or the stored reply to an earlier call: of any age.
+    Stale,
+    /// A write that this call's last attempt executed.
+    Write,
+    /// A write that one of this call's earlier attempts may have executed.
+    Retried,
+    /// A write under a caller's key, which an earlier run may have executed unmarked.
+    MaybeRepeated {
+        retried: bool,
+    },
+    /// A write that `resume` resolved, with the point at which it began if that was in this process.
+    Resumed(Option<Mark>),
+}
+
+impl View {
+    /// `session` must differ from that of any other view in the process.
+    pub fn new(mode: StateTokens, session: u64) -> Self {
+        Self { mode, tokens: Vec::new(), mark: Mark { session, writes_adopted: 0 } }
+    }
+
+    pub fn tokens(&self) -> &[Arc<str>] {
+        &self.tokens
+    }
+
+    /// What a new call presents. A `given` token stands in for the held one, or joins the list.
+    pub fn present(&self, given: Option<&str>) -> Presented {
+        let mut tokens = self.tokens.clone();
+        if let Some(given) = given {
+            push(&mut tokens, given, self.mode);
+        }
+        Presented { tokens, mark: self.mark }
+    }
+
+    /// Takes in a token from elsewhere, which may stand for writes.
+    pub fn import(&mut self, token: &str) {
+        push(&mut self.tokens, token, self.mode);
+        self.mark.writes_adopted += 1;
+    }
+
+    pub fn observe(&mut self, token: &str, presented: &Presented, sighting: Sighting) {
+        if presented.mark.session != self.mark.session {
+            return;
+        }
+        match self.mode {
+            StateTokens::One => self.observe_one(token, presented, sighting),
+            StateTokens::List => {
+                if matches!(sighting, Sighting::Read | Sighting::Write | Sighting::Retried) {
+                    self.tokens.retain(|held| !presented.tokens.contains(held));
+                }
+                push(&mut self.tokens, token, self.mode);
+            }
+        }
+    }
+
+    fn observe_one(&mut self, token: &str, presented: &Presented, sighting: Sighting) {
+        let is_latest_write = match sighting {
+            Sighting::Read | Sighting::Absence => {
+                if presented.tokens == self.tokens {
+                    push(&mut self.tokens, token, self.mode);
+                }
+                return;
+            }
+            Sighting::Stale => {
+                if self.tokens.is_empty() {
+                    push(&mut self.tokens, token, self.mode);
+                }
+                return;
+            }
+            Sighting::Write | Sighting::MaybeRepeated { retried: false } => true,
+            Sighting::Retried | Sighting::MaybeRepeated { retried: true } => {
+                presented.mark == self.mark
+            }
+            Sighting::Resumed(began) => began == Some(self.mark) || self.mark.writes_adopted == 0,
+        };
+        if is_latest_write {
+            self.import(token);
+        }
+    }
+}
+
+fn push(tokens: &mut Vec<Arc<str>>, token: &str, mode: StateTokens) {
+    let room = if mode == StateTokens::List { MOST_TOKENS } else { 1 };
+    tokens.retain(|held| **held != *token);
+    tokens.push(token.into());
+    tokens.drain(..tokens.len().saturating_sub(room));
+}
