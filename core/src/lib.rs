@@ -1,8 +1,17 @@
 //! The runtime under every Surefoot SDK.
 
+mod body;
+mod encode;
+pub mod fields;
+mod hex;
 mod invalid;
+mod json;
+mod payload;
 pub mod platform;
 pub mod transport;
+mod uri;
 
+pub use body::{Body, Source};
 pub use invalid::Invalid;
 pub use surefoot_contract as contract;
+pub use uri::Url;
