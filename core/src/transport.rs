@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::{HeaderMap, Method};
@@ -32,8 +31,6 @@ pub struct HttpRequest {
     pub url: String,
     pub headers: HeaderMap,
     pub body: HttpBody,
-    /// How long connecting may take.
-    pub connect_timeout: Duration,
     /// Lets a transport that knows report that the request is still waiting for a connection.
     pub connecting: Connecting,
 }

@@ -1,0 +1,12 @@
+//! The native host: HTTP by reqwest and rustls, time by tokio.
+
+mod clock;
+mod connecting;
+mod failure;
+mod settings;
+mod tls;
+mod transport;
+
+pub use clock::TokioClock;
+pub use settings::{NetworkSettings, Proxy};
+pub use transport::NativeTransport;
