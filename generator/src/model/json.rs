@@ -1,0 +1,70 @@
+//! Values from the document, with their numbers exact.
+
+use std::fmt;
+
+/// Valid, compact JSON text. Numbers have the digits that the document gave.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Json(pub(crate) String);
+
+impl Json {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A constant, an enum's member or a union's tag.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Literal {
+    String(String),
+    Integer(i64),
+    /// Any other number, as JSON text.
+    Number(String),
+    Boolean(bool),
+}
+
+impl Literal {
+    pub fn kind(&self) -> JsonKind {
+        match self {
+            Self::String(_) => JsonKind::String,
+            Self::Integer(_) => JsonKind::Integer,
+            Self::Number(_) => JsonKind::Number,
+            Self::Boolean(_) => JsonKind::Boolean,
+        }
+    }
+
+    pub fn to_json(&self) -> Json {
+        Json(match self {
+            Self::String(text) => serde_json::Value::from(text.as_str()).to_string(),
+            other => other.to_string(),
+        })
+    }
+}
+
+/// The value without quotes.
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::String(text) | Self::Number(text) => f.write_str(text),
+            Self::Integer(value) => value.fmt(f),
+            Self::Boolean(value) => value.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum JsonKind {
+    Boolean,
+    /// A number with no fraction.
+    Integer,
+    /// Any number, integers included.
+    Number,
+    String,
+    Array,
+    Object,
+}

@@ -1,0 +1,175 @@
+//! The language-neutral model of an API: all that an emitter needs, already decided.
+//!
+//! Names are word lists for emitters to case, and are unique in their scope in every casing. All
+//! other text (descriptions, wire names, enum values, defaults) is the document's own, and an
+//! emitter must escape it. Every list is in a fixed order, so output is deterministic.
+
+mod arguments;
+mod json;
+mod name;
+mod operation;
+mod package;
+mod types;
+
+use std::ops::Index;
+
+use surefoot_contract::Api;
+
+pub use arguments::LookupError;
+pub use json::{Json, JsonKind, Literal};
+pub use name::Name;
+pub use operation::{Alternative, BatchTypes, Body, BodyContent, EventType, LongRunningTypes};
+pub use operation::{Operation, OperationId, Parameter, Reply, Response, Sample, Status};
+pub use package::{Environment, Package};
+pub use types::{Definition, Enum, Extra, Field, Fit, IntegerFormat, Member, Shape};
+pub use types::{StringFormat, Struct, Type, TypeId, Union, Usage, Variant};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub info: Info,
+    pub package: Package,
+    /// The descriptor of the API as a whole.
+    pub api: Api,
+    /// The document's servers. The first absolute one, with its defaults, is `api.base_url`.
+    pub servers: Vec<Server>,
+    /// The client itself: its resources, and the operations that belong to none. Its name is empty.
+    pub root: Resource,
+    /// In the document's order, each alternative right after the operation that it varies.
+    pub operations: Vec<Operation>,
+    /// Every struct, enum and union, sorted by name.
+    pub types: Vec<Definition>,
+    /// The requests that the API sends to its users.
+    pub webhooks: Vec<Webhook>,
+    /// The document's JSON examples. Some may not fit their types.
+    pub examples: Vec<Example>,
+    /// The operations that have no method. Each was reported in a warning.
+    pub skipped: Vec<Skipped>,
+    pub coverage: Coverage,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Info {
+    pub title: String,
+    pub version: String,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Server {
+    /// May be relative, and may hold `{variables}`.
+    pub url: String,
+    pub description: Option<String>,
+    pub variables: Vec<ServerVariable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServerVariable {
+    pub name: Name,
+    /// As it stands between braces in the URL.
+    pub wire: String,
+    pub default: String,
+    /// The values allowed; empty if any is.
+    pub values: Vec<String>,
+    pub description: Option<String>,
+}
+
+/// A group of operations, such as `client.customers`.
+///
+/// Its children and methods share one scope of names. At the root that scope leaves the client's
+/// own members (`resume`, `pending`, `with_options` and the like) free.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resource {
+    pub name: Name,
+    /// The names from the root down, joined; unique among all resources. For its class or module.
+    pub full_name: Name,
+    pub description: Option<String>,
+    pub operations: Vec<OperationId>,
+    /// Sorted by name.
+    pub children: Vec<Resource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Webhook {
+    /// The document's key for it, such as `payment.settled`.
+    pub event: String,
+    pub description: Option<String>,
+    pub payload: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Example {
+    pub ty: Type,
+    pub value: Json,
+    /// What it is an example of: a schema's name, or an operation's with `request` or a status.
+    pub subject: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    pub id: Option<String>,
+    pub method: String,
+    pub path: String,
+    pub reason: String,
+}
+
+/// How many of the schemas that declare a shape, inline ones included, were given a type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    pub typed: usize,
+    /// Left as JSON values. Each was reported in a warning.
+    pub untyped: usize,
+}
+
+impl Coverage {
+    /// From 0 to 1.
+    pub fn share_typed(self) -> f64 {
+        if self.untyped == 0 { 1.0 } else { self.typed as f64 / (self.typed + self.untyped) as f64 }
+    }
+}
+
+impl Server {
+    /// The URL with each variable at its default.
+    pub fn default_url(&self) -> String {
+        self.variables.iter().fold(self.url.clone(), |url, variable| {
+            url.replace(&format!("{{{}}}", variable.wire), &variable.default)
+        })
+    }
+}
+
+impl Resource {
+    /// This resource and all beneath it, parents first.
+    pub fn walk(&self) -> Vec<&Resource> {
+        std::iter::once(self).chain(self.children.iter().flat_map(Resource::walk)).collect()
+    }
+}
+
+impl Model {
+    /// The struct that a type names, if it names one.
+    pub fn as_struct(&self, ty: &Type) -> Option<&Struct> {
+        match ty.non_null() {
+            Type::Named(id) => self[*id].shape.as_struct(),
+            _ => None,
+        }
+    }
+
+    /// The document's operations, without the alternatives that Surefoot adds.
+    pub fn primary_operations(&self) -> impl Iterator<Item = &Operation> {
+        self.operations.iter().filter(|operation| operation.alternative.is_none())
+    }
+}
+
+impl Index<TypeId> for Model {
+    type Output = Definition;
+
+    fn index(&self, id: TypeId) -> &Definition {
+        &self.types[id.0]
+    }
+}
+
+impl Index<OperationId> for Model {
+    type Output = Operation;
+
+    fn index(&self, id: OperationId) -> &Operation {
+        &self.operations[id.0]
+    }
+}

@@ -1,0 +1,168 @@
+//! Operations: a descriptor for the runtime, and the types of what goes in and comes out.
+
+use surefoot_contract::{self as contract, Location};
+
+use super::{Json, Name, Type};
+
+/// An index into [`Model::operations`](super::Model::operations).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OperationId(pub usize);
+
+/// One method of the SDK.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operation {
+    /// The document's `operationId`, which may be repeated.
+    pub id: Option<String>,
+    /// The resources that lead to it; empty for a method of the client itself.
+    pub resource: Vec<Name>,
+    /// The method's name, unique in its resource.
+    pub name: Name,
+    /// The resource's names and the method's, joined; unique among operations. For constants.
+    pub full_name: Name,
+    /// Finished: an emitter embeds it as it is.
+    pub descriptor: contract::Operation,
+    /// The key in the document's `paths`.
+    pub path: String,
+    /// Set on a further method that Surefoot derives from the operation before it.
+    pub alternative: Option<Alternative>,
+    pub summary: Option<String>,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    /// One for each of `descriptor.parameters`, in the same order: those of the path first, as
+    /// they stand in it.
+    pub parameters: Vec<Parameter>,
+    pub body: Option<Body>,
+    /// What a success gives. For a listing this is one page.
+    pub reply: Reply,
+    /// The declared successes, from which `reply` was settled.
+    pub successes: Vec<Response>,
+    /// The declared failures: exact statuses first, then ranges, then the default.
+    pub errors: Vec<Response>,
+    /// The type of an item, when `descriptor.paging` is set.
+    pub page_item: Option<Type>,
+    /// Set with `descriptor.batch`.
+    pub batch: Option<BatchTypes>,
+    /// Set with `descriptor.long_running`.
+    pub long_running: Option<LongRunningTypes>,
+    pub sample: Sample,
+    /// It looks like a listing of several pages, but no paging was recognised or declared.
+    pub unrecognised_list: bool,
+    /// It is a POST that is treated as a write, but is named like a read.
+    pub looks_like_read: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alternative {
+    /// Asks for a stream where the operation can also answer at once.
+    Streaming,
+    /// Sends a multipart body with files where the operation also takes JSON.
+    Upload,
+    /// Asks for a file where the operation can also answer in JSON.
+    Download,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// Unique among the parameters and the body's fields (but for [`Body::filled`]), so that both
+    /// can be arguments of one method. Never `body` where the operation has one.
+    pub name: Name,
+    pub wire: String,
+    pub location: Location,
+    pub ty: Type,
+    pub required: bool,
+    pub deprecated: bool,
+    pub description: Option<String>,
+    /// What the server assumes. For documentation: an SDK does not send it.
+    pub default: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Body {
+    pub content: BodyContent,
+    pub required: bool,
+    pub description: Option<String>,
+    /// The wire names of top-level fields that the runtime fills in: repeated parameters, the
+    /// idempotency key and the streaming switch. They are optional in the body's type, and a method
+    /// that spreads the fields as arguments leaves them out.
+    pub filled: Vec<String>,
+}
+
+/// The arguments of a short call, for a reference page. Every value fits its type and has no
+/// undeclared members or nulls; the document's own examples are used where they fit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    /// One for each parameter; `None` for those that are left out, which are optional.
+    pub arguments: Vec<Option<Json>>,
+    /// For a `Value` or `Multipart` body. A file stands as a string, its name.
+    pub body: Option<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BodyContent {
+    /// A value, which the runtime sends as JSON or as a form.
+    Value(Type),
+    /// A struct (or `Json`, if it has no schema) whose fields may be of [`Type::File`].
+    Multipart(Type),
+    Text,
+    /// Bytes or a file, sent as given.
+    Binary,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// No success declares a body.
+    Empty,
+    /// Successes of different types make a union. `optional`: some success has no body.
+    Json {
+        ty: Type,
+        optional: bool,
+    },
+    Text,
+    /// A file; `descriptor.download` is set.
+    Download,
+    /// `descriptor.stream` is set. `item` is the type of a line, or of an event's data.
+    Stream {
+        item: EventType,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EventType {
+    Json(Type),
+    /// The data is not JSON.
+    Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Response {
+    pub status: Status,
+    pub description: Option<String>,
+    /// The type of its JSON body, if it has one.
+    pub ty: Option<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Exact(u16),
+    /// `4XX` is `Range(4)`.
+    Range(u8),
+    Default,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BatchTypes {
+    /// One item of the request. Its key is optional.
+    pub item: Type,
+    /// The value of one successful result.
+    pub value: Type,
+}
+
+/// Each is `Json` where the document does not say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LongRunningTypes {
+    /// What polling returns.
+    pub resource: Type,
+    pub state: Type,
+    pub progress: Type,
+    pub result: Type,
+}

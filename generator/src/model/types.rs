@@ -1,0 +1,240 @@
+//! The types of values.
+
+use super::{Json, JsonKind, Literal, Name};
+
+/// An index into [`Model::types`](super::Model::types).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TypeId(pub usize);
+
+/// The type of a value. Only structs, enums and unions have names; there are no aliases.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// Any JSON value, null included.
+    Json,
+    Boolean,
+    Integer(IntegerFormat),
+    /// A double-precision number.
+    Number,
+    /// A number that must keep its digits (`format: decimal`).
+    Decimal,
+    String(StringFormat),
+    /// A file. It occurs only in the fields of a multipart body, alone or in a list.
+    File,
+    /// One scalar. Where it is required, the SDK fills it in for the caller. A reply may still
+    /// bring another value of the same kind, which must be kept.
+    Const(Literal),
+    List(Box<Type>),
+    /// An object with any keys.
+    Map(Box<Type>),
+    /// Never around `Json` or another `Nullable`.
+    Nullable(Box<Type>),
+    Named(TypeId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntegerFormat {
+    I32,
+    /// Also an integer of no stated size.
+    I64,
+    U64,
+    /// Its format or bounds pass 64 bits.
+    Big,
+}
+
+/// What a JSON string holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StringFormat {
+    Plain,
+    /// RFC 3339 `full-date`.
+    Date,
+    /// RFC 3339 `date-time`.
+    DateTime,
+    Uuid,
+    /// Bytes in base64.
+    Base64,
+    /// A secret, to be left out of debug output.
+    Password,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// Unique among types.
+    pub name: Name,
+    pub description: Option<String>,
+    pub deprecated: bool,
+    pub shape: Shape,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Struct(Struct),
+    Enum(Enum),
+    Union(Union),
+}
+
+/// Which ways a type travels. Both are false for a schema that nothing uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub request: bool,
+    /// In a reply, an error, an event or a webhook.
+    pub reply: bool,
+}
+
+/// An object with known fields, every `allOf` merged in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Struct {
+    /// In the document's order.
+    pub fields: Vec<Field>,
+    pub extra: Extra,
+}
+
+/// What the schema says of other members. Whatever it says, those in a reply are kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Extra {
+    #[default]
+    Unspecified,
+    Forbidden,
+    Typed(Type),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// Unique in the struct.
+    pub name: Name,
+    /// The member's name in JSON.
+    pub wire: String,
+    /// `Nullable` if it may be null, which is apart from whether it may be absent.
+    pub ty: Type,
+    /// As the schema says. See [`Field::always_present`].
+    pub required: bool,
+    /// Only in replies.
+    pub read_only: bool,
+    /// Only in requests.
+    pub write_only: bool,
+    /// The value contains this struct again with no list or map between, so it needs a box.
+    pub indirect: bool,
+    pub deprecated: bool,
+    pub description: Option<String>,
+    /// What the server assumes. For documentation: an SDK does not send it.
+    pub default: Option<Json>,
+}
+
+/// An open enum: a value outside `members` is kept.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Enum {
+    /// `String`, `Integer` or `Number`; every member is of this kind.
+    pub kind: JsonKind,
+    /// At least one, with distinct values.
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    /// Unique in the enum.
+    pub name: Name,
+    pub value: Literal,
+    pub description: Option<String>,
+}
+
+/// An open union: a value that no variant takes is kept as JSON.
+///
+/// To decode a value:
+/// 1. If there is a `discriminator` and the value is an object with that member, the candidates
+///    are the variants whose `tags` hold the member's value, or failing that the object variants
+///    with no tags. One candidate is the answer.
+/// 2. Of the candidates (otherwise, of all variants), keep those whose [`Fit`] the value passes.
+/// 3. Of those, take the one that declares most of the value's members (a map declares none); the
+///    first wins a tie. If it fails to decode, try the next best.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Union {
+    /// The member that tells object variants apart, whether declared or inferred from constants.
+    pub discriminator: Option<String>,
+    /// Two or more. None is nullable, `Json` or itself a union.
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// Unique in the union.
+    pub name: Name,
+    pub ty: Type,
+    /// The discriminator's values for this variant. A struct with tags has the discriminator
+    /// among its fields, so encoding adds nothing.
+    pub tags: Vec<Literal>,
+    pub fit: Fit,
+    /// The value contains this union again with no list or map between, so it needs a box.
+    pub indirect: bool,
+    pub description: Option<String>,
+}
+
+/// A shallow test that a value must pass to be a variant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fit {
+    pub kind: JsonKind,
+    /// If any, the value is one of these. Empty for an enum that no other variant competes with.
+    pub values: Vec<Literal>,
+    /// Members that the object has.
+    pub required: Vec<String>,
+    /// Members that, where the object has them, have these values.
+    pub constants: Vec<(String, Literal)>,
+}
+
+impl Type {
+    pub const STRING: Type = Type::String(StringFormat::Plain);
+
+    /// The type without its `Nullable`.
+    pub fn non_null(&self) -> &Type {
+        match self {
+            Self::Nullable(inner) => inner,
+            other => other,
+        }
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        matches!(self, Self::Nullable(_))
+    }
+
+    /// The definition that this type mentions, inside any lists, maps and nullables.
+    pub fn mentions(&self) -> Option<TypeId> {
+        match self {
+            Self::Named(id) => Some(*id),
+            Self::List(inner) | Self::Map(inner) | Self::Nullable(inner) => inner.mentions(),
+            _ => None,
+        }
+    }
+}
+
+impl Shape {
+    pub fn as_struct(&self) -> Option<&Struct> {
+        match self {
+            Self::Struct(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// The types of its fields, extra members or variants.
+    pub fn types(&self) -> Vec<&Type> {
+        match self {
+            Self::Struct(Struct { fields, extra }) => {
+                let extra = if let Extra::Typed(ty) = extra { Some(ty) } else { None };
+                fields.iter().map(|field| &field.ty).chain(extra).collect()
+            }
+            Self::Enum(_) => Vec::new(),
+            Self::Union(union) => union.variants.iter().map(|variant| &variant.ty).collect(),
+        }
+    }
+}
+
+impl Struct {
+    pub fn field(&self, wire: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.wire == wire)
+    }
+}
+
+impl Field {
+    /// Whether every value has the field, in each direction that its struct travels.
+    pub fn always_present(&self, usage: Usage) -> bool {
+        self.required && !(self.read_only && usage.request) && !(self.write_only && usage.reply)
+    }
+}
