@@ -1,0 +1,31 @@
+//! The project's own commands, run as `cargo xtask COMMAND`.
+
+mod shell;
+mod steps;
+mod test;
+mod toolchains;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Build, test and try Surefoot
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install missing toolchains, then lint, type-check and test
+    Test(test::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Test(options) => test::run(&options),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

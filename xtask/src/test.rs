@@ -1,0 +1,33 @@
+//! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
+
+mod rust;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::steps::Steps;
+
+#[derive(Args)]
+pub struct Options {
+    /// What to test [default: everything]
+    targets: Vec<Target>,
+    /// Add the slow tests: third-party servers, large files, real documents
+    #[arg(long)]
+    slow: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Target {
+    Rust,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
+    let mut steps = Steps::default();
+    for target in Target::value_variants().iter().filter(wanted) {
+        match target {
+            Target::Rust => rust::run(&mut steps, options.slow),
+        }
+    }
+    steps.finish()
+}

@@ -1,0 +1,30 @@
+//! The workspace's default members.
+
+use crate::shell::{Run, cargo};
+use crate::steps::Steps;
+use crate::toolchains;
+
+pub fn run(steps: &mut Steps, slow: bool) {
+    steps.run("rustfmt", || cargo("fmt --all --check").run());
+    // These select the same packages, so features resolve alike: macros and C libraries are built
+    // once for all of them, and the slow tests are already compiled.
+    steps.run("clippy", || cargo("clippy --all-targets -- -D warnings").run());
+    let built = steps.run("Rust build", || cargo("test --no-run").run());
+    if built.is_some() {
+        steps.run("Rust tests", || cargo("test --no-fail-fast").run());
+    }
+
+    if let Some(wasm) = steps.run("wasm32 toolchain", toolchains::Wasm::install) {
+        let check = "check -p surefoot --no-default-features --target wasm32-unknown-unknown";
+        steps.run("core for wasm32", || wasm.cargo(check).run());
+    }
+
+    if slow
+        && built.is_some()
+        && let Some(programs) = steps.run("programs for slow tests", toolchains::third_party)
+    {
+        // One at a time, since some measure memory and others compile in one shared folder.
+        let tests = "test --tests --no-fail-fast -- --ignored --test-threads 1 --nocapture";
+        steps.run("slow Rust tests", || cargo(tests).envs(programs).run());
+    }
+}

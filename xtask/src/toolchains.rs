@@ -1,0 +1,108 @@
+//! Finding the programs that tests need. What the developer has comes first; the rest is installed
+//! once in a cache outside the checkout. Nothing is skipped for want of a toolchain.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::shell::{Run, cargo, command, find, target_dir};
+
+const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+/// `~/.cache/surefoot/NAME`, filled by `install` unless that has already succeeded for `recipe`.
+pub fn cached(
+    name: &str,
+    recipe: &[&str],
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let home = || env::home_dir().map(|home| home.join(".cache"));
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    let cache = cache.or_else(home).context("no home folder; set XDG_CACHE_HOME")?.join("surefoot");
+    fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
+    // Another checkout may be installing the same thing.
+    let lock = fs::File::create(cache.join(format!("{name}.lock")))?;
+    lock.lock()?;
+
+    let folder = cache.join(name);
+    let (receipt, recipe) = (folder.join(".installed"), recipe.join(" "));
+    if fs::read_to_string(&receipt).ok().as_ref() != Some(&recipe) {
+        eprintln!("installing {recipe} in {}", folder.display());
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        install(&folder)?;
+        fs::write(receipt, recipe)?;
+    }
+    Ok(folder)
+}
+
+/// The `bin` folder of a cached environment with `packages` from conda-forge.
+pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = cached(name, packages, |prefix| {
+        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(find);
+        command(installer.context("none of micromamba, mamba and conda is on PATH")?)
+            .args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"])
+            .arg(prefix)
+            .args(packages)
+            .run()
+    })?;
+    Ok(prefix.join("bin"))
+}
+
+/// A Rust toolchain that can build for WebAssembly.
+pub enum Wasm {
+    Own,
+    Cached { bin: PathBuf },
+}
+
+impl Wasm {
+    pub fn install() -> Result<Self> {
+        let library =
+            command("rustc").args(["--print=target-libdir", "--target", WASM_TARGET]).read()?;
+        let mut rustup = command("rustup");
+        rustup.args(["target", "add", WASM_TARGET]).stderr(Stdio::null());
+        if Path::new(&library).is_dir() || rustup.run().is_ok() {
+            return Ok(Self::Own);
+        }
+        // A standard library fits only the compiler that built it, so this is a whole toolchain.
+        let packages = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "binaryen"];
+        let bin = conda("rust-wasm", &packages).with_context(|| {
+            format!("Rust has no {WASM_TARGET} target, and `rustup target add` did not add it")
+        })?;
+        Ok(Self::Cached { bin })
+    }
+
+    /// This toolchain's cargo. It builds in `target/wasm`, where another compiler's work is safe.
+    pub fn cargo(&self, words: &str) -> Command {
+        let mut cargo = match self {
+            Self::Own => cargo(words),
+            Self::Cached { bin } => {
+                let mut cargo = command(bin.join("cargo"));
+                cargo.args(words.split_whitespace()).env_remove("CARGO");
+                cargo.env("RUSTC", bin.join("rustc")).env_remove("LD_LIBRARY_PATH");
+                cargo
+            }
+        };
+        cargo.env("CARGO_TARGET_DIR", target_dir().join("wasm"));
+        cargo
+    }
+}
+
+/// Other people's programs that slow tests run, as the environment variables that name them.
+pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
+    Ok(vec![program("SUREFOOT_TEMPORAL", Some("temporal"), || {
+        Ok(conda("temporal", &["temporalio-cli=1.7.0"])?.join("temporal"))
+    })?])
+}
+
+fn program(
+    variable: &'static str,
+    on_path: Option<&str>,
+    install: impl FnOnce() -> Result<PathBuf>,
+) -> Result<(&'static str, PathBuf)> {
+    let own = env::var_os(variable).map(PathBuf::from).or_else(|| find(on_path?));
+    let path = own.map_or_else(install, Ok);
+    Ok((variable, path.with_context(|| format!("{variable} is not set, and installing failed"))?))
+}
