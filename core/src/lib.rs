@@ -6,6 +6,8 @@ pub mod fields;
 mod hex;
 mod invalid;
 mod json;
+#[cfg(feature = "typed")]
+pub mod model;
 #[cfg(feature = "native")]
 pub mod native;
 mod payload;

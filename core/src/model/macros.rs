@@ -1,0 +1,249 @@
+//! The macros that make a plain struct or enum a [`Model`](super::Model).
+
+/// Makes a struct a model, given each field's name on the wire.
+///
+/// The struct also has `extra: Extra`. If undeclared fields have a type, their map comes last,
+/// after `..`. Debug output hides the fields listed in `secret ["name"]`.
+///
+/// ```
+/// use surefoot::model::{Extra, Maybe};
+///
+/// pub struct Payment {
+///     pub id: String,
+///     pub note: Maybe<String>,
+///     pub extra: Extra,
+/// }
+///
+/// surefoot::object!(Payment { id: required "id", note: optional "customerNote" });
+/// ```
+#[macro_export]
+macro_rules! object {
+    ($name:ident { $($field:ident: $presence:ident $wire:literal),* $(,)? $(..$additional:ident)? } $(secret [$($secret:literal),*])?) => {
+        const _: () = {
+            use $crate::model::support as __;
+
+            static __SHAPE: __::Shape = __::Shape {
+                name: ::std::stringify!($name),
+                fields: &[$(__::Field($wire, $crate::object!(@$presence))),*],
+                secrets: &[$($($secret),*)?],
+            };
+
+            impl $crate::model::Model for $name {
+                fn blank() -> Self {
+                    Self {
+                        $($field: $crate::model::Model::blank(),)*
+                        $($additional: $crate::model::Model::blank(),)?
+                        extra: $crate::model::Extra::new(),
+                    }
+                }
+
+                fn read(&mut self, reader: &mut __::Reader<'_>) -> __::Read {
+                    let additional = $crate::object!(@some $(&mut self.$additional)?);
+                    __::read_object(reader, &__SHAPE, &mut [$(&mut self.$field),*], additional, &mut self.extra)
+                }
+
+                fn view(&self) -> __::View<'_> {
+                    let additional = $crate::object!(@some $(&self.$additional)?);
+                    __::Object::view(&__SHAPE, &[$(&self.$field),*], additional, &self.extra)
+                }
+            }
+
+            impl ::std::fmt::Debug for $name {
+                fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                    __::Object::debug(self, f)
+                }
+            }
+        };
+        $crate::__serde!($name);
+    };
+    (@required) => { true };
+    (@optional) => { false };
+    (@some) => { ::std::option::Option::None };
+    (@some $map:expr) => { ::std::option::Option::Some($map as _) };
+}
+
+/// Makes an enum a model, given the string for each member. It also has `Unrecognised(String)`.
+#[macro_export]
+macro_rules! string_enum {
+    ($name:ident { $($member:ident = $wire:literal),* $(,)? }) => {
+        impl $name {
+            /// The value as it is on the wire.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Self::$member => $wire,)*
+                    Self::Unrecognised(text) => text,
+                }
+            }
+        }
+
+        impl ::std::convert::From<&str> for $name {
+            fn from(text: &str) -> Self {
+                match text {
+                    $($wire => Self::$member,)*
+                    _ => Self::Unrecognised(text.into()),
+                }
+            }
+        }
+
+        impl ::std::fmt::Display for $name {
+            fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl $crate::model::Model for $name {
+            fn blank() -> Self {
+                Self::Unrecognised(::std::string::String::new())
+            }
+
+            fn read(&mut self, reader: &mut $crate::model::support::Reader<'_>) -> $crate::model::support::Read {
+                $crate::model::support::read_text(reader, &mut |text| {
+                    *self = text.into();
+                    !::std::matches!(self, Self::Unrecognised(_))
+                })
+            }
+
+            fn view(&self) -> $crate::model::support::View<'_> {
+                $crate::model::support::View::Text(self.as_str())
+            }
+        }
+
+        $crate::__serde!($name);
+    };
+}
+
+/// Makes an enum a model, given the JSON text of each member. It also has `Unrecognised(Json)`.
+#[macro_export]
+macro_rules! json_enum {
+    ($name:ident { $($member:ident = $json:literal),* $(,)? }) => {
+        impl $name {
+            /// The value as JSON text.
+            pub fn as_json(&self) -> &str {
+                match self {
+                    $(Self::$member => $json,)*
+                    Self::Unrecognised(json) => json.text(),
+                }
+            }
+        }
+
+        impl $crate::model::Model for $name {
+            fn blank() -> Self {
+                Self::Unrecognised($crate::model::Model::blank())
+            }
+
+            fn read(&mut self, reader: &mut $crate::model::support::Reader<'_>) -> $crate::model::support::Read {
+                const MEMBERS: &[$name] = &[$($name::$member),*];
+                let found = $crate::model::support::read_literal(reader, &[$($json),*])?;
+                *self = found.map_or_else(Self::Unrecognised, |index| MEMBERS[index].clone());
+                ::std::result::Result::Ok(())
+            }
+
+            fn view(&self) -> $crate::model::support::View<'_> {
+                $crate::model::support::View::Literal(self.as_json())
+            }
+        }
+
+        $crate::__serde!($name);
+    };
+}
+
+/// Makes an enum of one-value variants a model. It also has `Unrecognised(Json)`.
+///
+/// With `by "field"`, each variant lists the values of that field that select it. In braces it
+/// lists its other constant fields. Variants without a value follow `or`, each with its JSON text.
+///
+/// ```
+/// use surefoot::model::Json;
+///
+/// #[derive(Debug)]
+/// pub enum Limit {
+///     Count(i64),
+///     Unlimited,
+///     Unrecognised(Json),
+/// }
+///
+/// surefoot::union!(Limit { Count } or { Unlimited = "\"inf\"" });
+/// ```
+#[macro_export]
+macro_rules! union {
+    (
+        $name:ident $(by $tag:literal)? {
+            $($variant:ident $(= $($value:literal)|+)? $({ $($field:literal: $constant:literal),* })?),* $(,)?
+        } $(or { $($unit:ident = $json:literal),* $(,)? })?
+    ) => {
+        const _: () = {
+            use $crate::model::support as __;
+
+            enum __Index { $($variant),* }
+            enum __Literal { $($($unit),*)? }
+
+            static __CHOICES: __::Choices = __::Choices {
+                tag: $crate::object!(@some $($tag)?),
+                variants: &[$(__::Choice(&[$($($value),+)?], &[$($(($field, $constant)),*)?])),*],
+                literals: &[$($($json),*)?],
+            };
+
+            impl __::Variants for $name {
+                fn select(&mut self, _index: usize) -> &mut dyn __::Slot {
+                    $(if _index == __Index::$variant as usize {
+                        *self = Self::$variant($crate::model::Model::blank());
+                    })*
+                    match self {
+                        $(Self::$variant(value) => value,)*
+                        _ => __::no_variant(),
+                    }
+                }
+
+                fn settle(&mut self, literal: ::std::result::Result<usize, $crate::model::Json>) {
+                    *self = match literal {
+                        $($(::std::result::Result::Ok(index) if index == __Literal::$unit as usize => Self::$unit,)*)?
+                        other => Self::Unrecognised(other.err().unwrap_or_default()),
+                    };
+                }
+            }
+
+            impl $crate::model::Model for $name {
+                fn blank() -> Self {
+                    Self::Unrecognised($crate::model::Model::blank())
+                }
+
+                fn read(&mut self, reader: &mut __::Reader<'_>) -> __::Read {
+                    __::read_union(reader, &__CHOICES, self)
+                }
+
+                fn view(&self) -> __::View<'_> {
+                    match self {
+                        $(Self::$variant(value) => $crate::model::Model::view(value),)*
+                        $($(Self::$unit => __::View::Literal($json),)*)?
+                        Self::Unrecognised(json) => $crate::model::Model::view(json),
+                    }
+                }
+            }
+        };
+        $crate::__serde!($name);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __serde {
+    ($name:ident) => {
+        impl $crate::model::support::serde::Serialize for $name {
+            fn serialize<__S>(&self, serializer: __S) -> ::std::result::Result<__S::Ok, __S::Error>
+            where
+                __S: $crate::model::support::serde::Serializer,
+            {
+                $crate::model::support::serialize(self, serializer)
+            }
+        }
+
+        impl<'de> $crate::model::support::serde::Deserialize<'de> for $name {
+            fn deserialize<__D>(deserializer: __D) -> ::std::result::Result<Self, __D::Error>
+            where
+                __D: $crate::model::support::serde::Deserializer<'de>,
+            {
+                $crate::model::support::deserialize(deserializer)
+            }
+        }
+    };
+}

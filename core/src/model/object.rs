@@ -1,0 +1,172 @@
+//! Reading and writing structs, by a table of their fields.
+
+use std::fmt;
+
+use super::Extra;
+use super::containers::Entries;
+use super::misfit::{Misfit, Problem, Read};
+use super::reader::{OBJECT, Reader};
+use super::view::{Slot, View};
+
+pub struct Shape {
+    pub name: &'static str,
+    pub fields: &'static [Field],
+    /// The fields that debug output hides.
+    pub secrets: &'static [&'static str],
+}
+
+pub struct Field(
+    /// The name on the wire.
+    pub &'static str,
+    /// Whether it is required.
+    pub bool,
+);
+
+/// A struct, with its values in the order of its shape's fields.
+pub struct Object<'a> {
+    shape: &'static Shape,
+    values: Vec<&'a dyn Slot>,
+    /// The undeclared fields, where the schema gives them a type.
+    additional: Option<&'a dyn Slot>,
+    extra: &'a Extra,
+}
+
+impl Shape {
+    /// Servers mostly send fields in the declared order, so the search starts at `from`.
+    #[inline]
+    fn find(&self, name: &str, from: usize) -> Option<usize> {
+        (from..self.fields.len()).chain(0..from).find(|&index| self.fields[index].0 == name)
+    }
+}
+
+pub fn read_object(
+    reader: &mut Reader<'_>,
+    shape: &Shape,
+    values: &mut [&mut dyn Slot],
+    mut additional: Option<&mut dyn Entries>,
+    extra: &mut Extra,
+) -> Read {
+    let mut more = reader.open(OBJECT)?;
+    let base = reader.seen.len();
+    reader.seen.resize(base + shape.fields.len(), false);
+    let mut next = 0;
+    let rounded_outside = reader.rounded;
+    while more {
+        let key = reader.key()?;
+        let start = reader.offset();
+        if let Some(index) = shape.find(&key, next) {
+            next = index + 1;
+            let value = &mut *values[index];
+            if std::mem::replace(&mut reader.seen[base + index], true) {
+                // Of a repeated field the last counts, as in JavaScript and Python.
+                value.reset();
+                extra.remove(&*key);
+            }
+            reader.member(&key, |reader| {
+                if shape.fields[index].1 {
+                    value.read_into(reader)
+                } else {
+                    or_keep(reader, &key, extra, |reader| {
+                        value.read_field(reader).inspect_err(|_| value.reset())
+                    })
+                }
+            })?;
+        } else if let Some(map) = &mut additional {
+            reader.member(&key, |reader| {
+                or_keep(reader, &key, extra, |reader| map.read_entry(&key, reader))
+            })?;
+        } else {
+            reader.unrecognised(key.len());
+            extra.insert(key.as_ref().to_owned(), reader.keep()?);
+        }
+        if std::mem::replace(&mut reader.rounded, rounded_outside) != rounded_outside {
+            extra.insert(key.into_owned(), reader.since(start)?);
+        }
+        more = reader.advance(OBJECT)?;
+    }
+    let mut fields = shape.fields.iter().zip(&reader.seen[base..]);
+    if let Some((Field(name, _), _)) =
+        fields.find(|(Field(_, required), seen)| *required && !**seen)
+    {
+        let mut missing = Misfit::new(Problem::Missing);
+        missing.nest(name);
+        return Err(missing);
+    }
+    reader.seen.truncate(base);
+    Ok(())
+}
+
+/// Reads a value that the object can do without. One that does not fit is noted and kept raw.
+#[inline]
+fn or_keep(
+    reader: &mut Reader<'_>,
+    key: &str,
+    extra: &mut Extra,
+    read: impl FnOnce(&mut Reader<'_>) -> Read,
+) -> Read {
+    let start = reader.mark();
+    match read(reader) {
+        Err(misfit) if !misfit.is_fatal() => {
+            reader.rewind(start);
+            extra.insert(key.to_owned(), reader.keep()?);
+            reader.note(*misfit);
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn view(
+        shape: &'static Shape,
+        values: &[&'a dyn Slot],
+        additional: Option<&'a dyn Slot>,
+        extra: &'a Extra,
+    ) -> View<'a> {
+        View::Object(Self { shape, values: values.to_vec(), additional, extra })
+    }
+
+    /// The fields to write. A field that has a value hides a raw one of the same name, unless that
+    /// is the exact text from which the value was rounded.
+    pub(super) fn entries(&self) -> Vec<(&'a str, &'a dyn Slot)> {
+        let declared = self.shape.fields.iter().zip(&self.values);
+        let mut entries: Vec<(&str, &dyn Slot)> = declared
+            .filter(|(Field(_, required), value)| *required || !value.left_out())
+            .map(|(Field(name, _), value)| (*name, *value))
+            .collect();
+        let declared = entries.len();
+        let typed = match self.additional.map(Slot::as_view) {
+            Some(View::Map(entries)) => entries,
+            _ => Vec::new(),
+        };
+        let raw = self.extra.iter().map(|(name, value)| (name.as_str(), value as &dyn Slot));
+        let raw =
+            raw.filter(|(name, _)| typed.binary_search_by_key(name, |entry| entry.0).is_err());
+        for entry in typed.iter().copied().chain(raw) {
+            if entries[..declared].iter().all(|(name, _)| *name != entry.0) {
+                entries.push(entry);
+            }
+        }
+        if !self.extra.is_empty() {
+            for (name, value) in &mut entries[..] {
+                if let Some(exact) = self.extra.get(*name)
+                    && value.as_view().is_rounded_from(exact.text())
+                {
+                    *value = exact;
+                }
+            }
+        }
+        entries
+    }
+
+    /// Shows the fields that would be written, since most of a large model's are absent.
+    pub fn debug(value: &dyn Slot, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let View::Object(object) = value.as_view() else { return Ok(()) };
+        let mut shown = f.debug_struct(object.shape.name);
+        for (name, value) in object.entries() {
+            let is_secret = object.shape.secrets.contains(&name);
+            shown.field(name, if is_secret { &"<secret>" } else { &value });
+        }
+        shown.finish()
+    }
+}

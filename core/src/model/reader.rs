@@ -1,0 +1,278 @@
+//! A cursor over JSON text that can go back. It steps over punctuation and plain scalars itself,
+//! and leaves escapes and whole values that are skipped to `serde_json`.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Json;
+use super::misfit::{Misfit, Problem, Read};
+use super::view::Slot;
+
+/// Deeper values are kept raw, so that neither reading nor dropping one can overflow the stack.
+const MAX_DEPTH: usize = 192;
+const MAX_MISFITS: usize = 100;
+
+pub struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    depth: usize,
+    misfits: Vec<Misfit>,
+    /// How many bytes have been kept without being understood. Unions choose by it.
+    untyped: usize,
+    /// How many floats have been rounded, and not yet had their text kept by an object.
+    pub(super) rounded: usize,
+    /// For each object being read, which of its fields have appeared.
+    pub(super) seen: Vec<bool>,
+    /// How many unions are trying variants on the text ahead.
+    pub(super) trials: usize,
+    /// The variant that a union (by address) chose at an offset, for when the text is read again.
+    pub(super) chosen: HashMap<(usize, usize), Option<usize>>,
+}
+
+/// A point to go back to.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub(super) at: usize,
+    depth: usize,
+    misfits: usize,
+    untyped: usize,
+    rounded: usize,
+    seen: usize,
+}
+
+pub(super) fn read_document(json: &[u8], value: &mut dyn Slot) -> Result<Vec<Misfit>, Misfit> {
+    let malformed =
+        |error: &dyn Display| *Misfit::new(Problem::Malformed(error.to_string().into()));
+    let text = std::str::from_utf8(json).map_err(|error| malformed(&error))?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut reader = Reader {
+        text,
+        at: 0,
+        depth: 0,
+        misfits: Vec::new(),
+        untyped: 0,
+        rounded: 0,
+        seen: Vec::new(),
+        trials: 0,
+        chosen: HashMap::new(),
+    };
+    let misfit = match value.read_into(&mut reader) {
+        Ok(()) if reader.peek().is_none() => return Ok(reader.misfits),
+        Ok(()) => syntax(),
+        Err(misfit) => misfit,
+    };
+    // Broken text is the better explanation, and `serde_json` gives its line and column.
+    Err(serde_json::from_str::<&RawValue>(text).map_or_else(|error| malformed(&error), |_| *misfit))
+}
+
+#[cold]
+fn syntax() -> Box<Misfit> {
+    Misfit::new(Problem::Malformed("unexpected text".into()))
+}
+
+impl<'a> Reader<'a> {
+    /// The first byte of the next token.
+    #[inline]
+    pub(super) fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.text.as_bytes().get(self.at) {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                next => return next.copied(),
+            }
+        }
+    }
+
+    #[inline]
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    /// Steps over `null`, `true` or `false`, if that comes next.
+    #[inline]
+    pub(super) fn word(&mut self, word: &str) -> bool {
+        self.peek();
+        let found = self.text.as_bytes()[self.at..].starts_with(word.as_bytes());
+        if found {
+            self.at += word.len();
+        }
+        found
+    }
+
+    #[cold]
+    pub(super) fn expected(&mut self, wanted: &'static str) -> Box<Misfit> {
+        let found = match self.peek() {
+            Some(b'"') => "a string",
+            Some(b'{') => "an object",
+            Some(b'[') => "a list",
+            Some(b't' | b'f') => "a boolean",
+            Some(b'n') => "null",
+            Some(b'-' | b'0'..=b'9') => "a number",
+            _ => return syntax(),
+        };
+        Misfit::new(Problem::Expected { wanted, found })
+    }
+
+    #[inline]
+    pub(super) fn string(&mut self) -> Read<Cow<'a, str>> {
+        if self.peek() != Some(b'"') {
+            return Err(self.expected("a string"));
+        }
+        let rest = &self.text[self.at + 1..];
+        match memchr::memchr2(b'"', b'\\', rest.as_bytes()) {
+            Some(end) if rest.as_bytes()[end] == b'"' => {
+                self.at += end + 2;
+                Ok(Cow::Borrowed(&rest[..end]))
+            }
+            _ => self.escaped_string().map(Cow::Owned),
+        }
+    }
+
+    fn escaped_string(&mut self) -> Read<String> {
+        let mut strings = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter();
+        if let Some(Ok(string)) = strings.next() {
+            self.at += strings.byte_offset();
+            return Ok(string);
+        }
+        self.skip()?;
+        Err(Misfit::new(Problem::Expected { wanted: "Unicode text", found: "a lone surrogate" }))
+    }
+
+    /// The text of the next number.
+    #[inline]
+    pub(super) fn number(&mut self, wanted: &'static str) -> Read<&'a str> {
+        if !matches!(self.peek(), Some(b'-' | b'0'..=b'9')) {
+            return Err(self.expected(wanted));
+        }
+        let rest = &self.text[self.at..];
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let plain = digits == 1 || (digits > 1 && !rest.starts_with('0'));
+        if plain && !matches!(rest.as_bytes().get(digits), Some(b'.' | b'e' | b'E')) {
+            self.at += digits;
+            return Ok(&rest[..digits]);
+        }
+        self.skip().map(RawValue::get)
+    }
+
+    /// Steps over the next value, however deep it is.
+    pub(super) fn skip(&mut self) -> Read<&'a RawValue> {
+        self.peek();
+        let mut rest = serde_json::Deserializer::from_str(&self.text[self.at..]);
+        let raw = <&RawValue>::deserialize(&mut rest).map_err(|_| syntax())?;
+        self.at += raw.get().len();
+        Ok(raw)
+    }
+
+    /// Takes the next value as it is, because no type fits it.
+    pub(super) fn keep(&mut self) -> Read<Json> {
+        let raw = self.skip()?;
+        self.untyped += raw.get().len();
+        Ok(raw.into())
+    }
+
+    #[inline]
+    pub(super) fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// The value that has been read since an offset.
+    pub(super) fn since(&self, offset: usize) -> Read<Json> {
+        self.text[offset..self.at].parse().map_err(|_| syntax())
+    }
+
+    /// Records that the name or enum member just read is not a known one.
+    pub(super) fn unrecognised(&mut self, length: usize) {
+        self.untyped += length + 1;
+    }
+
+    /// Enters an object or a list, and says whether it has any member.
+    #[inline]
+    pub(super) fn open(&mut self, [open, close]: [u8; 2]) -> Read<bool> {
+        if !self.eat(open) {
+            return Err(self.expected(if open == b'{' { "an object" } else { "a list" }));
+        }
+        if self.eat(close) {
+            return Ok(false);
+        }
+        self.descend().map(|()| true)
+    }
+
+    #[inline]
+    pub(super) fn descend(&mut self) -> Read {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(Misfit::new(Problem::TooDeep)) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn ascend(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// Moves on from a member, and says whether there is another.
+    #[inline]
+    pub(super) fn advance(&mut self, [_, close]: [u8; 2]) -> Read<bool> {
+        if self.eat(b',') {
+            Ok(true)
+        } else if self.eat(close) {
+            self.ascend();
+            Ok(false)
+        } else {
+            Err(syntax())
+        }
+    }
+
+    #[inline]
+    pub(super) fn key(&mut self) -> Read<Cow<'a, str>> {
+        let key = self.string()?;
+        if self.eat(b':') { Ok(key) } else { Err(syntax()) }
+    }
+
+    /// Reads a field or an element, and places whatever misfits it has under `step`.
+    #[inline]
+    pub(super) fn member(
+        &mut self,
+        step: &dyn Display,
+        read: impl FnOnce(&mut Self) -> Read,
+    ) -> Read {
+        let noted = self.misfits.len();
+        let mut result = read(self);
+        if let Err(misfit) = &mut result {
+            misfit.nest(step);
+        }
+        self.misfits[noted..].iter_mut().for_each(|misfit| misfit.nest(step));
+        result
+    }
+
+    /// Records a misfit that does not stop the reading.
+    pub(super) fn note(&mut self, misfit: Misfit) {
+        self.untyped += 1;
+        if self.misfits.len() < MAX_MISFITS {
+            self.misfits.push(misfit);
+        }
+    }
+
+    #[inline]
+    pub(super) fn mark(&self) -> Mark {
+        let Self { at, depth, untyped, rounded, .. } = *self;
+        Mark { at, depth, untyped, rounded, misfits: self.misfits.len(), seen: self.seen.len() }
+    }
+
+    pub(super) fn rewind(&mut self, mark: Mark) {
+        (self.at, self.depth, self.untyped) = (mark.at, mark.depth, mark.untyped);
+        self.rounded = mark.rounded;
+        self.misfits.truncate(mark.misfits);
+        self.seen.truncate(mark.seen);
+    }
+
+    pub(super) fn untyped_since(&self, mark: Mark) -> usize {
+        self.untyped - mark.untyped
+    }
+}
+
+pub(super) const OBJECT: [u8; 2] = *b"{}";
+pub(super) const LIST: [u8; 2] = *b"[]";
