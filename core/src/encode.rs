@@ -206,3 +206,6 @@ pub(crate) fn header_value(name: &str, text: &str) -> Result<HeaderValue, Invali
         ))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -21,3 +21,6 @@ pub(crate) use time::retry_after;
 pub use timing::Timing;
 pub(crate) use timing::{cost, server_timing};
 pub use trace::TraceParent;
+
+#[cfg(test)]
+mod tests;

@@ -181,3 +181,6 @@ impl<'de> Deserialize<'de> for Object<'de> {
         deserializer.deserialize_map(InOrder)
     }
 }
+
+#[cfg(test)]
+mod tests;

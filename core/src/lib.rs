@@ -12,6 +12,7 @@ pub mod model;
 pub mod native;
 mod payload;
 pub mod platform;
+mod streams;
 pub mod transport;
 mod uri;
 
@@ -19,3 +20,10 @@ pub use body::{Body, Source};
 pub use invalid::Invalid;
 pub use surefoot_contract as contract;
 pub use uri::Url;
+
+/// Property tests take the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

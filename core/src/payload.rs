@@ -184,3 +184,6 @@ impl fmt::Debug for Payload {
         f.debug_struct("Payload").field("len", &self.len()).finish_non_exhaustive()
     }
 }
+
+#[cfg(all(test, feature = "native"))]
+mod tests;

@@ -265,3 +265,6 @@ impl<'de> Deserialize<'de> for Url {
         Self::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }
+
+#[cfg(test)]
+mod tests;
