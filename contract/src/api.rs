@@ -12,6 +12,9 @@ pub struct Api {
     /// Where calls go unless the application says otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
+    /// The servers that operations declare for themselves. A saved intent is sent to no other.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub contract: Contract,
     /// The security schemes, by the names that operations use for them.
@@ -27,6 +30,12 @@ impl Api {
 
 impl From<Contract> for Api {
     fn from(contract: Contract) -> Self {
-        Self { format: FORMAT_VERSION, base_url: None, contract, security: BTreeMap::new() }
+        Self {
+            format: FORMAT_VERSION,
+            base_url: None,
+            servers: Vec::new(),
+            contract,
+            security: BTreeMap::new(),
+        }
     }
 }

@@ -23,6 +23,10 @@ mod threads {
     impl<T: ?Sized> MaybeSync for T {}
 }
 
+/// An application's function, as the core keeps it.
+pub(crate) trait Callback<T>: Fn(&T) + MaybeSend + MaybeSync + 'static {}
+impl<T, F: Fn(&T) + MaybeSend + MaybeSync + 'static> Callback<T> for F {}
+
 /// The only way in which the core learns the time or waits.
 pub trait Clock: MaybeSend + MaybeSync + 'static {
     /// Time since a fixed moment. It never goes back.

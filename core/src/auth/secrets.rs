@@ -1,0 +1,77 @@
+//! Keeps credentials out of what is stored or shown.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use memchr::memmem;
+
+/// Shorter secrets would match ordinary words, and protect nothing anyway.
+const SHORTEST_SECRET: usize = 8;
+
+/// Whether a header that the application set looks as if it holds a credential.
+pub(crate) fn is_secret_header(name: &HeaderName) -> bool {
+    const SIGNS: [&str; 9] = [
+        "auth",
+        "cookie",
+        "credential",
+        "key",
+        "password",
+        "secret",
+        "session",
+        "signature",
+        "token",
+    ];
+    let name = name.as_str();
+    SIGNS.iter().any(|sign| name.contains(sign)) && !name.contains("idempot")
+}
+
+/// Removes from a reply the credentials that it echoes, as many servers do in a 401.
+#[derive(Default)]
+pub(crate) struct Scrubber(Vec<String>);
+
+impl Scrubber {
+    pub(crate) fn add(&mut self, secret: &str) {
+        if secret.len() >= SHORTEST_SECRET {
+            let in_json = crate::json::quote(secret);
+            let in_json = &in_json[1..in_json.len() - 1];
+            let in_url = percent_encoding::utf8_percent_encode(secret, crate::uri::COMPONENT);
+            let forms =
+                [secret.into(), in_json.into(), in_json.replace('/', "\\/"), in_url.to_string()];
+            self.0.extend(forms);
+            self.0.dedup();
+        }
+    }
+
+    pub(crate) fn add_headers(&mut self, headers: &HeaderMap) {
+        let secret = headers.values().filter(|value| value.is_sensitive());
+        for text in secret.filter_map(|value| value.to_str().ok()) {
+            self.add(text.rsplit(' ').next().unwrap_or(text));
+        }
+    }
+
+    pub(crate) fn bytes(&self, mut bytes: Bytes) -> Bytes {
+        for secret in &self.0 {
+            let (mut clean, mut from) = (Vec::new(), 0);
+            for at in memmem::find_iter(&bytes, secret) {
+                clean.extend_from_slice(&bytes[from..at]);
+                clean.extend_from_slice(b"[redacted]");
+                from = at + secret.len();
+            }
+            if from > 0 {
+                clean.extend_from_slice(&bytes[from..]);
+                bytes = clean.into();
+            }
+        }
+        bytes
+    }
+
+    pub(crate) fn headers(&self, headers: &mut HeaderMap) {
+        for value in headers.values_mut() {
+            let clean = self.bytes(Bytes::copy_from_slice(value.as_bytes()));
+            if clean != value.as_bytes()
+                && let Ok(clean) = HeaderValue::from_maybe_shared(clean)
+            {
+                *value = clean;
+            }
+        }
+    }
+}

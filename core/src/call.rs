@@ -1,0 +1,277 @@
+//! The one loop that makes a call. It waits and sends; `surefoot_rules` decides.
+
+mod attempt;
+mod entry;
+mod headers;
+mod prepare;
+mod reply;
+mod upload;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method};
+use surefoot_rules::{Ending, Place, Presented, Situation};
+
+use self::entry::Entry;
+use crate::auth::{Grants, Remedy};
+use crate::contract::{Operation, PagingStyle, RetryClass};
+use crate::fields::TraceParent;
+use crate::intent::{Key, Message};
+use crate::region::Route;
+use crate::response::Opened;
+use crate::transport::Connecting;
+use crate::{Client, Credential, Error, ErrorKind, Event, Failure, Intent, Outcome};
+use crate::{Region, StopReason, UnknownOutcomeError, Url};
+
+/// What sets a call apart from an ordinary one.
+#[derive(Clone, Default)]
+pub(crate) struct Role {
+    /// The reply's body is left for the caller to read.
+    pub streams: bool,
+    pub later_page: bool,
+    /// See [`Client::bootstrap`].
+    pub bootstrap: bool,
+    /// The place that a cursor or an id in the request came from.
+    pub bound: Option<Arc<Place>>,
+    /// Replaces the client's credentials.
+    pub credential: Option<Credential>,
+}
+
+pub(crate) struct Call {
+    client: Client,
+    operation: Arc<Operation>,
+    method: Method,
+    message: Arc<Message>,
+    key: Option<Key>,
+    role: Role,
+    /// `None` for a transfer, which has an idle timeout.
+    deadline: Option<Duration>,
+    /// The request's body is sent in pieces, so that its progress can be followed.
+    uploads: bool,
+    /// By the wall clock, when the key was first used.
+    first_sent: Duration,
+    attempts: u32,
+    /// The remedies that have had their resend.
+    remedies: Vec<Remedy>,
+    outcome: Outcome,
+    /// The outcome of this call's own attempts, whatever an earlier run did with the key.
+    own_outcome: Outcome,
+    /// The attempt that is on its way.
+    in_flight: Option<Connecting>,
+    /// What `resume` was given.
+    resumed: Option<Intent>,
+    entry: Option<Entry>,
+}
+
+/// What is settled before the first attempt.
+struct Setup {
+    route: Arc<Route>,
+    url: Url,
+    /// The headers that every attempt shares.
+    headers: HeaderMap,
+    presented: Option<Presented>,
+    trace: Option<TraceParent>,
+    principal: Option<Arc<str>>,
+    grants: Grants,
+    granted_at: Duration,
+}
+
+/// An attempt that did not succeed.
+struct Setback {
+    ending: Ending,
+    failure: Box<Failure>,
+    remedy: Option<Remedy>,
+}
+
+impl Call {
+    /// Returns the reply, and its body unless the call streams.
+    pub(crate) async fn run(mut self) -> Result<(Opened, Bytes), Error> {
+        let result = match self.set_up().await {
+            Ok(mut setup) => self.attempt_until_done(&mut setup).await,
+            Err(failure) => Err(failure),
+        };
+        if self.attempts == 0
+            && let Err(failure) = &result
+            && failure.kind != ErrorKind::InvalidInput
+        {
+            self.record(&Ending::Unsent { retryable: false });
+        }
+        let intent = self.close_entry().await;
+        result.map_err(|failure| self.conclude(failure, intent))
+    }
+
+    async fn attempt_until_done(
+        &mut self,
+        setup: &mut Setup,
+    ) -> Result<(Opened, Bytes), Box<Failure>> {
+        let mut last: Option<Box<Failure>> = None;
+        let mut from_budget = false;
+        loop {
+            let setback = match self.attempt(setup, from_budget).await {
+                Ok(Ok(success)) => return Ok(success),
+                Ok(Err(setback)) => setback,
+                Err(obstacle) => return Err(after(last, obstacle)),
+            };
+            let Setback { ending, mut failure, remedy } = setback;
+            let situation = self.situation();
+            self.record(&ending);
+            if let Some(alternates) = self.note_health(&ending, &failure) {
+                blame_region(&mut failure, alternates);
+            }
+
+            from_budget = !remedy.is_some_and(|remedy| self.take_remedy(remedy));
+            let wait = match from_budget {
+                true => self.plan_retry(&ending, &situation, &failure),
+                false => Ok(Duration::ZERO),
+            };
+            let wait = match wait {
+                Ok(wait) => wait,
+                Err(stop) => return Err(failure.stopped(stop)),
+            };
+            self.client.emit(|| Event::Retry {
+                operation: self.operation.name.clone(),
+                attempt: self.attempts,
+                reason: failure.kind,
+                status: failure.status,
+                wait,
+                budget: self.client.retry_budget(),
+            });
+            if let Err(interrupt) = self.client.sleep(wait).await {
+                return Err(interrupt.failure("waiting to retry"));
+            }
+            last = Some(failure);
+        }
+    }
+
+    /// How long to wait before the next attempt, if there is to be one.
+    fn plan_retry(
+        &self,
+        ending: &Ending,
+        situation: &Situation,
+        failure: &Failure,
+    ) -> Result<Duration, StopReason> {
+        if failure.kind == ErrorKind::Cancelled {
+            return Err(StopReason::Cancelled);
+        }
+        let (policy, attempts) = (self.client.options.retry_policy(), self.counted_attempts());
+        let replayable = self.message.payload.is_replayable();
+        policy.permits(ending, situation, self.outcome, replayable, attempts)?;
+        let left = self.limit().saturating_sub(self.client.now());
+        let wait = policy.wait(attempts, failure.retry_after, left, self.client.chance())?;
+        // The budget is debited as the retry is sent. This only spares a pointless sleep.
+        if self.client.retry_budget() == 0 {
+            self.client.emit(|| Event::BudgetExhausted { operation: self.operation.name.clone() });
+            return Err(StopReason::BudgetExhausted);
+        }
+        Ok(wait)
+    }
+
+    /// Whether the call may be sent again at once, outside the budget.
+    fn take_remedy(&mut self, remedy: Remedy) -> bool {
+        // A proof that was seen before means that a browser's unseen first send arrived.
+        if remedy == Remedy::Proof && self.client.shared.transport.may_resend() {
+            self.record(&Ending::Lost { retryable: true });
+        }
+        let is_for_token = |remedy: &Remedy| *remedy == Remedy::Token;
+        let allowed = !self.remedies.iter().any(|had| is_for_token(had) == is_for_token(&remedy))
+            && self.message.payload.is_replayable()
+            && (self.operation.retry != RetryClass::Unprotected
+                || self.outcome == Outcome::NotApplied);
+        if allowed {
+            self.remedies.push(remedy);
+        }
+        allowed
+    }
+
+    fn note_health(&self, ending: &Ending, failure: &Failure) -> Option<Vec<Region>> {
+        if self.role.bootstrap || failure.kind == ErrorKind::Cancelled {
+            return None;
+        }
+        self.client.note_health(ending.suggests_outage())
+    }
+
+    fn situation(&self) -> Situation {
+        let class = self.operation.retry;
+        let caller_key =
+            class == RetryClass::Keyed && self.key.as_ref().is_some_and(|k| k.from_caller);
+        Situation {
+            class,
+            deletes: self.method == Method::DELETE,
+            caller_key,
+            sent_before: caller_key
+                || self.outcome != Outcome::NotApplied
+                || self.client.shared.transport.may_resend(),
+            feed: self.operation.paging.as_ref().is_some_and(|p| p.style == PagingStyle::Feed),
+            conflict: self.operation.idempotency.as_ref().map(|i| i.conflict).unwrap_or_default(),
+        }
+    }
+
+    fn record(&mut self, ending: &Ending) {
+        let situation = self.situation();
+        self.outcome = self.outcome.after(ending, &situation);
+        self.own_outcome =
+            self.own_outcome.after(ending, &Situation { caller_key: false, ..situation });
+    }
+
+    /// Ends the attempt in flight, once its future is gone and nothing more can be sent.
+    fn abandon_flight(&mut self, retryable: bool) -> Option<Ending> {
+        let unsent = self.in_flight.take()?.get();
+        Some(if unsent { Ending::Unsent { retryable } } else { Ending::Lost { retryable } })
+    }
+
+    fn counted_attempts(&self) -> u32 {
+        self.attempts - self.remedies.len() as u32
+    }
+
+    /// The moment by which any wait that starts now must end.
+    fn limit(&self) -> Duration {
+        let idle = || self.client.now().saturating_add(self.client.options.idle_limit());
+        self.deadline.unwrap_or_else(idle)
+    }
+
+    fn conclude(&self, mut failure: Box<Failure>, intent: Option<Intent>) -> Error {
+        failure.operation.clone_from(&self.operation.name);
+        failure.attempts = self.attempts;
+        failure.idempotency_key = self.key.as_ref().map(|key| key.text.to_string());
+        failure.outcome =
+            if self.operation.kind.writes() { self.outcome } else { Outcome::NotApplied };
+        if failure.outcome != Outcome::Unknown {
+            return Error::Failed(failure);
+        }
+        let intent =
+            intent.or_else(|| self.resumed.clone()).unwrap_or_else(|| self.unplaced_intent());
+        self.report_unknown(&intent);
+        Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent, failure: *failure }))
+    }
+
+    fn report_unknown(&self, intent: &Intent) {
+        self.client.emit(|| Event::OutcomeUnknown {
+            operation: intent.operation().to_owned(),
+            intent_id: intent.id().to_owned(),
+            key: intent.key().map(str::to_owned),
+        });
+    }
+}
+
+/// When only time, the budget or the key's age stops a retry, the last attempt's failure is the
+/// one to show.
+fn after(last: Option<Box<Failure>>, obstacle: Box<Failure>) -> Box<Failure> {
+    use ErrorKind::{RateLimited, ResendRefused, Timeout};
+    match last {
+        Some(mut last) if matches!(obstacle.kind, Timeout | RateLimited | ResendRefused) => {
+            last.retry_after = obstacle.retry_after.or(last.retry_after);
+            last.stopped(obstacle.stop)
+        }
+        _ => obstacle,
+    }
+}
+
+fn blame_region(failure: &mut Failure, alternates: Vec<Region>) {
+    let names: Vec<_> = alternates.iter().map(|region| region.name.as_str()).collect();
+    failure.kind = ErrorKind::RegionUnavailable;
+    failure.message =
+        format!("the region keeps failing (alternates: {}): {}", names.join(", "), failure.message);
+    failure.alternates = alternates;
+}

@@ -1,0 +1,194 @@
+//! A write's entry in the journal, from before its first byte until the call ends or is dropped.
+
+use std::sync::Arc;
+
+use surefoot_rules::within_retention;
+
+use super::{Call, Setup};
+use crate::contract::RetryClass;
+use crate::intent::{self, Data, Origin};
+use crate::journal::{Begun, Hold, Record};
+use crate::region::Route;
+use crate::{ErrorKind, Event, Failure, Intent, Outcome, StopReason};
+
+pub(super) struct Entry {
+    intent: Intent,
+    hold: Box<dyn Hold>,
+    /// What an earlier call left under this key.
+    pub earlier: Option<Record>,
+    /// The entry is of another request with this key, about which a refusal of this one says nothing.
+    foreign: bool,
+}
+
+impl Call {
+    /// Stores the intent, and refuses to go on if the server might execute it a second time.
+    pub(super) async fn open_entry(&mut self, setup: &Setup) -> Result<(), Box<Failure>> {
+        let intent = match self.resumed.clone() {
+            Some(resumed) => {
+                self.check_context(&resumed, setup)?;
+                match resumed.0.origin {
+                    Some(_) => resumed,
+                    None => self.placed_intent(setup)?,
+                }
+            }
+            None => self.placed_intent(setup)?,
+        };
+
+        // This wait is not cut short, or an entry could stay for a write reported as not applied.
+        let journal = self.client.shared.journal.clone();
+        let kept = if journal.is_durable() { intent.storable() } else { intent.clone() };
+        let Begun { hold, earlier } = journal.begin(kept).await.map_err(|error| {
+            Failure::new(ErrorKind::Journal, format!("the write was not sent: {error}"))
+        })?;
+        let foreign = earlier.as_ref().is_some_and(|record| record.intent.differs_from(&intent));
+        let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
+        let Some(record) = earlier else { return Ok(()) };
+
+        let first_sent = self.first_sent.min(record.intent.first_sent());
+        self.first_sent = first_sent;
+        entry.intent = Intent(Arc::new(Data { first_sent, ..Data::clone(&entry.intent.0) }));
+        let known = if record.applied { Outcome::Applied } else { Outcome::Unknown };
+        if !foreign {
+            self.outcome = known;
+        }
+        let allowed = match self.resumed.is_some() && record.running {
+            true => Err(refusal(StopReason::Locked, "wait for that call to end")),
+            false => {
+                self.check_context(&record.intent, setup).and_then(|()| self.check_retention())
+            }
+        };
+        if allowed.is_err()
+            && let Some(entry) = &mut self.entry
+        {
+            // The write to resolve is the earlier one, wherever that went.
+            entry.intent = record.intent;
+            self.outcome = known;
+        }
+        allowed
+    }
+
+    /// Refuses a resend of a key that the server may have forgotten.
+    pub(super) fn check_retention(&self) -> Result<(), Box<Failure>> {
+        if self.operation.retry != RetryClass::Keyed {
+            return Ok(());
+        }
+        let keys = self.operation.idempotency.clone();
+        let keys = keys.or_else(|| self.client.contract().default_idempotency());
+        let retention = keys.and_then(|keys| keys.retention).map(|period| period.0);
+        if within_retention(self.first_sent, self.client.shared.clock.wall(), retention) {
+            return Ok(());
+        }
+        let remedy = match self.outcome {
+            Outcome::Applied => "a new write needs a new key",
+            _ => "ask the server whether the write happened, then dismiss the intent",
+        };
+        Err(refusal(StopReason::RetentionExpired, remedy))
+    }
+
+    fn check_context(&self, earlier: &Intent, setup: &Setup) -> Result<(), Box<Failure>> {
+        let remedy = match &earlier.0.origin {
+            _ if earlier.0.tenant != self.client.options.tenant => {
+                "the write was for another tenant; use a client for that one".to_owned()
+            }
+            Some(Origin { place, .. }) if !place.is_same(&setup.route.place) => {
+                let there = place.region.as_ref().map(|region| format!(" in `{region}`"));
+                let there = there.unwrap_or_default();
+                format!("the write went to {}{there}; use a client for that", place.endpoint)
+            }
+            Some(Origin { principal, .. }) if *principal != setup.principal => {
+                "the write was by another principal; use its credential, or the same `principal`"
+                    .to_owned()
+            }
+            _ => return Ok(()),
+        };
+        Err(refusal(StopReason::ContextChanged, &remedy))
+    }
+
+    fn placed_intent(&self, setup: &Setup) -> Result<Intent, Box<Failure>> {
+        let place = &setup.route.place;
+        let id = match self.id_for_key(&place.api) {
+            Some(id) => id,
+            None => self.client.mint()?,
+        };
+        let origin = Origin { place: place.clone(), principal: setup.principal.clone() };
+        let began = setup.presented.as_ref().map(|presented| presented.mark);
+        Ok(Intent(Arc::new(Data { origin: Some(origin), began, ..self.intent_data(id) })))
+    }
+
+    /// The intent of a call that failed before it had a region and a credential, and is in doubt
+    /// only because an earlier run may have used the caller's key.
+    pub(super) fn unplaced_intent(&self) -> Intent {
+        let base = &self.client.shared.base_url;
+        let id = self.id_for_key(&Route::new(base, base.clone(), None).place.api);
+        Intent(Arc::new(self.intent_data(id.unwrap_or_default())))
+    }
+
+    fn id_for_key(&self, api: &str) -> Option<String> {
+        let key = self.key.as_ref().filter(|_| self.operation.retry == RetryClass::Keyed)?;
+        let tenant = self.client.options.tenant.as_deref().unwrap_or_default();
+        Some(intent::id_for_key(api, self.method.as_str(), &self.message.target, tenant, &key.text))
+    }
+
+    fn intent_data(&self, id: String) -> Data {
+        Data {
+            id: id.into(),
+            operation: self.operation.clone(),
+            key: self.key.clone(),
+            tenant: self.client.options.tenant.clone(),
+            origin: None,
+            first_sent: self.first_sent,
+            began: None,
+            message: Some(self.message.clone()),
+        }
+    }
+
+    /// Tells the journal how the write ended, and returns its intent.
+    pub(super) async fn close_entry(&mut self) -> Option<Intent> {
+        let entry = self.entry.take()?;
+        if let Some(applied) = entry.verdict(self.outcome)
+            && let Err(error) = entry.hold.settle(applied).await
+        {
+            self.client.emit(|| Event::JournalFailed {
+                operation: entry.intent.operation().to_owned(),
+                intent_id: entry.intent.id().to_owned(),
+                message: error.0,
+            });
+            // The entry is still pending, so somebody may yet resume it.
+            if !applied {
+                self.outcome = Outcome::Unknown;
+            }
+        }
+        Some(entry.intent)
+    }
+}
+
+impl Entry {
+    /// Whether the entry's write was applied, if this call has found out.
+    fn verdict(&self, outcome: Outcome) -> Option<bool> {
+        match outcome {
+            Outcome::Applied => Some(true),
+            Outcome::NotApplied if !self.foreign => Some(false),
+            _ => None,
+        }
+    }
+}
+
+/// A call whose future is dropped leaves its write pending, unless the outcome is certain.
+impl Drop for Call {
+    fn drop(&mut self) {
+        let Some(entry) = self.entry.take() else { return };
+        let ending = self.abandon_flight(false);
+        self.record(&ending.unwrap_or(surefoot_rules::Ending::Unsent { retryable: false }));
+        match entry.verdict(self.outcome) {
+            Some(applied) => drop(entry.hold.settle(applied)),
+            None => {
+                drop(entry.hold);
+                self.report_unknown(&entry.intent);
+            }
+        }
+    }
+}
+
+pub(super) fn refusal(stop: StopReason, remedy: &str) -> Box<Failure> {
+    Failure::new(ErrorKind::ResendRefused, format!("nothing was sent: {remedy}")).stopped(stop)
+}

@@ -1,0 +1,134 @@
+//! The envelope of a request: what every attempt shares, and what is new on each.
+
+use std::time::Duration;
+
+use http::header::{ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, RANGE, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use surefoot_rules::Presented;
+
+use super::{Call, Setup};
+use crate::encode::header_value;
+use crate::fields::TraceParent;
+use crate::{Failure, Invalid, Url, millis};
+
+/// The `traceparent` flag that says the trace id is random. Whether to sample is left to the server.
+const RANDOM_TRACE_ID: u8 = 2;
+
+impl Call {
+    pub(super) fn shared_headers(
+        &self,
+        presented: Option<&Presented>,
+        url: &Url,
+    ) -> Result<(HeaderMap, Option<TraceParent>), Box<Failure>> {
+        let (envelope, options) = (&self.client.shared.envelope, &self.client.options);
+        let mut headers = HeaderMap::with_capacity(self.message.headers.len() + 12);
+        headers
+            .extend(self.message.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+        for (name, value) in &envelope.identity {
+            if name == USER_AGENT || self.has_envelope(url) {
+                headers.entry(name).or_insert_with(|| value.clone());
+            }
+        }
+        if !self.has_envelope(url) {
+            return Ok((headers, None));
+        }
+
+        if let Some(tenant) = &options.tenant {
+            set(&mut headers, declared(&envelope.tenant, "tenant")?, tenant)?;
+        }
+        if let Some(presented) = presented.filter(|presented| !presented.tokens.is_empty()) {
+            let name = declared(&envelope.state_token, "state_token")?;
+            set(&mut headers, name, &presented.tokens.join(", "))?;
+        }
+        if let Some(failure) = &options.provoke {
+            set(&mut headers, self.test_header(failure)?, failure)?;
+        }
+        if envelope.traceparent.is_none() {
+            return Ok((headers, None));
+        }
+
+        // A malformed context starts a new trace, as W3C Trace Context asks.
+        let given = options.trace.as_ref().and_then(|t| Some((TraceParent::parse(&t.parent)?, t)));
+        let Some((parent, context)) = given else {
+            let fresh = TraceParent::new(self.client.random()?, [0; 8], RANDOM_TRACE_ID);
+            return Ok((headers, Some(fresh)));
+        };
+        if let Some((name, state)) = envelope.tracestate.as_ref().zip(context.state.as_ref()) {
+            set(&mut headers, name, state)?;
+        }
+        Ok((headers, Some(parent)))
+    }
+
+    /// The headers of one request, and its id. Credentials are added after.
+    pub(super) fn attempt_headers(
+        &self,
+        setup: &Setup,
+    ) -> Result<(HeaderMap, Option<HeaderValue>), Box<Failure>> {
+        let envelope = &self.client.shared.envelope;
+        let mut headers = setup.headers.clone();
+        if !self.has_envelope(&setup.url) {
+            return Ok((headers, None));
+        }
+        if let Some((name, deadline)) = envelope.deadline.as_ref().zip(self.deadline) {
+            let left = deadline.saturating_sub(self.client.now()).max(Duration::from_millis(1));
+            headers.entry(name).or_insert(millis::whole(left).into());
+        }
+        if let Some((name, trace)) = envelope.traceparent.as_ref().zip(setup.trace) {
+            set(&mut headers, name, &trace.with_span(self.client.random()?).to_string())?;
+        }
+        let Some(name) = &envelope.request_id else { return Ok((headers, None)) };
+        set(&mut headers, name, &self.client.mint()?)?;
+        let id = headers.get(name).cloned();
+        Ok((headers, id))
+    }
+
+    /// A token endpoint on another origin is not part of the API.
+    fn has_envelope(&self, url: &Url) -> bool {
+        !self.role.bootstrap || url.origin() == self.client.shared.base_url.origin()
+    }
+
+    fn test_header(&self, failure: &str) -> Result<&HeaderName, Invalid> {
+        let contract = self.client.contract();
+        let declared =
+            contract.test_mode.as_ref().zip(self.client.shared.envelope.test_mode.as_ref());
+        let Some((mode, name)) = declared else {
+            return Err(Invalid(
+                "the API declares no test mode, so nothing can be provoked".into(),
+            ));
+        };
+        if mode.failures.contains_key(failure) || contract.errors.codes.contains_key(failure) {
+            return Ok(name);
+        }
+        let known: Vec<_> = mode.failures.keys().map(|name| format!("`{name}`, ")).collect();
+        Err(Invalid(format!(
+            "`{}` cannot be provoked; name one of {}or a declared error code",
+            failure.escape_debug(),
+            known.concat()
+        )))
+    }
+}
+
+/// What may go to another origin.
+pub(super) fn bare(headers: &HeaderMap) -> HeaderMap {
+    let harmless = [ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, RANGE, USER_AGENT];
+    harmless
+        .into_iter()
+        .filter_map(|name| Some((name.clone(), headers.get(name)?.clone())))
+        .collect()
+}
+
+/// Dropping the value silently would make the call mean something else.
+fn declared<'a>(name: &'a Option<HeaderName>, field: &str) -> Result<&'a HeaderName, Invalid> {
+    name.as_ref().ok_or_else(|| {
+        Invalid(format!(
+            "the API declares no header for `{field}`; declare it under `x-surefoot.envelope`, or \
+             set the header yourself"
+        ))
+    })
+}
+
+/// A header that the application set itself is left alone.
+fn set(headers: &mut HeaderMap, name: &HeaderName, text: &str) -> Result<(), Invalid> {
+    headers.entry(name).or_insert(header_value(name.as_str(), text)?);
+    Ok(())
+}

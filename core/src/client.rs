@@ -1,0 +1,193 @@
+//! The client: what its copies share, and how calls begin.
+
+mod builder;
+mod pending;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub use self::builder::ClientBuilder;
+use crate::auth::Credentials;
+use crate::contract::{Api, Contract, Kind, Operation, RetryClass};
+use crate::envelope::Envelope;
+use crate::journal::Journal;
+use crate::platform::{Callback, Clock, Entropy};
+use crate::region::Regional;
+use crate::session::Session;
+use crate::sync::lock;
+use crate::transport::Transport;
+use crate::{Credential, ErrorKind, Event, Failure, Options, Request, Url};
+
+/// Bounds the memory of what has been reported once, since paths without a document are endless.
+const MOST_NOTICES: usize = 1024;
+
+/// Makes calls to one API. Clones are cheap, and share connections, the session and the budget.
+#[derive(Clone)]
+pub struct Client {
+    pub(crate) shared: Arc<Shared>,
+    /// Replaced by failover.
+    pub(crate) regional: Arc<Regional>,
+    pub(crate) session: Arc<Mutex<Session>>,
+    pub(crate) options: Arc<Options>,
+}
+
+pub(crate) struct Shared {
+    pub api: Arc<Api>,
+    pub envelope: Arc<Envelope>,
+    pub base_url: Url,
+    /// The application chose the base URL, so it replaces operations' own servers too.
+    pub base_url_given: bool,
+    /// The region that the application asked for, in place of discovery's choice.
+    pub wanted_region: Option<String>,
+    pub credentials: Mutex<Arc<Credentials>>,
+    pub allow_plain_http: bool,
+    pub paces: bool,
+    /// As the client was built, before any copy changed them.
+    pub options: Arc<Options>,
+    pub transport: Arc<dyn Transport>,
+    pub clock: Arc<dyn Clock>,
+    pub entropy: Arc<dyn Entropy>,
+    pub journal: Arc<dyn Journal>,
+    observers: Observers,
+    noticed: Mutex<BTreeSet<String>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Observers(Vec<Arc<dyn Callback<Event>>>);
+
+impl Observers {
+    /// The event is made only if somebody listens.
+    pub(crate) fn emit(&self, event: impl FnOnce() -> Event) {
+        if !self.0.is_empty() {
+            let event = event();
+            self.0.iter().for_each(|observer| observer(&event));
+        }
+    }
+}
+
+impl Client {
+    /// Starts from an API's descriptor, or from a bare [`Contract`].
+    pub fn builder(api: impl Into<Api>) -> ClientBuilder {
+        ClientBuilder::new(api.into())
+    }
+
+    /// A call to an operation that a document describes.
+    pub fn call(&self, operation: Arc<Operation>) -> Request {
+        Request::new(self.clone(), operation)
+    }
+
+    /// A call without a document. `path` is under the base URL, and may have a query.
+    pub fn request(&self, method: &str, path: &str) -> Request {
+        let mut operation = Operation::new(method, path);
+        operation.name = format!("{} {}", operation.method, path.split('?').next().unwrap_or(path));
+        let mut request = self.call(Arc::new(operation));
+        request.undocumented = true;
+        request
+    }
+
+    /// A copy with other settings. It shares everything else.
+    #[must_use]
+    pub fn with_options(&self, options: Options) -> Self {
+        Self { options: Arc::new(options.over(&self.options)), ..self.clone() }
+    }
+
+    /// Replaces the credential with another for the same principal, here and in every copy.
+    /// Calls in progress use it from their next attempt. With a `scheme`, replaces only that one.
+    pub fn rotate_credential(
+        &self,
+        scheme: Option<&str>,
+        new: Credential,
+    ) -> Result<(), crate::Error> {
+        let mut credentials = lock(&self.shared.credentials);
+        *credentials = Arc::new(credentials.rotated(&self.shared.api, scheme, new)?);
+        Ok(())
+    }
+
+    pub fn contract(&self) -> &Contract {
+        &self.shared.api.contract
+    }
+
+    /// How many retries the budget would allow now.
+    pub fn retry_budget(&self) -> u64 {
+        lock(&self.regional.budget).available()
+    }
+
+    /// A call that the client makes for itself, for discovery or a token. It may be retried, needs
+    /// no region, carries no state token and earns no budget.
+    pub(crate) fn bootstrap(&self, name: &str, method: &str, url: Url) -> Request {
+        let operation = Operation {
+            name: name.to_owned(),
+            kind: Kind::Query,
+            retry: RetryClass::Safe,
+            accept: Some("application/json".into()),
+            ..Operation::new(method, "/")
+        };
+        let client =
+            Self { options: Arc::new(self.shared.options.for_bootstrap()), ..self.clone() };
+        let mut request = client.call(Arc::new(operation));
+        request.url = Some(url);
+        request.role.bootstrap = true;
+        request
+    }
+
+    /// Takes one retry from the budget, or reports that there is none.
+    pub(crate) fn spend_retry(&self, operation: &str) -> bool {
+        let spent = lock(&self.regional.budget).spend(self.now());
+        if !spent {
+            self.emit(|| Event::BudgetExhausted { operation: operation.to_owned() });
+        }
+        spent
+    }
+
+    pub(crate) fn emit(&self, event: impl FnOnce() -> Event) {
+        self.shared.observers.emit(event);
+    }
+
+    pub(crate) fn is_observed(&self) -> bool {
+        !self.shared.observers.0.is_empty()
+    }
+
+    /// Emits an event unless one on this topic has been.
+    pub(crate) fn emit_once(&self, topic: &str, event: impl FnOnce() -> Event) {
+        let mut noticed = lock(&self.shared.noticed);
+        if noticed.len() < MOST_NOTICES && noticed.insert(topic.to_owned()) {
+            drop(noticed);
+            self.emit(event);
+        }
+    }
+
+    pub(crate) fn now(&self) -> Duration {
+        self.shared.clock.now()
+    }
+
+    pub(crate) fn random<const N: usize>(&self) -> Result<[u8; N], Box<Failure>> {
+        let mut bytes = [0; N];
+        self.shared.entropy.fill(&mut bytes).map_err(|error| {
+            Failure::new(ErrorKind::InvalidInput, format!("the system gave no randomness: {error}"))
+        })?;
+        Ok(bytes)
+    }
+
+    /// A version 4 UUID, which has 122 random bits.
+    pub(crate) fn mint(&self) -> Result<String, Box<Failure>> {
+        let uuid = uuid::Builder::from_random_bytes(self.random()?).into_uuid();
+        Ok(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).to_owned())
+    }
+
+    /// Uniform in `0..1`, for jitter.
+    pub(crate) fn chance(&self) -> f64 {
+        self.random().map_or(0.5, |bytes| f64::from(u32::from_le_bytes(bytes)) / 2f64.powi(32))
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("base_url", &self.shared.base_url)
+            .field("region", &self.region())
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,250 @@
+//! Sets up a client.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::{Client, Observers, Shared};
+use crate::auth::Credentials;
+use crate::contract::Api;
+use crate::envelope::{Envelope, Identity};
+use crate::journal::{Journal, MemoryJournal};
+#[cfg(feature = "native")]
+use crate::native::{NativeTransport, NetworkSettings, TokioClock};
+use crate::platform::{Clock, Entropy, MaybeSend, MaybeSync, SystemEntropy};
+use crate::region::Regional;
+use crate::session::Session;
+use crate::transport::Transport;
+use crate::{BudgetPolicy, Credential, Error, Event, Invalid, Options, RetryPolicy, Url};
+
+/// Sets up a [`Client`]. Nothing touches the network until the first call.
+#[must_use]
+pub struct ClientBuilder {
+    api: Api,
+    base_url: Option<String>,
+    region: Option<String>,
+    identity: Identity,
+    credentials: Credentials,
+    allow_plain_http: bool,
+    options: Options,
+    budget: BudgetPolicy,
+    paces: bool,
+    observers: Observers,
+    journal: Option<Arc<dyn Journal>>,
+    transport: Option<Arc<dyn Transport>>,
+    clock: Option<Arc<dyn Clock>>,
+    entropy: Arc<dyn Entropy>,
+    #[cfg(feature = "native")]
+    network: NetworkSettings,
+}
+
+impl ClientBuilder {
+    pub(super) fn new(api: Api) -> Self {
+        Self {
+            api,
+            base_url: None,
+            region: None,
+            identity: Identity::default(),
+            credentials: Credentials::default(),
+            allow_plain_http: false,
+            options: Options::default(),
+            budget: BudgetPolicy::default(),
+            paces: true,
+            observers: Observers::default(),
+            journal: None,
+            transport: None,
+            clock: None,
+            entropy: Arc::new(SystemEntropy),
+            #[cfg(feature = "native")]
+            network: NetworkSettings::default(),
+        }
+    }
+
+    /// Where calls go, in place of every server that the document names. Its path is kept.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.base_url = Some(url.into());
+        self
+    }
+
+    /// The region to use among those that discovery offers, in place of its first choice.
+    pub fn region(mut self, region: impl Into<String>) -> Self {
+        self.region = Some(region.into());
+        self
+    }
+
+    /// A bearer token or an API key, sent as the document says.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        self.credential(Credential::token(token))
+    }
+
+    /// The credential for any security scheme that has none of its own.
+    pub fn credential(mut self, credential: Credential) -> Self {
+        self.credentials.default = Some(credential);
+        self
+    }
+
+    /// The credential for one of the document's security schemes.
+    pub fn credential_for(mut self, scheme: impl Into<String>, credential: Credential) -> Self {
+        self.credentials.named.insert(scheme.into(), credential);
+        self
+    }
+
+    /// A name for who is calling. A write is resumed only by the principal that began it, which
+    /// by default is told from the credential. Name it if opaque tokens change between runs.
+    pub fn principal(mut self, name: impl Into<String>) -> Self {
+        self.credentials.principal = Some(name.into().into());
+        self
+    }
+
+    /// Lets credentials travel over plain HTTP to hosts other than this one.
+    pub fn allow_plain_http(mut self, allow: bool) -> Self {
+        self.allow_plain_http = allow;
+        self
+    }
+
+    /// Settings for every call.
+    pub fn options(mut self, options: Options) -> Self {
+        self.options = options.over(&self.options);
+        self
+    }
+
+    /// See [`Options::deadline`].
+    pub fn deadline(self, deadline: Duration) -> Self {
+        self.options(Options::new().deadline(deadline))
+    }
+
+    pub fn retry(self, policy: RetryPolicy) -> Self {
+        self.options(Options::new().retry(policy))
+    }
+
+    /// See [`Options::tenant`].
+    pub fn tenant(self, tenant: impl Into<String>) -> Self {
+        self.options(Options::new().tenant(tenant))
+    }
+
+    /// A header for every request.
+    pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.options(Options::new().header(name, value))
+    }
+
+    pub fn budget(mut self, budget: BudgetPolicy) -> Self {
+        self.budget = budget;
+        self
+    }
+
+    /// Whether to queue attempts when the server signals a limit, as is the default.
+    pub fn pacing(mut self, paces: bool) -> Self {
+        self.paces = paces;
+        self
+    }
+
+    /// Adds a listener. It runs within calls, so it should return quickly.
+    pub fn on_event(mut self, listener: impl Fn(&Event) + MaybeSend + MaybeSync + 'static) -> Self {
+        self.observers.0.push(Arc::new(listener));
+        self
+    }
+
+    /// Stores each write before it is sent, so that it can be resolved after a crash.
+    pub fn journal(mut self, journal: impl Journal) -> Self {
+        self.journal = Some(Arc::new(journal));
+        self
+    }
+
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.identity = identity;
+        self
+    }
+
+    /// Proxies, certificates and the connect timeout of the built-in transport.
+    #[cfg(feature = "native")]
+    pub fn network(mut self, settings: NetworkSettings) -> Self {
+        self.network = settings;
+        self
+    }
+
+    /// Replaces the built-in transport.
+    pub fn transport(mut self, transport: impl Transport) -> Self {
+        self.transport = Some(Arc::new(transport));
+        self
+    }
+
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.clock = Some(Arc::new(clock));
+        self
+    }
+
+    /// Replaces the operating system's randomness. Keys are only as unique as this is.
+    pub fn entropy(mut self, entropy: impl Entropy) -> Self {
+        self.entropy = Arc::new(entropy);
+        self
+    }
+
+    pub fn build(mut self) -> Result<Client, Error> {
+        let base_url = self.parse_base_url()?;
+        self.credentials.check(&self.api)?;
+        if self.region.is_some() && self.api.contract.discovery.is_none() {
+            let message = "the API declares no discovery; give the region's `base_url` instead";
+            return Err(Invalid(message.into()).into());
+        }
+        let (transport, clock) = self.host()?;
+        let observers = self.observers;
+        let options = Arc::new(self.options);
+        let regional = Regional::at_base(&base_url, &self.api.contract, self.budget);
+        let session = Session::new(self.api.contract.state_tokens);
+        let shared = Shared {
+            envelope: Arc::new(Envelope::new(&self.api.contract, &self.identity)?),
+            api: Arc::new(self.api),
+            base_url,
+            base_url_given: self.base_url.is_some(),
+            wanted_region: self.region,
+            credentials: Mutex::new(Arc::new(self.credentials)),
+            allow_plain_http: self.allow_plain_http,
+            paces: self.paces,
+            options: options.clone(),
+            transport,
+            clock,
+            entropy: self.entropy,
+            journal: self
+                .journal
+                .unwrap_or_else(|| Arc::new(MemoryJournal::new(observers.clone()))),
+            observers,
+            noticed: Mutex::default(),
+        };
+        Ok(Client {
+            shared: Arc::new(shared),
+            regional: Arc::new(regional),
+            session: Arc::new(Mutex::new(session)),
+            options,
+        })
+    }
+
+    fn parse_base_url(&self) -> Result<Url, Invalid> {
+        let declared = self.api.base_url.as_deref().filter(|url| url.contains("://"));
+        let text = self.base_url.as_deref().or(declared).ok_or_else(|| {
+            Invalid("the API's document names no server; give the client a `base_url`".into())
+        })?;
+        Url::parse(text).map_err(|Invalid(why)| Invalid(format!("the base URL is unusable: {why}")))
+    }
+
+    #[cfg(feature = "native")]
+    fn host(&mut self) -> Result<(Arc<dyn Transport>, Arc<dyn Clock>), Invalid> {
+        let transport = match self.transport.take() {
+            Some(transport) => transport,
+            None => Arc::new(NativeTransport::new(std::mem::take(&mut self.network))?),
+        };
+        Ok((transport, self.clock.take().unwrap_or_else(|| Arc::new(TokioClock::default()))))
+    }
+
+    #[cfg(not(feature = "native"))]
+    fn host(&mut self) -> Result<(Arc<dyn Transport>, Arc<dyn Clock>), Invalid> {
+        self.transport.take().zip(self.clock.take()).ok_or_else(|| {
+            Invalid("without the `native` feature, give the client a transport and a clock".into())
+        })
+    }
+}
+
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,31 @@
+//! Writes whose outcome is not known, and how they are resolved.
+
+use crate::call::Call;
+use crate::{Client, Error, Intent, Response};
+
+impl Client {
+    /// Sends a write again, with the same key and bytes, to learn its outcome.
+    ///
+    /// Nothing is sent if the server might execute it a second time: when the write has no key,
+    /// the key may have been forgotten, or the API, region, tenant or principal is another.
+    pub async fn resume(&self, intent: &Intent) -> Result<Response, Error> {
+        let (opened, body) = Call::resuming(self.clone(), intent).await?.run().await?;
+        Ok(Response { meta: opened.meta, body })
+    }
+
+    /// The unresolved writes that no call is working on, oldest first. A client that came from
+    /// failover lists only those of its own region.
+    pub async fn pending(&self) -> Result<Vec<Intent>, Error> {
+        let mut intents = self.shared.journal.pending().await?;
+        if let Some(here) = self.regional.chosen_place() {
+            intents.retain(|intent| intent.place().is_none_or(|place| place.is_same(&here)));
+        }
+        Ok(intents)
+    }
+
+    /// Forgets an unresolved write, once its outcome has been found some other way. Returns false
+    /// if it is not pending.
+    pub async fn dismiss(&self, intent_id: &str) -> Result<bool, Error> {
+        Ok(self.shared.journal.dismiss(intent_id).await?)
+    }
+}

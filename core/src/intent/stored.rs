@@ -1,0 +1,130 @@
+//! An intent as JSON, which any language's runtime can resume.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderMap;
+use serde::{Deserialize, Serialize};
+use surefoot_rules::Place;
+
+use super::{Data, Intent, Key, Message, Origin};
+use crate::contract::{Batch, Idempotency, Kind, Operation, Pointer, Requirement, RetryClass};
+use crate::encode::{header_name, header_value};
+use crate::payload::Payload;
+use crate::{Error, Invalid, millis, saved};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    id: Arc<str>,
+    operation: String,
+    method: String,
+    retry: RetryClass,
+    key: Option<Arc<str>>,
+    caller_key: bool,
+    idempotency: Option<Idempotency>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    batch: Option<Batch>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sensitive: Vec<Pointer>,
+    security: Option<Vec<Requirement>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    server: Option<String>,
+    place: Option<Arc<Place>>,
+    tenant: Option<Arc<str>>,
+    principal: Option<Arc<str>>,
+    first_sent_ms: u64,
+    request: Option<StoredMessage>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredMessage {
+    target: String,
+    headers: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    withheld: Vec<String>,
+    body: Payload,
+}
+
+impl Intent {
+    /// Versioned JSON with the URL and body, which may be secret: store it as you would them. A
+    /// body that came from a stream or a source cannot be saved, so that intent is redacted.
+    pub fn export(&self) -> String {
+        let Data { id, operation, key, tenant, origin, first_sent, message, .. } = &*self.0;
+        let stored = Stored {
+            format: FORMAT,
+            id: id.clone(),
+            operation: operation.name.clone(),
+            method: operation.method.clone(),
+            retry: operation.retry,
+            key: key.as_ref().map(|key| key.text.clone()),
+            caller_key: self.has_caller_key(),
+            idempotency: operation.idempotency.clone(),
+            batch: operation.batch.clone(),
+            sensitive: operation.sensitive.clone(),
+            security: operation.security.clone(),
+            server: operation.server.clone(),
+            place: origin.as_ref().map(|origin| origin.place.clone()),
+            tenant: tenant.clone(),
+            principal: origin.as_ref().and_then(|origin| origin.principal.clone()),
+            first_sent_ms: millis::whole(*first_sent),
+            request: message.as_deref().filter(|m| m.payload.is_exportable()).map(Into::into),
+        };
+        serde_json::to_string(&stored).expect("an exportable payload is sealed before any intent")
+    }
+
+    /// Reads what [`export`](Self::export) wrote.
+    pub fn import(json: &str) -> Result<Self, Error> {
+        let stored: Stored = saved::read(json.as_bytes(), "intent", FORMAT)?;
+        let operation = Operation {
+            name: stored.operation,
+            kind: Kind::Mutation,
+            retry: stored.retry,
+            idempotency: stored.idempotency,
+            batch: stored.batch,
+            sensitive: stored.sensitive,
+            security: stored.security,
+            server: stored.server,
+            ..Operation::new(&stored.method, "/")
+        };
+        Ok(Self(Arc::new(Data {
+            id: stored.id,
+            operation: Arc::new(operation),
+            key: stored.key.map(|text| Key { text, from_caller: stored.caller_key }),
+            tenant: stored.tenant,
+            origin: stored.place.map(|place| Origin { place, principal: stored.principal }),
+            first_sent: Duration::from_millis(stored.first_sent_ms),
+            began: None,
+            message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
+        })))
+    }
+}
+
+impl From<&Message> for StoredMessage {
+    fn from(message: &Message) -> Self {
+        let (mut headers, mut withheld) = (Vec::new(), message.withheld.clone());
+        for (name, value) in &message.headers {
+            match value.to_str() {
+                Ok(text) if !value.is_sensitive() => headers.push((name.to_string(), text.into())),
+                _ => withheld.push(name.to_string()),
+            }
+        }
+        withheld.dedup();
+        Self { target: message.target.clone(), headers, withheld, body: message.payload.clone() }
+    }
+}
+
+impl TryFrom<StoredMessage> for Message {
+    type Error = Invalid;
+
+    fn try_from(stored: StoredMessage) -> Result<Self, Invalid> {
+        let mut headers = HeaderMap::new();
+        for (name, text) in &stored.headers {
+            let too_many = |_| Invalid("the intent has too many headers".into());
+            headers.try_append(header_name(name)?, header_value(name, text)?).map_err(too_many)?;
+        }
+        Ok(Self { target: stored.target, headers, withheld: stored.withheld, payload: stored.body })
+    }
+}

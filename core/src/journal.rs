@@ -1,0 +1,68 @@
+//! Where unresolved writes are kept: in memory by default, or durably.
+
+mod memory;
+
+pub(crate) use self::memory::MemoryJournal;
+use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::{Error, ErrorKind, Failure, Intent};
+
+/// Keeps intents from before they are sent until their outcome is known. It only stores; the
+/// core decides what each entry means.
+pub trait Journal: MaybeSend + MaybeSync + 'static {
+    /// Locks the entry with this intent's id, storing the intent if there is none. The intent
+    /// must be durable when the future completes. Several calls may hold one entry at once.
+    fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>>;
+
+    /// The unresolved entries that nobody holds, oldest first.
+    fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>>;
+
+    /// Removes an unresolved entry that nobody holds, and says whether there was one.
+    fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>>;
+
+    /// Whether entries outlive the process. Such a journal is never given sensitive fields.
+    fn is_durable(&self) -> bool {
+        true
+    }
+}
+
+pub struct Begun {
+    pub hold: Box<dyn Hold>,
+    /// What the entry held before, if it existed.
+    pub earlier: Option<Record>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub intent: Intent,
+    pub applied: bool,
+    /// Another call holds the entry now.
+    pub running: bool,
+}
+
+/// One call's lock on an entry. Dropping it leaves the entry as it is, and releases the lock
+/// before any later request to the same journal is served.
+pub trait Hold: MaybeSend + MaybeSync {
+    /// Records the outcome and releases the lock, even if the future is then dropped.
+    ///
+    /// An applied entry with a caller's key is best remembered, [redacted](Intent::redacted), so
+    /// that the key is refused once the server may have forgotten it. An entry that was not
+    /// applied is removed, durably, unless it is marked as applied or another call holds it.
+    fn settle(self: Box<Self>, applied: bool) -> BoxFuture<'static, Result<(), JournalError>>;
+}
+
+/// Why a journal could not be read or written, with the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct JournalError(pub String);
+
+impl From<JournalError> for Box<Failure> {
+    fn from(JournalError(message): JournalError) -> Self {
+        Failure::new(ErrorKind::Journal, message)
+    }
+}
+
+impl From<JournalError> for Error {
+    fn from(error: JournalError) -> Self {
+        Self::Failed(error.into())
+    }
+}

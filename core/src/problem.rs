@@ -1,0 +1,78 @@
+//! Reads an error reply: problem details, or the shape that the contract declares.
+
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+use surefoot_rules::Refusal;
+
+use crate::contract::{Contract, Fault, Pointer};
+use crate::json::{self, Node};
+use crate::{ErrorKind, Failure};
+
+const LONGEST_MESSAGE: usize = 500;
+
+/// What an error body says, and what the contract says of it.
+pub(crate) struct Problem {
+    pub refusal: Refusal,
+    /// Its kind is for the caller to settle, since that depends on the call's history.
+    pub failure: Box<Failure>,
+}
+
+impl Problem {
+    pub(crate) fn read(contract: &Contract, status: u16, body: &[u8]) -> Self {
+        let shape = &contract.errors;
+        let root = Node::parse(body);
+        let find = |declared: &Option<Pointer>, usual: &[&[&str]]| -> Option<&RawValue> {
+            let root = root.as_ref()?;
+            match declared {
+                Some(pointer) => root.at(pointer),
+                None => usual.iter().find_map(|names| root.at(&Pointer::to(*names))),
+            }
+        };
+        let text = |declared, usual| find(declared, usual).and_then(json::text);
+
+        let code = text(&shape.code, &[&["code"]]);
+        let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
+        let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
+        let refusal = Refusal {
+            status,
+            declared: code.as_ref().is_some_and(|code| shape.codes.contains_key(code)),
+            role: known.role,
+            advice: [known.retryable, advice, None],
+            replayed: false,
+        };
+
+        let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
+            .iter()
+            .find_map(|names| find(&shape.message, &[names]).and_then(json::text));
+        let mut failure = Failure::new(ErrorKind::Server, describe(status, &code, said));
+        failure.status = Some(status);
+        failure.code = code;
+        failure.fault = find(&shape.fault, &[&["fault"]])
+            .and_then(|fault| serde_json::from_str::<Fault>(fault.get()).ok())
+            .or(known.fault);
+        failure.params = find(&shape.params, &[&["params"]]).map(ToOwned::to_owned);
+        failure.request_id = text(&shape.request_id, &[&["request_id"]]);
+        failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
+        Self { refusal, failure }
+    }
+}
+
+fn describe(status: u16, code: &Option<String>, said: Option<String>) -> String {
+    let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
+    let mut message = format!("the server answered {status}");
+    if let Some(name) = code.as_deref().or(reason) {
+        message = format!("{message} {name}");
+    }
+    if let Some(said) = said {
+        message = format!("{message}: {}", said.trim_end_matches('.'));
+    }
+    // A server's text goes to logs and terminals, where control characters would act.
+    let plain = |letter: char| if letter.is_control() { ' ' } else { letter };
+    message.chars().take(LONGEST_MESSAGE).map(plain).collect()
+}
+
+fn wait(seconds: &str) -> Option<Duration> {
+    let seconds = seconds.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}

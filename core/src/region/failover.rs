@@ -1,0 +1,59 @@
+//! Moving to another region, which only the application decides, and which starts a new session.
+
+use std::sync::Arc;
+
+use super::{Region, Regional, Route, State};
+use crate::{Client, Error, Event, Intent, Invalid};
+
+/// The result of [`Client::failover`].
+#[derive(Debug)]
+pub struct Failover {
+    /// A new session in the other region.
+    pub client: Client,
+    /// Writes that may have happened in the old region. Only the old client can resolve them,
+    /// when that region is back.
+    pub unresolved: Vec<Intent>,
+}
+
+impl Client {
+    /// Starts a new session in the named region, or else in discovery's first alternate.
+    ///
+    /// No state token, key, cursor or operation id crosses. This client stays as it is.
+    pub async fn failover(&self, region: Option<&str>) -> Result<Failover, Error> {
+        if self.regional.known_route().is_none() {
+            self.route().await.map_err(Error::Failed)?;
+        }
+        let alternates = self.alternates();
+        match alternates.iter().find(|other| region.is_none_or(|name| other.name == name)) {
+            Some(target) => self.failover_to(target).await,
+            None if alternates.is_empty() => {
+                Err(Invalid("no other region is known; give its name and endpoint".into()).into())
+            }
+            None => {
+                let names: Vec<_> = alternates.iter().map(|other| other.name.as_str()).collect();
+                Err(Invalid(format!("the other regions are {}", names.join(", "))).into())
+            }
+        }
+    }
+
+    /// Like [`failover`](Self::failover), to a region that the application knows of by itself.
+    pub async fn failover_to(&self, target: &Region) -> Result<Failover, Error> {
+        let endpoint = self.regional_endpoint(&target.endpoint).map_err(Error::Failed)?;
+        let route = Route::new(&self.shared.base_url, endpoint, Some(target.name.clone()));
+
+        let mut alternates = self.alternates();
+        alternates.extend(self.regional.place().and_then(|old| {
+            Some(Region { name: old.region.clone()?, endpoint: old.endpoint.clone() })
+        }));
+        alternates.retain(|other| other.name != target.name);
+        let mut unresolved = self.pending().await?;
+        unresolved.retain(|intent| intent.place().is_none_or(|place| !place.is_same(&route.place)));
+
+        let state = State { route: Some(route), alternates, ..State::default() };
+        let mut client = self.new_session();
+        client.regional = Arc::new(Regional::new(state, self.regional.policy, true));
+        Arc::make_mut(&mut client.options).state_token = None;
+        self.emit(|| Event::Failover { from: self.region(), to: Some(target.name.clone()) });
+        Ok(Failover { client, unresolved })
+    }
+}

@@ -1,0 +1,120 @@
+//! A session's state tokens, and how they are carried between processes.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde::{Deserialize, Serialize};
+use surefoot_rules::{Place, Presented, View};
+
+use crate::contract::StateTokens;
+use crate::sync::lock;
+use crate::{Client, Error, ErrorKind, Failure, Invalid, digest, encode, saved};
+
+const FORMAT: u32 = 1;
+/// A session may come from a cookie, which anyone can write.
+const LONGEST_EXPORT: usize = 64 << 10;
+
+pub(crate) struct Session {
+    pub view: View,
+    /// Where imported tokens were minted.
+    imported_from: Option<Home>,
+}
+
+/// A place, without addresses that a cookie should not show.
+#[derive(Clone, Serialize, Deserialize)]
+struct Home {
+    region: Option<String>,
+    endpoint: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    home: Option<Home>,
+    tokens: Vec<Arc<str>>,
+}
+
+impl Session {
+    pub(crate) fn new(mode: StateTokens) -> Self {
+        static SESSIONS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            view: View::new(mode, SESSIONS.fetch_add(1, Ordering::Relaxed)),
+            imported_from: None,
+        }
+    }
+
+    /// What a call to this place presents.
+    pub(crate) fn present(
+        &self,
+        place: &Place,
+        given: Option<&str>,
+    ) -> Result<Presented, Box<Failure>> {
+        if self.imported_from.as_ref().is_some_and(|home| !home.is(place)) {
+            let message = "the imported session belongs to another region; start a new session";
+            return Err(Failure::new(ErrorKind::ForeignRegion, message));
+        }
+        Ok(self.view.present(given))
+    }
+}
+
+impl Home {
+    fn of(place: &Place) -> Self {
+        Self { region: place.region.clone(), endpoint: digest::of(&[&place.endpoint]) }
+    }
+
+    fn is(&self, place: &Place) -> bool {
+        match (&self.region, &place.region) {
+            (Some(there), Some(here)) => there == here,
+            _ => self.endpoint == Self::of(place).endpoint,
+        }
+    }
+}
+
+impl Client {
+    /// A copy with no state tokens, as for each user of a web application. It shares the region,
+    /// the connections and the budget.
+    #[must_use]
+    pub fn new_session(&self) -> Self {
+        let session = Session::new(self.contract().state_tokens);
+        Self { session: Arc::new(Mutex::new(session)), ..self.clone() }
+    }
+
+    /// The session's state tokens and region, as text that is fit for a cookie.
+    pub fn export_session(&self) -> String {
+        let here = self.regional.place().map(|place| Home::of(&place));
+        let session = lock(&self.session);
+        let tokens = session.view.tokens().to_vec();
+        let home = session.imported_from.clone().or(here).filter(|_| !tokens.is_empty());
+        let json = serde_json::to_vec(&Stored { format: FORMAT, home, tokens });
+        BASE64_URL_SAFE_NO_PAD.encode(json.expect("plain data always serialises"))
+    }
+
+    /// A copy that continues an exported session, and so reads what that session wrote.
+    pub fn with_session(&self, exported: &str) -> Result<Self, Error> {
+        let json = Some(exported.trim())
+            .filter(|text| text.len() <= LONGEST_EXPORT)
+            .and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok())
+            .ok_or_else(|| {
+                Invalid("this is not a session; give what `export_session` gave".into())
+            })?;
+        let stored: Stored = saved::read(&json, "session", FORMAT)?;
+
+        let mut session = Session::new(self.contract().state_tokens);
+        session.imported_from = stored.home;
+        for token in &stored.tokens {
+            encode::header_value("state token", token)?;
+            session.view.import(token);
+        }
+        if let Some(place) = self.regional.place() {
+            session.present(&place, None).map_err(Error::Failed)?;
+        }
+        Ok(Self { session: Arc::new(Mutex::new(session)), ..self.clone() })
+    }
+
+    /// Drops the state tokens, here and in every copy that shares the session. Use it when the
+    /// server has rejected one; reads may then be older than earlier writes.
+    pub fn reset_session(&self) {
+        *lock(&self.session) = Session::new(self.contract().state_tokens);
+    }
+}
