@@ -1,0 +1,187 @@
+use std::collections::BTreeMap;
+
+use axum::http::Uri;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use surefoot_contract::{Kind, StateTokens};
+
+use crate::document::API;
+use crate::shared::Region;
+use crate::{Client, Error, REGIONS};
+
+/// How the sandbox behaves. All of it can be changed while it runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conditions {
+    /// How long a write takes to reach the replica that answers queries.
+    pub replica_lag_ms: u64,
+    /// Refuse a state token that is ahead of the replica, in place of catching up with it.
+    pub refuse_when_behind: bool,
+    pub state_tokens: StateTokens,
+    pub quota: Quota,
+    /// A region sheds requests beyond this many at once. Zero sheds all.
+    pub max_in_flight: usize,
+    /// The metered results that a tenant gets in each region and subscription period.
+    pub allowance: Option<u64>,
+    /// How long a key's reply is kept.
+    pub key_retention_ms: u64,
+    /// How long the change feed keeps an event.
+    pub feed_retention_ms: u64,
+    pub switches: Vec<Switch>,
+    /// A wait before executing, during which the request's key is in progress.
+    pub execution_delay_ms: u64,
+    /// A wait between committing a write and replying.
+    pub reply_delay_ms: u64,
+    /// This many more writes commit and then lose their connection. It counts down.
+    pub lose_replies: u64,
+    /// The time between an export's steps, of which there are five.
+    pub export_step_ms: u64,
+    /// Refuse a write with no key, in place of executing it each time that it arrives.
+    pub require_keys: bool,
+    /// Refuse a request that does not name its tenant.
+    pub require_tenant: bool,
+    /// Refuse bearer tokens, the ready ones included.
+    pub require_dpop: bool,
+    /// Ask for a nonce in DPoP proofs.
+    pub dpop_nonces: bool,
+    pub token_lifetime_seconds: u32,
+    pub session_ttl_seconds: u32,
+    /// OAuth clients by id. One that has no secret when the sandbox starts is given two.
+    pub clients: BTreeMap<String, Client>,
+    pub client_support: ClientSupport,
+    /// The region that the front door names, whether or not it is running.
+    pub home_region: String,
+    /// The URL that discovery gives for a region, when a proxy stands in front of it.
+    pub advertise: BTreeMap<String, String>,
+}
+
+/// What one subject may spend in one region in a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Quota {
+    pub requests: u64,
+    pub work: u64,
+    pub window_seconds: u32,
+}
+
+/// Turns off the requests that match every field given. With no field, it turns off all.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Switch {
+    /// An operation's name, such as `payments.create`.
+    pub operation: Option<String>,
+    pub kind: Option<Kind>,
+    pub region: Option<String>,
+    pub tenant: Option<String>,
+    /// Any party in the principal chain.
+    pub principal: Option<String>,
+    /// Requests whose estimated work is at least this.
+    pub min_work: Option<u64>,
+}
+
+/// Which versions of a client are supported, as semantic versions.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClientSupport {
+    pub current: String,
+    pub deprecated_below: Option<String>,
+    pub unsupported_below: Option<String>,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self {
+            replica_lag_ms: 250,
+            refuse_when_behind: false,
+            state_tokens: API.contract.state_tokens,
+            quota: Quota::default(),
+            max_in_flight: 1024,
+            allowance: None,
+            key_retention_ms: API.key_retention_ms(),
+            feed_retention_ms: 24 * 60 * 60 * 1000,
+            switches: Vec::new(),
+            execution_delay_ms: 0,
+            reply_delay_ms: 0,
+            lose_replies: 0,
+            export_step_ms: 100,
+            require_keys: false,
+            require_tenant: false,
+            require_dpop: false,
+            dpop_nonces: true,
+            token_lifetime_seconds: 3600,
+            session_ttl_seconds: 3600,
+            clients: Client::built_in(),
+            client_support: ClientSupport::default(),
+            home_region: REGIONS[0].into(),
+            advertise: BTreeMap::new(),
+        }
+    }
+}
+
+impl Default for Quota {
+    fn default() -> Self {
+        Self { requests: 100_000, work: 100_000_000, window_seconds: 1 }
+    }
+}
+
+impl Default for ClientSupport {
+    fn default() -> Self {
+        Self { current: "1.0.0".into(), deprecated_below: None, unsupported_below: None }
+    }
+}
+
+impl Conditions {
+    /// A misspelt name would otherwise rehearse nothing, and say nothing.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let invalid = |message: String| Err(Error::Invalid(message));
+        if self.quota.window_seconds == 0 {
+            return invalid("`quota.window_seconds` must be at least 1".into());
+        }
+        let switched = self.switches.iter().filter_map(|switch| switch.region.as_ref());
+        for name in switched.chain(self.advertise.keys()).chain([&self.home_region]) {
+            Region::named(name)?;
+        }
+        for name in self.switches.iter().filter_map(|switch| switch.operation.as_ref()) {
+            if API.operation(name).is_none() {
+                let known: Vec<_> = API.operations.iter().map(|known| &*known.name).collect();
+                return invalid(format!("no operation is `{name}`; use {}", known.join(", ")));
+            }
+        }
+        for url in self.advertise.values() {
+            if !url.parse::<Uri>().is_ok_and(|url| url.scheme().is_some()) {
+                return invalid(format!("`advertise` needs a URL with its scheme, not `{url}`"));
+            }
+        }
+        for (id, client) in &self.clients {
+            let known = &API.server.scopes;
+            if let Some(scope) = client.scopes.iter().find(|scope| !known.contains_key(*scope)) {
+                return invalid(format!("client `{id}` has `{scope}`, which is no declared scope"));
+            }
+        }
+        let ClientSupport { current, deprecated_below, unsupported_below } = &self.client_support;
+        for version in deprecated_below.iter().chain(unsupported_below).chain([current]) {
+            if Version::parse(version).is_err() {
+                return invalid(format!("`client_support` needs `1.2.3`, not `{version}`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl ClientSupport {
+    /// The support header for a client's version. An unreadable version gets none.
+    pub(crate) fn status_of(&self, version: &str) -> Option<String> {
+        let version = Version::parse(version).ok()?;
+        let below = |limit: &Option<String>| {
+            limit.as_deref().and_then(|limit| limit.parse().ok()).is_some_and(|at| version < at)
+        };
+        let (status, upgrade) = if below(&self.unsupported_below) {
+            ("unsupported", "required")
+        } else if below(&self.deprecated_below) {
+            ("deprecated", "optional")
+        } else {
+            ("supported", "optional")
+        };
+        Some(format!("{status};current=\"{}\";upgrade={upgrade}", self.current))
+    }
+}

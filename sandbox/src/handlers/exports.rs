@@ -1,0 +1,180 @@
+//! Exports as their callers see them. The `exporter` does the work.
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use surefoot_contract::{Lifecycle, OperationState};
+
+use super::files::StoredFile;
+use super::{Books, ById, Content, Event, Handled, Source};
+use crate::document::API;
+use crate::problem::Problem;
+use crate::store::{Queries, json_in};
+use crate::{seal, time};
+
+const OPERATION: &str = "exports.create";
+const ID: &str = "op";
+const SLOWDOWN: u64 = 20;
+
+/// An export as it is stored.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub id: String,
+    pub book: i64,
+    pub format: Format,
+    /// The position whose payments it holds.
+    pub snapshot: i64,
+    pub state: String,
+    pub steps_done: u8,
+    pub completed: i64,
+    pub total: i64,
+    pub fails: bool,
+    pub result: Option<StoredFile>,
+    pub error: Option<Problem>,
+    step_ms: u64,
+    created_at: i64,
+    updated_at: i64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Csv,
+    Jsonl,
+}
+
+fn lifecycle() -> &'static Lifecycle {
+    let declared = API.operation(OPERATION).and_then(|operation| operation.lifecycle.as_ref());
+    declared.expect("the document declares the export's states")
+}
+
+impl Job {
+    fn declared(&self) -> OperationState {
+        lifecycle().states.get(&self.state).cloned().unwrap_or_default()
+    }
+
+    /// Moves to a state if the document's state machine allows it.
+    #[must_use]
+    pub fn enter(&mut self, state: &str) -> bool {
+        let allowed = self.declared().to.iter().any(|next| next == state);
+        if allowed {
+            (self.state, self.updated_at) = (state.into(), time::now());
+        }
+        allowed
+    }
+
+    /// Stores it, with its next step due unless it has settled.
+    pub fn save(&self, db: &Connection) -> rusqlite::Result<()> {
+        let due = time::now().saturating_add_unsigned(self.step_ms);
+        let due = (!self.declared().terminal).then_some(due);
+        let row = (&self.id, self.book, due, json!(self).to_string());
+        db.run("REPLACE INTO exports VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    fn resource(&self) -> Value {
+        let OperationState { terminal, succeeded, .. } = self.declared();
+        json!({
+            "id": self.id,
+            "type": OPERATION,
+            "state": self.state,
+            "settled": terminal,
+            "succeeded": terminal.then_some(succeeded),
+            "created_at": time::rfc3339(self.created_at),
+            "updated_at": time::rfc3339(self.updated_at),
+            "progress": { "phase": self.state, "completed": self.completed, "total": self.total },
+            "result": self.result,
+            // No request failed, so the export's own id is what to quote.
+            "error": self.error.as_ref().map(|problem| problem.to_json(&self.id)),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub struct NewExport {
+    format: Format,
+}
+
+pub(super) fn create(books: &mut Books, NewExport { format }: NewExport) -> Handled {
+    // The work is done later, so it is charged now at its declared price.
+    books.work = books.work_limit;
+    let slowdown = if books.rehearsal == Some("slow-export") { SLOWDOWN } else { 1 };
+    let now = time::now();
+    let job = Job {
+        id: books.mint(ID, &[i64::from_be_bytes(seal::random())]),
+        book: books.book,
+        format,
+        snapshot: books.position,
+        state: lifecycle().initial.clone().unwrap_or_default(),
+        steps_done: 0,
+        completed: 0,
+        total: 0,
+        fails: books.rehearsal == Some("failed-export"),
+        result: None,
+        error: None,
+        step_ms: books.conditions.export_step_ms.saturating_mul(slowdown),
+        created_at: now,
+        updated_at: now,
+    };
+    job.save(books.db)?;
+    books.afterwards.push(Box::new(|shared| shared.export_started.notify_one()));
+    Ok(Content::Json(job.resource()))
+}
+
+/// Exports are read from the primary, since a lagging one would only make its caller wait.
+fn find(books: &mut Books, id: &str) -> Result<Job, Problem> {
+    books.position = books.head()?;
+    if let Err(problem) = books.redeem::<1>(ID, "id", id)
+        && problem.code == "wrong_region"
+    {
+        return Err(problem);
+    }
+    let sql = "SELECT job FROM exports WHERE id = ? AND book = ?";
+    let found = books.db.find(sql, (id, books.book), |row| json_in(row, 0))?;
+    found.ok_or_else(|| Problem::not_found("export"))
+}
+
+pub(super) fn get(books: &mut Books, ById { id }: ById) -> Handled {
+    let job = find(books, &id)?;
+    books.count_returned();
+    Ok(Content::Json(job.resource()))
+}
+
+pub(super) fn cancel(books: &mut Books, ById { id }: ById) -> Handled {
+    let mut job = find(books, &id)?;
+    books.count_write();
+    if job.enter("cancelled") {
+        job.error = Some(Problem::new("export_cancelled", "Its caller cancelled the export."));
+        job.save(books.db)?;
+    } else if job.state != "cancelled" {
+        let detail = format!("An export that is {} cannot be cancelled.", job.state);
+        return Err(Problem::new("not_cancellable", detail).with("state", job.state));
+    }
+    Ok(Content::Json(job.resource()))
+}
+
+struct Watch {
+    id: String,
+    last: Value,
+}
+
+pub(super) fn watch(books: &mut Books, ById { id }: ById) -> Handled {
+    find(books, &id)?;
+    books.count_returned();
+    Ok(Content::Events(Box::new(Watch { id, last: Value::Null })))
+}
+
+impl Source for Watch {
+    fn poll(&mut self, books: &mut Books) -> Result<Vec<Event>, Problem> {
+        let resource = find(books, &self.id)?.resource();
+        if resource == self.last {
+            return Ok(Vec::new());
+        }
+        self.last = resource.clone();
+        let name = if self.is_finished() { "settled" } else { "progress" };
+        Ok(vec![Event { id: None, message: Some((name.into(), resource)) }])
+    }
+
+    fn is_finished(&self) -> bool {
+        self.last["settled"] == true
+    }
+}

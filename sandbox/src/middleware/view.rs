@@ -1,0 +1,68 @@
+//! State tokens, and the view that they entitle a request to.
+
+use axum::http::HeaderMap;
+use surefoot_contract::{EnvelopeField, StateTokens};
+
+use crate::document::{API, Operation};
+use crate::problem::Problem;
+use crate::seal::Unsealed;
+use crate::shared::{Region, Shared};
+use crate::{Conditions, store};
+
+const KIND: &str = "st";
+const MAX_TOKENS: usize = 64;
+
+pub fn token(shared: &Shared, region: Region, position: i64) -> String {
+    shared.seal.wrap(KIND, region, "", &[position])
+}
+
+/// The stalest view that the contract allows, so that a client's mistakes show.
+pub fn choose(
+    shared: &Shared,
+    conditions: &Conditions,
+    region: Region,
+    operation: &Operation,
+    headers: &HeaderMap,
+) -> Result<i64, Problem> {
+    let wanted = wanted(shared, conditions, region, headers)?;
+    let replica = shared.region(region).replica.position(conditions.replica_lag_ms);
+    if wanted <= replica {
+        return Ok(replica);
+    }
+    // A token can be ahead of the primary too, if the data file was put back from a copy.
+    let refused = conditions.refuse_when_behind && !operation.writes();
+    if refused || wanted > shared.store.transact_in_task(|db| store::head(db, region))? {
+        return Err(Problem::new("replica_behind", "The replica has not reached the state token."));
+    }
+    Ok(wanted)
+}
+
+fn wanted(
+    shared: &Shared,
+    conditions: &Conditions,
+    region: Region,
+    headers: &HeaderMap,
+) -> Result<i64, Problem> {
+    let name = API.header(EnvelopeField::StateToken);
+    let invalid = |detail: &str| Problem::new("state_token_invalid", detail).with("field", name);
+    let limit = if conditions.state_tokens == StateTokens::List { MAX_TOKENS } else { 1 };
+    let lines = headers.get_all(name).iter();
+    let tokens = lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b','));
+    let mut wanted = 0;
+    for (index, token) in tokens.enumerate() {
+        if index == limit {
+            return Err(invalid("There are too many state tokens.").with("limit", limit));
+        }
+        let token = String::from_utf8_lossy(token.trim_ascii());
+        let [position] = shared.seal.open(KIND, region, "", &token).map_err(|why| match why {
+            Unsealed::Forged => invalid("This sandbox did not issue the state token."),
+            Unsealed::OtherRegion => {
+                let detail = "The state token is another region's. Start a new session here.";
+                Problem::new("state_token_wrong_region", detail)
+                    .with("region", region.other().name())
+            }
+        })?;
+        wanted = wanted.max(position);
+    }
+    Ok(wanted)
+}

@@ -1,0 +1,186 @@
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::runtime::{Builder, Handle, Runtime};
+
+use crate::archive::{self, Archive};
+use crate::identity::{Claims, TENANT};
+use crate::listener::Listener;
+use crate::replica::Replica;
+use crate::seal::Seal;
+use crate::shared::{Region, RegionState, Shared};
+use crate::store::{self, Store};
+use crate::{Client, Conditions, Controls, Error, exporter, routes};
+
+/// What is fixed when the sandbox starts, and the conditions that it starts in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub host: IpAddr,
+    /// The front door's port; the regions take the next two. Zero takes any three that are free.
+    pub port: u16,
+    /// A SQLite file to keep the data in. Without one, the data goes when the sandbox does.
+    pub data: Option<PathBuf>,
+    pub conditions: Conditions,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let host = Ipv4Addr::LOCALHOST.into();
+        Self { host, port: 0, data: None, conditions: Conditions::default() }
+    }
+}
+
+/// A sandbox's addresses and credentials. With a data file, the credentials outlast a restart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Info {
+    /// The front door, which serves discovery, tokens and the document, and never stops.
+    pub url: String,
+    pub regions: Vec<RegionInfo>,
+    pub tenant: String,
+    /// A bearer token with every scope.
+    pub token: String,
+    /// The same in test mode, which has its own data and can provoke failures.
+    pub test_token: String,
+    pub token_url: String,
+    /// The OAuth clients, as they were at the start.
+    pub clients: BTreeMap<String, Client>,
+    /// The controls over HTTP. The path holds a secret, since any web page can reach loopback.
+    pub control: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RegionInfo {
+    pub name: String,
+    pub url: String,
+}
+
+/// A running sandbox, with its [`Controls`]. It stops when dropped.
+///
+/// It runs on threads of its own, so it works alike from synchronous code and from any runtime.
+pub struct Sandbox {
+    controls: Controls,
+    _threads: Threads,
+    _front_door: Listener,
+}
+
+impl Sandbox {
+    pub fn start(settings: Settings) -> Result<Self, Error> {
+        settings.conditions.check()?;
+        let front_door = reserve(&settings, 0)?;
+        let listeners = [reserve(&settings, 1)?, reserve(&settings, 2)?];
+        let mut builder = Builder::new_multi_thread();
+        let runtime = builder.worker_threads(2).thread_name("sandbox").enable_all().build()?;
+        let handle = runtime.handle().clone();
+        let threads = Threads(Some(runtime));
+
+        let shared = Arc::new(assemble(settings, front_door.url(), listeners, handle)?);
+        front_door.start(&shared.runtime, routes::router(&shared, None))?;
+        shared.runtime.spawn(exporter::run(shared.clone()));
+        shared.runtime.spawn(archive::run(shared.clone()));
+        let controls = Controls(shared);
+        for region in Region::ALL {
+            controls.restore_region(region.name())?;
+        }
+        Ok(Self { controls, _threads: threads, _front_door: front_door })
+    }
+}
+
+impl Deref for Sandbox {
+    type Target = Controls;
+
+    fn deref(&self) -> &Controls {
+        &self.controls
+    }
+}
+
+impl std::fmt::Debug for Sandbox {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Sandbox").field("url", &self.info().url).finish_non_exhaustive()
+    }
+}
+
+fn reserve(settings: &Settings, offset: u16) -> Result<Listener, Error> {
+    let port = match settings.port {
+        0 => 0,
+        first => first.checked_add(offset).ok_or_else(|| {
+            Error::Invalid(format!("port {first} is too high; the regions need the next two"))
+        })?,
+    };
+    Listener::reserve(SocketAddr::new(settings.host, port))
+}
+
+fn assemble(
+    Settings { data, mut conditions, .. }: Settings,
+    url: String,
+    listeners: [Listener; 2],
+    runtime: Handle,
+) -> Result<Shared, Error> {
+    let store = Store::open(data.as_deref())?;
+    let (secret, token_generation, heads) = store.transact(|db| {
+        let (secret, generation): (Vec<u8>, i64) =
+            db.query_row("SELECT secret, token_generation FROM sandbox", [], |row| row.try_into())?;
+        let [first, second] = Region::ALL.map(|region| store::head(db, region));
+        Ok::<_, Error>((secret, generation, [first?, second?]))
+    })?;
+    let seal = Seal::new(&secret);
+    for (id, client) in &mut conditions.clients {
+        if client.secrets.is_empty() {
+            client.secrets = [1, 2].map(|n| seal.derive(&format!("client {id} {n}"))).into();
+        }
+    }
+    let locate = |(region, listener): (Region, &Listener)| RegionInfo {
+        name: region.name().into(),
+        url: listener.url(),
+    };
+    let info = Info {
+        regions: Region::ALL.into_iter().zip(&listeners).map(locate).collect(),
+        tenant: TENANT.into(),
+        token: Claims::ready(false).sign(&seal),
+        test_token: Claims::ready(true).sign(&seal),
+        token_url: format!("{url}{}", routes::TOKEN_PATH),
+        clients: conditions.clients.clone(),
+        control: format!("{url}{}", routes::control_path(&seal)),
+        url,
+    };
+    let state = |listener, head| RegionState {
+        listener,
+        replica: Replica::at(head),
+        quota: Default::default(),
+        in_flight: Default::default(),
+        usage: Default::default(),
+    };
+    let [first, second] = listeners;
+    Ok(Shared {
+        info,
+        conditions: Mutex::new(Arc::new(conditions)),
+        regions: [state(first, heads[0]), state(second, heads[1])],
+        archive: Archive::open(data.as_deref())?,
+        store,
+        seal,
+        proofs: Default::default(),
+        token_generation: token_generation.into(),
+        tokens_issued: Default::default(),
+        commits: Default::default(),
+        export_started: Default::default(),
+        runtime,
+    })
+}
+
+struct Threads(Option<Runtime>);
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        // Tokio will not wait for a runtime from inside another, and the caller may be in one.
+        // Waiting matters: the ports and the data file must be free when this returns.
+        if let Some(runtime) = self.0.take() {
+            let stop = move || runtime.shutdown_timeout(Duration::from_secs(30));
+            let _ = std::thread::spawn(stop).join();
+        }
+    }
+}

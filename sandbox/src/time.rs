@@ -1,0 +1,17 @@
+//! Wall-clock time as it is stored: milliseconds since 1970.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+pub fn now() -> i64 {
+    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    i64::try_from(elapsed.as_millis()).unwrap_or(i64::MAX)
+}
+
+pub fn ago(milliseconds: u64) -> i64 {
+    now().saturating_sub_unsigned(milliseconds)
+}
+
+pub fn rfc3339(time: i64) -> String {
+    let time = UNIX_EPOCH + Duration::from_millis(time.unsigned_abs());
+    humantime::format_rfc3339_millis(time).to_string()
+}
