@@ -5,12 +5,18 @@
 //! Emitters only print that model.
 
 mod diagnostic;
+mod emit;
 mod inspect;
 mod load;
 pub mod model;
+mod output;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
+#[doc(hidden)]
+pub use emit::rust::round_trip_program;
+pub use emit::{Language, Target, generate};
 pub use inspect::Inspection;
 pub use load::{Loaded, Options, load};
 pub use model::Model;
+pub use output::{Action, Change, GenerateError, Plan};

@@ -1,0 +1,88 @@
+//! Prints the model as SDKs.
+//!
+//! Each language has a folder, and decides nothing that the model has not. The other modules hold
+//! what every emitter needs: laying out code, making a document's prose and JSON safe to embed,
+//! and the sentences that describe an operation.
+
+mod facts;
+mod json;
+mod layout;
+mod paths;
+mod prose;
+pub(crate) mod rust;
+mod samples;
+mod secrets;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use crate::Model;
+use crate::output::{File, GenerateError, Plan};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Rust,
+}
+
+/// One SDK to write.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub language: Language,
+    pub out: PathBuf,
+    /// The Surefoot checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
+    pub runtime: Option<PathBuf>,
+}
+
+/// What an emitter makes.
+struct Sdk {
+    files: Vec<File>,
+    /// How to install it, for the terminal.
+    instructions: String,
+}
+
+/// Prints the SDKs and compares them with their folders. Nothing is written until the plan is
+/// [applied](Plan::apply).
+pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError> {
+    let mut plan = Plan::default();
+    let mut instructions = Vec::new();
+    for target in targets {
+        let sdk = match target.language {
+            Language::Rust => rust::emit(model, target)?,
+        };
+        plan.add(&target.out, target.language.name(), sdk.files)?;
+        instructions.push(sdk.instructions);
+    }
+    plan.instructions = instructions.join("\n\n");
+    Ok(plan)
+}
+
+impl Language {
+    pub const ALL: [Self; 1] = [Self::Rust];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rust => "rust",
+        }
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Language {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.into_iter().find(|language| language.name() == name).ok_or_else(|| {
+            let known = Self::ALL.map(Self::name).join("`, `");
+            format!(
+                "there is no emitter for `{}`; the languages are `{known}`",
+                name.escape_debug()
+            )
+        })
+    }
+}

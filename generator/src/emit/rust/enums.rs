@@ -1,0 +1,116 @@
+//! Open enums and open unions.
+
+use std::collections::HashSet;
+
+use super::scope::{MODEL, Scope, is_text};
+use super::syntax::{self, string};
+use super::types::{is_built, preamble};
+use crate::emit::layout::{Code, Doc, Expr};
+use crate::model::{Definition, Enum, JsonKind, Type, Union, Variant};
+
+const UNRECOGNISED: &str = "/// A value that this version of the SDK does not know.";
+
+pub fn write_enum(code: &mut Code, scope: &mut Scope<'_>, definition: &Definition, members: &Enum) {
+    let name = syntax::type_name(&definition.name);
+    let is_text = members.kind == JsonKind::String;
+    let derives =
+        if is_text { "Clone, Debug, PartialEq, Eq, Hash" } else { "Clone, Debug, PartialEq, Eq" };
+    preamble(code, definition, derives);
+    code.open(format!("pub enum {name} {{"));
+    for member in &members.members {
+        code.docs("///", &[Doc::Theirs(member.description.as_deref().unwrap_or_default())]);
+        code.line(syntax::variant(&member.name) + ",");
+    }
+    code.line(UNRECOGNISED);
+    let other = scope.ty(if is_text { &Type::STRING } else { &Type::Json });
+    code.line(format!("Unrecognised({other}),"));
+    code.close("}");
+
+    let table = members.members.iter().map(|member| {
+        format!("{} = {}", syntax::variant(&member.name), string(&member.value.to_string()))
+    });
+    let kind = if is_text { "string_enum" } else { "json_enum" };
+    code.gap();
+    code.list(&format!("surefoot::{kind}!({name} {{ "), table, " });");
+}
+
+pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definition, union: &Union) {
+    let name = syntax::type_name(&definition.name);
+    preamble(code, definition, "Clone, Debug, PartialEq");
+    code.open(format!("pub enum {name} {{"));
+    let (mut table, mut constants) = (Vec::new(), Vec::new());
+    for variant in &union.variants {
+        let label = syntax::variant(&variant.name);
+        code.docs("///", &[Doc::Theirs(variant.description.as_deref().unwrap_or_default())]);
+        if let Type::Const(value) = &variant.ty {
+            code.line(format!("{label},"));
+            constants.push(format!("{label} = {}", syntax::json(value.to_json().as_str())));
+        } else {
+            let ty = scope.ty(&variant.ty);
+            let is_boxed = scope.model.as_struct(&variant.ty).is_some();
+            code.line(format!(
+                "{label}({}),",
+                if is_boxed { scope.wrapped("Box", &ty) } else { ty }
+            ));
+            table.push(Expr::from(label + &choice(union, variant)));
+        }
+    }
+    code.line(UNRECOGNISED);
+    code.line(format!("Unrecognised({}),", scope.import(MODEL, "Json")));
+    code.close("}");
+
+    if is_built(definition) {
+        conversions(code, scope, &name, union);
+    }
+
+    let tag = union.discriminator.as_ref().map(|tag| format!(" by {}", string(tag)));
+    let open = format!("surefoot::union!({name}{} {{ ", tag.unwrap_or_default());
+    let close = match constants.as_slice() {
+        [] => " });".into(),
+        _ => format!(" }} or {{ {} }});", constants.join(", ")),
+    };
+    code.gap();
+    code.expr("", &Expr::list(&open, table, &close), "");
+}
+
+/// How a variant is recognised, as `union!` takes it.
+fn choice(union: &Union, variant: &Variant) -> String {
+    let mut choice = String::new();
+    let tags: Vec<_> = variant.tags.iter().map(|tag| string(&tag.to_string())).collect();
+    if !tags.is_empty() {
+        choice = format!(" = {}", tags.join(" | "));
+    }
+    let is_tag = |field: &String| !tags.is_empty() && union.discriminator.as_ref() == Some(field);
+    let constants = variant.fit.constants.iter().filter(|(field, _)| !is_tag(field));
+    let constants = constants
+        .map(|(field, value)| format!("{}: {}", string(field), string(&value.to_string())));
+    let constants: Vec<_> = constants.collect();
+    if !constants.is_empty() {
+        choice += &format!(" {{ {} }}", constants.join(", "));
+    }
+    choice
+}
+
+/// `From` for each type, to the first variant that holds it.
+fn conversions(code: &mut Code, scope: &mut Scope<'_>, name: &str, union: &Union) {
+    let mut seen = HashSet::new();
+    for variant in union.variants.iter().filter(|variant| !matches!(variant.ty, Type::Const(_))) {
+        let ty = scope.ty(&variant.ty);
+        if !seen.insert(ty.clone()) {
+            continue;
+        }
+        let value = match scope.model.as_struct(&variant.ty) {
+            Some(_) => format!("{}::new(value)", scope.std("Box")),
+            None => "value".into(),
+        };
+        let borrowed = is_text(&variant.ty).then(|| ("&str".into(), "value.into()".into()));
+        for (from, value) in [(ty, value)].into_iter().chain(borrowed) {
+            code.gap();
+            code.open(format!("impl {} for {name} {{", scope.wrapped("From", &from)));
+            code.open(format!("fn from(value: {from}) -> Self {{"));
+            code.line(format!("Self::{}({value})", syntax::variant(&variant.name)));
+            code.close("}");
+            code.close("}");
+        }
+    }
+}

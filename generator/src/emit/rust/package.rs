@@ -1,0 +1,134 @@
+//! `Cargo.toml`, the crate's root, and how to install the crate.
+
+use super::{client, resources, source, syntax};
+use crate::emit::layout::{Code, Doc};
+use crate::emit::{Target, paths, prose};
+use crate::model::Model;
+use crate::output::{File, GenerateError, NOTICE, Owner};
+
+const YOURS: &str = "# Dependencies of src/custom.rs go below this line, and are kept.";
+
+const CUSTOM: &str = "\
+//! Hand-written additions to the SDK. Generating it again never touches this file.
+//!
+//! What is public here is exported at the crate's root. Methods can be added to the client, to
+//! resources and to types with ordinary `impl` blocks.
+";
+
+const LINTS: &str = "\
+// The API decides what is deprecated, what methods are called and how many arguments they have.
+#![allow(deprecated, clippy::should_implement_trait, clippy::too_many_arguments)]
+#![allow(clippy::type_complexity, clippy::wrong_self_convention)]";
+
+const MODULES: &str = "\
+// Generated code is left as it is, so that formatting does not put it out of date.
+#[rustfmt::skip]
+mod api;
+#[rustfmt::skip]
+mod client;
+mod custom;
+#[rustfmt::skip]
+pub mod resources;
+#[rustfmt::skip]
+pub mod types;
+
+pub use api::*;
+#[allow(unused_imports)]
+pub use custom::*;
+pub use surefoot as runtime;";
+
+/// The crate's name in Rust code.
+pub fn crate_name(model: &Model) -> String {
+    model.package.name.replace('-', "_").to_ascii_lowercase()
+}
+
+pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError> {
+    let name = crate_name(model);
+    if syntax::is_keyword(&name) || ["surefoot", "std", "core", "alloc"].contains(&name.as_str()) {
+        return Err(GenerateError::PackageName {
+            name: model.package.name.clone(),
+            language: "Rust",
+        });
+    }
+    let manifest = manifest(model, &paths::runtime(target)?);
+    Ok(vec![
+        File { path: "Cargo.toml".into(), text: manifest, owner: Owner::Shared(YOURS) },
+        source("lib.rs", &root(model)),
+        File { path: "src/custom.rs".into(), text: CUSTOM.into(), owner: Owner::User },
+    ])
+}
+
+pub fn instructions(model: &Model, target: &Target) -> Result<String, GenerateError> {
+    let out = paths::resolve(&target.out)?;
+    let mut text = String::new();
+    if target.runtime.is_none() {
+        text = format!(
+            "The crate needs a Surefoot checkout at {}. Put one there, or generate again with \
+             `--runtime DIR`.\n",
+            paths::shell_word(&out.with_file_name("surefoot"))
+        );
+    }
+    let (name, out) = (&model.package.name, paths::shell_word(&out));
+    Ok(text
+        + &format!(
+            "To use the Rust SDK, run this in your project:\n\n    cargo add {name} --path {out}\n    {TOKIO}"
+        ))
+}
+
+pub const TOKIO: &str = "cargo add tokio --features macros,rt-multi-thread";
+
+fn manifest(model: &Model, runtime: &str) -> String {
+    let package = &model.package;
+    // A JSON string is a TOML string, unless it holds DEL.
+    let quoted = |text: &str| serde_json::Value::from(text).to_string().replace('\u{7f}', "");
+    let mut code = Code::default();
+    code.line(format!("# {NOTICE}"));
+    code.gap();
+    code.line("[package]");
+    code.line(format!("name = {}", quoted(&package.name)));
+    code.line(format!("version = {}", quoted(&package.version)));
+    code.line(format!("description = {}", quoted(&format!("A client for {}", model.info.title))));
+    code.line("edition = \"2024\"");
+    code.line(format!("rust-version = {}", quoted(env!("CARGO_PKG_RUST_VERSION"))));
+    for (key, value) in [("license", &package.license), ("repository", &package.repository)] {
+        if let Some(value) = value {
+            code.line(format!("{key} = {}", quoted(value)));
+        }
+    }
+    if package.name.contains(char::is_uppercase) {
+        code.gap();
+        code.lines(&format!("[lib]\nname = {}", quoted(&crate_name(model))));
+    }
+    code.gap();
+    code.line("[dependencies]");
+    let (version, path) = (quoted(env!("CARGO_PKG_VERSION")), quoted(&format!("{runtime}/core")));
+    code.line(format!("surefoot = {{ version = {version}, path = {path} }}"));
+    code.line(YOURS);
+    code.finish()
+}
+
+fn root(model: &Model) -> String {
+    let client = client::name(model);
+    let title = format!("A client for {}.", prose::plain(&model.info.title));
+    let start = format!("Start with [`{client}::builder`]. `README.md` has a first call.");
+    let description = model.info.description.as_deref().unwrap_or_default();
+    let mut code = Code::default();
+    code.docs("//!", &[Doc::Theirs(&title), Doc::Ours(&start), Doc::Theirs(description)]);
+    code.gap();
+    code.lines(LINTS);
+    code.gap();
+    code.lines(MODULES);
+    code.line("pub use surefoot::typed::exports::*;");
+    code.gap();
+    code.line(format!("pub use client::{client};"));
+    if model.root.operations.iter().any(|id| resources::has_builder(&model[*id])) {
+        code.line("pub use client::*;");
+    }
+    let error = syntax::type_name(&model.package.error);
+    if error != "Error" {
+        code.gap();
+        code.line("/// Why a call failed, and whether its write happened.");
+        code.line(format!("pub type {error} = surefoot::Error;"));
+    }
+    code.finish()
+}

@@ -1,0 +1,69 @@
+//! The record of which files in a folder were generated.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::GenerateError;
+
+pub(super) const NAME: &str = ".surefoot.json";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    format: u32,
+    language: String,
+    /// The digest of each file as it was written, by its path.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    pub fn new(language: &str) -> Self {
+        Self { format: FORMAT, language: language.to_owned(), files: BTreeMap::new() }
+    }
+
+    /// Reads a folder's manifest, which is empty if there is none.
+    pub fn open(
+        folder: &Path,
+        language: &'static str,
+        json: Option<&str>,
+    ) -> Result<Self, GenerateError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let Some(json) = json else { return Ok(Self::new(language)) };
+        let path = folder.join(NAME);
+        let damaged = |reason| GenerateError::DamagedManifest { path: path.clone(), reason };
+        let malformed = |error: serde_json::Error| damaged(error.to_string());
+
+        let Versioned { format } = serde_json::from_str(json).map_err(malformed)?;
+        if format != FORMAT {
+            return Err(GenerateError::NewerManifest { path, found: format });
+        }
+        let manifest: Self = serde_json::from_str(json).map_err(malformed)?;
+        if let Some(outside) = manifest.files.keys().find(|path| !stays_inside(path)) {
+            return Err(damaged(format!("{outside:?} is not a path within the folder")));
+        }
+        if manifest.language != language {
+            let (folder, found) = (folder.to_owned(), manifest.language.escape_debug().to_string());
+            return Err(GenerateError::OtherLanguage { folder, found, wanted: language });
+        }
+        Ok(manifest)
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a manifest is strings and a number") + "\n"
+    }
+}
+
+/// The first 128 bits of the SHA-256.
+pub(super) fn digest(text: &str) -> String {
+    Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn stays_inside(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']))
+}

@@ -1,0 +1,144 @@
+use std::collections::BTreeMap;
+
+use tempfile::tempdir;
+
+use super::*;
+
+fn file(path: &str, text: &str) -> File {
+    File { path: path.into(), text: format!("// {NOTICE}\n{text}\n"), owner: Owner::Generator }
+}
+
+fn plan(folder: &Path, files: Vec<File>) -> Result<Plan, GenerateError> {
+    let mut plan = Plan::default();
+    plan.add(folder, "rust", files).map(|()| plan)
+}
+
+fn write(folder: &Path, files: Vec<File>) -> Plan {
+    let plan = plan(folder, files).unwrap();
+    plan.apply().unwrap();
+    plan
+}
+
+/// Every file's text, and every folder, beneath a folder.
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<String>> {
+    let mut all = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            all.extend(contents(&path));
+        }
+        all.insert(path.clone(), fs::read_to_string(path).ok());
+    }
+    all
+}
+
+#[test]
+fn only_files_that_were_generated_are_removed() {
+    let out = tempdir().unwrap();
+    let out = out.path();
+    write(out, vec![file("a/x", "1"), file("b/y", "1"), file("edited", "1"), file("z", "1")]);
+    fs::write(out.join("a/mine"), "mine").unwrap();
+    fs::write(out.join("edited"), "mine now").unwrap();
+
+    let second = write(out, vec![file("z", "2")]);
+    let left = contents(out).into_keys().collect::<Vec<_>>();
+    assert_eq!(left, [".surefoot.json", "a", "a/mine", "edited", "z"].map(|path| out.join(path)));
+    assert!(second.warnings()[0].contains("edited and is left in place"));
+    assert!(plan(out, vec![file("z", "2")]).unwrap().is_current());
+    assert!(!plan(out, vec![file("z", "3")]).unwrap().is_current());
+}
+
+#[test]
+fn someone_elses_file_is_never_overwritten() {
+    let out = tempdir().unwrap();
+    let out = out.path();
+    fs::write(out.join("theirs"), "theirs").unwrap();
+    assert!(matches!(plan(out, vec![file("theirs", "1")]), Err(GenerateError::Foreign(_))));
+
+    write(out, vec![file("README", "1")]);
+    fs::write(out.join("README"), "Our own words").unwrap();
+    assert!(matches!(plan(out, vec![file("README", "1")]), Err(GenerateError::Foreign(_))));
+}
+
+#[test]
+fn an_edit_under_the_notice_is_overwritten_with_a_warning() {
+    let out = tempdir().unwrap();
+    write(out.path(), vec![file("x", "1")]);
+    fs::write(out.path().join("x"), file("x", "edited").text).unwrap();
+    assert!(write(out.path(), vec![file("x", "1")]).warnings()[0].contains("overwritten"));
+    assert_eq!(fs::read_to_string(out.path().join("x")).unwrap(), file("x", "1").text);
+}
+
+#[test]
+fn the_users_files_and_lines_survive() {
+    let out = tempdir().unwrap();
+    let out = out.path();
+    let files = |version: &str| {
+        vec![
+            File { owner: Owner::User, ..file("custom", version) },
+            File {
+                owner: Owner::Shared("# yours"),
+                ..file("list", &format!("{version}\n# yours"))
+            },
+        ]
+    };
+    write(out, files("1"));
+    fs::write(out.join("custom"), "mine").unwrap();
+    fs::write(out.join("list"), files("1").remove(1).text + "mine\n").unwrap();
+    assert!(plan(out, files("1")).unwrap().is_current());
+
+    assert!(write(out, files("2")).warnings().is_empty());
+    assert_eq!(fs::read_to_string(out.join("custom")).unwrap(), "mine");
+    assert!(fs::read_to_string(out.join("list")).unwrap().ends_with("\n2\n# yours\nmine\n"));
+}
+
+#[test]
+fn a_checkout_with_windows_line_ends_is_current() {
+    let out = tempdir().unwrap();
+    write(out.path(), vec![file("x", "1")]);
+    for (path, text) in contents(out.path()) {
+        fs::write(path, text.unwrap().replace('\n', "\r\n")).unwrap();
+    }
+    assert!(plan(out.path(), vec![file("x", "1")]).unwrap().is_current());
+}
+
+#[test]
+fn a_failure_half_way_changes_nothing() {
+    let out = tempdir().unwrap();
+    let out = out.path();
+    write(out, vec![file("a", "1"), file("stale", "1"), file("z", "1")]);
+    let second = plan(out, vec![file("a", "2"), file("new/b", "2"), file("z", "2")]).unwrap();
+    // The last update then fails, after the others have been made.
+    fs::remove_file(out.join("z")).unwrap();
+    let before = contents(out);
+    assert!(second.apply().unwrap_err().to_string().contains("cannot write"));
+    assert_eq!(contents(out), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_written_through_a_link() {
+    let (out, elsewhere) = (tempdir().unwrap(), tempdir().unwrap());
+    std::os::unix::fs::symlink(elsewhere.path(), out.path().join("src")).unwrap();
+    assert!(matches!(plan(out.path(), vec![file("src/x", "1")]), Err(GenerateError::Obstacle(_))));
+}
+
+#[test]
+fn a_version_1_manifest_is_read_and_others_are_refused() {
+    let out = tempdir().unwrap();
+    let out = out.path();
+    let open = |json: &str| {
+        fs::write(out.join(".surefoot.json"), json).unwrap();
+        plan(out, Vec::new()).map_err(|error| error.to_string())
+    };
+    fs::write(out.join("x"), "abc").unwrap();
+    let first =
+        r#"{"format":1,"language":"rust","files":{"x":"ba7816bf8f01cfea414140de5dae2223"}}"#;
+    let removal = Change { path: out.join("x"), action: Action::Remove };
+    assert_eq!(open(first).unwrap().changes().next(), Some(&removal));
+
+    let refusal = |json: &str| open(json).err().unwrap();
+    assert!(refusal(r#"{"format":2}"#).contains("upgrade Surefoot"));
+    assert!(refusal("<<<<<<<").contains("is damaged"));
+    assert!(refusal(&first.replace("\"x\"", "\"../x\"")).contains("not a path within"));
+    assert!(refusal(&first.replace("rust", "swift")).contains("holds a swift SDK"));
+}
