@@ -1,5 +1,6 @@
 //! The project's own commands, run as `cargo xtask COMMAND`.
 
+mod corpus;
 mod shell;
 mod steps;
 mod test;
@@ -15,11 +16,14 @@ use clap::Parser;
 enum Task {
     /// Install missing toolchains, then lint, type-check and test
     Test(test::Options),
+    /// Generate and compile an SDK for every document in a folder
+    Corpus(corpus::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test(options) => test::run(&options),
+        Task::Corpus(options) => corpus::run(&options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

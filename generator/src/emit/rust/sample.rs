@@ -201,7 +201,7 @@ fn text(json: &str) -> String {
     string(&serde_json::from_str::<String>(json).unwrap_or_else(|_| json.to_owned()))
 }
 
-/// A program that passes the document's examples through the SDK's types, which it knows as `sdk`.
+/// A program that passes the document's examples through the SDK's types.
 ///
 /// It prints a line for each: `fits`, `misfits`, `refused` or `changed`, then the subject.
 pub fn round_trip_program(model: &Model) -> String {
@@ -217,7 +217,8 @@ pub fn round_trip_program(model: &Model) -> String {
     code.gap();
     code.lines(include_str!("round_trip.txt"));
     let mut head = Code::default();
-    head.lines("#![allow(deprecated, unused)]\n\nuse sdk::{runtime as surefoot, types};");
+    head.line("#![allow(deprecated, unused)]");
+    head.line(format!("use {}::{{runtime as surefoot, types}};", crate_name(model)));
     scope.forget_imports_of("crate");
     scope.file(head, code)
 }
