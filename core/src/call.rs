@@ -203,6 +203,7 @@ impl Call {
             sent_before: caller_key
                 || self.outcome != Outcome::NotApplied
                 || self.client.shared.transport.may_resend(),
+            resent_unseen: self.client.shared.transport.may_resend(),
             feed: self.operation.paging.as_ref().is_some_and(|p| p.style == PagingStyle::Feed),
             conflict: self.operation.idempotency.as_ref().map(|i| i.conflict).unwrap_or_default(),
         }

@@ -13,6 +13,8 @@ pub struct Situation {
     pub caller_key: bool,
     /// The server may have seen this key before this attempt.
     pub sent_before: bool,
+    /// The transport may have sent this very attempt twice, as browsers do.
+    pub resent_unseen: bool,
     /// The call reads a change feed, whose 410 is about the checkpoint.
     pub feed: bool,
     pub conflict: Conflict,

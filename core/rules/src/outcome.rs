@@ -1,7 +1,7 @@
 //! Whether a write happened.
 
 use serde::{Deserialize, Serialize};
-use surefoot_contract::CodeRole;
+use surefoot_contract::{CodeRole, RetryClass};
 
 use crate::{Ending, Refusal, Situation};
 
@@ -43,7 +43,8 @@ impl Outcome {
         ) {
             return Self::Unknown;
         }
-        let from_the_record = refusal.replayed || role == Some(CodeRole::Stored);
+        let keyed = situation.class == RetryClass::Keyed;
+        let from_the_record = keyed && (refusal.replayed || role == Some(CodeRole::Stored));
         if client_error && from_the_record && !turned_away && status != 429 {
             return Self::NotApplied;
         }
@@ -56,6 +57,7 @@ impl Outcome {
         let before_the_record = turned_away
             || role == Some(CodeRole::StateTokenRejected)
             || matches!(status, 401 | 403 | 408 | 409 | 425 | 429 | 500..);
-        if situation.caller_key && before_the_record { Self::Unknown } else { self }
+        let maybe_used = situation.caller_key || (keyed && situation.resent_unseen);
+        if maybe_used && before_the_record { Self::Unknown } else { self }
     }
 }
