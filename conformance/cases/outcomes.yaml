@@ -1,0 +1,211 @@
+format: 1
+define:
+  - &once { retry: { max_attempts: 1 } }
+  - &twice { retry: { max_attempts: 2, base_ms: 1 } }
+  - &lost { fault: reset }
+  - &unknown
+    do: call
+    operation: things.create
+    body: { name: a }
+    expect: { error: { outcome: unknown, intent: { $present: true } } }
+  - &refused
+    do: call
+    operation: things.create
+    body: { name: a }
+    expect: { error: { outcome: not_applied, intent: null } }
+  - &unknown-with-own-key
+    do: call
+    operation: things.create
+    body: { name: a }
+    options: { idempotency_key: k1 }
+    expect: { error: { outcome: unknown } }
+
+cases:
+  - name: a-2xx-that-will-not-decode-is-applied
+    checks: [outcome.applied]
+    routes:
+      POST /things: { replies: [{ status: 201, text: "<html>" }] }
+    steps:
+      - do: call
+        operation: things.create
+        body: { name: a }
+        expect: { error: { kind: decode, outcome: applied, status: 201, body: "<html>" } }
+      - { do: pending, expect: { intents: [] } }
+
+  - name: a-2xx-whose-body-is-cut-is-applied
+    checks: [outcome.applied, resend.unprotected]
+    routes:
+      POST /notices: { replies: [{ status: 201, json: { id: t1 }, end: cut }] }
+    steps:
+      - { do: call, operation: notices.create, body: { name: a }, expect: { error: { outcome: applied } } }
+
+  - name: applied-is-final
+    checks: [outcome.applied, outcome.sticky]
+    client: *twice
+    routes:
+      POST /things:
+        replies: [{ status: 201, json: { id: t1 }, end: cut }, { status: 500 }]
+        same: [headers.idempotency-key]
+    steps:
+      - { do: call, operation: things.create, body: { name: a }, expect: { error: { outcome: applied } } }
+
+  - name: a-refused-connection-is-not-applied-where-that-can-be-known
+    checks: [outcome.not-applied, browser.hidden]
+    client: *once
+    steps:
+      - { do: stop, server: api }
+      - do: call
+        operation: things.create
+        body: { name: a }
+        expect: { error: { kind: connection, outcome: not_applied } }
+        lacking: { unsent: { error: { kind: connection, outcome: unknown } } }
+
+  - name: a-4xx-is-not-applied
+    checks: [outcome.not-applied]
+    client: *once
+    routes:
+      POST /things:
+        replies: [{ status: 400 }, { status: 401 }, { status: 403 }, { status: 404 }, { status: 422 }, { status: 429 }]
+    steps: [*refused, *refused, *refused, *refused, *refused, *refused, { do: pending, expect: { intents: [] } }]
+
+  - name: a-5xx-declared-as-refused-is-not-applied
+    checks: [outcome.not-applied]
+    client: *once
+    routes:
+      POST /things: { replies: [{ status: 503, code: overloaded }, { status: 503, code: replica_behind }] }
+    steps: [*refused, *refused]
+
+  - name: any-other-5xx-is-unknown
+    checks: [outcome.unknown]
+    client: *once
+    routes:
+      POST /things:
+        replies: [{ status: 500, code: novel }, { status: 501 }, { status: 502, text: Bad Gateway }, { status: 503 }, { status: 504 }]
+    steps: [*unknown, *unknown, *unknown, *unknown, *unknown]
+
+  - name: a-408-and-in-progress-are-unknown
+    checks: [outcome.unknown, R26]
+    client: *once
+    routes:
+      POST /things: { replies: [{ status: 408 }, { status: 409, code: idempotency_in_progress }] }
+    steps: [*unknown, *unknown]
+
+  - name: a-broken-connection-is-unknown
+    checks: [R31, outcome.unknown]
+    client: *once
+    routes:
+      POST /things: { replies: [*lost, { fault: close }] }
+    steps: [*unknown, *unknown]
+    events: [{ match: { type: outcome_unknown }, count: 2 }]
+
+  - name: a-failed-query-is-never-unknown
+    checks: [outcome.not-applied]
+    client: *once
+    routes:
+      GET /things/t1: { replies: [*lost] }
+    steps:
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { outcome: not_applied } } }
+      - { do: pending, expect: { intents: [] } }
+
+  - name: a-later-refusal-does-not-settle-a-lost-attempt
+    checks: [outcome.sticky, R31]
+    client: *twice
+    routes:
+      POST /things:
+        replies:
+          - *lost
+          - { status: 400, code: invalid_request }
+          - *lost
+          - { status: 401 }
+          - *lost
+          - { status: 403 }
+          - *lost
+          - { status: 429, code: quota_exceeded }
+          - *lost
+          - { status: 404, text: "<h1>No route</h1>" }
+          - *lost
+          - { status: 503, code: overloaded }
+    steps: [*unknown, *unknown, *unknown, *unknown, *unknown, *unknown]
+
+  - name: a-later-refused-connection-does-not-settle-a-lost-attempt
+    checks: [outcome.sticky]
+    client: *twice
+    routes:
+      POST /things: { replies: [{ fault: stall }] }
+    steps:
+      - { do: call, operation: things.create, body: { name: a }, background: true, as: create }
+      - { do: arrived, route: POST /things, count: 1 }
+      - { do: stop, server: api }
+      - { do: join, step: create, expect: { error: { outcome: unknown, attempts: 2 } } }
+
+  - name: a-replayed-or-stored-4xx-settles-a-lost-attempt
+    checks: [outcome.sticky, R23]
+    routes:
+      POST /things:
+        replies:
+          - *lost
+          - { status: 422, headers: { Idempotent-Replayed: "true" } }
+          - *lost
+          - { status: 402, code: declined }
+    steps: [*refused, *refused, { do: pending, expect: { intents: [] } }]
+
+  - name: a-replay-marker-on-quota-or-a-5xx-settles-nothing
+    checks: [outcome.sticky]
+    client: *twice
+    routes:
+      POST /things:
+        replies:
+          - *lost
+          - { status: 429, code: quota_exceeded, headers: { Idempotent-Replayed: "true" } }
+          - *lost
+          - { status: 409, code: idempotency_in_progress, headers: { Idempotent-Replayed: "true" } }
+          - *lost
+          - { status: 500, headers: { Idempotent-Replayed: "true" } }
+    steps: [*unknown, *unknown, *unknown]
+
+  - name: a-404-or-410-settles-a-lost-delete-as-applied
+    checks: [outcome.sticky]
+    routes:
+      DELETE /things/0: { replies: [*lost, { status: 404 }] }
+      DELETE /things/1: { replies: [*lost, { status: 410 }] }
+    steps:
+      - { do: call, operation: things.delete, params: { id: "${i}" }, repeat: 2, expect: { error: { outcome: applied } } }
+      - { do: pending, expect: { intents: [] } }
+
+  - name: a-404-for-a-first-delete-is-not-applied
+    checks: [outcome.not-applied]
+    needs: [unsent]
+    routes:
+      DELETE /things/t1: { replies: [{ status: 404 }] }
+    steps:
+      - { do: call, operation: things.delete, params: { id: t1 }, expect: { error: { kind: not_found, outcome: not_applied } } }
+
+  - name: with-a-callers-key-a-refusal-before-the-record-is-unknown
+    checks: [outcome.caller-key]
+    client: *once
+    routes:
+      POST /things:
+        replies: [{ status: 401 }, { status: 403 }, { status: 409 }, { status: 429 }, { status: 503, code: overloaded }]
+    steps:
+      - do: call
+        operation: things.create
+        body: { name: a }
+        options: { idempotency_key: "k${i}" }
+        repeat: 5
+        expect: { error: { outcome: unknown } }
+
+  - name: with-a-callers-key-a-refused-connection-is-unknown
+    checks: [outcome.caller-key]
+    client: *once
+    steps: [{ do: stop, server: api }, *unknown-with-own-key]
+
+  - name: with-a-callers-key-a-plain-4xx-is-not-applied
+    checks: [outcome.caller-key]
+    routes:
+      POST /things: { replies: [{ status: 422 }] }
+    steps:
+      - do: call
+        operation: things.create
+        body: { name: a }
+        options: { idempotency_key: k1 }
+        expect: { error: { outcome: not_applied } }

@@ -1,0 +1,169 @@
+//! The cases to run: those built into the program, and a team's own.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::case::{Case, CaseFile};
+
+const FORMAT: u32 = 1;
+
+macro_rules! case_files {
+    ($($topic:literal),* $(,)?) => {
+        [$(($topic, include_str!(concat!("../cases/", $topic, ".yaml")))),*]
+    };
+}
+
+/// Topics with long waits come first, so that a run does not end on one.
+const BUILT_IN: &[(&str, &str)] = &case_files![
+    "deadlines",
+    "budget",
+    "pacing",
+    "retry-after",
+    "operations",
+    "intents",
+    "journal",
+    "credentials",
+    "regions",
+    "streams",
+    "files",
+    "keys",
+    "retries",
+    "outcomes",
+    "errors",
+    "envelope",
+    "state-tokens",
+    "paging",
+    "feeds",
+    "batches",
+    "requests",
+    "models",
+];
+
+/// Something that a client must do, by which cases are grouped in the matrix.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "(String, String)")]
+pub struct Requirement {
+    pub id: String,
+    pub summary: String,
+}
+
+impl From<(String, String)> for Requirement {
+    fn from((id, summary): (String, String)) -> Self {
+        Self { id, summary }
+    }
+}
+
+/// A case file or folder that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct SuiteError {
+    place: String,
+    problem: String,
+}
+
+impl SuiteError {
+    fn new(place: impl ToString, problem: impl ToString) -> Self {
+        Self { place: place.to_string(), problem: problem.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Suite {
+    cases: Vec<Case>,
+    requirements: Vec<Requirement>,
+}
+
+impl Suite {
+    pub fn built_in() -> Self {
+        let requirements = serde_yaml_ng::from_str(include_str!("../requirements.yaml"));
+        let requirements = requirements.expect("the tests read the built-in requirements");
+        let mut suite = Self { cases: Vec::new(), requirements };
+        for (topic, text) in BUILT_IN {
+            if let Err(problem) = suite.add(topic, text) {
+                panic!("the built-in {topic} cases, which the tests read, are broken: {problem}");
+            }
+        }
+        suite
+    }
+
+    /// Adds every `.yaml`, `.yml` and `.json` file that is directly in a folder.
+    pub fn add_folder(&mut self, folder: &Path) -> Result<(), SuiteError> {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let entries = entries.map_err(|error| SuiteError::new(folder.display(), error))?;
+        let is_case_file = |path: &Path| {
+            path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
+        };
+        let paths: BTreeSet<_> =
+            entries.iter().map(fs::DirEntry::path).filter(|path| is_case_file(path)).collect();
+        if paths.is_empty() {
+            let problem = "no case files here; they end in .yaml, .yml or .json";
+            return Err(SuiteError::new(folder.display(), problem));
+        }
+        for path in paths {
+            let text = fs::read_to_string(&path).map_err(|e| SuiteError::new(path.display(), e))?;
+            let topic = path.file_stem().unwrap_or_default().to_string_lossy();
+            self.add(&topic, &text).map_err(|problem| SuiteError::new(path.display(), problem))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the cases of one file, each named `TOPIC/NAME`.
+    pub fn add(&mut self, topic: &str, text: &str) -> Result<(), String> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let Version { format } = serde_yaml_ng::from_str(text).map_err(|e| e.to_string())?;
+        if format != FORMAT {
+            return Err(format!("it has format {format}, and this runner reads format {FORMAT}"));
+        }
+        let file: CaseFile = serde_yaml_ng::from_str(text).map_err(|error| error.to_string())?;
+        for mut case in file.cases {
+            case.validate().map_err(|problem| format!("case `{}`: {problem}", case.name))?;
+            case.name = format!("{topic}/{}", case.name);
+            if self.cases.iter().any(|other| other.name == case.name) {
+                return Err(format!("there is already a case `{}`; rename one", case.name));
+            }
+            self.cases.push(case);
+        }
+        Ok(())
+    }
+
+    /// Keeps the cases whose name contains one of the filters, or that check a requirement named.
+    pub fn select(&mut self, filters: &[impl AsRef<str>]) -> Result<(), SuiteError> {
+        let selects = |filter: &str, case: &Case| {
+            case.name.contains(filter) || case.checks.iter().any(|id| id == filter)
+        };
+        let filters = || filters.iter().map(AsRef::as_ref);
+        if let Some(idle) = filters().find(|f| !self.cases.iter().any(|case| selects(f, case))) {
+            let problem = "no case has this in its name or checks this requirement";
+            return Err(SuiteError::new(format!("filter `{idle}`"), problem));
+        }
+        if filters().next().is_some() {
+            self.cases.retain(|case| filters().any(|filter| selects(filter, case)));
+        }
+        Ok(())
+    }
+
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    /// The catalogue of built-in requirements.
+    pub fn requirements(&self) -> &[Requirement] {
+        &self.requirements
+    }
+
+    /// The requirements that the cases check: those in the catalogue, then a team's own.
+    pub fn checked(&self) -> Vec<Requirement> {
+        let mut ids: BTreeSet<_> = self.cases.iter().flat_map(|case| &case.checks).collect();
+        let mut checked: Vec<_> =
+            self.requirements.iter().filter(|known| ids.remove(&known.id)).cloned().collect();
+        checked.extend(ids.into_iter().map(|id| (id.clone(), String::new()).into()));
+        checked
+    }
+}
