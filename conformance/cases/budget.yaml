@@ -1,6 +1,6 @@
 format: 1
 define:
-  - &spent { error: { attempts: 1, stopped: budget_exhausted } }
+  - &spent { error: { attempts: 1, stop: budget_exhausted } }
 
 cases:
   - name: an-outage-gets-ten-retries-in-all
@@ -41,7 +41,7 @@ cases:
       GET /things/t1: { replies: [{ times: 4, status: 500 }] }
     steps:
       - { do: copy, to: copy, options: { deadline_ms: 50000 } }
-      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { attempts: 3, stopped: budget_exhausted } } }
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { attempts: 3, stop: budget_exhausted } } }
       - { do: call, client: copy, operation: things.get, params: { id: t1 }, expect: *spent }
 
   - name: time-alone-does-not-refill-it-but-a-success-does
@@ -63,4 +63,4 @@ cases:
     routes:
       POST /things: { replies: [{ fault: reset }] }
     steps:
-      - { do: call, operation: things.create, body: { name: a }, expect: { error: { outcome: unknown, stopped: budget_exhausted } } }
+      - { do: call, operation: things.create, body: { name: a }, expect: { error: { outcome: unknown, stop: budget_exhausted } } }

@@ -101,7 +101,7 @@ cases:
       - { do: arrived, route: POST /things, count: 1 }
       - { do: rotate, credential: { type: oauth, client_id: another-app, client_secret: s3cret } }
       - { do: release, gate: slow }
-      - { do: join, step: write, expect: { error: { outcome: unknown, stopped: context_changed } } }
+      - { do: join, step: write, expect: { error: { outcome: unknown, stop: context_changed } } }
 
   - name: a-delegated-token-is-obtained-by-exchange
     checks: [R49]

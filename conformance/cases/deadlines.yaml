@@ -105,7 +105,7 @@ cases:
     routes:
       GET /things/t1: { replies: [{ status: 500 }], attempts: { min: 0, max: 2 } }
     steps:
-      - { do: call, operation: things.get, params: { id: t1 }, options: { deadline_ms: 2000 }, expect: { error: { stopped: deadline } } }
+      - { do: call, operation: things.get, params: { id: t1 }, options: { deadline_ms: 2000 }, expect: { error: { stop: deadline } } }
 
   - name: cancelling-a-write-in-flight-leaves-it-pending
     checks: [R31, outcome.unknown, outcome.pending]
@@ -119,7 +119,7 @@ cases:
       - { do: cancel, target: "${create.id}" }
       - { do: join, step: create, expect: { error: { kind: cancelled } } }
       - { do: pending, as: left, expect: { intents: { $length: 1 } } }
-      - { do: resume, intent: "${left.intents.0}", expect: { value: { id: t1 } } }
+      - { do: resume, intent: "${left.intents.0.saved}", expect: { value: { id: t1 } } }
 
   - name: cancelling-during-a-wait-stops-the-retries
     checks: [R31]

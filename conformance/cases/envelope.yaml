@@ -99,9 +99,9 @@ cases:
         params: { id: t1 }
         expect:
           meta:
-            limits:
-              - { name: requests, remaining: 50, reset_ms: 30000, quota: 100, window_ms: 60000 }
-              - { name: work, remaining: 1180, reset_ms: 12000, quota: 5000, unit: work }
+            rate_limits:
+              - { name: requests, remaining: 50, reset_ms: 30000, limit: 100, window_ms: 60000 }
+              - { name: work, remaining: 1180, reset_ms: 12000, limit: 5000, unit: work }
 
   - name: every-draft-of-ratelimit-is-read
     checks: [R69]
@@ -113,7 +113,7 @@ cases:
           - { json: { id: t1 }, headers: { RateLimit: "limit=100, remaining=50, reset=30" } }
           - { json: { id: t1 }, headers: { RateLimit-Limit: "100", RateLimit-Remaining: "50", RateLimit-Reset: "30" } }
     steps:
-      - { do: call, operation: things.get, params: { id: t1 }, repeat: 4, expect: { meta: { limits: [{ remaining: 50, reset_ms: 30000 }] } } }
+      - { do: call, operation: things.get, params: { id: t1 }, repeat: 4, expect: { meta: { rate_limits: [{ remaining: 50, reset_ms: 30000 }] } } }
 
   - name: support-status-is-exposed
     checks: [R19]
@@ -124,7 +124,7 @@ cases:
       - do: call
         operation: things.get
         params: { id: t1 }
-        expect: { meta: { support: { status: unsupported, current: "2.0.0", upgrade_required: true } } }
+        expect: { meta: { client_support: { status: unsupported, current: "2.0.0", upgrade_required: true } } }
     events: [{ match: { type: client_unsupported } }]
 
   - name: deprecation-and-sunset-are-exposed
@@ -178,7 +178,7 @@ cases:
         sees: { headers: { idempotency-key: null, x-request-id: null, x-deadline-ms: null, x-state-token: null, x-client-name: null } }
     steps:
       - { do: request, method: GET, path: /things }
-      - { do: request, method: POST, path: /things, json: { name: a }, expect: { error: { outcome: unknown, stopped: unprotected } } }
+      - { do: request, method: POST, path: /things, json: { name: a }, expect: { error: { outcome: unknown, stop: unprotected } } }
 
   - name: a-test-credential-changes-nothing-else
     checks: [R111]

@@ -74,7 +74,7 @@ cases:
     routes:
       GET /things/t1: { replies: [{ status: 429, code: request_too_large }] }
     steps:
-      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { code: request_too_large, stopped: not_retryable } } }
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { code: request_too_large, stop: not_retryable } } }
 
   - name: a-restricted-operation-is-a-final-refusal
     checks: [R85, outcome.not-applied]
@@ -84,7 +84,7 @@ cases:
       - do: call
         operation: things.create
         body: { name: a }
-        expect: { error: { code: operation_unavailable, fault: server, outcome: not_applied, stopped: not_retryable } }
+        expect: { error: { code: operation_unavailable, fault: server, outcome: not_applied, stop: not_retryable } }
 
   - name: statuses-have-their-own-kinds
     checks: [R32, usage.guidance]

@@ -76,7 +76,7 @@ cases:
     routes:
       GET /reports/r1: { replies: [{ fault: reset }, { status: 409 }] }
     steps:
-      - { do: call, operation: reports.get, params: { id: r1 }, expect: { error: { kind: key_reused, stopped: not_retryable } } }
+      - { do: call, operation: reports.get, params: { id: r1 }, expect: { error: { kind: key_reused, stop: not_retryable } } }
 
   - name: an-expired-replay-and-a-changed-period-are-distinct-final-errors
     checks: [usage.expired-replay, usage.period, intent.keys]

@@ -34,7 +34,7 @@ cases:
       - do: call
         operation: files.upload
         file: { type: once, text: once }
-        expect: { error: { outcome: unknown, stopped: not_replayable } }
+        expect: { error: { outcome: unknown, stop: not_replayable } }
 
   - name: a-file-is-read-again-for-resume
     checks: [intent.fixed]
@@ -44,7 +44,7 @@ cases:
     steps:
       - { do: write_file, name: upload.txt, text: before }
       - { do: call, operation: files.upload, file: *on-disk, as: lost, expect: { error: { outcome: unknown } } }
-      - { do: resume, intent: "${lost.error.intent}", expect: { value: { id: f1 } } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { value: { id: f1 } } }
 
   - name: a-changed-file-is-not-resumed
     checks: [resend.guards]
@@ -55,7 +55,7 @@ cases:
       - { do: write_file, name: upload.txt, text: before }
       - { do: call, operation: files.upload, file: *on-disk, as: lost, expect: { error: { outcome: unknown } } }
       - { do: write_file, name: upload.txt, text: BEFORE }
-      - { do: resume, intent: "${lost.error.intent}", expect: { error: { kind: resend_refused, outcome: unknown } } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { error: { kind: resend_refused, outcome: unknown } } }
 
   - name: a-download-streams-past-the-reply-cap
     checks: [reply.limits]

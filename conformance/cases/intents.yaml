@@ -4,7 +4,7 @@ define:
   - &lost { fault: reset }
   - &created { status: 201, json: { id: t1 } }
   - &lose { do: call, operation: things.create, body: { name: a }, as: lost, expect: { error: { outcome: unknown } } }
-  - &refused { error: { kind: resend_refused, outcome: unknown, stopped: context_changed } }
+  - &refused { error: { kind: resend_refused, outcome: unknown, stop: context_changed } }
 
 cases:
   - name: resume-sends-the-same-request-and-settles-it
@@ -17,8 +17,8 @@ cases:
         differ: [headers.x-request-id]
     steps:
       - *lose
-      - { do: pending, expect: { intents: [{ format: 1 }] } }
-      - { do: resume, intent: "${lost.error.intent}", expect: { value: { id: t1 } } }
+      - { do: pending, expect: { intents: [{ saved: { $regex: '"format": ?1\b' } }] } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { value: { id: t1 } } }
       - { do: pending, expect: { intents: [] } }
 
   - name: another-process-can-resume-an-exported-intent
@@ -30,7 +30,7 @@ cases:
       - { do: call, operation: things.create, body: { name: "é ☃ \"a\"" }, as: lost, expect: { error: { outcome: unknown } } }
       - { do: crash }
       - { do: open, client: main }
-      - { do: resume, intent: "${lost.error.intent}", expect: { value: { id: t1 } } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { value: { id: t1 } } }
 
   - name: a-resumed-intent-starts-as-unknown
     checks: [outcome.sticky]
@@ -39,7 +39,7 @@ cases:
       POST /things: { replies: [*lost, { status: 400, code: invalid_request }] }
     steps:
       - *lose
-      - { do: resume, intent: "${lost.error.intent}", expect: { error: { status: 400, outcome: unknown } } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { error: { status: 400, outcome: unknown } } }
       - { do: pending, expect: { intents: { $length: 1 } } }
 
   - name: dismiss-drops-one-intent
@@ -50,7 +50,7 @@ cases:
     steps:
       - *lose
       - { do: call, operation: things.create, body: { name: b }, expect: { error: { outcome: unknown } } }
-      - { do: dismiss, intent: "${lost.error.intent}" }
+      - { do: dismiss, intent: "${lost.error.intent.saved}" }
       - { do: pending, expect: { intents: [{ key: "${second.headers.idempotency-key}" }] } }
 
   - name: printing-an-error-does-not-show-the-body-or-the-url
@@ -64,7 +64,6 @@ cases:
         params: { id: "4000056655665556" }
         body: { id: t1, name: "4242424242424242" }
         expect: { error: { outcome: unknown, printed: { $regex: ".", $not: { $regex: "4242424242424242|4000056655665556" } } } }
-    events: [{ match: { $present: true } }]
 
   - name: an-unprotected-intent-is-never-resumed
     checks: [resend.guards]
@@ -72,7 +71,7 @@ cases:
       POST /notices: { replies: [*lost] }
     steps:
       - { do: call, operation: notices.create, body: { name: a }, as: lost, expect: { error: { outcome: unknown } } }
-      - { do: resume, intent: "${lost.error.intent}", expect: { error: { kind: resend_refused, outcome: unknown, stopped: unprotected } } }
+      - { do: resume, intent: "${lost.error.intent.saved}", expect: { error: { kind: resend_refused, outcome: unknown, stop: unprotected } } }
 
   - name: another-tenant-cannot-resume-it
     checks: [R60, resend.guards]
@@ -82,7 +81,7 @@ cases:
     steps:
       - *lose
       - { do: open, client: next, options: { tenant: ten_2 } }
-      - { do: resume, client: next, intent: "${lost.error.intent}", expect: *refused }
+      - { do: resume, client: next, intent: "${lost.error.intent.saved}", expect: *refused }
 
   - name: another-principal-cannot-resume-it
     checks: [resend.guards]
@@ -92,7 +91,7 @@ cases:
     steps:
       - *lose
       - { do: open, client: next, options: { credential: { type: bearer, token: s3cret-of-another } } }
-      - { do: resume, client: next, intent: "${lost.error.intent}", expect: *refused }
+      - { do: resume, client: next, intent: "${lost.error.intent.saved}", expect: *refused }
 
   - name: another-api-cannot-resume-it
     checks: [resend.guards, request.origin]
@@ -104,7 +103,7 @@ cases:
       - { do: open, client: next, options: { contract: standard, base_url: "${other}" } }
       - do: resume
         client: next
-        intent: "${lost.error.intent}"
+        intent: "${lost.error.intent.saved}"
         expect: { error: { kind: { $any_of: [foreign_region, resend_refused] }, outcome: unknown } }
 
   - name: it-is-not-resumed-after-nine-tenths-of-its-retention
@@ -116,12 +115,12 @@ cases:
       - { do: call, operation: holds.create, body: { name: a }, as: lost, expect: { error: { outcome: unknown } } }
       - { do: sleep, ms: 2750 }
       - do: resume
-        intent: "${lost.error.intent}"
-        expect: { error: { kind: resend_refused, outcome: unknown, stopped: retention_expired } }
+        intent: "${lost.error.intent.saved}"
+        expect: { error: { kind: resend_refused, outcome: unknown, stop: retention_expired } }
 
   - name: nor-is-it-retried-within-the-call
     checks: [R27, resend.guards]
     routes:
       POST /holds: { replies: [{ status: 500, delay_ms: 2750 }] }
     steps:
-      - { do: call, operation: holds.create, body: { name: a }, expect: { error: { outcome: unknown, stopped: retention_expired } } }
+      - { do: call, operation: holds.create, body: { name: a }, expect: { error: { outcome: unknown, stop: retention_expired } } }

@@ -16,7 +16,7 @@ cases:
       - { do: crash }
       - *reopen
       - { do: pending, as: left, expect: { intents: { $length: 1 } } }
-      - { do: resume, intent: "${left.intents.0}", expect: { value: { id: t1 } } }
+      - { do: resume, intent: "${left.intents.0.saved}", expect: { value: { id: t1 } } }
       - { do: pending, expect: { intents: [] } }
 
   - name: a-running-call-locks-its-entry
@@ -41,9 +41,9 @@ cases:
     steps:
       - { do: call, operation: things.create, body: { name: a }, as: lost, expect: { error: { outcome: unknown } } }
       - { do: open, client: next, options: *journalled }
-      - { do: resume, intent: "${lost.error.intent}", background: true, as: first }
+      - { do: resume, intent: "${lost.error.intent.saved}", background: true, as: first }
       - { do: arrived, route: POST /things, count: 2 }
-      - { do: resume, client: next, intent: "${lost.error.intent}", expect: { error: { outcome: unknown, stopped: locked } } }
+      - { do: resume, client: next, intent: "${lost.error.intent.saved}", expect: { error: { outcome: unknown, stop: locked } } }
       - { do: release, gate: slow }
       - { do: join, step: first }
 
@@ -58,7 +58,7 @@ cases:
       - { do: crash }
       - *reopen
       - { do: pending, as: left, expect: { intents: [{ key: "${first.headers.idempotency-key}" }] } }
-      - { do: resume, intent: "${left.intents.0}", expect: { error: { kind: resend_refused, outcome: unknown } } }
+      - { do: resume, intent: "${left.intents.0.saved}", expect: { error: { kind: resend_refused, outcome: unknown } } }
       - { do: call, operation: cards.create, body: { name: "4242424242424242" }, options: { idempotency_key: "${left.intents.0.key}" } }
       - { do: pending, expect: { intents: [] } }
     never_stored: ["4242424242424242"]
@@ -77,4 +77,4 @@ cases:
         operation: holds.create
         body: { name: a }
         options: { idempotency_key: order-1 }
-        expect: { error: { kind: resend_refused, stopped: retention_expired, outcome: { $not: not_applied } } }
+        expect: { error: { kind: resend_refused, stop: retention_expired, outcome: { $not: not_applied } } }

@@ -120,7 +120,7 @@ cases:
         operation: things.create
         body: { name: a }
         options: { idempotency_key: k1 }
-        expect: { error: { kind: key_reused, code: idempotency_key_reused, stopped: not_retryable } }
+        expect: { error: { kind: key_reused, code: idempotency_key_reused, stop: not_retryable } }
 
   - name: in-progress-is-retried-until-the-stored-reply-comes
     checks: [R26, resend.conflict]
@@ -154,7 +154,7 @@ cases:
       - do: call
         operation: things.create
         body: { name: a }
-        expect: { error: { kind: conflict, outcome: not_applied, stopped: not_retryable } }
+        expect: { error: { kind: conflict, outcome: not_applied, stop: not_retryable } }
         # A browser may have sent the request twice.
         lacking: { unsent: { error: { kind: in_progress, outcome: unknown } } }
 

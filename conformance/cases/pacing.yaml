@@ -110,7 +110,7 @@ cases:
         operation: things.create
         body: { name: b }
         options: { deadline_ms: 50000 }
-        expect: { error: { kind: rate_limited, outcome: not_applied, attempts: 0, stopped: deadline, retry_after_ms: { $min: 3000000 } } }
+        expect: { error: { kind: rate_limited, outcome: not_applied, attempts: 0, stop: deadline, retry_after_ms: { $min: 3000000 } } }
 
   - name: a-hold-spares-other-operations-and-tenants
     checks: [time.pacing]

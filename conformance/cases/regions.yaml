@@ -82,7 +82,7 @@ cases:
     client:
       base_url: "${home}"
       contract: { profile: standard, discovery: {} }
-      credential: { type: oauth, client_id: app, client_secret: s3cret }
+      credential: { type: oauth, client_id: app, client_secret: s3cret, token_url: "${home}/token" }
     routes:
       home POST /token:
         replies:
@@ -116,8 +116,8 @@ cases:
     steps:
       - { do: stop, server: api }
       - { do: call, operation: things.get, params: { id: t1 }, repeat: 3, expect: { error: { $present: true } } }
-      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { kind: region_unavailable, alternates: [us] } } }
-    events: [{ match: { type: region_unavailable, alternates: [us] } }]
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { kind: region_unavailable, alternates: [{ region: us }] } } }
+    events: [{ match: { type: region_unavailable, alternates: [{ region: us }] } }]
 
   - name: failover-is-a-new-session-and-the-old-one-goes-on
     checks: [R81, R82, R43, R110, region.failover]
@@ -146,9 +146,9 @@ cases:
       - { do: failover, region: us, to: us, as: moved, expect: { intents: { $length: 1 } } }
       - do: resume
         client: us
-        intent: "${moved.intents.0}"
+        intent: "${moved.intents.0.saved}"
         expect: { error: { kind: { $any_of: [foreign_region, resend_refused] }, outcome: unknown } }
-      - { do: resume, intent: "${moved.intents.0}", expect: { value: { id: t1 } } }
+      - { do: resume, intent: "${moved.intents.0.saved}", expect: { value: { id: t1 } } }
 
   - name: a-cursor-does-not-cross-regions
     checks: [R81, region.failover]
@@ -179,7 +179,7 @@ cases:
       - *get
       - { do: export_session, as: saved }
       - *fail-over
-      - { do: import_session, client: us, session: "${saved.session}", expect: *foreign }
+      - { do: import_session, client: us, session: "${saved.session}", to: visitor, expect: *foreign }
 
   - name: a-late-reply-does-not-reach-the-new-session
     checks: [R82, token.attempts]

@@ -30,7 +30,7 @@ cases:
         operation: things.get
         params: { id: "${i}" }
         repeat: 7
-        expect: { error: { attempts: 1, stopped: not_retryable } }
+        expect: { error: { attempts: 1, stop: not_retryable } }
 
   - name: five-attempts-are-the-most
     checks: [R37, time.backoff, call.one-exchange]
@@ -38,7 +38,7 @@ cases:
     routes:
       POST /things: { replies: [{ times: 5, status: 500 }] }
     steps:
-      - { do: call, operation: things.create, body: { name: a }, expect: { error: { attempts: 5, stopped: attempts_exhausted } } }
+      - { do: call, operation: things.create, body: { name: a }, expect: { error: { attempts: 5, stop: attempts_exhausted } } }
 
   - name: the-transport-does-not-retry-by-itself
     checks: [call.one-exchange]
@@ -92,7 +92,7 @@ cases:
       GET /things/no: { replies: [{ status: 503, code: novel, json: { retryable: false } }] }
     steps:
       - { do: call, operation: things.get, params: { id: "yes" } }
-      - { do: call, operation: things.get, params: { id: "no" }, expect: { error: { stopped: not_retryable } } }
+      - { do: call, operation: things.get, params: { id: "no" }, expect: { error: { stop: not_retryable } } }
 
   - name: a-declared-code-overrides-the-status
     checks: [R33, resend.retryable]
@@ -108,7 +108,7 @@ cases:
       GET /things/0: { replies: [{ status: 423, code: locked, json: { retryable: false } }] }
       GET /things/1: { replies: [{ status: 503, code: operation_unavailable, json: { retryable: true } }] }
     steps:
-      - { do: call, operation: things.get, params: { id: "${i}" }, repeat: 2, expect: { error: { stopped: not_retryable } } }
+      - { do: call, operation: things.get, params: { id: "${i}" }, repeat: 2, expect: { error: { stop: not_retryable } } }
 
   - name: a-declared-header-gives-advice
     checks: [resend.retryable]
@@ -118,7 +118,7 @@ cases:
       GET /no: { replies: [{ status: 503, headers: { Should-Retry: "false" }, json: { retryable: true } }] }
     steps:
       - { do: request, method: GET, path: /yes }
-      - { do: request, method: GET, path: /no, expect: { error: { stopped: not_retryable } } }
+      - { do: request, method: GET, path: /no, expect: { error: { stop: not_retryable } } }
 
   - name: a-put-and-a-delete-are-resent-without-a-key
     checks: [resend.safe]
@@ -147,14 +147,14 @@ cases:
       - do: call
         operation: notices.create
         body: { name: a }
-        expect: { error: { kind: connection, outcome: unknown, stopped: unprotected } }
+        expect: { error: { kind: connection, outcome: unknown, stop: unprotected } }
 
   - name: an-unprotected-write-is-not-resent-after-a-bare-503
     checks: [resend.unprotected]
     routes:
       POST /notices: { replies: [{ status: 503, headers: { Retry-After: "0" }, json: { retryable: true } }] }
     steps:
-      - { do: call, operation: notices.create, body: { name: a }, expect: { error: { outcome: unknown, stopped: unprotected } } }
+      - { do: call, operation: notices.create, body: { name: a }, expect: { error: { outcome: unknown, stop: unprotected } } }
 
   - name: an-unprotected-write-is-resent-after-proof-that-it-was-refused
     checks: [resend.unprotected]
@@ -189,7 +189,7 @@ cases:
         params: { id: t1 }
         body: { id: t1 }
         options: { retry_class: unprotected }
-        expect: { error: { outcome: unknown, stopped: unprotected } }
+        expect: { error: { outcome: unknown, stop: unprotected } }
 
   - name: a-certificate-error-is-not-retried
     checks: [resend.retryable, outcome.not-applied]
@@ -198,4 +198,4 @@ cases:
       - do: call
         operation: things.create
         body: { name: a }
-        expect: { error: { kind: certificate, outcome: not_applied, attempts: 1, stopped: not_retryable } }
+        expect: { error: { kind: certificate, outcome: not_applied, attempts: 1, stop: not_retryable } }

@@ -59,7 +59,7 @@ cases:
         operation: things.create
         body: { name: a }
         options: { deadline_ms: 3600000 }
-        expect: { error: { kind: rate_limited, outcome: not_applied, stopped: deadline, retry_after_ms: 7200000 } }
+        expect: { error: { kind: rate_limited, outcome: not_applied, stop: deadline, retry_after_ms: 7200000 } }
 
   - name: a-huge-value-saturates
     checks: [time.retry-after]
@@ -69,7 +69,7 @@ cases:
       - do: call
         operation: things.get
         params: { id: t1 }
-        expect: { error: { stopped: deadline, retry_after_ms: { $min: 86400000 } } }
+        expect: { error: { stop: deadline, retry_after_ms: { $min: 86400000 } } }
 
   - name: a-malformed-value-falls-back-to-backoff
     checks: [time.retry-after, reply.malformed]

@@ -152,9 +152,9 @@ cases:
       - *create
       - { do: export_session, as: saved }
       - { do: open, client: next }
+      - { do: import_session, client: next, session: "${saved.session}", to: visitor }
+      - { do: call, client: visitor, operation: things.get, params: { id: check } }
       - { do: call, client: next, operation: things.get, params: { id: t1 } }
-      - { do: import_session, client: next, session: "${saved.session}" }
-      - { do: call, client: next, operation: things.get, params: { id: check } }
 
   - name: a-rejected-token-is-an-error-until-it-is-reset
     checks: [R43, token.rejected]

@@ -85,7 +85,8 @@ impl Driver {
             Ok(hello) => Ok((driver, hello)),
             Err(problem) => {
                 driver.kill().await;
-                let stderr: String = driver.output().stderr.iter().map(|l| format!("\n{l}")).collect();
+                let stderr: String =
+                    driver.output().stderr.iter().map(|l| format!("\n{l}")).collect();
                 Err(error(format!("did not answer `hello`: {problem}{stderr}")))
             }
         }
@@ -197,7 +198,8 @@ impl Driver {
     /// A child has an id only until it is reaped, so the group cannot be a stranger's.
     fn kill_group(&self) {
         #[cfg(unix)]
-        if let Some(group) = self.child.id().and_then(|id| rustix::process::Pid::from_raw(id as i32))
+        if let Some(group) =
+            self.child.id().and_then(|id| rustix::process::Pid::from_raw(id as i32))
         {
             // It fails only when the group is already gone.
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
@@ -246,7 +248,9 @@ impl Output {
         match (message["id"].as_str(), message["event"].is_object()) {
             (Some(id), _) => drop(self.answers.insert(id.to_owned(), message)),
             (None, true) => self.events.push(message["event"].take()),
-            (None, false) => self.fail(format!("it printed neither an answer nor an event: {line}")),
+            (None, false) => {
+                self.fail(format!("it printed neither an answer nor an event: {line}"))
+            }
         }
     }
 

@@ -89,7 +89,11 @@ fn request(name: &RouteName, route: &Route, all: &[Seen], index: usize, log: &Lo
         let gap = earlier.map(|earlier| seen.arrived.saturating_duration_since(earlier));
         if gap.is_none_or(|gap| gap < least) {
             let actual = gap.map_or("no earlier request".into(), |gap| format!("{gap:.0?}"));
-            failures.push(Failure::new(format!("{place}: gap"), format!("{least:?} or more"), actual));
+            failures.push(Failure::new(
+                format!("{place}: gap"),
+                format!("{least:?} or more"),
+                actual,
+            ));
         }
     }
     if let Some(most) = reply.max_in_flight.filter(|most| seen.in_flight > *most) {
@@ -115,8 +119,10 @@ fn across_requests(name: &RouteName, route: &Route, seen: &[Seen]) -> Vec<Failur
     let mut failures = Vec::new();
     for (paths, expected, holds) in rules {
         for path in paths {
-            let values: Vec<_> =
-                seen.iter().map(|seen| field(&seen.request, path).unwrap_or(&Value::Null)).collect();
+            let values: Vec<_> = seen
+                .iter()
+                .map(|seen| field(&seen.request, path).unwrap_or(&Value::Null))
+                .collect();
             if values.iter().any(|value| value.is_null()) || !holds(&values) {
                 failures.push(Failure::new(format!("{name}: {path}"), expected, list(values)));
             }

@@ -21,3 +21,6 @@ pub use driver::{DriverCommand, DriverError};
 pub use report::{CaseResult, Failure, Report, Verdict};
 pub use run::{Settings, run};
 pub use suite::{Requirement, Suite, SuiteError};
+
+/// The document from which the SDK under test is generated.
+pub const OPENAPI: &str = include_str!("../openapi.yaml");

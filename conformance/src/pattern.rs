@@ -62,8 +62,8 @@ impl Pattern {
 fn validate(pattern: &Value) -> Result<(), String> {
     match pattern {
         Value::Array(items) => items.iter().try_for_each(validate),
-        Value::Object(members) => members.iter().try_for_each(|(name, operand)| {
-            match (name.as_str(), operand) {
+        Value::Object(members) => {
+            members.iter().try_for_each(|(name, operand)| match (name.as_str(), operand) {
                 ("$exact", _)
                 | ("$min" | "$max", Value::Number(_))
                 | ("$present", Value::Bool(true))
@@ -81,8 +81,8 @@ fn validate(pattern: &Value) -> Result<(), String> {
                     Err(format!("unknown operator `{name}`; use one of {}", OPERATORS.join(", ")))
                 }
                 _ => validate(operand),
-            }
-        }),
+            })
+        }
         _ => Ok(()),
     }
 }

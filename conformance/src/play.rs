@@ -50,7 +50,8 @@ impl Player<'_> {
         }
         failures.extend(judge::requests(case, &play.script().log(), finished));
         // Files are searched before the reset, which could fold a write-ahead log away.
-        let forbidden: Vec<_> = case.never_stored.iter().map(String::as_str).chain([SECRET]).collect();
+        let forbidden: Vec<_> =
+            case.never_stored.iter().map(String::as_str).chain([SECRET]).collect();
         match judge::stored(play.folder.path(), &forbidden) {
             Ok(found) => failures.extend(found),
             Err(error) => failures.push(unexpected("reading the case's files", error)),
@@ -77,7 +78,12 @@ impl Play<'_> {
     async fn steps(&mut self, case: &Case) -> Result<(), Vec<Failure>> {
         let open = Command::Open { client: "main".into(), options: Box::new(case.client.clone()) };
         let opened = self.ask("opening the client", &open, 0).await?;
-        verdict(judge::result("opening the client", None, &opened, &self.script().log().variables))?;
+        verdict(judge::result(
+            "opening the client",
+            None,
+            &opened,
+            &self.script().log().variables,
+        ))?;
         for (index, step) in case.steps.iter().enumerate() {
             let place = format!("step {}", index + 1);
             match &step.action {
@@ -129,13 +135,17 @@ impl Play<'_> {
                 }
                 let seen = self.script().log().count(route);
                 if seen < *count {
-                    return Err(Failure::new(format!("{place}: {route}: requests"), count, seen).into());
+                    return Err(
+                        Failure::new(format!("{place}: {route}: requests"), count, seen).into()
+                    );
                 }
             }
             Control::Count { route, is } => {
                 let seen = self.script().log().count(route);
                 if seen != *is {
-                    return Err(Failure::new(format!("{place}: {route}: requests"), is, seen).into());
+                    return Err(
+                        Failure::new(format!("{place}: {route}: requests"), is, seen).into()
+                    );
                 }
             }
             Control::Join { step: name } => {
@@ -157,8 +167,10 @@ impl Play<'_> {
             Control::Crash {} => {
                 self.driver.kill().await;
                 verdict(self.leak().into_iter().collect())?;
-                let started = Driver::start(self.player.command, self.player.settings.start_timeout);
-                *self.driver = started.await.map_err(|error| unanswered(place, error.to_string()))?.0;
+                let started =
+                    Driver::start(self.player.command, self.player.settings.start_timeout);
+                *self.driver =
+                    started.await.map_err(|error| unanswered(place, error.to_string()))?.0;
                 self.running.clear();
             }
         }
@@ -171,7 +183,9 @@ impl Play<'_> {
         if let Command::Open { options, .. } = &mut command {
             let server = if options.contract.is_some() { "${api}" } else { "${home}" };
             options.base_url.get_or_insert(server.into());
-            options.credential.get_or_insert(Credential::Bearer { token: format!("{SECRET}-token") });
+            options
+                .credential
+                .get_or_insert(Credential::Bearer { token: format!("{SECRET}-token") });
         }
         self.script().define("i", index);
         self.script().log().variables.substitute(&json!(command)).map_err(|f| f.within(place))
@@ -199,14 +213,18 @@ impl Play<'_> {
                 verdict(judge::result(place, expect, result, variables))?;
             }
         }
-        verdict(step.tally.iter().filter_map(|t| judge::tally(place, t, results, variables)).collect())
+        verdict(
+            step.tally.iter().filter_map(|t| judge::tally(place, t, results, variables)).collect(),
+        )
     }
 
     /// A binding may deliver an event after the call that caused it has returned.
     async fn events(&self, case: &Case) -> Vec<Failure> {
         let variables = self.script().log().variables.clone();
         let enough = |events: &[Value]| {
-            case.events.iter().all(|t| judge::matching(t, events, &variables).len() >= t.count.min())
+            case.events
+                .iter()
+                .all(|t| judge::matching(t, events, &variables).len() >= t.count.min())
         };
         self.driver.until(self.patience() / 6, |output| enough(&output.events)).await;
         sleep(QUIET).await;

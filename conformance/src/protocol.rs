@@ -84,7 +84,7 @@ pub enum Command {
         #[serde(default = "main_client")]
         client: String,
         operation: String,
-        handle: Value,
+        handle: String,
         action: FollowAction,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         timeout_ms: Option<u64>,
@@ -95,7 +95,7 @@ pub enum Command {
     Resume {
         #[serde(default = "main_client")]
         client: String,
-        intent: Value,
+        intent: String,
     },
     /// List the unresolved intents.
     Pending {
@@ -106,7 +106,7 @@ pub enum Command {
     Dismiss {
         #[serde(default = "main_client")]
         client: String,
-        intent: Value,
+        intent: String,
     },
     /// Fail over to another region, and name the new client.
     Failover {
@@ -119,10 +119,12 @@ pub enum Command {
         #[serde(default = "main_client")]
         client: String,
     },
+    /// Make a copy of a client that continues an exported session.
     ImportSession {
         #[serde(default = "main_client")]
         client: String,
-        session: Value,
+        session: String,
+        to: String,
     },
     /// Forget the session's state tokens.
     ResetSession {
@@ -161,7 +163,7 @@ pub struct Invocation {
     pub take: Option<usize>,
     /// For `iterate`: a position, reported earlier, to continue from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub from: Option<Value>,
+    pub from: Option<String>,
 }
 
 /// The content of an upload.

@@ -83,7 +83,11 @@ impl Totals {
 
 impl Failure {
     pub fn new(place: impl Display, expected: impl Display, actual: impl Display) -> Self {
-        Self { place: place.to_string(), expected: expected.to_string(), actual: actual.to_string() }
+        Self {
+            place: place.to_string(),
+            expected: expected.to_string(),
+            actual: actual.to_string(),
+        }
     }
 
     pub(crate) fn within(mut self, outer: &str) -> Self {
@@ -103,7 +107,8 @@ impl From<Failure> for Vec<Failure> {
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [place, expected, actual] = [&self.place, &self.expected, &self.actual].map(|t| line(t));
+        let [place, expected, actual] =
+            [&self.place, &self.expected, &self.actual].map(|t| line(t));
         write!(f, "{place}\n  expected: {expected}\n  actual:   {actual}")
     }
 }

@@ -25,7 +25,8 @@ impl Variables {
             },
             Value::Array(items) => items.iter().map(|item| self.substitute(item)).collect(),
             Value::Object(members) => {
-                let filled = members.iter().map(|(name, v)| Ok((name.clone(), self.substitute(v)?)));
+                let filled =
+                    members.iter().map(|(name, v)| Ok((name.clone(), self.substitute(v)?)));
                 filled.collect::<Result<_, _>>().map(Value::Object)
             }
             other => Ok(other.clone()),

@@ -11,7 +11,9 @@ use serde_json::Value;
 use super::Pattern;
 
 /// The four origins of a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Server {
     /// The base URL: discovery and the token endpoint.
@@ -167,9 +169,13 @@ pub enum End {
 #[serde(expecting = "a chunk is text, `{ pause_ms: N }` or `{ pad: N }`")]
 pub enum Chunk {
     Text(String),
-    Pause { pause_ms: u64 },
+    Pause {
+        pause_ms: u64,
+    },
     /// This many spaces.
-    Pad { pad: usize },
+    Pad {
+        pad: usize,
+    },
 }
 
 /// A number, or the bounds on one.

@@ -120,6 +120,15 @@ impl Step {
             Action::Driver(_) if self.background && (self.name.is_none() || judged) => {
                 Err("a background step needs `as`, and its `expect` goes on the `join`".into())
             }
+            Action::Driver(_) if self.background => {
+                let ends = |other: &Self| match &other.action {
+                    Action::Runner(Control::Join { step }) => self.name.as_ref() == Some(step),
+                    Action::Runner(Control::Crash {}) => true,
+                    _ => false,
+                };
+                let found = case.steps.iter().any(ends);
+                found.then_some(()).ok_or("this background step is never joined".into())
+            }
             Action::Driver(_) => Ok(()),
             Action::Runner(_) if self.background || repeated || self.name.is_some() => {
                 Err("`as`, `background` and `repeat` apply only to a driver's commands".into())

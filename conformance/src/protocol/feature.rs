@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{ClientOptions, Command, Credential, FileSource};
 
 /// Something that a driver may declare that it lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Feature {
     Batches,

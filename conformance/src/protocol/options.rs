@@ -29,9 +29,6 @@ pub struct ClientOptions {
     pub max_reply_bytes: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_event_bytes: Option<usize>,
-    /// Allow credentials over plain HTTP to any host.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub allow_http: Option<bool>,
     /// A further certificate authority to trust, as PEM.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub root_certificate: Option<String>,
@@ -92,10 +89,13 @@ pub enum Credential {
     Callback {
         tokens: Vec<String>,
     },
-    /// The OAuth client-credentials grant, at the document's token endpoint.
+    /// The OAuth client-credentials grant.
     Oauth {
         client_id: String,
         client_secret: String,
+        /// Default: the document's token endpoint.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        token_url: Option<String>,
         /// Bind the token to a new key.
         #[serde(default)]
         dpop: bool,

@@ -29,7 +29,9 @@ fn suite(writer: &mut Writer<Vec<u8>>, report: &Report) -> io::Result<()> {
             ("skipped", &totals.unsupported.to_string()),
             ("time", &format!("{:.3}", report.elapsed.as_secs_f64())),
         ])
-        .write_inner_content(|writer| report.cases.iter().try_for_each(|c| case(writer, &driver, c)))
+        .write_inner_content(|writer| {
+            report.cases.iter().try_for_each(|c| case(writer, &driver, c))
+        })
         .map(drop)
 }
 

@@ -12,7 +12,9 @@ impl fmt::Display for Report {
         for case in &self.cases {
             match &case.verdict {
                 Verdict::Passed => {}
-                Verdict::Unsupported(lacking) => *skipped.entry(features(lacking)).or_default() += 1,
+                Verdict::Unsupported(lacking) => {
+                    *skipped.entry(features(lacking)).or_default() += 1
+                }
                 Verdict::Failed { failures, stderr } => {
                     writeln!(f, "FAILED {} ({})", case.name, case.checks.join(", "))?;
                     for failure in failures.iter().take(FAILURES_SHOWN) {

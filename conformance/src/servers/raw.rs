@@ -36,7 +36,11 @@ struct Actor {
 }
 
 impl RawServer {
-    pub fn start(server: Server, script: Arc<Script>, tls: Option<TlsAcceptor>) -> io::Result<Self> {
+    pub fn start(
+        server: Server,
+        script: Arc<Script>,
+        tls: Option<TlsAcceptor>,
+    ) -> io::Result<Self> {
         let socket = bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let mut started = Self {
             actor: Actor { server, script, tls },

@@ -104,7 +104,8 @@ impl Response {
         let json = reply.json.as_ref().map(|json| variables.substitute(json)).transpose()?;
         let (media_type, text) = match (&reply.code, json, &reply.text, &reply.chunks) {
             (Some(code), members, ..) => {
-                let mut problem = json!({ "title": "Refused", "status": self.status, "code": code });
+                let mut problem =
+                    json!({ "title": "Refused", "status": self.status, "code": code });
                 if let (Some(problem), Some(Value::Object(members))) =
                     (problem.as_object_mut(), members)
                 {

@@ -75,7 +75,8 @@ impl Script {
         if request.is_preflight() {
             return Response::preflight(request);
         }
-        let name = RouteName { server, method: request.method.clone(), path: request.path().into() };
+        let name =
+            RouteName { server, method: request.method.clone(), path: request.path().into() };
         let route = self.routes.get(&name);
         let mut response = None;
         self.log.send_modify(|log| {

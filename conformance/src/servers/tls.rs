@@ -28,6 +28,7 @@ impl Identity {
         let key = KeyPair::generate()?;
         let leaf = CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &authority)?;
         let key = PrivatePkcs8KeyDer::from(key.serialize_der());
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
