@@ -1,6 +1,7 @@
 //! The one loop that makes a call. It waits and sends; `surefoot_rules` decides.
 
 mod attempt;
+mod batch;
 mod entry;
 mod headers;
 mod prepare;
@@ -16,6 +17,7 @@ use surefoot_rules::{Ending, Place, Presented, Situation};
 
 use self::entry::Entry;
 use crate::auth::{Grants, Remedy};
+use crate::batch::Tally;
 use crate::contract::{Operation, PagingStyle, RetryClass};
 use crate::fields::TraceParent;
 use crate::intent::{Key, Message};
@@ -23,7 +25,7 @@ use crate::region::Route;
 use crate::response::Opened;
 use crate::transport::Connecting;
 use crate::{Client, Credential, Error, ErrorKind, Event, Failure, Intent, Outcome};
-use crate::{Region, StopReason, UnknownOutcomeError, Url};
+use crate::{Region, Response, StopReason, UnknownOutcomeError, Url};
 
 /// What sets a call apart from an ordinary one.
 #[derive(Clone, Default)]
@@ -31,6 +33,8 @@ pub(crate) struct Role {
     /// The reply's body is left for the caller to read.
     pub streams: bool,
     pub later_page: bool,
+    /// The request's key was minted for it just now, so no earlier run has used it.
+    pub key_is_new: bool,
     /// See [`Client::bootstrap`].
     pub bootstrap: bool,
     /// The place that a cursor or an id in the request came from.
@@ -63,6 +67,8 @@ pub(crate) struct Call {
     /// What `resume` was given.
     resumed: Option<Intent>,
     entry: Option<Entry>,
+    /// The items of a batch, whose outcomes make up the call's.
+    tally: Option<Box<Tally>>,
 }
 
 /// What is settled before the first attempt.
@@ -86,8 +92,23 @@ struct Setback {
 }
 
 impl Call {
+    /// Makes the call and reads the whole reply.
+    pub(crate) async fn respond(self) -> Result<Response, Error> {
+        if self.tally.is_some() {
+            return Box::pin(self.run_batch()).await?.into_response();
+        }
+        let (opened, body) = self.run().await?;
+        Ok(Response { meta: opened.meta, body })
+    }
+
     /// Returns the reply, and its body unless the call streams.
     pub(crate) async fn run(mut self) -> Result<(Opened, Bytes), Error> {
+        let result = self.drive().await;
+        let intent = self.close_entry().await;
+        result.map_err(|failure| self.conclude(failure, intent))
+    }
+
+    async fn drive(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
         let result = match self.set_up().await {
             Ok(mut setup) => self.attempt_until_done(&mut setup).await,
             Err(failure) => Err(failure),
@@ -98,8 +119,7 @@ impl Call {
         {
             self.record(&Ending::Unsent { retryable: false });
         }
-        let intent = self.close_entry().await;
-        result.map_err(|failure| self.conclude(failure, intent))
+        result
     }
 
     async fn attempt_until_done(
@@ -109,10 +129,13 @@ impl Call {
         let mut last: Option<Box<Failure>> = None;
         let mut from_budget = false;
         loop {
-            let setback = match self.attempt(setup, from_budget).await {
-                Ok(Ok(success)) => return Ok(success),
-                Ok(Err(setback)) => setback,
+            let attempted = match self.attempt(setup, from_budget).await {
+                Ok(attempted) => attempted,
                 Err(obstacle) => return Err(after(last, obstacle)),
+            };
+            let setback = match attempted.and_then(|success| self.take_results(setup, success)) {
+                Ok(success) => return Ok(success),
+                Err(setback) => setback,
             };
             let Setback { ending, mut failure, remedy } = setback;
             let situation = self.situation();
@@ -211,7 +234,16 @@ impl Call {
 
     fn record(&mut self, ending: &Ending) {
         let situation = self.situation();
-        self.outcome = self.outcome.after(ending, &situation);
+        if let Some(tally) = &mut self.tally {
+            tally.record(ending, &situation);
+            self.outcome = tally.outcome();
+            // Items that are sent again are a new request, which nothing has executed yet.
+            if matches!(ending, Ending::Spoiled { .. }) {
+                return;
+            }
+        } else {
+            self.outcome = self.outcome.after(ending, &situation);
+        }
         self.own_outcome =
             self.own_outcome.after(ending, &Situation { caller_key: false, ..situation });
     }

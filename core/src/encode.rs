@@ -10,6 +10,7 @@ use http::header::{ACCEPT, CONTENT_TYPE, COOKIE, Entry};
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 use self::arguments::Bound;
+pub(crate) use self::arguments::located;
 use self::content::Draft;
 use self::styles::{Escape, Field};
 use crate::body::Body;
@@ -55,12 +56,7 @@ pub(crate) fn request(
     if let (Some(key), Some(idempotency)) = (key, &operation.idempotency) {
         match idempotency.placement() {
             KeyPlacement::Body(pointer) => draft.set(pointer, &json::quote(key))?,
-            KeyPlacement::Header(name) => {
-                let text = if idempotency.quoted { &json::quote(key) } else { key };
-                // Checked unquoted, since quoting would hide a line break.
-                header_value(name, key)?;
-                headers.insert(header_name(name)?, header_value(name, text)?);
-            }
+            KeyPlacement::Header(name) => set_key_header(&mut headers, name, idempotency, key)?,
         }
     }
 
@@ -76,6 +72,19 @@ pub(crate) fn request(
         entry.insert(header_value("Accept", accept)?);
     }
     Ok(Encoded { target, headers, payload })
+}
+
+pub(crate) fn set_key_header(
+    headers: &mut HeaderMap,
+    name: &str,
+    idempotency: &Idempotency,
+    key: &str,
+) -> Result<(), Invalid> {
+    let text = if idempotency.quoted { &json::quote(key) } else { key };
+    // Checked unquoted, since quoting would hide a line break.
+    header_value(name, key)?;
+    headers.insert(header_name(name)?, header_value(name, text)?);
+    Ok(())
 }
 
 /// A key that the caller has put in the key's body field, or passed under its header's name.

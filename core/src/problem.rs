@@ -16,6 +16,8 @@ pub(crate) struct Problem {
     pub refusal: Refusal,
     /// Its kind is for the caller to settle, since that depends on the call's history.
     pub failure: Box<Failure>,
+    /// The server's own text.
+    pub said: Option<String>,
 }
 
 impl Problem {
@@ -45,7 +47,8 @@ impl Problem {
         let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
             .iter()
             .find_map(|names| find(&shape.message, &[names]).and_then(json::text));
-        let mut failure = Failure::new(ErrorKind::Server, describe(status, &code, said));
+        let mut failure =
+            Failure::new(ErrorKind::Server, Self::describe(answered(status, &code), said.clone()));
         failure.status = Some(status);
         failure.code = code;
         failure.fault = find(&shape.fault, &[&["fault"]])
@@ -54,22 +57,26 @@ impl Problem {
         failure.params = find(&shape.params, &[&["params"]]).map(ToOwned::to_owned);
         failure.request_id = text(&shape.request_id, &[&["request_id"]]);
         failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
-        Self { refusal, failure }
+        Self { refusal, failure, said }
+    }
+
+    /// Adds the server's text to a message.
+    pub(crate) fn describe(mut message: String, said: Option<String>) -> String {
+        if let Some(said) = said {
+            message = format!("{message}: {}", said.trim_end_matches('.'));
+        }
+        // A server's text goes to logs and terminals, where control characters would act.
+        let plain = |letter: char| if letter.is_control() { ' ' } else { letter };
+        message.chars().take(LONGEST_MESSAGE).map(plain).collect()
     }
 }
 
-fn describe(status: u16, code: &Option<String>, said: Option<String>) -> String {
+fn answered(status: u16, code: &Option<String>) -> String {
     let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
-    let mut message = format!("the server answered {status}");
-    if let Some(name) = code.as_deref().or(reason) {
-        message = format!("{message} {name}");
+    match code.as_deref().or(reason) {
+        Some(name) => format!("the server answered {status} {name}"),
+        None => format!("the server answered {status}"),
     }
-    if let Some(said) = said {
-        message = format!("{message}: {}", said.trim_end_matches('.'));
-    }
-    // A server's text goes to logs and terminals, where control characters would act.
-    let plain = |letter: char| if letter.is_control() { ' ' } else { letter };
-    message.chars().take(LONGEST_MESSAGE).map(plain).collect()
 }
 
 fn wait(seconds: &str) -> Option<Duration> {

@@ -10,10 +10,10 @@ use surefoot_rules::Place;
 
 use crate::call::{Call, Role};
 use crate::contract::{Location, Operation, RetryClass};
-use crate::encode::Argument;
+use crate::encode::{self, Argument};
 use crate::platform::BoxFuture;
 use crate::response::Opened;
-use crate::{Body, Client, Error, Invalid, Options, Response, Url, json};
+use crate::{Body, Client, Error, Failure, Invalid, Options, Response, Url, json};
 
 /// A call that has not been made yet. Await it, or [`send`](Self::send) it.
 #[derive(Clone)]
@@ -124,8 +124,7 @@ impl Request {
 
     /// Makes the call and reads the whole reply.
     pub async fn send(self) -> Result<Response, Error> {
-        let (opened, body) = Call::new(self).await?.run().await?;
-        Ok(Response { meta: opened.meta, body })
+        Call::new(self).await?.respond().await
     }
 
     /// Makes the call, and returns once a successful reply's headers have arrived.
@@ -159,6 +158,24 @@ impl Request {
     pub(crate) fn bound_to(mut self, place: Arc<Place>) -> Self {
         self.role.bound = Some(place);
         self
+    }
+
+    /// The arguments, each with its location, and those that only the body gives.
+    pub(crate) fn located_arguments(&self) -> Vec<Argument> {
+        encode::located(&self.operation, &self.arguments, &self.body)
+    }
+
+    /// A failure of this request before anything was sent.
+    pub(crate) fn failure(&self, mut failure: Box<Failure>) -> Error {
+        failure.operation.clone_from(&self.operation.name);
+        Error::Failed(failure)
+    }
+
+    /// Refuses a way of calling that the operation's descriptor does not provide for.
+    pub(crate) fn undeclared(&self, setting: &str) -> Error {
+        let fault =
+            format!("no `{setting}` is declared; add it to `x-surefoot`, or make a plain call");
+        self.failure(Invalid(fault).into())
     }
 
     fn serialized(

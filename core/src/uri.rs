@@ -150,15 +150,23 @@ impl Url {
 
     /// Sets one pair of the query, in place of any with that name.
     pub fn with_query(&self, name: &str, value: &str) -> Self {
-        let is_other = |pair: &&str| {
-            let key = pair.split('=').next().unwrap_or_default();
-            !pair.is_empty() && !percent_decode_str(key).eq(name.bytes())
-        };
-        let mut pairs: Vec<_> = self.query().unwrap_or("").split('&').filter(is_other).collect();
+        let mut pairs = self.pairs_except(name);
         let [name, value] = [name, value].map(|text| utf8_percent_encode(text, COMPONENT));
         let pair = format!("{name}={value}");
         pairs.push(&pair);
         self.with_target(self.path(), Some(&pairs.join("&")))
+    }
+
+    pub(crate) fn without_pair(&self, name: &str) -> Self {
+        self.with_target(self.path(), Some(&self.pairs_except(name).join("&")))
+    }
+
+    fn pairs_except(&self, name: &str) -> Vec<&str> {
+        let is_other = |pair: &&str| {
+            let key = pair.split('=').next().unwrap_or_default();
+            !pair.is_empty() && !percent_decode_str(key).eq(name.bytes())
+        };
+        self.query().unwrap_or("").split('&').filter(is_other).collect()
     }
 
     fn scheme(&self) -> &'static str {

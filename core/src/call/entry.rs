@@ -12,12 +12,12 @@ use crate::region::Route;
 use crate::{ErrorKind, Event, Failure, Intent, Outcome, StopReason};
 
 pub(super) struct Entry {
-    intent: Intent,
-    hold: Box<dyn Hold>,
+    pub intent: Intent,
+    pub hold: Box<dyn Hold>,
     /// What an earlier call left under this key.
     pub earlier: Option<Record>,
     /// The entry is of another request with this key, about which a refusal of this one says nothing.
-    foreign: bool,
+    pub foreign: bool,
 }
 
 impl Call {
@@ -49,7 +49,7 @@ impl Call {
         entry.intent = Intent(Arc::new(Data { first_sent, ..Data::clone(&entry.intent.0) }));
         let known = if record.applied { Outcome::Applied } else { Outcome::Unknown };
         if !foreign {
-            self.outcome = known;
+            self.assume(known);
         }
         let allowed = match self.resumed.is_some() && record.running {
             true => Err(refusal(StopReason::Locked, "wait for that call to end")),
@@ -62,7 +62,7 @@ impl Call {
         {
             // The write to resolve is the earlier one, wherever that went.
             entry.intent = record.intent;
-            self.outcome = known;
+            self.assume(known);
         }
         allowed
     }
@@ -148,17 +148,34 @@ impl Call {
         if let Some(applied) = entry.verdict(self.outcome)
             && let Err(error) = entry.hold.settle(applied).await
         {
-            self.client.emit(|| Event::JournalFailed {
-                operation: entry.intent.operation().to_owned(),
-                intent_id: entry.intent.id().to_owned(),
-                message: error.0,
-            });
+            self.report_journal_fault(&entry.intent, error.0);
             // The entry is still pending, so somebody may yet resume it.
             if !applied {
                 self.outcome = Outcome::Unknown;
             }
         }
         Some(entry.intent)
+    }
+
+    /// Starts from what is known of an earlier call. That a batch was applied says nothing of any
+    /// one item.
+    pub(super) fn assume(&mut self, known: Outcome) {
+        match &mut self.tally {
+            None => self.outcome = known,
+            Some(tally) if known == Outcome::Unknown => {
+                tally.doubt();
+                self.outcome = known;
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub(super) fn report_journal_fault(&self, intent: &Intent, message: String) {
+        self.client.emit(|| Event::JournalFailed {
+            operation: intent.operation().to_owned(),
+            intent_id: intent.id().to_owned(),
+            message,
+        });
     }
 }
 
@@ -179,7 +196,9 @@ impl Drop for Call {
         let Some(entry) = self.entry.take() else { return };
         let ending = self.abandon_flight(false);
         self.record(&ending.unwrap_or(surefoot_rules::Ending::Unsent { retryable: false }));
-        match entry.verdict(self.outcome) {
+        // Nobody has heard which items of a batch went which way.
+        let is_untold = self.tally.as_ref().is_some_and(|tally| tally.is_mixed() || entry.foreign);
+        match entry.verdict(self.outcome).filter(|_| !is_untold) {
             Some(applied) => drop(entry.hold.settle(applied)),
             None => {
                 drop(entry.hold);

@@ -54,7 +54,7 @@ impl Call {
             }
             Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent: intent.clone(), failure }))
         })?;
-        call.outcome = Outcome::Unknown;
+        call.assume(Outcome::Unknown);
         call.first_sent = data.first_sent;
         call.resumed = Some(intent.clone());
         Ok(call)
@@ -79,7 +79,7 @@ impl Call {
             || (is_file && payload.len().is_some_and(|length| length >= LARGE_FILE));
         let default = (!sends_file && !role.streams).then_some(DEFAULT_DEADLINE);
         let allowed = client.options.deadline.or(operation.deadline.map(|d| d.0)).or(default);
-        Ok(Self {
+        let mut call = Self {
             uploads: sends_file
                 || (client.options.on_progress.is_some() && payload.len() != Some(0)),
             deadline: allowed.map(|allowed| started.saturating_add(allowed)),
@@ -97,7 +97,10 @@ impl Call {
             in_flight: None,
             resumed: None,
             entry: None,
-        })
+            tally: None,
+        };
+        call.open_tally()?;
+        Ok(call)
     }
 
     pub(super) async fn set_up(&mut self) -> Result<Setup, Box<Failure>> {
@@ -180,8 +183,8 @@ async fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failur
                 Invalid("the idempotency key is empty; give one, or leave it out".into()).into()
             );
         }
-        Some(key) => Some(Key { text: key.into(), from_caller: true }),
-        None if operation.idempotency.is_none() => None,
+        Some(key) => Some(Key { text: key.into(), from_caller: !request.role.key_is_new }),
+        None if operation.idempotency.is_none() && operation.batch.is_none() => None,
         None => Some(Key { text: client.mint()?.into(), from_caller: false }),
     };
 

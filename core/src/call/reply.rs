@@ -6,7 +6,7 @@ use surefoot_rules::{Ending, Refusal, Sighting};
 
 use super::attempt::{Arrived, Attempted};
 use super::{Call, Setback, Setup};
-use crate::contract::{Pointer, RetryClass};
+use crate::contract::Pointer;
 use crate::fields::SupportStatus;
 use crate::pacing::Pass;
 use crate::problem::Problem;
@@ -28,6 +28,9 @@ impl Call {
     ) -> Attempted {
         let writes = self.operation.kind.writes();
         let succeeded = matches!(meta.status, 200..=299) || (meta.status == 304 && !writes);
+        if let Some(tally) = self.tally.as_mut().filter(|_| succeeded) {
+            tally.accept();
+        }
         let in_session = !bare && !self.role.bootstrap;
         if in_session && let Some(region) = meta.region() {
             if let Err(failure) = self.client.check_region(region) {
@@ -103,7 +106,7 @@ impl Call {
         let body = scrubber.bytes(body);
 
         let contract = self.client.contract();
-        let Problem { mut refusal, mut failure } = Problem::read(contract, meta.status, &body);
+        let Problem { mut refusal, mut failure, .. } = Problem::read(contract, meta.status, &body);
         let advice = contract.errors.retry_header.as_ref().and_then(|name| meta.header(name));
         refusal.advice[2] = advice.and_then(|advice| advice.to_ascii_lowercase().parse().ok());
         refusal.replayed = meta.replayed();
@@ -153,9 +156,7 @@ impl Call {
     fn sighting(&self, meta: &Meta) -> Sighting {
         let keys = self.operation.idempotency.as_ref();
         let marks_replays = keys.is_some_and(|keys| keys.replay_marker.is_some());
-        let reused = self.operation.retry == RetryClass::Keyed
-            && (self.situation().caller_key || self.operation.batch.is_some());
-        let maybe_repeated = reused && (meta.replayed() || !marks_replays);
+        let maybe_repeated = self.situation().caller_key && (meta.replayed() || !marks_replays);
 
         if !self.operation.kind.writes() {
             return match meta.status {
@@ -167,7 +168,10 @@ impl Call {
         let retried = self.own_outcome != Outcome::NotApplied
             || (meta.replayed() && self.client.shared.transport.may_resend());
         let earlier = self.entry.as_ref().and_then(|entry| entry.earlier.as_ref());
-        if earlier.is_some_and(|record| record.applied) {
+        // One reply to a batch may have both stored results and new ones.
+        if self.tally.as_ref().is_some_and(|tally| tally.has_results() || self.resumed.is_none()) {
+            Sighting::MaybeRepeated { retried }
+        } else if earlier.is_some_and(|record| record.applied) {
             Sighting::Stale
         } else if let Some(intent) = self.resumed.as_ref().or(earlier.map(|record| &record.intent))
         {

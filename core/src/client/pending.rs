@@ -9,8 +9,7 @@ impl Client {
     /// Nothing is sent if the server might execute it a second time: when the write has no key,
     /// the key may have been forgotten, or the API, region, tenant or principal is another.
     pub async fn resume(&self, intent: &Intent) -> Result<Response, Error> {
-        let (opened, body) = Call::resuming(self.clone(), intent).await?.run().await?;
-        Ok(Response { meta: opened.meta, body })
+        Call::resuming(self.clone(), intent).await?.respond().await
     }
 
     /// The unresolved writes that no call is working on, oldest first. A client that came from

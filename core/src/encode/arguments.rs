@@ -83,6 +83,21 @@ pub(super) fn bind<'a>(
     Ok(bound)
 }
 
+/// What a request has for each parameter, whether or not it is complete.
+pub(crate) fn located(operation: &Operation, arguments: &[Argument], body: &Body) -> Vec<Argument> {
+    let declared = operation.parameters.iter().filter_map(|parameter| {
+        let given = arguments.iter().rfind(|a| a.is_for(&parameter.name, parameter.location));
+        let in_body = || json::at(content::fields(body)?, parameter.also_in_body.as_ref()?);
+        let json = given.map(|given| &*given.json).or_else(|| Some(in_body()?.get()))?.to_owned();
+        Some(Argument { name: parameter.name.clone(), location: Some(parameter.location), json })
+    });
+    let is_undeclared = |argument: &&Argument| {
+        argument.location.is_some()
+            && !operation.parameters.iter().any(|p| argument.is_for(&p.name, p.location))
+    };
+    declared.chain(arguments.iter().filter(is_undeclared).cloned()).collect()
+}
+
 pub(super) fn missing(operation: &Operation, name: &str, location: Location) -> Invalid {
     let (operation, place) = (&operation.name, place(location));
     Invalid(format!("`{operation}` needs the {place} parameter `{name}`; give it a value"))

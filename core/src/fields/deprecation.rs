@@ -18,8 +18,10 @@ const MID_CENTURY: Duration = Duration::from_secs(2_500_000_000);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Deprecation {
     /// When it was, or will be, deprecated.
+    #[serde(rename = "since_ms", serialize_with = "crate::millis::optional")]
     pub since: Option<Duration>,
     /// When it will stop working.
+    #[serde(rename = "sunset_ms", serialize_with = "crate::millis::optional")]
     pub sunset: Option<Duration>,
     /// A page that says more.
     pub link: Option<String>,

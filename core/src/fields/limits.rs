@@ -27,8 +27,10 @@ pub struct RateLimit {
     pub limit: Option<u64>,
     pub remaining: Option<u64>,
     /// The time until the allowance returns.
+    #[serde(rename = "reset_ms", serialize_with = "crate::millis::optional")]
     pub reset: Option<Duration>,
     /// The period that `limit` covers.
+    #[serde(rename = "window_ms", serialize_with = "crate::millis::optional")]
     pub window: Option<Duration>,
     /// What is counted, such as `work`. `None` means requests.
     pub unit: Option<String>,

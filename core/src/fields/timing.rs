@@ -15,6 +15,7 @@ static SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Timing {
     pub name: String,
+    #[serde(rename = "duration_ms", serialize_with = "crate::millis::optional")]
     pub duration: Option<Duration>,
     pub description: Option<String>,
 }

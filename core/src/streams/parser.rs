@@ -1,4 +1,4 @@
-//! Turns the bytes of one connection into events: server-sent events, or one JSON value a line.
+//! Turns bytes into events: server-sent events, or one JSON value a line.
 
 use std::time::Duration;
 
@@ -36,6 +36,12 @@ impl Parser {
     pub fn new(format: StreamFormat, limit: usize, last_id: Option<String>) -> Self {
         let lines = Lines::default();
         Self { format, limit, lines, data: None, name: None, id: None, last_id, retry: None }
+    }
+
+    /// Forgets what a connection left unfinished.
+    pub fn restart(&mut self) {
+        let retry = self.retry;
+        *self = Self { retry, ..Self::new(self.format, self.limit, self.last_id.take()) };
     }
 
     /// Call this only once [`next`](Self::next) has run dry.

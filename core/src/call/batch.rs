@@ -1,0 +1,156 @@
+//! What the loop does for a batch: it sends fewer items each round, and leaves only those that are
+//! in doubt in the journal.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use surefoot_rules::Ending;
+
+use super::{Call, Setback, Setup};
+use crate::batch::Tally;
+use crate::contract::KeyPlacement;
+use crate::intent::{Data, Message};
+use crate::response::Opened;
+use crate::sync::lock;
+use crate::{BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Outcome, Response};
+use crate::{digest, encode, hex, json};
+
+impl Call {
+    /// Gives every item its key, before the bytes become part of the intent.
+    pub(super) fn open_tally(&mut self) -> Result<(), Invalid> {
+        let Some(batch) = &self.operation.batch else { return Ok(()) };
+        if !self.operation.kind.writes() {
+            return Err(Invalid("a batch is made of writes; declare it as a mutation".into()));
+        }
+        let body = self.message.payload.as_bytes().filter(|_| !self.role.streams);
+        let Some((body, key)) = body.zip(self.key.as_ref()) else {
+            return Err(Invalid("a batch is sent and answered as JSON in memory".into()));
+        };
+        let tally = Tally::new(batch, body, &key.text)?;
+        Arc::make_mut(&mut self.message).payload = tally.open_items(body)?.into();
+        self.tally = Some(Box::new(tally));
+        Ok(())
+    }
+
+    /// Reads the items' results from a successful reply. If some are worth another attempt, that
+    /// is a setback, and the next attempt has only those.
+    pub(super) fn take_results(
+        &mut self,
+        setup: &mut Setup,
+        (opened, body): (Opened, Bytes),
+    ) -> Result<(Opened, Bytes), Setback> {
+        let situation = self.situation();
+        let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
+        let reply = Response { meta: opened.meta.clone(), body };
+        let scrubber = setup.grants.scrubber();
+        let again =
+            tally.read(&reply, self.client.contract(), &situation, |body| scrubber.bytes(body));
+        self.outcome = tally.outcome();
+        let Some(failure) = again else { return Ok((opened, reply.body)) };
+        let (retryable, failure) = match self.next_round(setup) {
+            Ok(()) => (true, failure),
+            Err(obstacle) => (false, obstacle),
+        };
+        Err(Setback { ending: Ending::Spoiled { retryable }, failure, remedy: None })
+    }
+
+    /// A round is a request of its own, which follows the last and so presents its state token.
+    fn next_round(&mut self, setup: &mut Setup) -> Result<(), Box<Failure>> {
+        self.message = self.with_items(Tally::open_items)?;
+        self.own_outcome = Outcome::NotApplied;
+        let given = self.client.options.state_token.as_deref();
+        setup.presented = Some(lock(&self.client.session).present(&setup.route.place, given)?);
+        setup.headers = self.shared_headers(setup.presented.as_ref(), &setup.url)?.0;
+        Ok(())
+    }
+
+    /// The request with some of its items. Where it has a key of its own, that would only bring
+    /// back the stored reply, so it gets another. The items' keys are what protect them.
+    fn with_items(
+        &self,
+        select: fn(&Tally, &[u8]) -> Result<Bytes, Invalid>,
+    ) -> Result<Arc<Message>, Box<Failure>> {
+        let Some((tally, body)) = self.tally.as_ref().zip(self.message.payload.as_bytes()) else {
+            return Ok(self.message.clone());
+        };
+        let (mut message, mut body) = (Message::clone(&self.message), select(tally, body)?);
+        if let Some(idempotency) = &self.operation.idempotency {
+            let key = self.client.mint()?;
+            match idempotency.placement() {
+                KeyPlacement::Body(at) => body = json::set(&body, at, &json::quote(&key))?.into(),
+                KeyPlacement::Header(name) => {
+                    encode::set_key_header(&mut message.headers, name, idempotency, &key)?;
+                }
+            }
+        }
+        message.payload = body.into();
+        Ok(Arc::new(message))
+    }
+
+    pub(crate) async fn run_batch(mut self) -> Result<BatchResults, Error> {
+        let ending = match self.drive().await {
+            Ok(_) => Failure::new(ErrorKind::Decode, "the reply has no results"),
+            Err(failure) => failure,
+        };
+        let intent = self.close_batch_entry().await;
+        let error = self.conclude(ending, intent.clone());
+        let results = self.tally.take().zip(error.intent().or(intent.as_ref()));
+        results.and_then(|(tally, intent)| tally.into_results(&error, intent)).ok_or(error)
+    }
+
+    /// The caller is about to hear that some items were not applied, and may send them again under
+    /// new keys. From then on no `resume` may have them.
+    async fn close_batch_entry(&mut self) -> Option<Intent> {
+        let (tally, entry) = (self.tally.as_ref()?, self.entry.as_ref()?);
+        let whole = entry.intent.clone();
+        let is_partial = tally.has_results() && tally.is_mixed();
+        // An entry that an earlier call left may be settled already, or have other items.
+        let is_unlisted = entry.foreign || entry.earlier.as_ref().is_some_and(|e| e.applied);
+        let mut intent = whole.clone();
+        let mut is_safe = true;
+
+        if self.outcome == Outcome::Unknown && self.attempts > 0 && (is_partial || is_unlisted) {
+            match self.set_aside_unknown(&whole).await {
+                Ok(rest) if rest.id() == whole.id() => intent = rest,
+                Ok(rest) => {
+                    intent = rest;
+                    is_safe = !is_partial || self.settle_entry(true).await;
+                }
+                Err(failure) => {
+                    self.report_journal_fault(&whole, failure.message);
+                    is_safe = false;
+                }
+            }
+        } else if self.outcome != Outcome::Unknown {
+            is_safe = self.settle_entry(self.outcome == Outcome::Applied).await;
+        }
+        self.entry = None;
+        if let Some(tally) = self.tally.as_mut().filter(|_| !is_safe) {
+            tally.doubt();
+            self.outcome = tally.outcome();
+            return Some(whole);
+        }
+        Some(intent)
+    }
+
+    /// Makes the unknown items a pending intent of their own.
+    async fn set_aside_unknown(&self, whole: &Intent) -> Result<Intent, Box<Failure>> {
+        let message = self.with_items(Tally::unknown_items)?;
+        let journal = &self.client.shared.journal;
+        // An entry without its body cannot be resumed, only settled by the same id.
+        if journal.is_durable() && whole.storable().is_redacted() {
+            return Ok(Intent(Arc::new(Data { message: Some(message), ..Data::clone(&whole.0) })));
+        }
+        let id = digest::of(&[whole.id(), &hex::encode(&message.payload.fingerprint())]).into();
+        let rest = Intent(Arc::new(Data { id, message: Some(message), ..Data::clone(&whole.0) }));
+        journal.begin(rest.clone()).await?;
+        Ok(rest)
+    }
+
+    /// Returns false if the entry is still pending with this call's items.
+    async fn settle_entry(&mut self, applied: bool) -> bool {
+        let Some(entry) = self.entry.take().filter(|entry| !entry.foreign) else { return true };
+        let settled = entry.hold.settle(applied).await;
+        settled.map_err(|error| self.report_journal_fault(&entry.intent, error.0)).is_ok()
+    }
+}

@@ -1,0 +1,185 @@
+//! Listings and change feeds, by page or by item. One page is held at a time, and none is fetched
+//! before it is asked for.
+
+mod page;
+mod trail;
+mod turn;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use self::page::{Items, Page};
+use self::trail::Trail;
+use self::turn::{Flaw, Sheet, Turn};
+use crate::contract::{Location, Paging, PagingStyle, Slot};
+use crate::cursor::Position;
+use crate::{Body, Cursor, Error, ErrorKind, Failure, Invalid, Request, Response, encode};
+
+/// The pages of a listing or a change feed.
+pub struct Pages {
+    request: Request,
+    cursor: Cursor,
+    /// The key of the page to come. It is kept until that page has been delivered, so that a
+    /// metered read is charged once however often it is asked for.
+    key: Option<String>,
+    trail: Trail,
+    /// A feed's pass has ended, and `next` has yet to say so.
+    pass_ended: bool,
+}
+
+impl Request {
+    /// Follows the operation's pages. Nothing is sent until the first is asked for, and the
+    /// deadline is for each page.
+    pub fn pages(self) -> Pages {
+        let given = || encode::given_key(&self.operation, &self.arguments, &self.body);
+        Pages {
+            cursor: Cursor::start(&self),
+            key: self.key.clone().or_else(given),
+            request: self,
+            trail: Trail::default(),
+            pass_ended: false,
+        }
+    }
+}
+
+impl Pages {
+    /// Continues from a cursor that the same request gave earlier.
+    #[must_use]
+    pub fn starting_at(self, cursor: Cursor) -> Self {
+        // The caller's key belongs to the first page, and would be refused on another.
+        let key = self.key.filter(|_| cursor.position == self.cursor.position);
+        Self { cursor, key, trail: Trail::default(), pass_ended: false, request: self.request }
+    }
+
+    /// Where the next page starts.
+    pub fn cursor(&self) -> Cursor {
+        self.cursor.clone()
+    }
+
+    /// The items of the remaining pages.
+    pub fn items(self) -> Items {
+        Items::new(self)
+    }
+
+    /// The next page, even if it is empty. After an error, this asks for the same page again.
+    ///
+    /// A change feed gives `None` once at the end of a pass. The call after that starts the next.
+    pub async fn next(&mut self) -> Result<Option<Page>, Error> {
+        let operation = self.request.operation.clone();
+        let Some(paging) = &operation.paging else {
+            return Err(self.request.undeclared("paging"));
+        };
+        self.cursor.scope.check(&self.request, "cursor")?;
+        if self.cursor.is_end() || std::mem::take(&mut self.pass_ended) {
+            return Ok(None);
+        }
+        let request = self.next_request(paging).map_err(|failure| self.request.failure(failure))?;
+        let slot = paging.request.as_ref();
+        let asked =
+            slot.and_then(|slot| encode::slot_value(slot, &request.arguments, &request.body));
+        let asked = asked.map(str::to_owned);
+        let response = request.send().await?;
+
+        let turn = self.read(paging, &response, asked).map_err(|flaw| match flaw {
+            Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
+            Flaw::DeadEnd(message) => response.error(ErrorKind::Protocol, message),
+        })?;
+        self.key = None;
+        self.cursor.scope.place = Some(response.meta.place.clone());
+        self.cursor.position = turn.next.clone();
+        if turn.last {
+            (self.pass_ended, self.trail) = (true, Trail::default());
+        }
+        Ok(Some(Page::new(response, turn, self.cursor())))
+    }
+
+    fn next_request(&mut self, paging: &Paging) -> Result<Request, Box<Failure>> {
+        let mut request = self.cursor.scope.bind(self.request.clone());
+        if request.operation.idempotency.is_some() || request.key.is_some() {
+            request.role.key_is_new = self.key.is_none();
+            if self.key.is_none() {
+                self.key = Some(request.client.mint()?);
+            }
+            request.key.clone_from(&self.key);
+        }
+        let by_url = matches!(paging.style, PagingStyle::NextUrl | PagingStyle::Link);
+        let (slot, json) = match (&self.cursor.position, &paging.request) {
+            (Position::Start, slot) if by_url || slot.is_some() => return Ok(request),
+            (Position::Url(url), _) if by_url => {
+                return Ok(request.later_page().follow(url.clone()));
+            }
+            (Position::Value(json), Some(slot)) => (slot, json.clone()),
+            (Position::Page { number, .. }, Some(slot)) => (slot, number.to_string()),
+            (Position::Start, _) => {
+                return Err(Invalid("the paging has no `request`; declare one".into()).into());
+            }
+            _ => return Err(Invalid("the cursor is of another style; start again".into()).into()),
+        };
+        if paging.cursor_only {
+            keep_only_path(&mut request, slot);
+        }
+        encode::fill_slot(slot, json, &mut request.arguments, &mut request.body)?;
+        Ok(request.later_page())
+    }
+
+    /// A page that leads back to an earlier one is withheld, since its items may be repeats.
+    fn read(
+        &mut self,
+        paging: &Paging,
+        response: &Response,
+        asked: Option<String>,
+    ) -> Result<Turn, Flaw> {
+        let (meta, body) = (&response.meta, &response.body[..]);
+        let seen = if let Position::Page { seen, .. } = self.cursor.position { seen } else { 0 };
+        let sheet =
+            Sheet { body, headers: &meta.headers, url: &meta.url, asked: asked.as_deref(), seen };
+        let mut turn = turn::read(paging, &sheet)?;
+        if turn.last {
+            return Ok(turn);
+        }
+        if let Position::Url(url) = &mut turn.next {
+            *url = self.request.client.without_credentials(url);
+        }
+
+        // A server that ignores a number gives the same items for ever, under ever new numbers.
+        if let Some(list) = turn.list.clone().filter(|_| turn.unbounded && !turn.items.is_empty()) {
+            if self.trail.has(&&body[list.clone()]) {
+                return Err(Flaw::DeadEnd("the page repeats an earlier one".into()));
+            }
+            self.trail.add(&&body[list]);
+            return Ok(turn);
+        }
+        let here = match asked {
+            Some(asked) => Position::Value(asked),
+            None => Position::Url(meta.url.clone()),
+        };
+        if turn.next == here || self.trail.has(&turn.next) {
+            return Err(Flaw::DeadEnd("the page repeats an earlier cursor".into()));
+        }
+        self.trail.add(&here);
+        Ok(turn)
+    }
+}
+
+/// Drops the query and the body, which the cursor stands for. Headers stay.
+fn keep_only_path(request: &mut Request, slot: &Slot) {
+    let in_query = |location| matches!(location, Location::Query | Location::Querystring);
+    let mut given = request.located_arguments();
+    given.retain(|argument| !argument.location.is_some_and(in_query));
+    (request.arguments, request.body) = (given, Body::default());
+
+    let operation = Arc::make_mut(&mut request.operation);
+    for parameter in &mut operation.parameters {
+        parameter.required &= !in_query(parameter.location);
+        parameter.also_in_body = None;
+    }
+    if !matches!(slot, Slot::Body(_)) {
+        operation.body = None;
+    }
+}
+
+impl fmt::Debug for Pages {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pages").field("cursor", &self.cursor).finish_non_exhaustive()
+    }
+}

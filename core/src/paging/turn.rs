@@ -1,0 +1,166 @@
+//! Reads one page: its items, and where the next one starts.
+
+use std::ops::Range;
+
+use http::HeaderMap;
+use serde_json::value::RawValue;
+
+use crate::contract::{Paging, PagingStyle, Pointer};
+use crate::cursor::Position;
+use crate::json::{self, Node};
+use crate::{Url, fields};
+
+/// A reply, and the request that it answers.
+pub(super) struct Sheet<'a> {
+    pub body: &'a [u8],
+    pub headers: &'a HeaderMap,
+    pub url: &'a Url,
+    /// The JSON that the request had in the paging slot.
+    pub asked: Option<&'a str>,
+    /// The items on earlier pages.
+    pub seen: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Turn {
+    /// Where the list and its items lie in the body.
+    pub list: Option<Range<usize>>,
+    pub items: Vec<Range<usize>>,
+    pub next: Position,
+    /// The listing, or this pass of a feed, ends here.
+    pub last: bool,
+    /// Nothing but an empty page would end the listing.
+    pub unbounded: bool,
+    pub release: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Flaw {
+    /// The reply is not a page.
+    Shape(String),
+    /// It is a page, but one from which the listing cannot go on.
+    DeadEnd(String),
+}
+
+pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
+    let root = match sheet.body.trim_ascii() {
+        [] => Node::Null,
+        body => match Node::parse(body) {
+            Some(root @ (Node::Object(_) | Node::List(_) | Node::Null)) => root,
+            _ => return Err(Flaw::Shape("the page is not a JSON object or list".into())),
+        },
+    };
+    let field = |pointer: &Option<Pointer>| root.at(pointer.as_ref()?);
+    let flag = |pointer| json::boolean(field(pointer)?);
+    let figure = |pointer| json::text(field(pointer)?)?.parse::<u64>().ok();
+
+    let (list, items) = items(&root, sheet.body, &paging.items)?;
+    let count = items.len() as u64;
+    let more = flag(&paging.has_more).or(flag(&paging.done).map(|done| !done));
+    let cursor = field(&paging.next).filter(|cursor| !matches!(cursor.get(), "\"\"" | "false"));
+    let (total, pages) = (figure(&paging.total), figure(&paging.pages));
+    let value = |value: &RawValue| Position::Value(value.get().to_owned());
+
+    let next = match paging.style {
+        PagingStyle::Feed => None,
+        _ if more == Some(false) => None,
+        PagingStyle::Cursor => cursor.map(value),
+        PagingStyle::LastItem => items.last().map(|item| id(item, paging)).transpose()?.map(value),
+        PagingStyle::NextUrl => link(sheet, cursor.map(url_text).transpose()?)?,
+        PagingStyle::Link => link(sheet, fields::link(sheet.headers, "next"))?,
+        PagingStyle::Offset => {
+            let offset = number(sheet.asked).unwrap_or(0).saturating_add(count);
+            let goes_on = count > 0 && (more.is_some() || total.is_none_or(|total| offset < total));
+            goes_on.then(|| Position::Value(offset.to_string()))
+        }
+        PagingStyle::Page => {
+            let first = paging.first.unwrap_or(1);
+            let number = number(sheet.asked).unwrap_or(first).saturating_add(1);
+            let seen = sheet.seen.saturating_add(count);
+            let goes_on = more
+                .or(pages.map(|pages| number.saturating_sub(first) < pages))
+                .unwrap_or(count > 0 && total.is_none_or(|total| seen < total));
+            goes_on.then_some(Position::Page { number, seen })
+        }
+    };
+    let (next, last) = match next {
+        _ if paging.style == PagingStyle::Feed => checkpoint(cursor, sheet.asked, more, count)?,
+        Some(next) => (next, false),
+        None if more == Some(true) => return Err(no_way_on()),
+        None => (Position::End, true),
+    };
+    let span = |value| {
+        let (start, end) = json::span(sheet.body, value);
+        start..end
+    };
+    Ok(Turn {
+        list,
+        items: items.into_iter().map(span).collect(),
+        next,
+        last,
+        unbounded: total.or(pages).is_none()
+            && matches!(paging.style, PagingStyle::Offset | PagingStyle::Page),
+        release: field(&paging.release).and_then(json::text),
+    })
+}
+
+type Listed<'a> = (Option<Range<usize>>, Vec<&'a RawValue>);
+
+fn items<'a>(root: &Node<'a>, body: &'a [u8], pointer: &Pointer) -> Result<Listed<'a>, Flaw> {
+    let misshapen = |place: &str| Flaw::Shape(format!("{place} is not a list"));
+    match (root, pointer.as_str()) {
+        (Node::Null, _) => Ok((None, Vec::new())),
+        (Node::List(items), "") => Ok((Some(0..body.len()), items.clone())),
+        (_, "") => Err(misshapen("the page")),
+        _ => match root.at(pointer).map(|list| (json::span(body, list), Node::of(list))) {
+            Some(((start, end), Some(Node::List(items)))) => Ok((Some(start..end), items)),
+            None if matches!(root, Node::Object(_)) => Ok((None, Vec::new())),
+            _ => Err(misshapen(&format!("`{pointer}` in the page"))),
+        },
+    }
+}
+
+/// A feed never ends, but a pass does: when the server says so, or else has nowhere to go.
+fn checkpoint(
+    given: Option<&RawValue>,
+    asked: Option<&str>,
+    more: Option<bool>,
+    count: u64,
+) -> Result<(Position, bool), Flaw> {
+    match given.map(RawValue::get).filter(|given| Some(*given) != asked) {
+        Some(moved) => Ok((Position::Value(moved.to_owned()), more == Some(false))),
+        None if count > 0 || more == Some(true) => {
+            Err(Flaw::DeadEnd("the feed has changes, but its checkpoint did not move".into()))
+        }
+        None => Ok((asked.map_or(Position::Start, |asked| Position::Value(asked.into())), true)),
+    }
+}
+
+fn id<'a>(item: &'a RawValue, paging: &Paging) -> Result<&'a RawValue, Flaw> {
+    let pointer = paging.next.clone().unwrap_or_else(|| Pointer::to(["id"]));
+    json::at(item.get().as_bytes(), &pointer)
+        .ok_or_else(|| Flaw::Shape(format!("the page's last item has no `{pointer}`")))
+}
+
+fn url_text(value: &RawValue) -> Result<String, Flaw> {
+    json::text(value).ok_or_else(|| Flaw::Shape("the next page's URL is not a string".into()))
+}
+
+fn link(sheet: &Sheet, reference: Option<String>) -> Result<Option<Position>, Flaw> {
+    let reference = reference.filter(|reference| !reference.is_empty());
+    let url = reference.map(|reference| sheet.url.join(&reference)).transpose();
+    let unusable = |fault| Flaw::DeadEnd(format!("the next page's link is unusable: {fault}"));
+    Ok(url.map_err(unusable)?.map(Position::Url))
+}
+
+/// A command line gives a number as a string.
+fn number(json: Option<&str>) -> Option<u64> {
+    json?.trim_matches('"').parse().ok()
+}
+
+fn no_way_on() -> Flaw {
+    Flaw::DeadEnd("the page says that there is more, but not where".into())
+}
+
+#[cfg(test)]
+mod tests;
