@@ -142,6 +142,8 @@ pub enum Command {
 /// An operation of `openapi.yaml` and its arguments.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+// In the schema, the step that holds it refuses unknown fields.
+#[schemars(!deny_unknown_fields)]
 pub struct Invocation {
     #[serde(default = "main_client")]
     pub client: String,
