@@ -37,6 +37,8 @@ fn main_client() -> String {
 /// Something for a driver to do with the SDK.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+// In the schema, the step that holds it refuses unknown fields.
+#[schemars(!deny_unknown_fields)]
 pub enum Command {
     /// The first command that a driver gets.
     #[schemars(skip)]

@@ -46,6 +46,8 @@ pub enum Action {
 /// A step that the runner takes itself.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+// In the schema, the step that holds it refuses unknown fields.
+#[schemars(!deny_unknown_fields)]
 pub enum Control {
     Sleep {
         ms: u64,
