@@ -84,8 +84,9 @@ x-surefoot:
         { status: 500, retryable: true, fault: server, description: The export failed. Starting another may succeed. }
       internal_error:
         { status: 500, retryable: true, fault: server, description: The server failed. The request may have been executed. }
+  # `server` is for the server's middleware and for readers. Clients ignore it.
   server:
-    work_unit: A row examined costs 1, a row returned 8 and a write 10. The subject of the credential pays.
+    work_unit: A row skipped costs 1, a row returned 8, a write 10 and an export 500. The subject of the credential pays.
     max_body_bytes: 1048576
     max_upload_bytes: 4294967296
     archive_retention: 1h
@@ -459,7 +460,7 @@ paths:
       x-surefoot:
         name: files.download
         kind: query
-        # A file never changes, so only deleting it ends a cached copy.
+        # A file never changes, so only deleting it ends a cached copy, and a `Range` can resume it.
         server: { work: { base: 8, max: 8 }, cache: "private, max-age=60" }
       parameters: [{ $ref: "#/components/parameters/Id" }]
       responses:

@@ -37,6 +37,8 @@ impl Controls {
     }
 
     /// Changes the conditions, or leaves them all as they were. A new quota starts new windows.
+    ///
+    /// Requests and other controls wait while `change` runs, so it must not use them.
     pub fn configure(&self, change: impl FnOnce(&mut Conditions)) -> Result<(), Error> {
         self.try_configure(|conditions| {
             change(conditions);

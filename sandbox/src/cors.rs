@@ -12,7 +12,8 @@ use surefoot_contract::EnvelopeField::{Traceparent, Tracestate};
 use crate::document::API;
 
 const REGISTERED: &str = "Retry-After, RateLimit, RateLimit-Policy, Server-Timing, Deprecation, \
-    Sunset, Link, Location, Date, DPoP-Nonce, WWW-Authenticate, Allow";
+    Sunset, Link, Location, Date, DPoP-Nonce, WWW-Authenticate, Allow, ETag, Accept-Ranges, \
+    Content-Range";
 
 static EXPOSED: LazyLock<HeaderValue> = LazyLock::new(|| {
     let fields = [RequestId, StateToken, Region, ClientSupport, Traceparent, Tracestate];

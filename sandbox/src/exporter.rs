@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ring::digest::{Context, SHA256};
-use rusqlite::Connection;
+use rusqlite::{Connection, Row};
 use tempfile::TempPath;
 
 use crate::handlers::exports::{Format, Job};
@@ -28,58 +28,67 @@ pub async fn run(shared: Arc<Shared>) {
 
 /// Takes the step that is most overdue, if any is, and says how long to wait before the next.
 fn step_next(shared: &Shared) -> Result<Duration, Problem> {
-    let (wait, written) = shared.store.transact(|db| {
-        let sql = "SELECT job, due, region FROM exports JOIN books USING (book)
-                   WHERE due IS NOT NULL ORDER BY due LIMIT 1";
-        let next: Option<(Job, i64, String)> =
-            db.find(sql, [], |row| Ok((json_in(row, 0)?, row.get(1)?, row.get(2)?)))?;
-        let Some((mut job, due, region)) = next else { return Ok((Duration::MAX, None)) };
-        if let early @ 1.. = due - time::now() {
-            return Ok((Duration::from_millis(early.unsigned_abs()), None));
-        }
-        step(&shared.store, db, &mut job)?;
-        job.save(db)?;
-        let region = Region::named(&region)?;
-        Ok::<_, Problem>((Duration::ZERO, Some((region, store::advance(db, region)?))))
-    })?;
-    if let Some((region, position)) = written {
-        shared.committed(region, position);
+    let sql = "SELECT job, due, region FROM exports JOIN books USING (book)
+               WHERE due IS NOT NULL ORDER BY due LIMIT 1";
+    let next: Option<(Job, i64, String)> = shared
+        .store
+        .transact(|db| db.find(sql, [], |row| Ok((json_in(row, 0)?, row.get(1)?, row.get(2)?))))?;
+    let Some((mut job, due, region)) = next else { return Ok(Duration::MAX) };
+    if let early @ 1.. = due - time::now() {
+        return Ok(Duration::from_millis(early.unsigned_abs()));
     }
-    Ok(wait)
+    // Outside the transaction, so that a large export holds up no request.
+    let written = (job.state == "uploading").then(|| write(&shared.store, &job));
+    let region = Region::named(&region)?;
+    let position = shared.store.transact(|db| {
+        let cancelled = db.number("SELECT due IS NULL FROM exports WHERE id = ?", [&job.id])? == 1;
+        if !cancelled {
+            step(&shared.store, db, &mut job, written)?;
+            job.save(db)?;
+        }
+        Ok::<_, Problem>(store::advance(db, region)?)
+    })?;
+    shared.committed(region, position);
+    Ok(Duration::ZERO)
 }
 
-fn step(store: &Store, db: &Connection, job: &mut Job) -> Result<(), Problem> {
+type Written = Result<(StoredFile, TempPath), Problem>;
+
+fn step(
+    store: &Store,
+    db: &Connection,
+    job: &mut Job,
+    file: Option<Written>,
+) -> Result<(), Problem> {
     let failure = |detail: String| Some(Problem::new("export_failed", detail));
     job.steps_done += 1;
-    let state = match job.steps_done {
-        1 => "gathering",
-        2 => {
+    let state = match (job.steps_done, file) {
+        (_, Some(Ok((file, draft)))) => {
+            job.result = Some(file.keep(store, db, job.book, draft)?);
+            "complete"
+        }
+        (_, Some(Err(problem))) => {
+            job.error = failure(problem.detail);
+            "failed"
+        }
+        (1, None) => "gathering",
+        (2, None) => {
             let sql = "SELECT count(*) FROM payments WHERE book = ? AND created <= ?";
             job.total = db.number(sql, (job.book, job.snapshot))?;
             "transcoding"
         }
-        3 => {
+        (3, None) => {
             job.completed = job.total / 2;
             return Ok(());
         }
-        4 if job.fails => {
+        (_, None) if job.fails => {
             job.error = failure("Test mode made the export fail.".into());
             "failed"
         }
-        4 => {
+        (_, None) => {
             job.completed = job.total;
             "uploading"
         }
-        _ => match write(store, db, job) {
-            Ok((file, draft)) => {
-                job.result = Some(file.keep(store, db, job.book, draft)?);
-                "complete"
-            }
-            Err(problem) => {
-                job.error = failure(problem.detail);
-                "failed"
-            }
-        },
     };
     if job.enter(state) {
         return Ok(());
@@ -87,14 +96,29 @@ fn step(store: &Store, db: &Connection, job: &mut Job) -> Result<(), Problem> {
     Err(Problem::internal(format!("the document lets no export go from {} to {state}", job.state)))
 }
 
-fn write(store: &Store, db: &Connection, job: &Job) -> Result<(StoredFile, TempPath), Problem> {
+/// Visits the export's snapshot, oldest first, reading a little at a time.
+fn each_payment(
+    store: &Store,
+    job: &Job,
+    mut visit: impl FnMut(Payment) -> Result<(), Problem>,
+) -> Result<(), Problem> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM payments NOT INDEXED
+         WHERE number > ? AND book = ? AND created <= ? ORDER BY number LIMIT 1000"
+    );
+    let mut after = 0;
+    loop {
+        let read = |row: &Row| Payment::read(row, job.snapshot);
+        let payments = store.transact(|db| db.all(&sql, (after, job.book, job.snapshot), read))?;
+        let Some(last) = payments.last() else { return Ok(()) };
+        after = last.number;
+        payments.into_iter().try_for_each(&mut visit)?;
+    }
+}
+
+fn write(store: &Store, job: &Job) -> Written {
     let (file, draft) = store.draft_blob()?.into_parts();
     let mut output = Hashed { file: BufWriter::new(&file), hash: Context::new(&SHA256) };
-    let mut statement = db.prepare(&format!(
-        "SELECT {COLUMNS} FROM payments WHERE book = ? AND created <= ? ORDER BY created, number"
-    ))?;
-    let rows =
-        statement.query_map((job.book, job.snapshot), |row| Payment::read(row, job.snapshot))?;
     let name = match job.format {
         Format::Csv => {
             let mut table = csv::Writer::from_writer(&mut output);
@@ -106,25 +130,18 @@ fn write(store: &Store, db: &Connection, job: &Job) -> Result<(StoredFile, TempP
                 "status",
                 "created_at",
             ])?;
-            for payment in rows {
-                let Payment { id, amount, currency, reference, status, created_at, .. } = payment?;
-                table.serialize((
-                    id,
-                    amount,
-                    inert(currency),
-                    reference.map(inert),
-                    status,
-                    created_at,
-                ))?;
-            }
+            each_payment(store, job, |payment| {
+                let Payment { id, amount, currency, reference, status, created_at, .. } = payment;
+                let row = (id, amount, inert(currency), reference.map(inert), status, created_at);
+                Ok(table.serialize(row)?)
+            })?;
             table.flush()?;
             "payments.csv"
         }
         Format::Jsonl => {
-            for payment in rows {
-                serde_json::to_writer(&mut output, &payment?)?;
-                output.write_all(b"\n")?;
-            }
+            each_payment(store, job, |payment| {
+                Ok(writeln!(output, "{}", serde_json::to_string(&payment)?)?)
+            })?;
             "payments.jsonl"
         }
     };

@@ -16,7 +16,7 @@ use crate::problem::Problem;
 pub enum Content {
     Empty,
     Json(Value),
-    File { file: std::fs::File, size: u64 },
+    File { file: std::fs::File, size: u64, sha256: String },
     Events(Box<dyn Source>),
 }
 

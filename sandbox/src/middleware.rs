@@ -4,6 +4,7 @@
 
 mod batch;
 mod body;
+mod download;
 mod envelope;
 mod execute;
 mod payload;

@@ -47,7 +47,7 @@ fn obey(controls: &Controls, method: &str, path: &str, body: &[u8]) -> Result<Va
         ("GET", []) => json!(controls.info()),
         ("GET", ["conditions"]) => json!(controls.conditions()),
         ("PATCH", ["conditions"]) => {
-            let patch = serde_json::from_slice(body).map_err(unreadable)?;
+            let patch = serde_json::from_slice(body).map(Value::Object).map_err(unreadable)?;
             controls.try_configure(|conditions| {
                 let mut merged = json!(conditions);
                 merge(&mut merged, patch);

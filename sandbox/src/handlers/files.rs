@@ -58,9 +58,9 @@ fn find(books: &Books, id: &str) -> Result<StoredFile, Problem> {
 
 pub(super) fn download(books: &mut Books, ById { id }: ById) -> Handled {
     books.position = books.head()?;
-    let StoredFile { id, size, .. } = find(books, &id)?;
+    let StoredFile { id, size, sha256, .. } = find(books, &id)?;
     books.count_returned();
-    Ok(Content::File { file: std::fs::File::open(books.store().blob(&id))?, size })
+    Ok(Content::File { file: std::fs::File::open(books.store().blob(&id))?, size, sha256 })
 }
 
 pub(super) fn delete(books: &mut Books, ById { id }: ById) -> Handled {

@@ -106,7 +106,7 @@ pub fn list(books: &mut Books, listing: Listing) -> Handled {
         (None, Some(release)) => start(books.position_of(release)?),
         (None, None) => start(books.position),
     };
-    books.position = snapshot;
+    books.position = books.position.max(snapshot);
     // Two scans, because one comparison of pairs would not seek within a position.
     let mut statement = books.db.prepare_cached(&format!(
         "SELECT {COLUMNS} FROM payments WHERE book = ?1 AND created = ?2 AND number < ?3 UNION ALL

@@ -24,7 +24,14 @@ const LEEWAY_MS: i64 = 60_000;
 pub struct Proofs {
     /// New with each process, because the proofs that an earlier one saw are forgotten.
     nonce_seed: Mutex<String>,
-    seen: Mutex<(HashSet<String>, VecDeque<(i64, String)>)>,
+    seen: Mutex<Seen>,
+}
+
+/// The proofs that are still young enough to be accepted.
+#[derive(Default)]
+struct Seen {
+    ids: HashSet<String>,
+    by_age: VecDeque<(i64, String)>,
 }
 
 pub struct Rejection {
@@ -71,12 +78,12 @@ impl Proofs {
     }
 
     fn is_first_use(&self, id: String) -> bool {
-        let (seen, by_age) = &mut *lock(&self.seen);
+        let Seen { ids, by_age } = &mut *lock(&self.seen);
         let now = time::now();
         while let Some((_, old)) = by_age.pop_front_if(|(at, _)| now - *at > 2 * LEEWAY_MS) {
-            seen.remove(&old);
+            ids.remove(&old);
         }
-        let first = seen.insert(id.clone());
+        let first = ids.insert(id.clone());
         by_age.extend(first.then_some((now, id)));
         first
     }

@@ -98,11 +98,15 @@ pub async fn form(
     content_type: &str,
     chunks: impl Stream<Item = Result<Bytes, Problem>> + Send,
 ) -> Result<(Value, Option<TempPath>), Problem> {
-    // The parser keeps whatever is not yet a file's content, so that much is limited. It also
-    // reads for as long as bytes are ready, so each chunk is made to wait its turn.
+    // The parser reads for as long as bytes are ready, and calls a form incomplete if its first
+    // boundary and its end come in one such run. A pause after every chunk prevents both.
+    let chunks = stream::unfold(Box::pin(chunks), |mut chunks| async move {
+        tokio::task::yield_now().await;
+        Some((chunks.next().await?, chunks))
+    });
+    // It keeps whatever is not yet a file's content, so that much is limited.
     let (held, limit) = (&AtomicU64::new(0), 2 * API.server.max_body_bytes);
     let chunks = chunks.and_then(|chunk| async move {
-        tokio::task::yield_now().await;
         if held.fetch_add(chunk.len() as u64, Ordering::Relaxed) > limit {
             let detail = format!("Besides its file, a form may have at most {limit} bytes.");
             return Err(Problem::new("request_too_large", detail).with("limit", limit));

@@ -136,7 +136,8 @@ impl Call<'_> {
             }
             let answer = Answer {
                 status: content.as_ref().err().map_or(operation.status, Problem::status),
-                position: Some(books.position),
+                // A page may show an older snapshot, but its token must not take a client back.
+                position: Some(books.position.max(self.view)),
                 work: books.work,
                 replayed: false,
                 wrote: writes && content.is_ok(),

@@ -4,14 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use axum::Json;
-use axum::body::Body;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use surefoot_contract::EnvelopeField::{ClientSupport, ClientVersion, StateToken};
 use surefoot_contract::EnvelopeField::{Traceparent, Tracestate};
-use tokio_util::io::ReaderStream;
 
-use super::{Answer, Exchange, envelope, purse, stream, view};
+use super::{Answer, Exchange, download, envelope, purse, stream, view};
 use crate::document::{API, Deprecation};
 use crate::handlers::Content;
 use crate::listener::HangUp;
@@ -25,7 +23,12 @@ pub fn set_header(response: &mut Response, name: &str, value: &str) {
 }
 
 impl Exchange {
-    pub(super) async fn reply(mut self, answer: Answer) -> Response {
+    pub(super) async fn reply(mut self, mut answer: Answer) -> Response {
+        if let Ok(Content::File { size, sha256, .. }) = &answer.content
+            && download::range(&self.head.headers, *size, sha256).is_some()
+        {
+            answer.status = StatusCode::PARTIAL_CONTENT.as_u16();
+        }
         self.account_for(&answer);
         let Answer { status, content, position, work, replayed, wrote } = answer;
         let lose_reply =
@@ -60,12 +63,8 @@ impl Exchange {
     fn success(&self, status: u16, content: Content) -> Response {
         let mut response = match (content, &self.caller) {
             (Content::Json(value), _) => Json(value).into_response(),
-            (Content::File { file, size }, _) => {
-                let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 18);
-                let mut response = Body::from_stream(chunks).into_response();
-                set_header(&mut response, "content-type", "application/octet-stream");
-                set_header(&mut response, "content-length", &size.to_string());
-                response
+            (Content::File { file, size, sha256 }, _) => {
+                download::respond(&self.head.headers, file, size, &sha256)
             }
             (Content::Events(source), Some(caller)) => {
                 let (shared, deadline) = (self.site.shared.clone(), self.envelope.deadline);
