@@ -1,0 +1,38 @@
+-- A version 1 data file, as a kill left it: one key in progress and an export half done.
+-- held-1.json has what its client was holding. Never regenerate these.
+PRAGMA application_id = 1397125986;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE books ( book INTEGER PRIMARY KEY, region TEXT NOT NULL, tenant TEXT NOT NULL, test INTEGER NOT NULL, UNIQUE (region, tenant, test) );
+INSERT INTO "books" VALUES(1,'eu-west','ten_7Q2XW9',0);
+CREATE TABLE cards (id TEXT PRIMARY KEY, book INTEGER NOT NULL, last4 TEXT NOT NULL, holder TEXT);
+CREATE TABLE changes ( book INTEGER NOT NULL, sequence INTEGER NOT NULL, position INTEGER NOT NULL, type TEXT NOT NULL, payment INTEGER NOT NULL, published INTEGER NOT NULL, PRIMARY KEY (book, sequence) ) WITHOUT ROWID;
+INSERT INTO "changes" VALUES(1,1,1,'payment.created',1,1798711002059);
+CREATE TABLE executions ( book INTEGER NOT NULL, position INTEGER, principals TEXT NOT NULL, operation TEXT NOT NULL, key TEXT, fingerprint TEXT NOT NULL );
+INSERT INTO "executions" VALUES(1,1,'["merchant"]','payments.create','paid','d104a95063508c1ac61892154da0a1ab66f51de4298a0e960804d1dc8f5fc70a');
+INSERT INTO "executions" VALUES(1,NULL,'["merchant"]','changes.list',NULL,'01356bd0680fcfa379453ca348ff3ddc544279ecfe3e460f7e4cc7c39ad5e9d9');
+INSERT INTO "executions" VALUES(1,2,'["merchant"]','exports.create',NULL,'77457ee39deaa08fe82c7581a6c9b058c638c8a492c540acdbcca75e3f1660ed');
+CREATE TABLE exports ( id TEXT PRIMARY KEY, book INTEGER NOT NULL, due INTEGER, job TEXT NOT NULL );
+INSERT INTO "exports" VALUES('op_3BCm2q9uxBikfyT-qXYlzy28epM',1,1798711002687,'{"book":1,"completed":0,"created_at":1798711002085,"error":null,"fails":false,"format":"csv","id":"op_3BCm2q9uxBikfyT-qXYlzy28epM","result":null,"snapshot":2,"state":"transcoding","step_ms":200,"steps_done":2,"total":1,"updated_at":1798711002487}');
+CREATE TABLE files ( id TEXT PRIMARY KEY, book INTEGER NOT NULL, description TEXT NOT NULL );
+CREATE TABLE metering ( book INTEGER NOT NULL, period INTEGER NOT NULL, results INTEGER NOT NULL, data_units INTEGER NOT NULL, PRIMARY KEY (book, period) );
+INSERT INTO "metering" VALUES(1,1,1,1);
+CREATE TABLE payments ( number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, book INTEGER NOT NULL, amount INTEGER NOT NULL, currency TEXT NOT NULL, reference TEXT, at INTEGER NOT NULL, created INTEGER NOT NULL, refunded INTEGER );
+INSERT INTO "payments" VALUES(1,'pay_fbc536d89cf9ca1541aae8f1',1,2500,'usd',NULL,1798711002058,1,NULL);
+CREATE TABLE records ( book INTEGER NOT NULL, principals TEXT NOT NULL, operation TEXT NOT NULL, key TEXT NOT NULL, fingerprint TEXT NOT NULL, state TEXT NOT NULL CHECK (state IN ('in_progress', 'abandoned', 'complete', 'expired')), at INTEGER NOT NULL, period INTEGER, reply TEXT, PRIMARY KEY (book, principals, operation, key) ) WITHOUT ROWID;
+INSERT INTO "records" VALUES(1,'["merchant"]','payments.create','declined','c30fc0b298749b700aff3f6c54581f2e8312e3313465e6cc64610215f33ef736','complete',1798711002070,1,'{"position":1,"problem":{"code":"payment_declined","detail":"The bank takes no payments in xxx.","params":{}},"status":402}');
+INSERT INTO "records" VALUES(1,'["merchant"]','payments.create','interrupted','1ea9309569635f6e5e5f7a4598571ba60e26486494a89b05faed44a168fb0664','in_progress',1798711002095,NULL,NULL);
+INSERT INTO "records" VALUES(1,'["merchant"]','payments.create','paid','d104a95063508c1ac61892154da0a1ab66f51de4298a0e960804d1dc8f5fc70a','complete',1798711002059,1,'{"body":{"amount":2500,"created_at":"2026-12-31T09:56:42.058Z","currency":"usd","id":"pay_fbc536d89cf9ca1541aae8f1","status":"succeeded"},"position":1,"status":201}');
+CREATE TABLE regions ( name TEXT PRIMARY KEY, head INTEGER NOT NULL DEFAULT 0, horizon INTEGER NOT NULL DEFAULT 0 );
+INSERT INTO "regions" VALUES('eu-west',4,0);
+INSERT INTO "regions" VALUES('us-east',0,0);
+CREATE TABLE sandbox ( secret BLOB NOT NULL, period INTEGER NOT NULL DEFAULT 1, token_generation INTEGER NOT NULL DEFAULT 0 );
+INSERT INTO "sandbox" VALUES(X'B9259B2B9511C5143E8D1E35707CE647FD0133B478E8BF8A59B83E83131E659E',1,0);
+CREATE TABLE totals ( book INTEGER NOT NULL, currency TEXT NOT NULL, position INTEGER NOT NULL, count INTEGER NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY (book, currency, position) ) WITHOUT ROWID;
+INSERT INTO "totals" VALUES(1,'usd',1,1,2500);
+CREATE INDEX records_by_age ON records (state, at);
+CREATE INDEX executions_by_position ON executions (book, position);
+CREATE INDEX payments_by_book ON payments (book, created);
+CREATE INDEX changes_by_position ON changes (book, position);
+CREATE INDEX exports_by_due ON exports (due);
+COMMIT;
