@@ -1,6 +1,13 @@
 //! Credentials: what the application gives, and how it reaches a request.
 
+mod cache;
+mod callback;
+mod dpop;
+mod endpoint;
+#[cfg(feature = "crypto")]
+mod es256;
 mod grants;
+mod oauth;
 mod secrets;
 mod token;
 
@@ -11,7 +18,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::HeaderMap;
 
+pub use self::callback::{Ask, Issued, TokenCallback};
+pub use self::dpop::{Dpop, Signer};
+#[cfg(feature = "crypto")]
+pub use self::es256::Es256Key;
 pub(crate) use self::grants::Grants;
+pub use self::oauth::OAuth;
 pub(crate) use self::secrets::{Scrubber, is_secret_header};
 pub use self::token::Token;
 use crate::contract::Api;
@@ -62,6 +74,8 @@ pub struct Need<'a> {
     pub client: &'a Client,
     /// The token endpoint that the document declares, which may be relative to the base URL.
     pub token_url: Option<&'a str>,
+    /// The reply that brings the token also does the work of discovery.
+    pub(crate) names_region: bool,
 }
 
 /// A request that needs a proof of possession.

@@ -6,6 +6,7 @@ mod entry;
 mod headers;
 mod prepare;
 mod reply;
+mod span;
 mod upload;
 
 use std::sync::Arc;
@@ -41,6 +42,8 @@ pub(crate) struct Role {
     pub bound: Option<Arc<Place>>,
     /// Replaces the client's credentials.
     pub credential: Option<Credential>,
+    /// Credentials in the body, which an error reply may echo.
+    pub secrets: Vec<Box<str>>,
 }
 
 pub(crate) struct Call {
@@ -57,6 +60,10 @@ pub(crate) struct Call {
     /// By the wall clock, when the key was first used.
     first_sent: Duration,
     attempts: u32,
+    /// The attempts and the redirects that they followed.
+    requests: u32,
+    /// The operation's path is a document's template, and so holds nothing of the caller's.
+    has_template: bool,
     /// The remedies that have had their resend.
     remedies: Vec<Remedy>,
     outcome: Outcome,

@@ -60,10 +60,20 @@ pub(crate) struct Observers(Vec<Arc<dyn Callback<Event>>>);
 impl Observers {
     /// The event is made only if somebody listens.
     pub(crate) fn emit(&self, event: impl FnOnce() -> Event) {
-        if !self.0.is_empty() {
+        if self.listen() {
             let event = event();
+            #[cfg(feature = "tracing")]
+            crate::trace::tracing::emit(&event);
             self.0.iter().for_each(|observer| observer(&event));
         }
+    }
+
+    fn listen(&self) -> bool {
+        #[cfg(feature = "tracing")]
+        if crate::trace::tracing::wants_events() {
+            return true;
+        }
+        !self.0.is_empty()
     }
 }
 
@@ -98,10 +108,10 @@ impl Client {
     pub fn rotate_credential(
         &self,
         scheme: Option<&str>,
-        new: Credential,
+        new: impl Into<Credential>,
     ) -> Result<(), crate::Error> {
         let mut credentials = lock(&self.shared.credentials);
-        *credentials = Arc::new(credentials.rotated(&self.shared.api, scheme, new)?);
+        *credentials = Arc::new(credentials.rotated(&self.shared.api, scheme, new.into())?);
         Ok(())
     }
 
@@ -124,12 +134,15 @@ impl Client {
             accept: Some("application/json".into()),
             ..Operation::new(method, "/")
         };
-        let client =
-            Self { options: Arc::new(self.shared.options.for_bootstrap()), ..self.clone() };
-        let mut request = client.call(Arc::new(operation));
+        let mut request = self.for_itself().call(Arc::new(operation));
         request.url = Some(url);
         request.role.bootstrap = true;
         request
+    }
+
+    /// A copy without any one caller's settings, for work that calls share.
+    pub(crate) fn for_itself(&self) -> Self {
+        Self { options: Arc::new(self.shared.options.for_bootstrap()), ..self.clone() }
     }
 
     /// Takes one retry from the budget, or reports that there is none.
@@ -146,7 +159,7 @@ impl Client {
     }
 
     pub(crate) fn is_observed(&self) -> bool {
-        !self.shared.observers.0.is_empty()
+        self.shared.observers.listen()
     }
 
     /// Emits an event unless one on this topic has been.

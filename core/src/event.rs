@@ -48,6 +48,8 @@ pub enum Event {
     IntentEvicted { operation: String, intent_id: String, key: Option<String> },
     /// The journal could not record how a write ended, so it is still pending there.
     JournalFailed { operation: String, intent_id: String, message: String },
+    /// A token could not be renewed ahead of its expiry. The old one is still in use.
+    RenewalFailed { message: String },
     /// Another region answered, or discovery named another. The client has not moved.
     RegionChanged { from: Option<String>, to: Option<String> },
     /// The region keeps failing. The client has not moved.

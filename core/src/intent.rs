@@ -10,8 +10,8 @@ use http::HeaderMap;
 use surefoot_rules::{Mark, Place};
 
 use crate::contract::{Operation, RetryClass};
-use crate::digest;
 use crate::payload::Payload;
+use crate::{digest, hex};
 
 /// One write: its key, its bytes, and where and by whom it was sent. It holds no credential, and
 /// printing it shows neither URL nor body.
@@ -32,6 +32,8 @@ pub(crate) struct Data {
     pub began: Option<Mark>,
     /// `None` when redacted.
     pub message: Option<Arc<Message>>,
+    /// What redaction leaves of the message, by which another under the same key is noticed.
+    pub fingerprint: Option<Arc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,7 +115,11 @@ impl Intent {
     /// The same intent without its URL, headers and body.
     #[must_use]
     pub fn redacted(&self) -> Self {
-        Self(Arc::new(Data { message: None, ..Data::clone(&self.0) }))
+        Self(Arc::new(Data {
+            message: None,
+            fingerprint: self.fingerprint(),
+            ..Data::clone(&self.0)
+        }))
     }
 
     pub(crate) fn place(&self) -> Option<&Place> {
@@ -136,10 +142,18 @@ impl Intent {
 
     /// Whether both are known to ask for different things.
     pub(crate) fn differs_from(&self, other: &Self) -> bool {
-        self.0.message.as_ref().zip(other.0.message.as_ref()).is_some_and(|(a, b)| {
-            !Arc::ptr_eq(a, b)
-                && (a.target != b.target || a.payload.fingerprint() != b.payload.fingerprint())
-        })
+        let Some((a, b)) = self.0.message.as_ref().zip(other.0.message.as_ref()) else {
+            return self.fingerprint().zip(other.fingerprint()).is_some_and(|(a, b)| a != b);
+        };
+        !Arc::ptr_eq(a, b)
+            && (a.target != b.target || a.payload.fingerprint() != b.payload.fingerprint())
+    }
+
+    /// None with sensitive fields, since a card number could be found from its hash.
+    fn fingerprint(&self) -> Option<Arc<str>> {
+        let Some(message) = &self.0.message else { return self.0.fingerprint.clone() };
+        let body = self.0.operation.sensitive.is_empty().then(|| message.payload.fingerprint())?;
+        Some(digest::of(&[&message.target, &hex::encode(&body)]).into())
     }
 }
 

@@ -1,8 +1,12 @@
 //! Where unresolved writes are kept: in memory by default, or durably.
 
 mod memory;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 
 pub(crate) use self::memory::MemoryJournal;
+#[cfg(feature = "sqlite")]
+pub use self::sqlite::SqliteJournal;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::{Error, ErrorKind, Failure, Intent};
 

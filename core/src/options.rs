@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::platform::{Callback, MaybeSend, MaybeSync};
+use crate::trace::Tracer;
 use crate::{Cancel, RetryPolicy};
 
 /// Settings for calls. What is not set is inherited: a call's from its client, a copy's from the
@@ -20,6 +21,7 @@ pub struct Options {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) state_token: Option<String>,
     pub(crate) trace: Option<Trace>,
+    pub(crate) tracer: Option<Arc<dyn Tracer>>,
     pub(crate) cancel: Vec<Cancel>,
     max_reply_bytes: Option<usize>,
     max_event_bytes: Option<usize>,
@@ -105,6 +107,12 @@ impl Options {
         self
     }
 
+    /// Makes the span of each request, in place of the `tracing` crate.
+    pub fn tracer(mut self, tracer: impl Tracer) -> Self {
+        self.tracer = Some(Arc::new(tracer));
+        self
+    }
+
     /// One more way to cancel. Inherited ones still work.
     pub fn cancel(mut self, cancel: Cancel) -> Self {
         self.cancel.push(cancel);
@@ -156,6 +164,7 @@ impl Options {
             headers: inherited.headers,
             state_token: self.state_token.or(inherited.state_token),
             trace: self.trace.or(inherited.trace),
+            tracer: self.tracer.or(inherited.tracer),
             cancel: [inherited.cancel, self.cancel].concat(),
             max_reply_bytes: self.max_reply_bytes.or(inherited.max_reply_bytes),
             max_event_bytes: self.max_event_bytes.or(inherited.max_event_bytes),
@@ -172,6 +181,7 @@ impl Options {
             deadline: self.deadline,
             attempt_timeout: self.attempt_timeout,
             retry: self.retry,
+            tracer: self.tracer.clone(),
             ..Self::default()
         }
     }

@@ -12,11 +12,12 @@ use surefoot_rules::{Admission, Allowance, Pacer, Signal, Ticket};
 use crate::Meta;
 use crate::contract::PacingScope;
 use crate::platform::Clock;
+use crate::process::PerProcess;
 use crate::sync::lock;
 
 /// A lane for each scope that has attempts in flight or a limit worth remembering.
 #[derive(Default)]
-pub(crate) struct Lanes(Mutex<Table>);
+pub(crate) struct Lanes(PerProcess<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
@@ -33,7 +34,7 @@ struct Lane {
 
 /// An attempt's place in a lane: first in the queue, then in flight.
 pub(crate) struct Pass<'a> {
-    lanes: &'a Lanes,
+    table: &'a Mutex<Table>,
     clock: &'a dyn Clock,
     scope: u64,
     arrival: Option<u64>,
@@ -63,7 +64,7 @@ impl Lanes {
         deadline: Duration,
     ) -> Result<Pass<'a>, Duration> {
         let mut pass = Pass {
-            lanes: self,
+            table: self.0.get(),
             clock,
             scope,
             arrival: None,
@@ -109,7 +110,7 @@ impl Pass<'_> {
 
     fn ask(&mut self, deadline: Duration, context: &Context<'_>) -> Result<Admission, Duration> {
         let now = self.clock.now();
-        let table = &mut *lock(&self.lanes.0);
+        let table = &mut *lock(self.table);
         if table.lanes.len() > table.sweep_at {
             table.lanes.retain(|_, lane| !lane.is_idle(now));
             table.sweep_at = table.lanes.len() * 2 + 16;
@@ -136,7 +137,7 @@ impl Pass<'_> {
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
         let now = self.clock.now();
-        let mut table = lock(&self.lanes.0);
+        let mut table = lock(self.table);
         let Some(lane) = table.lanes.get_mut(&self.scope) else { return };
         self.arrival.and_then(|arrival| lane.waiting.remove(&arrival));
         if let Some(ticket) = self.ticket.take() {

@@ -71,7 +71,7 @@ impl Problem {
     }
 }
 
-fn answered(status: u16, code: &Option<String>) -> String {
+pub(crate) fn answered(status: u16, code: &Option<String>) -> String {
     let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
     match code.as_deref().or(reason) {
         Some(name) => format!("the server answered {status} {name}"),

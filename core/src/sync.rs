@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::{Shared, WeakShared};
 
 use crate::platform::BoxFuture;
+use crate::process::PerProcess;
 
 /// No lock is held while foreign code runs, so a poisoned one still guards consistent state.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -14,14 +15,14 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Lets concurrent callers share one piece of work. Any of them drives it, so one that gives up
 /// does not fail the others, and it is abandoned when all have.
-pub(crate) struct SingleFlight<T>(Mutex<Option<WeakShared<BoxFuture<'static, T>>>>);
+pub(crate) struct SingleFlight<T>(PerProcess<Mutex<Option<WeakShared<BoxFuture<'static, T>>>>>);
 
 impl<T: Clone> SingleFlight<T> {
     pub(crate) fn join(
         &self,
         start: impl FnOnce() -> BoxFuture<'static, T>,
     ) -> Shared<BoxFuture<'static, T>> {
-        let mut current = lock(&self.0);
+        let mut current = lock(self.0.get());
         let running = current.as_ref().and_then(WeakShared::upgrade);
         running.filter(|work| work.peek().is_none()).unwrap_or_else(|| {
             let work = start().shared();
@@ -33,6 +34,6 @@ impl<T: Clone> SingleFlight<T> {
 
 impl<T> Default for SingleFlight<T> {
     fn default() -> Self {
-        Self(Mutex::new(None))
+        Self(PerProcess::default())
     }
 }

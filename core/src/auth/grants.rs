@@ -205,7 +205,8 @@ fn need<'a>(client: &'a Client, scheme: &'a SecurityScheme) -> Need<'a> {
         SecurityScheme::Bearer { token_url } => token_url.as_deref(),
         _ => None,
     };
-    Need { client, token_url }
+    let names_region = client.contract().discovery.as_ref().is_some_and(|d| d.path.is_none());
+    Need { client, token_url, names_region }
 }
 
 /// Credentials that the application sends as its own default headers count too.

@@ -31,6 +31,13 @@ pub(crate) struct Scrubber(Vec<String>);
 impl Scrubber {
     pub(crate) fn add(&mut self, secret: &str) {
         if secret.len() >= SHORTEST_SECRET {
+            self.add_however_short(secret);
+        }
+    }
+
+    /// For a reply that may as well be garbled, because nothing is decided by its words.
+    pub(crate) fn add_however_short(&mut self, secret: &str) {
+        if !secret.is_empty() {
             let in_json = crate::json::quote(secret);
             let in_json = &in_json[1..in_json.len() - 1];
             let in_url = percent_encoding::utf8_percent_encode(secret, crate::uri::COMPONENT);

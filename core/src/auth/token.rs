@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 
 use crate::contract::Pointer;
 use crate::json::Node;
-use crate::{Invalid, digest};
+use crate::{Invalid, digest, json};
 
 /// A secret that a request can carry.
 #[derive(Clone, PartialEq, Eq)]
@@ -92,6 +93,12 @@ impl Token {
         Ok(())
     }
 
+    /// When a JWT says that it expires, since the Unix epoch.
+    pub(super) fn expiry(&self) -> Option<Duration> {
+        let seconds = json::number_at(&claims(&self.secret)?, &Pointer::to(["exp"]))?;
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
     /// What follows `Basic`. A lone key is a user name with no password.
     pub(super) fn base64(&self) -> String {
         let colon = if self.secret.contains(':') { "" } else { ":" };
@@ -102,13 +109,17 @@ impl Token {
 /// A hash of the claims that name a JWT's principal chain. The signature is not checked, since
 /// this grants nothing.
 fn subject(token: &str) -> Option<String> {
-    let mut parts = token.split('.');
-    let (_, claims, _) = (parts.next()?, parts.next()?, parts.next()?);
-    let claims = BASE64_URL_SAFE_NO_PAD.decode(claims).ok()?;
+    let claims = claims(token)?;
     let claims = Node::parse(&claims)?;
     let claim = |name| claims.at(&Pointer::to([name])).map(|value| value.get());
     let (issuer, actors) = (claim("iss").unwrap_or_default(), claim("act").unwrap_or_default());
     Some(digest::of(&["jwt", issuer, claim("sub")?, actors]))
+}
+
+fn claims(token: &str) -> Option<Vec<u8>> {
+    let mut parts = token.split('.');
+    let (_, claims, _) = (parts.next()?, parts.next()?, parts.next()?);
+    BASE64_URL_SAFE_NO_PAD.decode(claims).ok()
 }
 
 impl fmt::Debug for Token {

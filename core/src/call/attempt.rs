@@ -200,8 +200,11 @@ impl Call {
     ) -> Result<Arrived, Setback> {
         let mut followed = 0;
         loop {
-            let Outgoing { url, request, id, hop } = outgoing;
-            let reply = match self.transmit(request, hop, limit).await {
+            let Outgoing { url, mut request, id, hop } = outgoing;
+            let span = self.start_span(setup, &url, &mut request);
+            let sent = self.transmit(request, hop, limit).await;
+            span.end(sent.as_ref().map(|reply| reply.status).map_err(|(_, failure)| failure.kind));
+            let reply = match sent {
                 Ok(reply) => reply,
                 Err((ending, mut failure)) => {
                     failure.request_id = id.and_then(|id| Some(id.to_str().ok()?.to_owned()));

@@ -62,7 +62,8 @@ impl Call {
         {
             // The write to resolve is the earlier one, wherever that went.
             entry.intent = record.intent;
-            self.assume(known);
+            // That another request was applied under this key does not mean that this one was.
+            self.assume(if foreign { Outcome::Unknown } else { known });
         }
         allowed
     }
@@ -139,6 +140,7 @@ impl Call {
             first_sent: self.first_sent,
             began: None,
             message: Some(self.message.clone()),
+            fingerprint: None,
         }
     }
 

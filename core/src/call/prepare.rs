@@ -31,9 +31,12 @@ impl Call {
             Ok(fixed) => fixed,
             Err(failure) => return Err(refused(failure, &request.operation)),
         };
-        let Request { client, operation, role, .. } = request;
-        Self::assemble(client, operation.clone(), Arc::new(message), key, role, started)
-            .map_err(|invalid| refused(invalid.into(), &operation))
+        let Request { client, operation, role, undocumented, url, .. } = request;
+        let mut call =
+            Self::assemble(client, operation.clone(), Arc::new(message), key, role, started)
+                .map_err(|invalid| refused(invalid.into(), &operation))?;
+        call.has_template = !undocumented && url.is_none();
+        Ok(call)
     }
 
     pub(crate) async fn resuming(client: Client, intent: &Intent) -> Result<Self, Error> {
@@ -91,6 +94,8 @@ impl Call {
             key,
             role,
             attempts: 0,
+            requests: 0,
+            has_template: false,
             remedies: Vec::new(),
             outcome: Outcome::NotApplied,
             own_outcome: Outcome::NotApplied,

@@ -102,6 +102,7 @@ impl Call {
 
         let mut scrubber = setup.grants.scrubber();
         scrubber.add_headers(&self.message.headers);
+        self.role.secrets.iter().for_each(|secret| scrubber.add_however_short(secret));
         scrubber.headers(&mut meta.headers);
         let body = scrubber.bytes(body);
 

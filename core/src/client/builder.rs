@@ -9,11 +9,13 @@ use crate::auth::Credentials;
 use crate::contract::Api;
 use crate::envelope::{Envelope, Identity};
 use crate::journal::{Journal, MemoryJournal};
+use crate::log::{self, Level};
 #[cfg(feature = "native")]
 use crate::native::{NativeTransport, NetworkSettings, TokioClock};
 use crate::platform::{Clock, Entropy, MaybeSend, MaybeSync, SystemEntropy};
 use crate::region::Regional;
 use crate::session::Session;
+use crate::testing::Mock;
 use crate::transport::Transport;
 use crate::{BudgetPolicy, Credential, Error, Event, Invalid, Options, RetryPolicy, Url};
 
@@ -30,6 +32,7 @@ pub struct ClientBuilder {
     budget: BudgetPolicy,
     paces: bool,
     observers: Observers,
+    has_logger: bool,
     journal: Option<Arc<dyn Journal>>,
     transport: Option<Arc<dyn Transport>>,
     clock: Option<Arc<dyn Clock>>,
@@ -51,6 +54,7 @@ impl ClientBuilder {
             budget: BudgetPolicy::default(),
             paces: true,
             observers: Observers::default(),
+            has_logger: false,
             journal: None,
             transport: None,
             clock: None,
@@ -78,14 +82,18 @@ impl ClientBuilder {
     }
 
     /// The credential for any security scheme that has none of its own.
-    pub fn credential(mut self, credential: Credential) -> Self {
-        self.credentials.default = Some(credential);
+    pub fn credential(mut self, credential: impl Into<Credential>) -> Self {
+        self.credentials.default = Some(credential.into());
         self
     }
 
     /// The credential for one of the document's security schemes.
-    pub fn credential_for(mut self, scheme: impl Into<String>, credential: Credential) -> Self {
-        self.credentials.named.insert(scheme.into(), credential);
+    pub fn credential_for(
+        mut self,
+        scheme: impl Into<String>,
+        credential: impl Into<Credential>,
+    ) -> Self {
+        self.credentials.named.insert(scheme.into(), credential.into());
         self
     }
 
@@ -144,6 +152,21 @@ impl ClientBuilder {
         self
     }
 
+    /// Gives events at `level` and above to `write` as lines, in place of what `SUREFOOT_LOG` would
+    /// print.
+    pub fn logger(
+        mut self,
+        level: Level,
+        write: impl Fn(Level, &str) + MaybeSend + MaybeSync + 'static,
+    ) -> Self {
+        self.has_logger = true;
+        self.on_event(move |event| {
+            if event.level() >= level {
+                write(event.level(), &event.to_string());
+            }
+        })
+    }
+
     /// Stores each write before it is sent, so that it can be resolved after a crash.
     pub fn journal(mut self, journal: impl Journal) -> Self {
         self.journal = Some(Arc::new(journal));
@@ -168,6 +191,14 @@ impl ClientBuilder {
         self
     }
 
+    /// Answers every request from a script. There is no discovery and no backoff, and paths are
+    /// as the document has them.
+    pub fn mock(mut self, mock: &Mock) -> Self {
+        self.api.contract.discovery = None;
+        let at_once = RetryPolicy { base: Duration::ZERO, ..self.options.retry_policy() };
+        self.base_url("https://mock.invalid").retry(at_once).transport(mock.clone())
+    }
+
     pub fn clock(mut self, clock: impl Clock) -> Self {
         self.clock = Some(Arc::new(clock));
         self
@@ -187,7 +218,10 @@ impl ClientBuilder {
             return Err(Invalid(message.into()).into());
         }
         let (transport, clock) = self.host()?;
-        let observers = self.observers;
+        let mut observers = self.observers;
+        if let Some(level) = Level::from_environment().filter(|_| !self.has_logger) {
+            observers.0.push(Arc::new(log::printer(level, clock.clone())));
+        }
         let options = Arc::new(self.options);
         let regional = Regional::at_base(&base_url, &self.api.contract, self.budget);
         let session = Session::new(self.api.contract.state_tokens);

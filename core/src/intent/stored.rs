@@ -37,6 +37,8 @@ struct Stored {
     principal: Option<Arc<str>>,
     first_sent_ms: u64,
     request: Option<StoredMessage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<Arc<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,6 +73,7 @@ impl Intent {
             principal: origin.as_ref().and_then(|origin| origin.principal.clone()),
             first_sent_ms: millis::whole(*first_sent),
             request: message.as_deref().filter(|m| m.payload.is_exportable()).map(Into::into),
+            fingerprint: self.0.fingerprint.clone(),
         };
         serde_json::to_string(&stored).expect("an exportable payload is sealed before any intent")
     }
@@ -97,6 +100,7 @@ impl Intent {
             origin: stored.place.map(|place| Origin { place, principal: stored.principal }),
             first_sent: Duration::from_millis(stored.first_sent_ms),
             began: None,
+            fingerprint: stored.fingerprint,
             message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
         })))
     }

@@ -12,6 +12,7 @@ use reqwest::{Body, Client, ClientBuilder, Request, Url};
 use super::{NetworkSettings, Proxy, connecting, failure, tls};
 use crate::Invalid;
 use crate::platform::BoxFuture;
+use crate::process::PerProcess;
 use crate::transport::{
     HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
 };
@@ -20,9 +21,17 @@ use crate::transport::{
 const PING_AFTER_SILENCE: Duration = Duration::from_secs(15);
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A pool of HTTP/1.1 and HTTP/2 connections, shared by its clones. It runs on tokio.
+/// A pool of HTTP/1.1 and HTTP/2 connections, shared by its clones. It runs on tokio. A forked
+/// child gets a pool of its own, and never touches its parent's sockets.
 #[derive(Clone)]
-pub struct NativeTransport {
+pub struct NativeTransport(Arc<Inner>);
+
+struct Inner {
+    settings: NetworkSettings,
+    pools: PerProcess<Result<Pools, Invalid>>,
+}
+
+struct Pools {
     remote: Client,
     loopback: Client,
 }
@@ -30,7 +39,14 @@ pub struct NativeTransport {
 impl NativeTransport {
     /// Checks the settings. It touches neither the network nor the disk.
     pub fn new(settings: NetworkSettings) -> Result<Self, Invalid> {
-        let tls = tls::configure(&settings)?;
+        let pools = PerProcess::new(Ok(Pools::new(&settings)?));
+        Ok(Self(Arc::new(Inner { settings, pools })))
+    }
+}
+
+impl Pools {
+    fn new(settings: &NetworkSettings) -> Result<Self, Invalid> {
+        let tls = tls::configure(settings)?;
         let builder = || {
             Client::builder()
                 .tls_backend_preconfigured(tls.clone())
@@ -77,7 +93,12 @@ impl NativeTransport {
 
 impl Transport for NativeTransport {
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
-        Box::pin(self.exchange(request))
+        Box::pin(async {
+            match self.0.pools.get_or(|| Pools::new(&self.0.settings)) {
+                Ok(pools) => pools.exchange(request).await,
+                Err(Invalid(why)) => Err(TransportError::new(TransportErrorKind::NotSent, why)),
+            }
+        })
     }
 }
 

@@ -50,6 +50,18 @@ impl Client {
         })
     }
 
+    /// Takes in the reply that brought a later token, which need not name the region again. If it
+    /// names another, the route has ended, and each call asks anew until the old one is back.
+    pub(crate) fn confirm_region(&self, reply: &[u8]) -> Result<(), Box<Failure>> {
+        match self.learn_region(reply) {
+            Err(failure) if failure.kind == ErrorKind::RegionChanged => {
+                lock(&self.regional.state).expires = Some(Duration::ZERO);
+                Err(failure)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Takes in a reply that names the region. Another region than the pinned one is an error.
     pub(crate) fn learn_region(&self, reply: &[u8]) -> Result<Arc<Route>, Box<Failure>> {
         let default = Discovery::default();
