@@ -51,7 +51,7 @@ cases:
       - do: call
         operation: things.create
         body: { name: a }
-        options: { traceparent: 00-5bd66ef5095369c7b0d1f8f4bd33716a-c532cb4098ac3dd2-01, tracestate: acme=1 }
+        options: { trace_parent: 00-5bd66ef5095369c7b0d1f8f4bd33716a-c532cb4098ac3dd2-01, trace_state: acme=1 }
     events:
       - { match: { type: attempt }, count: 2 }
       - { match: { type: retry }, count: 1 }

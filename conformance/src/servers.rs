@@ -5,6 +5,8 @@ mod raw;
 mod request;
 mod response;
 mod script;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::collections::BTreeMap;

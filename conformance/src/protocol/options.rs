@@ -68,9 +68,9 @@ pub struct CallOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state_token: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub traceparent: Option<String>,
+    pub trace_parent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub tracestate: Option<String>,
+    pub trace_state: Option<String>,
     /// The failure to provoke in test mode.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provoke: Option<String>,

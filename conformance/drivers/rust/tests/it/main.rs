@@ -1,4 +1,5 @@
 mod faults;
+mod judging;
 mod misbehaviour;
 
 use surefoot_conformance::{DriverCommand, Report, Settings, Suite};
