@@ -50,6 +50,11 @@ impl Request {
         }
     }
 
+    /// The client, with this call's own options.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     pub fn operation(&self) -> &Operation {
         &self.operation
     }

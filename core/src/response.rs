@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::cancel::Interrupt;
 use crate::transport::ByteStream;
-use crate::{Client, Error, ErrorKind, Failure, Meta};
+use crate::{Client, Error, ErrorKind, Event, Failure, Meta};
 
 /// A successful reply.
 #[derive(Clone)]
@@ -49,6 +49,30 @@ impl Response {
         let mut failure = self.meta.spoil(Failure::new(kind, message));
         failure.body = self.body.clone();
         Error::Failed(failure)
+    }
+}
+
+/// A reply whose body is read some other way, or is empty.
+impl From<Meta> for Response {
+    fn from(meta: Meta) -> Self {
+        Self { meta, body: Bytes::new() }
+    }
+}
+
+impl Client {
+    /// Reports a value in a reply that departs from its schema: as an event and, in strict mode,
+    /// as an error. `path` is a JSON Pointer. The message must not quote the value.
+    pub fn report_misfit(&self, reply: &Response, path: &str, message: &str) -> Result<(), Error> {
+        self.emit(|| Event::Misfit {
+            operation: reply.meta.operation().to_owned(),
+            path: path.to_owned(),
+            message: message.to_owned(),
+        });
+        if !self.options.is_strict() {
+            return Ok(());
+        }
+        let message = format!("the reply does not fit its schema at `{path}`: {message}");
+        Err(reply.error(ErrorKind::Decode, message))
     }
 }
 

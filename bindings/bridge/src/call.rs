@@ -1,0 +1,136 @@
+//! One call, and the ways to make it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use surefoot::contract::{self, Location};
+use surefoot::{Body, Cursor, Error, Options, Request, SavedOperation};
+
+use crate::options::{Given, Record};
+use crate::record::{self, invalid};
+use crate::{Batch, Operation, Pending, Reply, Sequence};
+
+/// An operation's descriptor. Parse it on first use, and keep it.
+#[derive(Clone)]
+pub struct Descriptor(pub(crate) Arc<contract::Operation>);
+
+impl Descriptor {
+    /// Fails on another format version, saying which side to upgrade.
+    pub fn parse(json: &str) -> Result<Self, Error> {
+        let operation = contract::Operation::from_json(json).map_err(|e| invalid(e.to_string()))?;
+        Ok(Self(Arc::new(operation)))
+    }
+}
+
+/// A call that has not been made yet. Dropping any of its futures cancels it.
+#[derive(Clone)]
+pub struct Call {
+    request: Request,
+    cursor: Option<Cursor>,
+}
+
+impl Call {
+    pub(crate) fn new(mut request: Request, arguments: &str, options: &str) -> Result<Self, Error> {
+        let arguments: BTreeMap<String, Box<RawValue>> = record::read(arguments, "arguments")?;
+        for (name, value) in arguments {
+            request = request.param_json(name, None, Box::<str>::from(value));
+        }
+        if options.is_empty() {
+            return Ok(Self { request, cursor: None });
+        }
+
+        let mut options: Record = record::read(options, "options")?;
+        for (name, value) in options.query.take().into_iter().flatten() {
+            request = request.param_json(name, Some(Location::Query), Box::<str>::from(value));
+        }
+        for (name, value) in options.headers.take().into_iter().flatten() {
+            request = request.header(name, &value);
+        }
+        let cursor = options.cursor.as_deref().map(Cursor::import).transpose()?;
+        let request = request
+            .given(options.idempotency_key.take(), Request::idempotency_key)
+            .given(options.retry_class, Request::retry_class)
+            .options(options.shared());
+        Ok(Self { request, cursor })
+    }
+
+    #[must_use]
+    pub fn body(mut self, body: Body) -> Self {
+        self.request = self.request.body(body);
+        self
+    }
+
+    /// Adds what only a host's objects can give: a cancel handle, a progress callback, a tracer.
+    #[must_use]
+    pub fn host_options(mut self, options: Options) -> Self {
+        self.request = self.request.options(options);
+        self
+    }
+
+    /// Reads the whole reply.
+    pub fn send(self) -> Pending<Reply> {
+        let client = self.request.client().clone();
+        Box::pin(async move { Ok(Reply::new(&client, self.request.send().await?)) })
+    }
+
+    /// The pages of a listing or a change feed. Nothing is sent until the first is asked for.
+    pub fn pages(self) -> Sequence {
+        let client = self.request.client().clone();
+        Sequence::of_pages(
+            client,
+            self.request.pages().given(self.cursor, surefoot::Pages::starting_at),
+        )
+    }
+
+    /// The events of a subscription or a streamed reply, once its headers have arrived.
+    pub fn stream(self) -> Pending<Sequence> {
+        let client = self.request.client().clone();
+        Box::pin(async move {
+            let events = match &self.cursor {
+                Some(cursor) => self.request.stream_from(cursor).await?,
+                None => self.request.stream().await?,
+            };
+            Ok(Sequence::of_events(&client, events))
+        })
+    }
+
+    /// The pieces of a file, once its headers have arrived.
+    pub fn download(self) -> Pending<Sequence> {
+        let client = self.request.client().clone();
+        Box::pin(async move { Ok(Sequence::of_download(&client, self.request.download().await?)) })
+    }
+
+    pub fn batch(self) -> Pending<Batch> {
+        let client = self.request.client().clone();
+        Box::pin(async move { Ok(Batch::new(&client, self.request.batch().await?)) })
+    }
+
+    /// Starts a long-running operation.
+    pub fn start(self) -> Pending<Operation> {
+        let client = self.request.client().clone();
+        Box::pin(async move { Ok(Operation::new(&client, self.request.start().await?)) })
+    }
+
+    /// Follows an operation that [`Operation::export`] saved. The call is the one that starts
+    /// such operations, and needs no arguments.
+    pub fn attach(self, saved: String) -> Pending<Operation> {
+        let client = self.request.client().clone();
+        Box::pin(async move {
+            let handle = self.request.attach(&SavedOperation::import(&saved)?).await?;
+            Ok(Operation::new(&client, handle))
+        })
+    }
+
+    /// Follows an operation by its id. The call needs only the starting call's path arguments.
+    pub fn attach_id(self, id: String) -> Pending<Operation> {
+        let client = self.request.client().clone();
+        Box::pin(async move { Ok(Operation::new(&client, self.request.attach_id(&id).await?)) })
+    }
+
+    /// Follows the operation that a resumed write started.
+    pub fn attach_reply(self, reply: &Reply) -> Result<Operation, Error> {
+        let client = self.request.client().clone();
+        Ok(Operation::new(&client, self.request.attach_reply(reply.response())?))
+    }
+}

@@ -1,0 +1,76 @@
+//! The JSON records that cross the bridge.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use surefoot::{Error, ErrorKind, Event, Intent, Meta};
+
+/// Every field of an error but its intent and its reply's headers.
+pub fn error_json(error: &Error) -> String {
+    write(error)
+}
+
+pub fn error_headers(error: &Error) -> Vec<(String, String)> {
+    error.meta.as_ref().map(headers).unwrap_or_default()
+}
+
+pub fn event_json(event: &Event) -> String {
+    write(event)
+}
+
+/// What may be shown of an intent. Its URL and body are only in [`Intent::export`].
+pub fn intent_json(intent: &Intent) -> String {
+    #[derive(Serialize)]
+    struct Summary<'a> {
+        id: &'a str,
+        operation: &'a str,
+        method: &'a str,
+        key: Option<&'a str>,
+        retry_class: surefoot::contract::RetryClass,
+        tenant: Option<&'a str>,
+        region: Option<&'a str>,
+        first_sent_ms: u64,
+        redacted: bool,
+    }
+    write(&Summary {
+        id: intent.id(),
+        operation: intent.operation(),
+        method: intent.method(),
+        key: intent.key(),
+        retry_class: intent.retry_class(),
+        tenant: intent.tenant(),
+        region: intent.region(),
+        first_sent_ms: intent.first_sent().as_millis() as u64,
+        redacted: intent.is_redacted(),
+    })
+}
+
+pub(crate) fn headers(meta: &Meta) -> Vec<(String, String)> {
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    meta.headers().iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect()
+}
+
+pub(crate) fn write(record: &impl Serialize) -> String {
+    serde_json::to_string(record).expect("a record is plain data with text for keys")
+}
+
+/// Empty text is an empty record. `what` names it.
+pub(crate) fn read<T: DeserializeOwned + Default>(json: &str, what: &str) -> Result<T, Error> {
+    if json.is_empty() {
+        return Ok(T::default());
+    }
+    serde_json::from_str(json).map_err(|error| {
+        // The message quotes a misplaced string, which may be a secret, before what was expected.
+        let message = error.to_string();
+        let message = message.split(" at line ").next().unwrap_or_default();
+        invalid(match message.rsplit_once(", expected ") {
+            Some((found, expected)) if found.contains("string \"") => {
+                format!("one of the {what} is text where {expected} is needed")
+            }
+            _ => format!("the {what} are unusable: {message}"),
+        })
+    })
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}

@@ -1,0 +1,62 @@
+//! A successful reply, and what a binding does when its body does not fit the model.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use surefoot::{Error, ErrorKind, Meta, Response};
+
+use crate::record;
+
+#[derive(Clone)]
+pub struct Reply(Arc<Parts>);
+
+struct Parts {
+    /// With the call's own options.
+    client: surefoot::Client,
+    response: Response,
+}
+
+impl Reply {
+    pub(crate) fn new(client: &surefoot::Client, response: Response) -> Self {
+        Self(Arc::new(Parts { client: client.clone(), response }))
+    }
+
+    /// A reply whose body is read some other way.
+    pub(crate) fn bodiless(client: &surefoot::Client, meta: &Meta) -> Self {
+        Self::new(client, meta.clone().into())
+    }
+
+    pub(crate) fn response(&self) -> &Response {
+        &self.0.response
+    }
+
+    pub fn status(&self) -> u16 {
+        self.response().status()
+    }
+
+    /// Empty for a stream or a download.
+    pub fn body(&self) -> &Bytes {
+        self.response().body()
+    }
+
+    /// Names are in lower case, and may repeat.
+    pub fn headers(&self) -> Vec<(String, String)> {
+        record::headers(self.response().meta())
+    }
+
+    /// The parsed envelope. It is made when asked for, so ask lazily.
+    pub fn meta_json(&self) -> String {
+        record::write(self.response().meta())
+    }
+
+    /// Reports a value that departs from its schema: as an event, or in strict mode as an error.
+    /// `path` is a JSON Pointer. The message must not quote the value.
+    pub fn misfit(&self, path: &str, message: &str) -> Result<(), Error> {
+        self.0.client.report_misfit(self.response(), path, message)
+    }
+
+    /// The error for a body that cannot be decoded at all. A write was still applied.
+    pub fn undecodable(&self, message: &str) -> Error {
+        self.response().error(ErrorKind::Decode, message)
+    }
+}

@@ -1,0 +1,181 @@
+//! The one handle for everything that arrives in parts: pages, events, a file, an operation's states.
+
+use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use futures_util::future::{Either, select};
+use futures_util::lock::Mutex as AsyncMutex;
+use serde::Serialize;
+use surefoot::{Cursor, Download, Error, EventStream, Pages, Watch};
+
+use crate::{Pending, Reply, operation, record};
+
+/// One part of a sequence.
+#[derive(Clone)]
+pub struct Item {
+    /// A page's items as a JSON list, an event's data, a piece of a file, or an operation resource.
+    pub data: Bytes,
+    /// JSON: for a page `{ last, release, cursor }`, for an event `{ name, id }`, for an operation
+    /// `{ state, settled, succeeded, retryable, progress, result, error }`. Empty for a file.
+    pub info: String,
+    /// A page's own reply, or else the one that began the sequence.
+    pub reply: Reply,
+}
+
+/// Reads nothing ahead. Dropping its last clone closes its connection.
+#[derive(Clone)]
+pub struct Sequence(Arc<Shared>);
+
+struct Shared {
+    /// `None` once closed.
+    source: AsyncMutex<Option<Source>>,
+    reply: Option<Reply>,
+    /// Kept apart, so that it can be read while `next` waits.
+    cursor: Mutex<Option<Cursor>>,
+    closed: surefoot::Cancel,
+}
+
+enum Source {
+    Pages(surefoot::Client, Pages),
+    Events(Reply, EventStream),
+    Download(Reply, Download),
+    Watch(Reply, Watch),
+}
+
+impl Sequence {
+    pub(crate) fn of_pages(client: surefoot::Client, pages: Pages) -> Self {
+        Self::new(None, Source::Pages(client, pages))
+    }
+
+    pub(crate) fn of_events(client: &surefoot::Client, events: EventStream) -> Self {
+        let reply = Reply::bodiless(client, events.meta());
+        Self::new(Some(reply.clone()), Source::Events(reply, events))
+    }
+
+    pub(crate) fn of_download(client: &surefoot::Client, download: Download) -> Self {
+        let reply = Reply::bodiless(client, download.meta());
+        Self::new(Some(reply.clone()), Source::Download(reply, download))
+    }
+
+    pub(crate) fn of_watch(reply: Reply, watch: Watch) -> Self {
+        Self::new(Some(reply.clone()), Source::Watch(reply, watch))
+    }
+
+    fn new(reply: Option<Reply>, source: Source) -> Self {
+        let cursor = Mutex::new(source.cursor());
+        let source = AsyncMutex::new(Some(source));
+        Self(Arc::new(Shared { source, reply, cursor, closed: surefoot::Cancel::new() }))
+    }
+
+    /// `None` at the end, and once closed. It may be dropped half-way, and called again after an
+    /// error. After the end of a change feed's pass, the next call begins another.
+    pub fn next(&self) -> Pending<Option<Item>> {
+        let shared = self.0.clone();
+        Box::pin(async move {
+            let mut held = shared.source.lock().await;
+            let Some(source) = held.as_mut() else { return Ok(None) };
+            let item = {
+                let (closed, next) = (pin!(shared.closed.cancelled()), pin!(source.next()));
+                match select(closed, next).await {
+                    Either::Left(_) => Ok(None),
+                    Either::Right((item, _)) => item,
+                }
+            };
+            *shared.cursor.lock().unwrap_or_else(PoisonError::into_inner) = source.cursor();
+            held.take_if(|_| shared.closed.is_cancelled());
+            item
+        })
+    }
+
+    /// Where pages or events would continue after the last that was given, as text to store.
+    pub fn cursor(&self) -> Option<String> {
+        self.0.cursor.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(Cursor::export)
+    }
+
+    /// The reply that began it. Pages have one each.
+    pub fn reply(&self) -> Option<Reply> {
+        self.0.reply.clone()
+    }
+
+    /// Writes a download to a file, which appears only when it is whole. Returns its length.
+    #[cfg(feature = "native")]
+    pub fn save(&self, path: String) -> Pending<u64> {
+        let shared = self.0.clone();
+        Box::pin(async move {
+            let source = shared.source.lock().await.take_if(|s| matches!(s, Source::Download(..)));
+            match source {
+                Some(Source::Download(_, download)) => download.save(path).await,
+                _ => Err(record::invalid("only an open download can be saved")),
+            }
+        })
+    }
+
+    /// Reads the rest of a download, up to the limit on a buffered reply.
+    pub fn bytes(&self) -> Pending<Bytes> {
+        let shared = self.0.clone();
+        Box::pin(async move {
+            let source = shared.source.lock().await.take_if(|s| matches!(s, Source::Download(..)));
+            match source {
+                Some(Source::Download(_, download)) => download.bytes().await,
+                _ => Err(record::invalid("only an open download can be read whole")),
+            }
+        })
+    }
+
+    /// Releases the connection without waiting for a garbage collector, and ends a waiting `next`.
+    pub fn close(&self) {
+        self.0.closed.cancel();
+        if let Some(mut source) = self.0.source.try_lock() {
+            *source = None;
+        }
+    }
+}
+
+impl Source {
+    async fn next(&mut self) -> Result<Option<Item>, Error> {
+        #[derive(Serialize)]
+        struct PageInfo<'a> {
+            last: bool,
+            release: Option<&'a str>,
+            cursor: String,
+        }
+        #[derive(Serialize)]
+        struct EventInfo<'a> {
+            name: &'a str,
+            id: Option<&'a str>,
+        }
+
+        Ok(match self {
+            Self::Pages(client, pages) => pages.next().await?.map(|page| {
+                let (last, release, cursor) =
+                    (page.is_last(), page.release(), page.cursor().export());
+                Item {
+                    data: page.items_json(),
+                    info: record::write(&PageInfo { last, release, cursor }),
+                    reply: Reply::new(client, page.into_response()),
+                }
+            }),
+            Self::Events(reply, events) => events.next().await?.map(|event| Item {
+                info: record::write(&EventInfo { name: &event.name, id: event.id.as_deref() }),
+                data: event.data.into(),
+                reply: reply.clone(),
+            }),
+            Self::Download(reply, download) => {
+                let piece = download.next().await?;
+                piece.map(|data| Item { data, info: String::new(), reply: reply.clone() })
+            }
+            Self::Watch(reply, watch) => {
+                watch.next().await?.map(|status| operation::item(&status, reply))
+            }
+        })
+    }
+
+    fn cursor(&self) -> Option<Cursor> {
+        match self {
+            Self::Pages(_, pages) => Some(pages.cursor()),
+            Self::Events(_, events) => Some(events.cursor()),
+            Self::Download(..) | Self::Watch(..) => None,
+        }
+    }
+}
