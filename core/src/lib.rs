@@ -67,6 +67,8 @@ mod sync;
 pub mod testing;
 pub mod trace;
 pub mod transport;
+#[cfg(feature = "typed")]
+pub mod typed;
 mod uri;
 
 pub use auth::Credential;

@@ -1,6 +1,7 @@
 //! Sets up a client.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -19,9 +20,16 @@ use crate::testing::Mock;
 use crate::transport::Transport;
 use crate::{BudgetPolicy, Credential, Error, Event, Invalid, Options, RetryPolicy, Url};
 
+type Host = (Arc<dyn Transport>, Arc<dyn Clock>);
+
 /// Sets up a [`Client`]. Nothing touches the network until the first call.
+///
+/// A generated SDK builds its own client, `C`.
 #[must_use]
-pub struct ClientBuilder {
+pub struct ClientBuilder<C = Client> {
+    product: PhantomData<fn() -> C>,
+    /// Why it cannot be built, if that is known from the start.
+    mistake: Option<Invalid>,
     api: Api,
     base_url: Option<String>,
     region: Option<String>,
@@ -41,9 +49,11 @@ pub struct ClientBuilder {
     network: NetworkSettings,
 }
 
-impl ClientBuilder {
-    pub(super) fn new(api: Api) -> Self {
+impl<C: From<Client>> ClientBuilder<C> {
+    pub(crate) fn new(api: Api) -> Self {
         Self {
+            product: PhantomData,
+            mistake: None,
             api,
             base_url: None,
             region: None,
@@ -210,7 +220,20 @@ impl ClientBuilder {
         self
     }
 
-    pub fn build(mut self) -> Result<Client, Error> {
+    #[cfg(feature = "typed")]
+    pub(crate) fn refuse(mut self, message: String) -> Self {
+        self.mistake = Some(Invalid(message));
+        self
+    }
+
+    pub fn build(self) -> Result<C, Error> {
+        self.build_client().map(C::from)
+    }
+
+    fn build_client(mut self) -> Result<Client, Error> {
+        if let Some(mistake) = self.mistake {
+            return Err(mistake.into());
+        }
         let base_url = self.parse_base_url()?;
         self.credentials.check(&self.api)?;
         if self.region.is_some() && self.api.contract.discovery.is_none() {
@@ -261,7 +284,7 @@ impl ClientBuilder {
     }
 
     #[cfg(feature = "native")]
-    fn host(&mut self) -> Result<(Arc<dyn Transport>, Arc<dyn Clock>), Invalid> {
+    fn host(&mut self) -> Result<Host, Invalid> {
         let transport = match self.transport.take() {
             Some(transport) => transport,
             None => Arc::new(NativeTransport::new(std::mem::take(&mut self.network))?),
@@ -270,14 +293,14 @@ impl ClientBuilder {
     }
 
     #[cfg(not(feature = "native"))]
-    fn host(&mut self) -> Result<(Arc<dyn Transport>, Arc<dyn Clock>), Invalid> {
+    fn host(&mut self) -> Result<Host, Invalid> {
         self.transport.take().zip(self.clock.take()).ok_or_else(|| {
             Invalid("without the `native` feature, give the client a transport and a clock".into())
         })
     }
 }
 
-impl fmt::Debug for ClientBuilder {
+impl<C> fmt::Debug for ClientBuilder<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientBuilder").field("options", &self.options).finish_non_exhaustive()
     }

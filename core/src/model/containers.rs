@@ -14,6 +14,22 @@ pub(super) fn place<T: Model, R>(put: impl FnOnce(T) -> R) -> R {
     put(T::blank())
 }
 
+// Generated setters collect their arguments with these, which is less code than `collect` in each.
+
+pub fn list<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    items.into_iter().collect()
+}
+
+pub fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    items.into_iter().map(Into::into).collect()
+}
+
+pub fn string_map(
+    entries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+) -> BTreeMap<String, String> {
+    entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect()
+}
+
 impl<T: Model> Model for Vec<T> {
     fn blank() -> Self {
         Self::new()

@@ -15,6 +15,11 @@ pub enum Maybe<T> {
 }
 
 impl<T> Maybe<T> {
+    /// The value, or null for `None`.
+    pub fn or_null(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Self::Value)
+    }
+
     /// The value, if there is one.
     pub fn value(&self) -> Option<&T> {
         match self {

@@ -25,6 +25,10 @@ impl Misfit {
         Box::new(Self { path: String::new(), problem })
     }
 
+    pub(crate) fn not_text() -> Self {
+        *Self::new(Problem::Expected { wanted: "UTF-8 text", found: "other bytes" })
+    }
+
     /// The place, as a JSON Pointer such as `/data/0/id`. It is empty for the whole value.
     pub fn path(&self) -> &str {
         &self.path

@@ -28,6 +28,8 @@ mod view;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
+#[doc(hidden)]
+pub use containers::{list, string_map, strings};
 pub use formats::{Base64, Date, DateTime, FormatMismatch};
 pub use json::Json;
 pub use maybe::Maybe;

@@ -7,12 +7,19 @@ use crate::{Client, Error, Event, Intent, Invalid};
 
 /// The result of [`Client::failover`].
 #[derive(Debug)]
-pub struct Failover {
+pub struct Failover<C = Client> {
     /// A new session in the other region.
-    pub client: Client,
+    pub client: C,
     /// Writes that may have happened in the old region. Only the old client can resolve them,
     /// when that region is back.
     pub unresolved: Vec<Intent>,
+}
+
+impl Failover {
+    /// With the new client as a generated SDK's.
+    pub fn convert<C: From<Client>>(self) -> Failover<C> {
+        Failover { client: self.client.into(), unresolved: self.unresolved }
+    }
 }
 
 impl Client {

@@ -92,7 +92,7 @@ fn error_codes(code: &mut Code, model: &Model) {
     code.open("impl ErrorCode {");
     code.line("/// The code of an error, if the server gave one.");
     code.lines(
-        "pub fn of(error: &surefoot::Error) -> Option<Self> {\n    error.code().map(Self::from)\n}",
+        "pub fn of(error: &surefoot::Error) -> Option<Self> {\n    error.code.as_deref().map(Self::from)\n}",
     );
     code.close("}");
     code.gap();

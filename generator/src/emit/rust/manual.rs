@@ -27,7 +27,7 @@ is awaited.
 
 ## Errors
 
-Failed calls are retried where that is safe. `error.outcome()` then says whether a write happened:
+Failed calls are retried where that is safe. `error.outcome` then says whether a write happened:
 `NotApplied`, `Applied` or `Unknown`. After `Unknown`, do not make the call again. Hand
 `error.intent()` to `client.resume`, which sends the same key and bytes, now or after a restart.
 
@@ -107,13 +107,14 @@ fn program(model: &Model, operation: &Operation) -> String {
     format!("use {}::{imports};\n\n{main}", crate_name(model))
 }
 
-fn credential(model: &Model, operation: &Operation) -> Option<&'static str> {
+fn credential(model: &Model, operation: &Operation) -> Option<String> {
     let scheme = facts::credential(model, operation)?;
-    model.package.credential_variable.is_none().then_some(match scheme {
-        SecurityScheme::Basic => {
-            ".basic(std::env::var(\"API_USER\")?, std::env::var(\"API_PASSWORD\")?)"
-        }
-        _ => ".token(std::env::var(\"API_TOKEN\")?)",
+    model.package.credential_variable.is_none().then(|| match scheme {
+        SecurityScheme::Basic => format!(
+            ".credential({}::Credential::basic(\"user\", &std::env::var(\"API_PASSWORD\")?))",
+            crate_name(model)
+        ),
+        _ => ".token(std::env::var(\"API_TOKEN\")?)".into(),
     })
 }
 

@@ -8,6 +8,17 @@ use crate::output::{File, GenerateError, NOTICE, Owner};
 
 const YOURS: &str = "# Dependencies of src/custom.rs go below this line, and are kept.";
 
+const NEEDED: &str = r#"default-features = false, features = ["native", "typed"]"#;
+
+const FEATURES: &str = r#"[features]
+default = ["crypto", "sqlite", "tracing"]
+# A DPoP key in this process.
+crypto = ["surefoot/crypto"]
+# The journal in a file.
+sqlite = ["surefoot/sqlite"]
+# Spans for the `tracing` crate.
+tracing = ["surefoot/tracing"]"#;
+
 const CUSTOM: &str = "\
 //! Hand-written additions to the SDK. Generating it again never touches this file.
 //!
@@ -100,9 +111,11 @@ fn manifest(model: &Model, runtime: &str) -> String {
         code.lines(&format!("[lib]\nname = {}", quoted(&crate_name(model))));
     }
     code.gap();
+    code.lines(FEATURES);
+    code.gap();
     code.line("[dependencies]");
     let (version, path) = (quoted(env!("CARGO_PKG_VERSION")), quoted(&format!("{runtime}/core")));
-    code.line(format!("surefoot = {{ version = {version}, path = {path} }}"));
+    code.line(format!("surefoot = {{ version = {version}, path = {path}, {NEEDED} }}"));
     code.line(YOURS);
     code.finish()
 }

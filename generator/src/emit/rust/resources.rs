@@ -13,8 +13,9 @@ use crate::model::{Body, BodyContent, EventType, Literal, Model, Name, Operation
 use crate::model::{Reply, Resource, Type};
 use crate::output::File;
 
-/// What `surefoot::client!` gives the client, and what every resource derives.
-const CLIENT_METHODS: [&str; 6] = ["builder", "clone", "deref", "failover", "into", "with_options"];
+/// What `surefoot::client!` gives the client.
+const CLIENT_METHODS: [&str; 7] =
+    ["builder", "clone", "deref", "failover", "new_session", "with_options", "with_session"];
 /// What `surefoot::call!` gives a builder.
 const CALL_METHODS: [&str; 9] = [
     "clone",
@@ -255,7 +256,7 @@ fn builder(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &
 
     let table = match (Kind::of(operation), &operation.reply, &operation.page_item) {
         (Kind::Listing, Reply::Json { ty, .. }, Some(item)) => {
-            format!("pages {} of {}", scope.ty(ty), scope.ty(item))
+            format!("pages {}, {}", scope.ty(ty), scope.ty(item))
         }
         (Kind::Value, ..) => format!("replies {output}"),
         _ => format!("opens {output}"),

@@ -1,0 +1,64 @@
+//! Several writes in one call, each with its own key and outcome.
+
+use super::Output;
+use super::content::{self, Content};
+use crate::platform::BoxFuture;
+use crate::{BatchResults, Client, Error, Intent, Outcome, Request, Response};
+
+/// The results of a batch, in the order of its items.
+#[derive(Clone, Debug)]
+#[must_use = "some of its items may have failed"]
+#[non_exhaustive]
+pub struct Batch<T> {
+    pub items: Vec<BatchItem<T>>,
+    /// The items whose outcome is unknown, for [`Batch::resume`].
+    pub intent: Option<Intent>,
+    pub response: Response,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BatchItem<T> {
+    pub key: String,
+    /// The server had executed it before.
+    pub replayed: bool,
+    pub result: Result<T, Error>,
+}
+
+impl<T: Content> Batch<T> {
+    /// Resolves the items whose outcome was unknown.
+    pub async fn resume(client: &Client, intent: &Intent) -> Result<Self, Error> {
+        Ok(Self::read(client, client.resume_batch(intent).await?))
+    }
+
+    fn read(client: &Client, results: BatchResults) -> Self {
+        let (intent, response) = (results.intent().cloned(), results.response().clone());
+        let items = results.into_items().into_iter().map(|item| BatchItem {
+            key: item.key,
+            replayed: item.replayed,
+            result: item.result.and_then(|json| content::read(client, response.meta(), &json)),
+        });
+        Self { items: items.collect(), intent, response }
+    }
+}
+
+impl<T: Content> Output for Batch<T> {
+    fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
+        Box::pin(async { Ok(Self::read(&request.client.clone(), request.batch().await?)) })
+    }
+}
+
+impl<T> IntoIterator for Batch<T> {
+    type Item = BatchItem<T>;
+    type IntoIter = std::vec::IntoIter<BatchItem<T>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.items.into_iter()
+    }
+}
+
+impl<T> BatchItem<T> {
+    pub fn outcome(&self) -> Outcome {
+        self.result.as_ref().map_or_else(|error| error.outcome, |_| Outcome::Applied)
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading a reply's body, or a part of one, as a type.
+
+use std::fmt;
+use std::ops::Deref;
+
+use bytes::Bytes;
+
+use crate::model::{self, Decoded, Misfit, Model};
+use crate::{Client, Error, ErrorKind, Event, Failure, Meta, Response};
+
+/// What a body can be read as: a model, [`Text`], or `()` to ignore it.
+pub trait Content: Sized + 'static {
+    #[doc(hidden)]
+    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit>;
+}
+
+impl<T: Model + 'static> Content for T {
+    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        if body.trim_ascii().is_empty() {
+            // A success without a body is still a success, if the type can do without one.
+            return model::decode(b"null").or_else(|_| model::decode(b"{}"));
+        }
+        model::decode(body)
+    }
+}
+
+impl Content for () {
+    fn from_body(_: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        Ok(Decoded { value: (), misfits: Vec::new() })
+    }
+}
+
+/// A body that is text and not JSON.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text(pub String);
+
+impl Content for Text {
+    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        let text = std::str::from_utf8(body).map_err(|_| Misfit::not_text())?;
+        Ok(Decoded { value: Self(text.to_owned()), misfits: Vec::new() })
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Reads part of a reply, and reports its misfits as the client's options say.
+pub(super) fn read<T: Content>(client: &Client, meta: &Meta, part: &Bytes) -> Result<T, Error> {
+    let Decoded { value, misfits } = T::from_body(part).map_err(|m| unusable(meta, part, &m))?;
+    report(client, meta, part, &misfits).map(|()| value)
+}
+
+fn report(client: &Client, meta: &Meta, part: &Bytes, misfits: &[Misfit]) -> Result<(), Error> {
+    for misfit in misfits {
+        client.emit(|| Event::Misfit {
+            operation: meta.operation().to_owned(),
+            path: misfit.path().to_owned(),
+            message: misfit.problem().to_string(),
+        });
+    }
+    match misfits.first() {
+        Some(misfit) if client.options.is_strict() => Err(unusable(meta, part, misfit)),
+        _ => Ok(()),
+    }
+}
+
+fn unusable(meta: &Meta, part: &Bytes, misfit: &Misfit) -> Error {
+    let message = format!("the reply does not fit its type: {misfit}");
+    let mut failure = meta.spoil(Failure::new(ErrorKind::Decode, message));
+    failure.body = part.clone();
+    Error::Failed(failure)
+}
+
+impl Response {
+    /// Reads the body as one of an SDK's types, as is needed after [`Client::resume`].
+    pub fn decode<T: Content>(&self) -> Result<T, Error> {
+        let decoded = T::from_body(&self.body);
+        decoded.map(|decoded| decoded.value).map_err(|m| unusable(&self.meta, &self.body, &m))
+    }
+}
+
+impl Failure {
+    /// Reads the body of the server's reply as one of an SDK's types.
+    pub fn decode<T: Model>(&self) -> Result<T, Misfit> {
+        model::decode(&self.body).map(|decoded| decoded.value)
+    }
+}

@@ -1,0 +1,198 @@
+//! Operations that go on after the call that starts them.
+//!
+//! The types are those of the operation's resource `R`, its state `S`, its progress `P` and its
+//! result `T`.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::content::{self, Content};
+use super::pump::{Pump, Source, Step, stream};
+use super::{Call, Output};
+use crate::platform::{BoxFuture, MaybeSend};
+use crate::{Client, Error, Meta, Outcome, Request, Response, SavedOperation};
+
+/// Holds no values, so it is `Send` whatever they are.
+type Types<T> = PhantomData<fn() -> T>;
+
+/// An operation that has been started. Clones follow the same one.
+pub struct OperationHandle<R, S, P, T> {
+    client: Client,
+    raw: crate::OperationHandle,
+    types: Types<(R, S, P, T)>,
+}
+
+/// An operation at one moment.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OperationStatus<R, S, P, T> {
+    /// All that the server says of it.
+    pub resource: R,
+    pub state: Option<S>,
+    /// It has ended, one way or the other.
+    pub settled: bool,
+    /// Known once it has settled.
+    pub succeeded: Option<bool>,
+    /// It failed, and starting it again may succeed.
+    pub retryable: bool,
+    pub progress: Option<P>,
+    pub result: Option<T>,
+}
+
+/// An operation's status now, and then after each change until it settles.
+pub struct Watch<R, S, P, T> {
+    handle: OperationHandle<R, S, P, T>,
+    pump: Pump<crate::Watch>,
+}
+
+impl<R: Content, S: Content, P: Content, T: Content> Call<OperationHandle<R, S, P, T>> {
+    /// Takes up a saved operation, and starts none.
+    pub async fn attach(
+        self,
+        saved: &SavedOperation,
+    ) -> Result<OperationHandle<R, S, P, T>, Error> {
+        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach(saved).await?))
+    }
+
+    /// Takes up the operation with this id, and starts none.
+    pub async fn attach_id(self, id: &str) -> Result<OperationHandle<R, S, P, T>, Error> {
+        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach_id(id).await?))
+    }
+
+    /// Takes up the operation that [`Client::resume`] found to have been started.
+    pub fn attach_reply(self, reply: &Response) -> Result<OperationHandle<R, S, P, T>, Error> {
+        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach_reply(reply)?))
+    }
+}
+
+impl<R: Content, S: Content, P: Content, T: Content> Output for OperationHandle<R, S, P, T> {
+    fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
+        Box::pin(async { Ok(Self::new(request.client.clone(), request.start().await?)) })
+    }
+}
+
+impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T> {
+    fn new(client: Client, raw: crate::OperationHandle) -> Self {
+        Self { client, raw, types: PhantomData }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.raw.id()
+    }
+
+    /// Of the reply that this handle was made from.
+    pub fn meta(&self) -> &Meta {
+        self.raw.meta()
+    }
+
+    /// What another process needs to take the operation up.
+    pub fn save(&self) -> SavedOperation {
+        self.raw.save()
+    }
+
+    /// As it was last seen.
+    pub fn status(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
+        self.read(&self.raw.status())
+    }
+
+    pub async fn poll(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
+        self.read(&self.raw.poll().await?)
+    }
+
+    pub async fn cancel(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
+        self.read(&self.raw.cancel().await?)
+    }
+
+    /// Waits until it settles. Settling without success is an error.
+    pub async fn wait(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
+        self.read(&self.raw.wait(None, |_| {}).await?)
+    }
+
+    /// As [`wait`](Self::wait), showing each change. When the timeout passes, the result is a
+    /// status that is not `settled`, and the operation goes on.
+    pub async fn wait_with(
+        &self,
+        timeout: Option<Duration>,
+        mut on_progress: impl FnMut(&OperationStatus<R, S, P, T>) + MaybeSend,
+    ) -> Result<OperationStatus<R, S, P, T>, Error> {
+        // A passing status that does not fit is no reason to stop waiting for the last.
+        let show = |raw: &crate::OperationStatus| self.read(raw).iter().for_each(&mut on_progress);
+        self.read(&self.raw.wait(timeout, show).await?)
+    }
+
+    /// Each change as a stream, which ends early if the timeout passes.
+    pub fn watch(&self, timeout: Option<Duration>) -> Watch<R, S, P, T> {
+        Watch { handle: self.clone(), pump: Pump::new(self.raw.watch(timeout)) }
+    }
+
+    #[must_use]
+    pub fn with_poll_interval(self, interval: Duration) -> Self {
+        Self { raw: self.raw.with_poll_interval(interval), ..self }
+    }
+
+    /// Only polls, even where the API offers a stream.
+    #[must_use]
+    pub fn without_streaming(self) -> Self {
+        Self { raw: self.raw.without_streaming(), ..self }
+    }
+
+    fn read(&self, raw: &crate::OperationStatus) -> Result<OperationStatus<R, S, P, T>, Error> {
+        let state = raw.state.as_deref().map(|state| crate::json::quote(state).into());
+        Ok(OperationStatus {
+            resource: content::read(&self.client, self.meta(), &raw.resource).map_err(started)?,
+            state: part(state.as_ref()),
+            settled: raw.settled,
+            succeeded: raw.succeeded,
+            retryable: raw.retryable,
+            progress: part(raw.progress.as_ref()),
+            result: part(raw.result.as_ref()),
+        })
+    }
+}
+
+/// A part of the resource. If it does not fit, reading the resource has already said so.
+fn part<T: Content>(json: Option<&Bytes>) -> Option<T> {
+    T::from_body(json?).ok().map(|decoded| decoded.value)
+}
+
+fn started(error: Error) -> Error {
+    let mut failure = error.into_failure();
+    failure.outcome = Outcome::Applied;
+    Error::Failed(failure)
+}
+
+impl<R, S, P, T> Clone for OperationHandle<R, S, P, T> {
+    fn clone(&self) -> Self {
+        Self { client: self.client.clone(), raw: self.raw.clone(), types: PhantomData }
+    }
+}
+
+impl<R, S, P, T> fmt::Debug for OperationHandle<R, S, P, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OperationHandle").field("id", &self.raw.id()).finish_non_exhaustive()
+    }
+}
+
+impl<R: Content, S: Content, P: Content, T: Content> Watch<R, S, P, T> {
+    fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<OperationStatus<R, S, P, T>>> {
+        let (_, step) = ready!(self.pump.poll(context));
+        Poll::Ready(step?.map(|raw| self.handle.read(&raw)).transpose())
+    }
+}
+
+stream! {
+    /// The next status.
+    Watch<R, S, P, T> => OperationStatus<R, S, P, T>
+}
+
+impl Source for crate::Watch {
+    type Item = crate::OperationStatus;
+
+    async fn step(&mut self) -> Step<Self::Item> {
+        self.next().await
+    }
+}
