@@ -74,7 +74,10 @@ impl Controls {
     /// Brings a region back on its port, with its data.
     pub fn restore_region(&self, name: &str) -> Result<(), Error> {
         let region = Region::named(name)?;
-        self.0.region(region).listener.start(&self.0.runtime, routes::router(&self.0, Some(region)))
+        self.0
+            .region(region)
+            .listener
+            .start(&self.0.tasks.runtime, routes::router(&self.0, Some(region)))
     }
 
     pub fn ledger(&self) -> Result<Ledger, Error> {

@@ -34,6 +34,7 @@ mod sandbox;
 mod seal;
 mod shared;
 mod store;
+mod tasks;
 mod time;
 
 pub use archive::ArchivedRequest;

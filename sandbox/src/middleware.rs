@@ -40,6 +40,7 @@ use crate::{Conditions, Switch, time};
 
 pub async fn serve(site: Site, region: Region, id: RequestId, request: Request) -> Response {
     let (head, body) = request.into_parts();
+    let tasks = site.shared.tasks.clone();
     let mut exchange = Exchange {
         conditions: site.shared.conditions(),
         site,
@@ -55,13 +56,14 @@ pub async fn serve(site: Site, region: Region, id: RequestId, request: Request) 
         view: None,
     };
     // A task of its own, so that a client that goes away cannot stop a write half done.
-    let task = tokio::spawn(async move {
+    let task = tasks.spawn(async move {
         let mut body = body.into_data_stream();
         let answer = exchange.answer(&mut body).await.unwrap_or_else(Answer::from);
         discard(body);
         exchange.reply(answer).await
     });
-    task.await.unwrap_or_else(|error| Problem::internal(error).respond(&id))
+    let response = task.await.ok().flatten();
+    response.unwrap_or_else(|| Problem::internal("the request ended early").respond(&id))
 }
 
 /// One attempt, and what has been learnt of it so far.

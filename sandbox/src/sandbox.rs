@@ -3,10 +3,8 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::archive::{self, Archive};
 use crate::identity::{Claims, TENANT};
@@ -15,6 +13,7 @@ use crate::replica::Replica;
 use crate::seal::Seal;
 use crate::shared::{Region, RegionState, Shared};
 use crate::store::{self, Store};
+use crate::tasks::{Tasks, Threads};
 use crate::{Client, Conditions, Controls, Error, exporter, routes};
 
 /// What is fixed when the sandbox starts, and the conditions that it starts in.
@@ -65,8 +64,8 @@ pub struct RegionInfo {
 /// It runs on threads of its own, so it works alike from synchronous code and from any runtime.
 pub struct Sandbox {
     controls: Controls,
+    front_door: Listener,
     _threads: Threads,
-    _front_door: Listener,
 }
 
 impl Sandbox {
@@ -74,20 +73,27 @@ impl Sandbox {
         settings.conditions.check()?;
         let front_door = reserve(&settings, 0)?;
         let listeners = [reserve(&settings, 1)?, reserve(&settings, 2)?];
-        let mut builder = Builder::new_multi_thread();
-        let runtime = builder.worker_threads(2).thread_name("sandbox").enable_all().build()?;
-        let handle = runtime.handle().clone();
-        let threads = Threads(Some(runtime));
-
-        let shared = Arc::new(assemble(settings, front_door.url(), listeners, handle)?);
-        front_door.start(&shared.runtime, routes::router(&shared, None))?;
-        shared.runtime.spawn(exporter::run(shared.clone()));
-        shared.runtime.spawn(archive::run(shared.clone()));
-        let controls = Controls(shared);
+        let threads = Threads::start()?;
+        let shared =
+            Arc::new(assemble(settings, front_door.url(), listeners, threads.tasks.clone())?);
+        front_door.start(&shared.tasks.runtime, routes::router(&shared, None))?;
+        shared.tasks.spawn(exporter::run(shared.clone()));
+        shared.tasks.spawn(archive::run(shared.clone()));
+        let sandbox = Self { controls: Controls(shared), front_door, _threads: threads };
         for region in Region::ALL {
-            controls.restore_region(region.name())?;
+            sandbox.restore_region(region.name())?;
         }
-        Ok(Self { controls, _threads: threads, _front_door: front_door })
+        Ok(sandbox)
+    }
+}
+
+impl Drop for Sandbox {
+    /// Connections end first, so that nothing starts a task while the threads are stopping.
+    fn drop(&mut self) {
+        self.front_door.stop();
+        for region in &self.controls.0.regions {
+            region.listener.stop();
+        }
     }
 }
 
@@ -119,7 +125,7 @@ fn assemble(
     Settings { data, mut conditions, .. }: Settings,
     url: String,
     listeners: [Listener; 2],
-    runtime: Handle,
+    tasks: Tasks,
 ) -> Result<Shared, Error> {
     let store = Store::open(data.as_deref())?;
     let (secret, token_generation, heads) = store.transact(|db| {
@@ -168,19 +174,6 @@ fn assemble(
         tokens_issued: Default::default(),
         commits: Default::default(),
         export_started: Default::default(),
-        runtime,
+        tasks,
     })
-}
-
-struct Threads(Option<Runtime>);
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        // Tokio will not wait for a runtime from inside another, and the caller may be in one.
-        // Waiting matters: the ports and the data file must be free when this returns.
-        if let Some(runtime) = self.0.take() {
-            let stop = move || runtime.shutdown_timeout(Duration::from_secs(30));
-            let _ = std::thread::spawn(stop).join();
-        }
-    }
 }

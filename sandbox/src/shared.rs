@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 
 use crate::archive::Archive;
@@ -13,6 +12,7 @@ use crate::quota::Windows;
 use crate::replica::Replica;
 use crate::seal::Seal;
 use crate::store::Store;
+use crate::tasks::Tasks;
 use crate::{Conditions, Error, Info, REGIONS, RegionUsage};
 
 pub struct Shared {
@@ -29,7 +29,7 @@ pub struct Shared {
     /// Wakes event streams after a commit.
     pub commits: watch::Sender<()>,
     pub export_started: Notify,
-    pub runtime: Handle,
+    pub tasks: Tasks,
 }
 
 pub struct RegionState {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::join_all;
-use surefoot_sandbox::{Info, Ledger};
+use surefoot_sandbox::{Info, Ledger, Settings};
 
 use crate::support::*;
 
@@ -127,4 +127,27 @@ fn the_program_explains_settings_that_it_cannot_read() {
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(message.contains("unknown field `prot`") && message.contains("usage:"), "{message}");
+}
+
+#[tokio::test]
+async fn stopping_under_load_panics_no_thread_and_frees_the_data_file() {
+    static PANICS: AtomicUsize = AtomicUsize::new(0);
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let ours = std::thread::current().name() == Some("sandbox");
+        PANICS.fetch_add(ours.into(), Ordering::Relaxed);
+        report(panic);
+    }));
+    let folder = tempfile::tempdir().unwrap();
+    let mut settings = Settings { data: Some(folder.path().join("data")), ..Settings::default() };
+    settings.conditions.reply_delay_ms = 1;
+    for round in 0..5 {
+        let (api, paid) = (start_with(settings.clone()), Arc::new(AtomicUsize::new(0)));
+        let writer = |n| tokio::spawn(write(api.clone(), format!("{round}-{n}"), paid.clone()));
+        let writers: Vec<_> = (0..WRITERS).map(writer).collect();
+        eventually(async || paid.load(Ordering::Relaxed) >= WRITERS).await;
+        drop(api);
+        assert!(join_all(writers).await.iter().all(Result::is_ok));
+    }
+    assert_eq!(PANICS.load(Ordering::Relaxed), 0);
 }
