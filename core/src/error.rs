@@ -174,6 +174,8 @@ impl fmt::Display for Failure {
 
         match self.outcome {
             Outcome::NotApplied => Ok(()),
+            // Only its start was applied.
+            Outcome::Applied if self.kind == ErrorKind::OperationFailed => Ok(()),
             Outcome::Applied => f.write_str(". The write was applied."),
             Outcome::Unknown => f.write_str(". The write may have been applied."),
         }

@@ -40,18 +40,18 @@ pub(super) fn read(lifecycle: &Lifecycle, resource: &Bytes) -> Option<OperationS
 
     let state = field(&lifecycle.state, "state").and_then(json::text);
     let known = state.as_ref().and_then(|state| lifecycle.states.get(state));
-    let has_states = !lifecycle.states.is_empty();
+    let state_tells = state.is_some() && !lifecycle.states.is_empty();
     let settled = match flag(&lifecycle.settled, "settled") {
         Some(settled) => settled,
         // A state that is newer than the document cannot be taken for the end.
-        None if has_states && state.is_some() => known.is_some_and(|state| state.terminal),
+        None if state_tells => known.is_some_and(|state| state.terminal),
         // Protocol Buffers leave out a flag that is false.
         None if lifecycle.settled.is_some() && matches!(root, Node::Object(_)) => false,
         None => return None,
     };
     let error = part(&lifecycle.error, "error");
     let succeeded = settled.then(|| {
-        let by_state = has_states.then(|| known.is_some_and(|state| state.succeeded));
+        let by_state = state_tells.then(|| known.is_some_and(|state| state.succeeded));
         flag(&lifecycle.succeeded, "succeeded").or(by_state).unwrap_or(error.is_none())
     });
     Some(OperationStatus {
@@ -86,6 +86,7 @@ mod tests {
         assert_eq!(verdict(STATES, r#"{"status":"done","settled":false}"#), Some((false, None)));
         let novel = r#"{"status":"novel","settled":true,"succeeded":true}"#;
         assert_eq!(verdict(STATES, novel), Some((true, Some(true))));
+        assert_eq!(verdict(STATES, r#"{"settled":true}"#), Some((true, Some(true))));
     }
 
     #[test]
