@@ -12,26 +12,26 @@ use surefoot_chaos::Faults;
 use crate::rig::{Rig, create_payments, value};
 use crate::support::{Scripted, SkippingClock, Step, lose, quick, reply, standard};
 
-fn batch(client: &Client, items: usize) -> Request {
+pub fn batch(client: &Client, items: usize) -> Request {
     let items: Vec<_> = (0..items).map(|n| json!({ "n": n })).collect();
     client.call(create_payments()).json(&json!({ "items": items }))
 }
 
-fn once(request: Request) -> Request {
+pub fn once(request: Request) -> Request {
     request.options(Options::new().retry(RetryPolicy::never()))
 }
 
-fn results(statuses: &[u16]) -> Step {
+pub fn results(statuses: &[u16]) -> Step {
     let result = |status| json!({ "status": status, "payment": { "ok": true }, "error": {} });
     reply(200).json(json!({ "results": statuses.iter().map(result).collect::<Vec<_>>() }))
 }
 
-fn outcomes(results: &BatchResults) -> Vec<Outcome> {
+pub fn outcomes(results: &BatchResults) -> Vec<Outcome> {
     results.items().iter().map(|item| item.outcome()).collect()
 }
 
 /// One field of the items of every request.
-fn sent(server: &Scripted, field: &str) -> Value {
+pub fn sent(server: &Scripted, field: &str) -> Value {
     let of = |body: Value| {
         body["items"].as_array().unwrap().iter().map(|item| item[field].clone()).collect::<Value>()
     };

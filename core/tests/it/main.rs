@@ -1,5 +1,6 @@
 //! The runtime against real sockets. Each test asserts on what the server saw and the caller got.
 
+mod batch_journal;
 mod batches;
 mod envelope;
 mod files;

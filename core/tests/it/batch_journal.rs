@@ -1,0 +1,99 @@
+//! What a durable journal holds of a batch.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use surefoot::Outcome::{Applied, NotApplied, Unknown};
+use surefoot::contract::{Contract, Pointer};
+use surefoot::journal::{Begun, Journal, JournalError, SqliteJournal};
+use surefoot::platform::BoxFuture;
+use surefoot::{Client, Intent};
+
+use crate::batches::{batch, once, outcomes, results, sent};
+use crate::rig::create_payments;
+use crate::support::{Scripted, lose, quick};
+
+fn client(server: &Scripted, folder: &Path) -> Client {
+    let journal = SqliteJournal::open(folder.join("journal")).unwrap();
+    quick(Contract::standard(), &server.url).journal(journal).build().unwrap()
+}
+
+async fn only_pending(client: &Client) -> Intent {
+    let pending: [Intent; 1] = client.pending().await.unwrap().try_into().unwrap();
+    pending[0].clone()
+}
+
+#[tokio::test]
+async fn after_a_restart_only_the_items_in_doubt_are_resumed() {
+    let server =
+        Scripted::start([results(&[201, 429, 500, 500]), results(&[201, 500]), results(&[201])])
+            .await;
+    let folder = tempfile::tempdir().unwrap();
+    let first = once(batch(&client(&server, folder.path()), 4)).batch().await.unwrap();
+    assert_eq!(outcomes(&first), [Applied, NotApplied, Unknown, Unknown]);
+
+    let restarted = client(&server, folder.path());
+    restarted.resume(&only_pending(&restarted).await).await.unwrap();
+    assert_eq!(sent(&server, "n"), serde_json::json!([[0, 1, 2, 3], [2, 3], [3]]));
+    assert!(restarted.pending().await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_second_run_of_a_settled_batch_is_pending_if_its_reply_is_lost() {
+    let server = Scripted::start([results(&[201, 400]), lose()]).await;
+    let folder = tempfile::tempdir().unwrap();
+    let client = client(&server, folder.path());
+    let run = async || once(batch(&client, 2)).idempotency_key("payroll-7").batch().await;
+    assert_eq!(outcomes(&run().await.unwrap()), [Applied, NotApplied]);
+    let error = run().await.unwrap_err();
+    assert_eq!(error.intent().map(Intent::id), Some(only_pending(&client).await.id()));
+}
+
+#[tokio::test]
+async fn a_sensitive_batch_is_not_stored_and_is_resolved_by_its_key() {
+    let server = Scripted::start([results(&[201, 500]), results(&[201, 201])]).await;
+    let folder = tempfile::tempdir().unwrap();
+    let client = client(&server, folder.path());
+    let mut operation = create_payments();
+    Arc::make_mut(&mut operation).sensitive = vec![Pointer::to(["items"])];
+    let request = once(client.call(operation).json(&serde_json::json!({ "items": [{}, {}] })));
+    assert_eq!(outcomes(&request.clone().batch().await.unwrap()), [Applied, Unknown]);
+
+    let intent = only_pending(&client).await;
+    assert!(intent.is_redacted());
+    request.idempotency_key(intent.key().unwrap()).await.unwrap();
+    assert_eq!(server.seen()[0].body, server.seen()[1].body);
+    assert!(client.pending().await.unwrap().is_empty());
+}
+
+/// Has room for one entry.
+struct Full(SqliteJournal, AtomicBool);
+
+impl Journal for Full {
+    fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>> {
+        match self.1.swap(true, Ordering::SeqCst) {
+            false => self.0.begin(intent),
+            true => Box::pin(async { Err(JournalError("the disk is full".into())) }),
+        }
+    }
+
+    fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>> {
+        self.0.pending()
+    }
+
+    fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
+        self.0.dismiss(id)
+    }
+}
+
+#[tokio::test]
+async fn an_item_that_stays_in_the_journal_is_not_called_not_applied() {
+    let server = Scripted::start([results(&[201, 429, 500])]).await;
+    let folder = tempfile::tempdir().unwrap();
+    let journal = Full(SqliteJournal::open(folder.path().join("journal")).unwrap(), false.into());
+    let client = quick(Contract::standard(), &server.url).journal(journal).build().unwrap();
+    let results = once(batch(&client, 3)).batch().await.unwrap();
+    assert_eq!(outcomes(&results), [Applied, Unknown, Unknown]);
+    assert_eq!(results.intent().map(Intent::id), Some(only_pending(&client).await.id()));
+}
