@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
-use surefoot_rules::{Mark, Place};
+use surefoot_rules::Place;
 
 use crate::contract::{Operation, RetryClass};
 use crate::payload::Payload;
@@ -28,8 +28,6 @@ pub(crate) struct Data {
     pub origin: Option<Origin>,
     /// By the wall clock.
     pub first_sent: Duration,
-    /// The session's state when the write began, if that was in this process.
-    pub began: Option<Mark>,
     /// `None` when redacted.
     pub message: Option<Arc<Message>>,
     /// What redaction leaves of the message, by which another under the same key is noticed.

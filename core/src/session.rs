@@ -1,11 +1,12 @@
 //! A session's state tokens, and how they are carried between processes.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
-use surefoot_rules::{Place, Presented, View};
+use surefoot_rules::{Mark, Place, Presented, View};
 
 use crate::contract::StateTokens;
 use crate::sync::lock;
@@ -14,9 +15,14 @@ use crate::{Client, Error, ErrorKind, Failure, Invalid, digest, encode, saved};
 const FORMAT: u32 = 1;
 /// A session may come from a cookie, which anyone can write.
 const LONGEST_EXPORT: usize = 64 << 10;
+/// A write that this many have followed has overlapped them, and one token promises it nothing.
+const MOST_BEGUN: usize = 64;
 
 pub(crate) struct Session {
     pub view: View,
+    /// Where the view stood when each recent write began. An intent cannot carry this, since it
+    /// may come back through a journal or an export.
+    begun: VecDeque<(Arc<str>, Mark)>,
     /// Where imported tokens were minted.
     imported_from: Option<Home>,
 }
@@ -40,8 +46,18 @@ impl Session {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         Self {
             view: View::new(mode, SESSIONS.fetch_add(1, Ordering::Relaxed)),
+            begun: VecDeque::new(),
             imported_from: None,
         }
+    }
+
+    pub(crate) fn begin(&mut self, intent_id: Arc<str>, mark: Mark) {
+        self.begun.truncate(MOST_BEGUN - 1);
+        self.begun.push_front((intent_id, mark));
+    }
+
+    pub(crate) fn began(&self, intent_id: &str) -> Option<Mark> {
+        self.begun.iter().find(|(id, _)| **id == *intent_id).map(|(_, mark)| *mark)
     }
 
     /// What a call to this place presents.

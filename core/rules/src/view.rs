@@ -49,7 +49,7 @@ pub enum Sighting {
     MaybeRepeated {
         retried: bool,
     },
-    /// A write that `resume` resolved, with the point at which it began if that was in this process.
+    /// A write that `resume` resolved, with the point at which it began if that was in this session.
     Resumed(Option<Mark>),
 }
 

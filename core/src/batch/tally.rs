@@ -149,7 +149,7 @@ impl Line {
     fn situation(&self, outcome: Outcome, call: &Situation) -> Situation {
         let caller_key = call.caller_key || self.item.given;
         // The call's own `sent_before` would count the other items.
-        let sent_before = caller_key || outcome == Outcome::Unknown;
+        let sent_before = caller_key || call.resent_unseen || outcome == Outcome::Unknown;
         Situation { caller_key, sent_before, deletes: false, ..*call }
     }
 

@@ -39,6 +39,10 @@ impl Call {
         setup: &mut Setup,
         (opened, body): (Opened, Bytes),
     ) -> Result<(Opened, Bytes), Setback> {
+        // Not with the headers: a cut reply's token would keep out that of the attempt after it.
+        if self.tally.is_some() {
+            self.adopt_token(setup, &opened.meta);
+        }
         let situation = self.situation();
         let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
         let reply = Response { meta: opened.meta.clone(), body };
@@ -144,6 +148,9 @@ impl Call {
         let id = digest::of(&[whole.id(), &hex::encode(&message.payload.fingerprint())]).into();
         let rest = Intent(Arc::new(Data { id, message: Some(message), ..Data::clone(&whole.0) }));
         journal.begin(rest.clone()).await?;
+        let mut session = lock(&self.client.session);
+        let mark = session.view.present(None).mark;
+        session.begin(rest.0.id.clone(), mark);
         Ok(rest)
     }
 

@@ -9,6 +9,7 @@ use crate::contract::RetryClass;
 use crate::intent::{self, Data, Origin};
 use crate::journal::{Begun, Hold, Record};
 use crate::region::Route;
+use crate::sync::lock;
 use crate::{ErrorKind, Event, Failure, Intent, Outcome, StopReason};
 
 pub(super) struct Entry {
@@ -42,7 +43,13 @@ impl Call {
         })?;
         let foreign = earlier.as_ref().is_some_and(|record| record.intent.differs_from(&intent));
         let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
-        let Some(record) = earlier else { return Ok(()) };
+        let Some(record) = earlier else {
+            let is_new = self.resumed.as_ref().is_none_or(|resumed| resumed.0.origin.is_none());
+            if let Some(presented) = setup.presented.as_ref().filter(|_| is_new) {
+                lock(&self.client.session).begin(entry.intent.0.id.clone(), presented.mark);
+            }
+            return Ok(());
+        };
 
         let first_sent = self.first_sent.min(record.intent.first_sent());
         self.first_sent = first_sent;
@@ -112,8 +119,7 @@ impl Call {
             None => self.client.mint()?,
         };
         let origin = Origin { place: place.clone(), principal: setup.principal.clone() };
-        let began = setup.presented.as_ref().map(|presented| presented.mark);
-        Ok(Intent(Arc::new(Data { origin: Some(origin), began, ..self.intent_data(id) })))
+        Ok(Intent(Arc::new(Data { origin: Some(origin), ..self.intent_data(id) })))
     }
 
     /// The intent of a call that failed before it had a region and a credential, and is in doubt
@@ -138,7 +144,6 @@ impl Call {
             tenant: self.client.options.tenant.clone(),
             origin: None,
             first_sent: self.first_sent,
-            began: None,
             message: Some(self.message.clone()),
             fingerprint: None,
         }

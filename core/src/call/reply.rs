@@ -11,6 +11,7 @@ use crate::fields::SupportStatus;
 use crate::pacing::Pass;
 use crate::problem::Problem;
 use crate::response::{BodyReader, Opened};
+use crate::session::Session;
 use crate::sync::lock;
 use crate::{ErrorKind, Event, Failure, Meta, Outcome, json};
 
@@ -43,7 +44,7 @@ impl Call {
         }
         if in_session {
             self.pass_on_notices(&meta);
-            if succeeded || (meta.status == 404 && !writes) {
+            if self.tally.is_none() && (succeeded || (meta.status == 404 && !writes)) {
                 self.adopt_token(setup, &meta);
             }
         }
@@ -147,14 +148,16 @@ impl Call {
         Setback { ending, failure: failure.with_reply(meta, Default::default()), remedy: None }
     }
 
-    fn adopt_token(&self, setup: &Setup, meta: &Meta) {
+    pub(super) fn adopt_token(&self, setup: &Setup, meta: &Meta) {
         if let Some((token, presented)) = meta.state_token().zip(setup.presented.as_ref()) {
-            lock(&self.client.session).view.observe(token, presented, self.sighting(meta));
+            let session = &mut *lock(&self.client.session);
+            let sighting = self.sighting(meta, session);
+            session.view.observe(token, presented, sighting);
         }
     }
 
     /// How old the state behind a reply may be.
-    fn sighting(&self, meta: &Meta) -> Sighting {
+    fn sighting(&self, meta: &Meta, session: &Session) -> Sighting {
         let keys = self.operation.idempotency.as_ref();
         let marks_replays = keys.is_some_and(|keys| keys.replay_marker.is_some());
         let maybe_repeated = self.situation().caller_key && (meta.replayed() || !marks_replays);
@@ -177,7 +180,11 @@ impl Call {
         } else if let Some(intent) = self.resumed.as_ref().or(earlier.map(|record| &record.intent))
         {
             let executed_now = marks_replays && !meta.replayed();
-            if executed_now { Sighting::Write } else { Sighting::Resumed(intent.0.began) }
+            if executed_now {
+                Sighting::Write
+            } else {
+                Sighting::Resumed(session.began(intent.id()))
+            }
         } else if maybe_repeated && meta.replayed() && !retried {
             Sighting::Stale
         } else if maybe_repeated {

@@ -99,7 +99,6 @@ impl Intent {
             tenant: stored.tenant,
             origin: stored.place.map(|place| Origin { place, principal: stored.principal }),
             first_sent: Duration::from_millis(stored.first_sent_ms),
-            began: None,
             fingerprint: stored.fingerprint,
             message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
         })))

@@ -1,0 +1,307 @@
+//! The promises, checked against what crossed the wire and what the application was told.
+
+use std::time::Duration;
+
+use surefoot::{Error, ErrorKind, Meta, Outcome, StopReason};
+
+use crate::history::{Call, Writes};
+use crate::journal::SYNC_MS;
+use crate::network::Sent;
+use crate::plan::{Op, REGIONS};
+use crate::runtime::{ms, now};
+use crate::server::Reply;
+use crate::tally::{Rule, Scene};
+use crate::world::World;
+
+const MOST_ATTEMPTS: u32 = 5;
+const BUDGET_WINDOW: Duration = ms(30_000);
+/// The budget's window may slide in steps of this size.
+const BUDGET_STEP: Duration = ms(1000);
+/// After this long, a probe may go during a hold.
+const PROBE_AFTER: Duration = ms(60_000);
+
+macro_rules! require {
+    ($world:ident, $rule:ident, $holds:expr, $($otherwise:tt)+) => {{
+        let holds = $holds;
+        $world.require(Rule::$rule, holds, format_args!($($otherwise)+))
+    }};
+}
+
+/// What the network sees.
+impl World {
+    pub fn sent(&mut self, sent: &Sent) {
+        let Sent { call, attempt, presented, .. } = *sent;
+        let (region, items) = (REGIONS[sent.region], &sent.items);
+        self.note(format_args!("  c{call}.{attempt} -> {region} {items:?} token {presented:?}"));
+        self.saw(Scene::Attempt);
+        if sent.tokens > 1 {
+            self.saw(Scene::SeveralTokensPresented);
+        }
+        self.check_region(sent);
+        self.check_sameness(sent);
+        self.check_timing(sent);
+        if attempt > 1 {
+            self.check_retry(sent);
+        }
+        let call = &mut self.history.calls[call];
+        (call.attempts, call.last_sent) = (attempt, Some(sent.clone()));
+        (call.last_status, call.fetched_token) = (None, false);
+    }
+
+    fn check_region(&mut self, sent: &Sent) {
+        let session = self.history.calls[sent.call].session;
+        let home = *self.history.sessions[session].region.get_or_insert(sent.region);
+        require!(self, OneRegion, home == sent.region, "the session moved by itself");
+        require!(self, OneRegion, !sent.has_foreign_token, "a state token crossed");
+        for &(id, _) in &sent.items {
+            let write = &mut self.history.writes[id];
+            let crossed = write.region.replace(sent.region).is_some_and(|was| was != sent.region);
+            // A caller may take its own key elsewhere once it is known to have done nothing.
+            let is_new_write = write.runs > 1 && write.executions == 0;
+            require!(self, OneRegion, !crossed || is_new_write, "write {id} crossed");
+        }
+    }
+
+    fn check_sameness(&mut self, sent: &Sent) {
+        for (id, key) in &sent.items {
+            let write = &mut self.history.writes[*id];
+            write.sends += 1;
+            if write.sends == 1 {
+                write.key.clone_from(key);
+            } else {
+                require!(self, SameRequest, write.key == *key, "write {id} has a second key");
+            }
+        }
+        let Call { last_sent: Some(last), done, .. } = &self.history.calls[sent.call] else {
+            return;
+        };
+        let is_new = last.request_id != sent.request_id;
+        if sent.op == Op::Batch {
+            let is_open = sent.items.iter().all(|(id, _)| !done.covers(Writes::of(*id)));
+            if sent.items.len() < last.items.len() {
+                self.saw(Scene::BatchPartlyResent);
+            }
+            require!(
+                self,
+                SameRequest,
+                is_open && is_new,
+                "an item that is done, or an old request id"
+            );
+        } else {
+            let same = last.body == sent.body && last.presented == sent.presented;
+            require!(
+                self,
+                SameRequest,
+                same && is_new,
+                "a new body or token, or an old request id"
+            );
+        }
+    }
+
+    fn check_timing(&mut self, sent: &Sent) {
+        let Call { deadline, not_before, fetched_token, session, .. } =
+            self.history.calls[sent.call];
+        let left = deadline.saturating_sub(now());
+        let is_honest = u128::from(sent.deadline_ms) == left.as_millis().max(1);
+        require!(self, Deadline, !left.is_zero() && is_honest, "sent with {left:?} left");
+        if let Some(moment) = not_before {
+            require!(self, RetryAfter, now() >= moment, "asked to wait until {moment:?}");
+        }
+        let hold = self.history.sessions[session].holds[sent.op as usize].clone();
+        if !hold.is_empty() && !fetched_token {
+            require!(self, Hold, !hold.contains(&now()), "the operation is held for {hold:?}");
+        }
+    }
+
+    fn check_retry(&mut self, sent: &Sent) {
+        let call = &mut self.history.calls[sent.call];
+        if call.last_status == Some(401) && !call.refreshed {
+            call.refreshed = true;
+            return;
+        }
+        let (counted, session) = (sent.attempt - u32::from(call.refreshed), call.session);
+        require!(self, AttemptLimit, counted <= MOST_ATTEMPTS, "{counted} attempts");
+
+        let session = &mut self.history.sessions[session];
+        session.retries.push(now());
+        // Only a success moves the window.
+        let end = session.successes.last().copied().unwrap_or_default();
+        let within =
+            |moments: &[Duration], span| moments.iter().filter(|&&at| at + span >= end).count();
+        let allowed = within(&session.successes, BUDGET_WINDOW) / 5 + self.plan.reserve as usize;
+        let retries = within(&session.retries, BUDGET_WINDOW - BUDGET_STEP);
+        require!(self, Budget, retries <= allowed, "{retries} retries, of {allowed} allowed");
+    }
+
+    pub fn arrived(&mut self, sent: &Sent) {
+        let newest = &mut self.history.calls[sent.call].newest_arrived;
+        *newest = sent.attempt.max(*newest);
+        if sent.attempt < *newest {
+            self.saw(Scene::OvertakenByRetry);
+        }
+    }
+
+    pub fn executed(&mut self, id: usize) {
+        self.note(format_args!("    the server executes write {id}"));
+        self.history.writes[id].executions += 1;
+    }
+
+    /// A reply's status and headers have reached the client.
+    pub fn answered(&mut self, sent: &Sent, reply: &Reply) {
+        self.note(format_args!("  c{}.{} <- {reply:?}", sent.call, sent.attempt));
+        self.history.newest_answered = self.history.newest_answered.max(sent.call);
+        if sent.call < self.history.newest_answered {
+            self.saw(Scene::RepliesReordered);
+        }
+        let call = &mut self.history.calls[sent.call];
+        call.last_status = Some(reply.status);
+        call.not_before = reply.retry_after.map(|wait| now() + wait);
+
+        for &(id, _) in &sent.items {
+            let write = &mut self.history.writes[id];
+            write.acknowledged |= sent.op != Op::Batch && matches!(reply.status, 200 | 404);
+            // Only a marked answer to the only attempt can be known for an earlier run's. Any
+            // other may be this call's own, so its token is taken, and one token may go back.
+            let is_plainly_old =
+                self.plan.marks_replays && sent.attempt == 1 && !call.resumes && !self.plan.browser;
+            let is_remembered = self.plan.durable || self.plan.token_list;
+            if reply.replayed && write.runs > 1 && !is_plainly_old && !is_remembered {
+                self.history.sessions[call.session].promised = Writes::default();
+            }
+        }
+    }
+
+    /// The client has read a reply to its end.
+    pub fn read_whole(&mut self, sent: &Sent, reply: &Reply) {
+        let call = &mut self.history.calls[sent.call];
+        for ((id, _), _) in sent.items.iter().zip(&reply.items).filter(|(_, r)| r.status == 200) {
+            self.history.writes[*id].acknowledged = true;
+            call.done.add(Writes::of(*id));
+        }
+        let session = &mut self.history.sessions[call.session];
+        if reply.status == 200 {
+            session.successes.push(now());
+        }
+        if let Some(wait) = reply.retry_after {
+            session.holds[sent.op as usize] = now()..now() + wait.min(PROBE_AFTER);
+        }
+    }
+}
+
+/// What the application sees.
+impl World {
+    /// `verdicts` has the outcome that was reported for each of the call's writes.
+    pub fn returned(
+        &mut self,
+        id: usize,
+        result: Result<&Meta, &Error>,
+        verdicts: &[(usize, Outcome)],
+    ) {
+        match result {
+            Ok(_) => self.note(format_args!("c{id} succeeds {verdicts:?}")),
+            Err(error) => self.note(format_args!("c{id} fails {verdicts:?} {error}")),
+        }
+        let Call { op, session, deadline, .. } = self.history.calls[id];
+        // The journal is not interrupted, once before the first attempt and once after the last.
+        let grace = if self.plan.durable { ms(2 * SYNC_MS) } else { Duration::ZERO };
+        require!(self, Deadline, now() <= deadline + grace, "the deadline was {deadline:?}");
+
+        let meta = result.map_or_else(|error| error.meta.as_ref(), Some);
+        match result {
+            Ok(meta) => {
+                let home = self.history.sessions[session].region.map(|region| REGIONS[region]);
+                require!(self, OneRegion, meta.region() == home, "another region's reply passed");
+            }
+            Err(error) => self.count_stop(error),
+        }
+        if op == Op::Read
+            && (result.is_ok() || result.is_err_and(|e| e.kind == ErrorKind::NotFound))
+        {
+            self.check_read(id, meta.unwrap());
+        }
+        let in_doubt = verdicts.iter().filter(|(_, outcome)| *outcome == Outcome::Unknown).count();
+        if (1..verdicts.len()).contains(&in_doubt) {
+            self.saw(Scene::BatchPartlyInDoubt);
+        }
+        let has_token = meta.is_some_and(|meta| meta.status() == 200);
+        for &(write, outcome) in verdicts {
+            self.check_verdict(id, write, outcome);
+            if outcome == Outcome::Applied && has_token && self.is_promised(id, write) {
+                self.history.sessions[session].promised.add(Writes::of(write));
+            }
+        }
+    }
+
+    fn check_read(&mut self, id: usize, meta: &Meta) {
+        let seen = Writes::from_hex(meta.state_token().unwrap().split_once('.').unwrap().1);
+        let call = &self.history.calls[id];
+        let due = Writes(call.must_see.0 & self.history.sessions[call.session].promised.0);
+        if due != Writes::default() {
+            require!(self, ReadsSeeWrites, seen.covers(due), "saw {seen:?}, and not all {due:?}");
+        }
+    }
+
+    /// Whether later reads must see a write that this call has just acknowledged. With one token
+    /// they must unless another write overlapped it, or its token may be an earlier session's.
+    fn is_promised(&self, id: usize, write_id: usize) -> bool {
+        let (call, write) = (&self.history.calls[id], &self.history.writes[write_id]);
+        let overlaps = |other: &Call| {
+            other.session == call.session
+                && other.op != Op::Read
+                && !write.batch.covers(other.writes)
+                && other.ended.is_none_or(|ended| ended >= write.began)
+        };
+        let predates_import =
+            self.history.sessions[call.session].imported && write.process != self.history.process;
+        self.plan.token_list
+            || (write.runs == 1 && !predates_import && !self.history.calls.iter().any(overlaps))
+    }
+
+    fn check_verdict(&mut self, call: usize, id: usize, outcome: Outcome) {
+        let write = &mut self.history.writes[id];
+        write.told_not_applied |= outcome == Outcome::NotApplied;
+        let (executions, process) = (write.executions, write.process);
+        if outcome == Outcome::Unknown {
+            return self.saw(Scene::OutcomeUnknown);
+        }
+        if outcome == Outcome::Applied {
+            require!(self, AppliedIsTrue, executions > 0, "write {id} never ran");
+        }
+        if self.history.calls[call].resumes {
+            let crashed = process != self.history.process;
+            self.saw(if crashed { Scene::ResolvedAfterCrash } else { Scene::ResolvedByResume });
+        }
+    }
+
+    fn count_stop(&mut self, error: &Error) {
+        let scene = match (error.stop, error.kind) {
+            (StopReason::RetentionExpired, _) => Scene::RefusedPastRetention,
+            (StopReason::ContextChanged, _) => Scene::RefusedElsewhere,
+            (StopReason::Unprotected, _) => Scene::RefusedUnprotected,
+            (StopReason::BudgetExhausted, _) => Scene::StoppedByBudget,
+            (StopReason::AttemptsExhausted, _) => Scene::StoppedByAttempts,
+            (_, ErrorKind::RateLimited) if error.attempts == 0 => Scene::StoppedByHold,
+            (StopReason::Deadline, _) => Scene::StoppedByDeadline,
+            _ => return,
+        };
+        self.saw(scene);
+    }
+
+    /// Once every request has arrived or been lost. `listed` is what `pending` now gives.
+    pub fn audit(&mut self, listed: Writes) {
+        for (id, write) in std::mem::take(&mut self.history.writes).into_iter().enumerate() {
+            let times = write.executions;
+            if times > 0 && !matches!(write.op, Op::Put | Op::Delete) {
+                require!(self, AtMostOnce, times == 1, "write {id} ran {times} times");
+            }
+            if write.told_not_applied {
+                require!(self, NotAppliedIsTrue, times == 0, "write {id} ran");
+            }
+            let is_remembered = self.plan.durable || write.process == self.history.process;
+            if times > 0 && !write.acknowledged && is_remembered {
+                let is_listed = listed.covers(Writes::of(id));
+                require!(self, DoubtIsListed, is_listed, "write {id} ran, and nobody knows of it");
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Everything that is counted, so that a run can show that it tested what it claims to.
+
+use std::fmt;
+
+macro_rules! counted {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$about])* $variant,)* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+        }
+    };
+}
+
+counted! {
+    /// What a seed can make go wrong.
+    Fault {
+        ConnectionRefused,
+        SlowConnect,
+        RequestLost,
+        RequestLate,
+        RequestDuplicated,
+        /// A browser sends the request again by itself, and shows only the second reply.
+        UnseenResend,
+        ReplyLost,
+        ReplyLate,
+        BodyCut,
+        /// A gateway answers for the server, before or after passing the request on.
+        GatewayError,
+        /// A read is answered by the other region.
+        Misrouted,
+        Throttled,
+ItemThrottled,
+        Overloaded,
+        QuotaLow,
+        Forbidden,
+        TokenExpired,
+        TokenUnavailable,
+        SlowHandler,
+        HandlerFailed,
+        Declined,
+        ReplayExpired,
+        ReplicaLag,
+        JournalFailed,
+        Cancelled,
+        Dropped,
+    }
+}
+
+counted! {
+    /// What comes of the faults and the callers together.
+    Scene {
+        Call,
+        Attempt,
+        Crash,
+        RegionDown,
+        Failover,
+        OtherPrincipal,
+        SessionImported,
+        /// An attempt reached the server after its own retry had.
+        OvertakenByRetry,
+        RepliesReordered,
+        InProgress,
+        Replayed,
+        SeveralTokensPresented,
+        KeyUsedAgain,
+BatchPartlyResent,
+BatchPartlyInDoubt,
+        OutcomeUnknown,
+        ResolvedByResume,
+        ResolvedAfterCrash,
+        RefusedPastRetention,
+        RefusedElsewhere,
+        RefusedUnprotected,
+        StoppedByBudget,
+        StoppedByDeadline,
+        StoppedByAttempts,
+        StoppedByHold,
+    }
+}
+
+counted! {
+    /// The promises. Each is counted when there is a chance to break it.
+    Rule {
+        AtMostOnce,
+        AppliedIsTrue,
+        NotAppliedIsTrue,
+        DoubtIsListed,
+        ReadsSeeWrites,
+        SameRequest,
+        Budget,
+        AttemptLimit,
+        Deadline,
+        RetryAfter,
+        Hold,
+        OneRegion,
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Tally {
+    pub faults: [u64; Fault::ALL.len()],
+    pub scenes: [u64; Scene::ALL.len()],
+    pub rules: [u64; Rule::ALL.len()],
+}
+
+impl Tally {
+    pub fn add(&mut self, other: &Self) {
+        let ours = self.faults.iter_mut().chain(&mut self.scenes).chain(&mut self.rules);
+        ours.zip(other.counts()).for_each(|(ours, theirs)| *ours += theirs);
+    }
+
+    pub fn missing(&self) -> Vec<String> {
+        self.rows().filter(|(_, count)| *count == 0).map(|(name, _)| name).collect()
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        self.faults.into_iter().chain(self.scenes).chain(self.rules)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (String, u64)> {
+        let faults = Fault::ALL.iter().map(|fault| format!("fault {fault:?}"));
+        let scenes = Scene::ALL.iter().map(|scene| format!("scene {scene:?}"));
+        let rules = Rule::ALL.iter().map(|rule| format!("rule  {rule:?}"));
+        faults.chain(scenes).chain(rules).zip(self.counts())
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.rows().try_for_each(|(name, count)| writeln!(f, "{count:>10}  {name}"))
+    }
+}
