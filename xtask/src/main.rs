@@ -1,6 +1,7 @@
 //! The project's own commands, run as `cargo xtask COMMAND`.
 
 mod corpus;
+mod dist;
 mod shell;
 mod steps;
 mod test;
@@ -18,12 +19,15 @@ enum Task {
     Test(test::Options),
     /// Generate and compile an SDK for every document in a folder
     Corpus(corpus::Options),
+    /// Make release builds in dist/
+    Dist(dist::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
+        Task::Dist(options) => dist::run(&options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -51,6 +51,28 @@ pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
     Ok(prefix.join("bin"))
 }
 
+/// A cached `node_modules` folder with `packages`.
+pub fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = cached(name, packages, |prefix| {
+        command("npm")
+            .args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
+            .arg("--prefix")
+            .arg(prefix)
+            .args(packages)
+            .run()
+    })?;
+    Ok(prefix.join("node_modules"))
+}
+
+/// The interpreter of a cached virtual environment with `packages`.
+pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = cached(name, packages, |prefix| {
+        command("python3").args(["-m", "venv"]).arg(prefix).run()?;
+        command(prefix.join("bin/pip")).args(["install", "--quiet"]).args(packages).run()
+    })?;
+    Ok(prefix.join("bin/python"))
+}
+
 /// A Rust toolchain that can build for WebAssembly.
 pub enum Wasm {
     Own,
@@ -92,9 +114,15 @@ impl Wasm {
 
 /// Other people's programs that slow tests run, as the environment variables that name them.
 pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
-    Ok(vec![program("SUREFOOT_TEMPORAL", Some("temporal"), || {
-        Ok(conda("temporal", &["temporalio-cli=1.7.0"])?.join("temporal"))
-    })?])
+    Ok(vec![
+        program("SUREFOOT_TEMPORAL", Some("temporal"), || {
+            Ok(conda("temporal", &["temporalio-cli=1.7.0"])?.join("temporal"))
+        })?,
+        program("SUREFOOT_PRISM", None, || {
+            Ok(npm("prism", &["@stoplight/prism-cli@5.16.0"])?.join(".bin/prism"))
+        })?,
+        program("SUREFOOT_STRIPE_PYTHON", None, || python("stripe", &["stripe==17.2.0"]))?,
+    ])
 }
 
 fn program(

@@ -1,0 +1,76 @@
+//! What to do about a failed call, in the command's own terms.
+
+use surefoot::contract::{Api, Operation, RetryClass};
+use surefoot::{Error, ErrorKind, Intent};
+
+use super::Options;
+use crate::connection;
+use crate::failure::Failure;
+use crate::output::quoted;
+
+pub struct Adviser<'a> {
+    pub options: &'a Options,
+    pub api: &'a Api,
+    pub operation: &'a Operation,
+}
+
+impl Adviser<'_> {
+    pub fn advise(&self, failure: Failure) -> Failure {
+        match failure.unadvised().and_then(|error| self.advice(error)) {
+            Some(help) => failure.help(help),
+            None => failure,
+        }
+    }
+
+    fn advice(&self, error: &Error) -> Option<String> {
+        match (error.intent(), error.kind) {
+            (_, ErrorKind::Unauthenticated) if matches!(connection::token(), Ok(None)) => {
+                Some("put the credential in SUREFOOT_TOKEN".into())
+            }
+            // The message says why sending again is no way out.
+            (_, ErrorKind::ResendRefused) => None,
+            (
+                Some(_),
+                ErrorKind::ReplayExpired | ErrorKind::PeriodChanged | ErrorKind::KeyReused,
+            ) => {
+                Some("the key cannot settle this; ask the server whether the write happened".into())
+            }
+            (Some(intent), _) => Some(self.resolving(intent)),
+            (None, ErrorKind::RegionUnavailable) => {
+                let other = quoted(&error.alternates.first()?.name);
+                Some(format!("`--region {other}` goes to another region, which has its own data"))
+            }
+            (None, _) => None,
+        }
+    }
+
+    /// How to learn the outcome of a write without making it twice.
+    pub fn resolving(&self, intent: &Intent) -> String {
+        let Self { options, api, operation } = self;
+        match (intent.retry_class(), intent.key(), &options.journal) {
+            (RetryClass::Safe, ..) => {
+                "this write is harmless to repeat; run the command again".into()
+            }
+            (RetryClass::Keyed, _, Some(journal)) if operation.sensitive.is_empty() => {
+                let mut command = format!("surefoot resume {}", options.document.words());
+                command += &format!(" --journal {}", quoted(journal.display()));
+                if let Some(url) = options.connection.base_url() {
+                    command += &format!(" --base-url {}", quoted(url));
+                }
+                format!("to find out safely, run `{command}`")
+            }
+            (RetryClass::Keyed, Some(key), _) => {
+                let mut more = format!("--idempotency-key={}", quoted(key));
+                // Discovery might name another region next time, which would not know the key.
+                if let Some(region) = intent.region().filter(|_| api.contract.discovery.is_some()) {
+                    more += &format!(" --region={}", quoted(region));
+                }
+                format!(
+                    "to find out safely, repeat the command with `{more}` before the key expires"
+                )
+            }
+            _ => "the write has no key, so ask the server whether it happened before repeating it"
+                .into(),
+        }
+    }
+}

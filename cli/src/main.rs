@@ -1,0 +1,109 @@
+//! The `surefoot` command. It reads arguments and prints; the other crates decide.
+
+mod call;
+mod chaos;
+mod connection;
+mod document;
+mod failure;
+mod generate;
+mod input;
+mod inspect;
+mod interrupt;
+mod output;
+mod pending;
+mod resume;
+mod sandbox;
+mod tally;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tokio::runtime::Builder;
+
+use crate::failure::{Failure, Result};
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0  success
+  1  failed, and nothing was written
+  2  bad usage or input
+  3  outcome unknown: the server may have done it
+  4  written, but the reply is unusable";
+
+/// Generate SDKs from an OpenAPI document, call an API safely, and rehearse failures
+#[derive(Parser)]
+#[command(name = "surefoot", version, after_help = EXIT_STATUSES)]
+enum Command {
+    /// Write an SDK for an OpenAPI document
+    Generate(generate::Options),
+    /// Show each operation's name, kind, retry class and paging, and what is unprotected
+    Inspect(inspect::Options),
+    /// Call one operation, with the same retries and guarantees as an SDK
+    #[command(after_help = EXIT_STATUSES)]
+    Call(Box<call::Options>),
+    /// List the writes in a journal whose outcome is unknown
+    Pending(pending::Options),
+    /// Send those writes again, each with its own key and bytes, to learn what happened
+    #[command(after_help = EXIT_STATUSES)]
+    Resume(resume::Options),
+    /// Serve a two-region payments API to rehearse failures against
+    Sandbox(sandbox::Options),
+    /// Make the network in front of any server fail, repeatably
+    Chaos(chaos::Options),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let (result, json) = match Command::try_parse() {
+        Ok(command) => {
+            let json = command.wants_json();
+            (command.run(), json)
+        }
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let text = error.to_string();
+            (Err(Failure::input(text.trim_start_matches("error: ").trim_end())), true)
+        }
+        Err(error) => error.exit(),
+    };
+    result.map_or_else(|failure| failure.report(json), |()| ExitCode::SUCCESS)
+}
+
+impl Command {
+    fn wants_json(&self) -> bool {
+        match self {
+            Self::Inspect(options) => options.json,
+            Self::Call(options) => options.json,
+            Self::Pending(options) => options.json,
+            Self::Resume(options) => options.json,
+            _ => false,
+        }
+    }
+
+    fn run(self) -> Result {
+        match self {
+            Self::Generate(options) => generate::run(options),
+            Self::Inspect(options) => inspect::run(&options),
+            Self::Call(options) => block_on(call::run(&options)),
+            Self::Pending(options) => block_on(pending::run(&options)),
+            Self::Resume(options) => block_on(resume::run(&options)),
+            Self::Sandbox(options) => block_on(sandbox::run(options)),
+            Self::Chaos(options) => block_on(chaos::run(options)),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "surefoot", &mut script);
+                output::bytes(&script)
+            }
+        }
+    }
+}
+
+fn block_on(work: impl Future<Output = Result>) -> Result {
+    // The worker keeps signals and connections alive while this thread waits on its output.
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::failed(format!("cannot start: {error}")))?;
+    let result = runtime.block_on(work);
+    // A name lookup that outlived its deadline must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
