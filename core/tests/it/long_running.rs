@@ -59,24 +59,25 @@ fn status(status: &str) -> Step {
 #[tokio::test]
 async fn an_export_is_awaited_across_broken_streams() {
     let rig = Rig::start(Faults { cut: 1.0, ..Faults::default() }).await;
-    rig.sandbox.configure(|conditions| conditions.export_step_ms = 400).unwrap();
     rig.seed(10);
-    rig.proxy.script([Some(Fault::LoseReply), None, Some(Fault::Reset)]);
-    let handle = export(&rig.client()).start().await.unwrap();
-
     let order = ["queued", "gathering", "transcoding", "uploading", "complete"];
-    let seen = states(&handle).await;
-    assert!(
-        seen.iter().is_sorted_by_key(|state| order.iter().position(|it| it == state)),
-        "{seen:?}"
-    );
-    assert!(value(handle.status().result.unwrap())["size"].as_u64() > Some(0));
-
+    let mut exports = 0;
+    // On a busy machine an export may be over before its stream has enough events to be cut.
+    while rig.proxy.counts().cuts < 3 {
+        exports += 1;
+        assert!(exports <= 50, "too few streams were cut");
+        rig.proxy.script([Some(Fault::LoseReply), None, Some(Fault::Reset)]);
+        let handle = export(&rig.client()).start().await.unwrap();
+        let seen = states(&handle).await;
+        let place = |state| order.iter().position(|it| it == state).unwrap();
+        assert!(seen.iter().is_sorted_by_key(place), "{seen:?}");
+        assert!(value(handle.status().result.unwrap())["size"].as_u64() > Some(0));
+    }
     let counts = rig.proxy.counts();
-    println!("{seen:?}: {counts:?}");
-    assert!(counts.cuts >= 1 && counts.resets == 1 && counts.lost_replies == 1, "{counts:?}");
-    assert!(rig.statuses("exports.watch").len() >= 2);
-    assert_eq!((rig.statuses("exports.get").len(), rig.executions("exports.create")), (0, 1));
+    println!("{exports} exports: {counts:?}");
+    assert_eq!((counts.resets, counts.lost_replies), (exports, exports));
+    assert_eq!(rig.executions("exports.create") as u64, exports);
+    assert!(rig.statuses("exports.get").is_empty(), "no poll is needed");
 }
 
 #[tokio::test]

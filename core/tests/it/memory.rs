@@ -51,7 +51,7 @@ fn hash(path: &Path) -> Vec<u8> {
 }
 
 #[tokio::test]
-#[ignore = "slow: moves a gigabyte each way, twice"]
+#[ignore = "slow: moves a gigabyte each way"]
 async fn a_gigabyte_passes_each_way_in_under_64_mb() {
     let Some(client) = measured_client() else {
         let rig = Rig::start(Faults::default()).await;
