@@ -1,25 +1,246 @@
 //! The report of `surefoot inspect`.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::Serialize;
+use serde_json::{Value, json};
+use surefoot_contract::{Kind, OrFalse, Paging, RetryClass};
 
 use crate::Model;
+use crate::diagnostic::printable;
+use crate::model::Operation;
 
 /// What Surefoot understood of each operation. `Serialize` gives the JSON form, `Display` the text.
 #[derive(Debug, Serialize)]
 pub struct Inspection {
-    operations: Vec<String>,
+    operations: Vec<Row>,
+    skipped: Vec<Skipped>,
+    schemas: Schemas,
+    /// Dotted names, each in one list or more.
+    unprotected_writes: Vec<String>,
+    unrecognised_lists: Vec<String>,
+    possible_reads: Vec<String>,
+    /// An overlay that declares the operations in those lists; null if there are none.
+    overlay: Option<String>,
 }
+
+#[derive(Debug, Serialize)]
+struct Row {
+    id: Option<String>,
+    method: String,
+    path: String,
+    name: String,
+    kind: Kind,
+    retry: RetryClass,
+    pagination: Option<Paging>,
+    /// The further methods for streaming, uploading and downloading.
+    alternatives: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Skipped {
+    id: Option<String>,
+    method: String,
+    path: String,
+    reason: String,
+}
+
+#[derive(Debug, Serialize)]
+struct Schemas {
+    typed: usize,
+    untyped: usize,
+}
+
+const READS: &str = "\
+POSTs that look like reads. Keep each that changes nothing, and it will be retried.";
+const WRITES: &str = "\
+Unprotected writes: after a lost reply these end as `unknown`, and are not sent again.
+Keep a line only if the API's own documentation promises to honour that key; a server
+that ignores it will run every retry. For a write that is harmless to repeat, put
+`retry: safe`. To accept one as it is, put `retry: unprotected`.";
+const LISTS: &str = "\
+Lists whose paging was not recognised, so a call returns one page. Check each guess;
+`paging: false` says that there is nothing to follow.";
 
 impl Inspection {
     pub fn new(model: &Model) -> Self {
-        Self { operations: model.operations.iter().map(|o| o.descriptor.name.clone()).collect() }
+        let mut operations: Vec<Row> = Vec::new();
+        for operation in &model.operations {
+            match operations.last_mut().filter(|_| operation.alternative.is_some()) {
+                Some(main) => main.alternatives.push(operation.descriptor.name.clone()),
+                None => operations.push(Row::new(operation)),
+            }
+        }
+        let names = |keep: fn(&Operation) -> bool| {
+            model
+                .primary_operations()
+                .filter(|o| keep(o))
+                .map(|o| o.descriptor.name.clone())
+                .collect()
+        };
+        let skipped = model.skipped.iter().cloned();
+        Self {
+            operations,
+            skipped: skipped
+                .map(|s| Skipped { id: s.id, method: s.method, path: s.path, reason: s.reason })
+                .collect(),
+            schemas: Schemas { typed: model.coverage.typed, untyped: model.coverage.untyped },
+            unprotected_writes: names(|operation| {
+                operation.descriptor.retry == RetryClass::Unprotected
+            }),
+            unrecognised_lists: names(|operation| operation.advice.paging.is_some()),
+            possible_reads: names(|operation| operation.advice.looks_like_read),
+            overlay: overlay(model),
+        }
+    }
+
+    /// The overlay with which the text ends.
+    pub fn overlay(&self) -> Option<&str> {
+        self.overlay.as_deref()
+    }
+}
+
+impl Row {
+    fn new(operation: &Operation) -> Self {
+        let descriptor = &operation.descriptor;
+        Self {
+            id: operation.id.clone(),
+            method: descriptor.method.clone(),
+            path: operation.path.clone(),
+            name: descriptor.name.clone(),
+            kind: descriptor.kind,
+            retry: descriptor.retry,
+            pagination: descriptor.paging.clone(),
+            alternatives: Vec::new(),
+        }
+    }
+
+    fn cells(&self) -> [String; 7] {
+        let paging = self
+            .pagination
+            .as_ref()
+            .map_or_else(|| "-".to_owned(), |paging| flow(&json!(paging.style)));
+        let id = printable(self.id.as_deref().unwrap_or("-"));
+        [
+            self.name.clone(),
+            flow(&json!(self.kind)),
+            flow(&json!(self.retry)),
+            paging,
+            self.method.clone(),
+            printable(&self.path),
+            id,
+        ]
+    }
+}
+
+fn overlay(model: &Model) -> Option<String> {
+    let mut actions = String::new();
+    let mut section = |heading: &str, declare: &dyn Fn(&Operation) -> Option<Value>| {
+        let declared: Vec<_> = model
+            .primary_operations()
+            .filter_map(|operation| Some((operation, declare(operation)?)))
+            .collect();
+        if !declared.is_empty() {
+            actions.extend(heading.lines().map(|line| format!("  # {line}\n")));
+        }
+        for (operation, settings) in declared {
+            let (target, name) =
+                (flow(&json!(operation.advice.target)), &operation.descriptor.name);
+            let _ = writeln!(
+                actions,
+                "  - target: {target} # {name}\n    update: {{ x-surefoot: {} }}",
+                flow(&settings)
+            );
+        }
+    };
+    section(READS, &|operation| {
+        operation.advice.looks_like_read.then(|| json!({ "kind": Kind::Query }))
+    });
+    section(WRITES, &|operation| {
+        let key = operation.advice.key.as_ref().filter(|_| !operation.advice.looks_like_read)?;
+        Some(json!({ "idempotency": key }))
+    });
+    section(LISTS, &|operation| {
+        let paging: &OrFalse<Paging> = operation.advice.paging.as_ref()?;
+        Some(json!({ "paging": paging }))
+    });
+    let head =
+        "overlay: 1.1.0\ninfo: { title: Declarations for Surefoot, version: 1.0.0 }\nactions:\n";
+    (!actions.is_empty()).then(|| format!("{head}{actions}"))
+}
+
+/// A value on one line of YAML, with quotes only where they are needed.
+fn flow(value: &Value) -> String {
+    match value {
+        Value::Object(members) => {
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|(key, _)| (*key != "style", *key));
+            let members: Vec<_> =
+                members.into_iter().map(|(key, value)| format!("{key}: {}", flow(value))).collect();
+            format!("{{ {} }}", members.join(", "))
+        }
+        Value::String(text) => {
+            let begins_well = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/');
+            let plain =
+                begins_well && text.chars().all(|c| c.is_ascii_alphanumeric() || "/_-".contains(c));
+            let is_keyword =
+                ["null", "true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text));
+            let escape = |c: char| {
+                if c.is_control() { format!("\\u{:04X}", c as u32) } else { c.to_string() }
+            };
+            if plain && !is_keyword {
+                text.clone()
+            } else {
+                value.to_string().chars().map(escape).collect()
+            }
+        }
+        other => other.to_string(),
     }
 }
 
 impl fmt::Display for Inspection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.operations.iter().try_for_each(|name| writeln!(f, "{name}"))
+        let heading =
+            ["NAME", "KIND", "RETRY", "PAGINATION", "METHOD", "PATH", "ID"].map(str::to_owned);
+        let rows: Vec<_> =
+            [heading].into_iter().chain(self.operations.iter().map(Row::cells)).collect();
+        // One long path should not push every id off the screen.
+        let width = |column: usize| {
+            rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(56)
+        };
+        let widths: Vec<_> = (0..7).map(width).collect();
+        for row in &rows {
+            let cells: Vec<_> =
+                row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+            writeln!(f, "{}", cells.join("  ").trim_end())?;
+        }
+        for Skipped { method, path, reason, .. } in &self.skipped {
+            writeln!(f, "\nNo method for {method} {}: {reason}.", printable(path))?;
+        }
+        let class = |class| self.operations.iter().filter(|row| row.retry == class).count();
+        let Schemas { typed, untyped } = self.schemas;
+        writeln!(
+            f,
+            "\nOperations: {} ({} safe, {} keyed, {} unprotected)",
+            self.operations.len(),
+            class(RetryClass::Safe),
+            class(RetryClass::Keyed),
+            class(RetryClass::Unprotected)
+        )?;
+        writeln!(f, "Schemas typed: {typed} of {}", typed + untyped)?;
+        for (what, names) in [
+            ("Unprotected writes", &self.unprotected_writes),
+            ("Lists with unrecognised paging", &self.unrecognised_lists),
+            ("POSTs that look like reads", &self.possible_reads),
+        ] {
+            writeln!(f, "{what}: {}", names.len())?;
+        }
+        match &self.overlay {
+            Some(overlay) => write!(
+                f,
+                "\n# To declare them, save the lines that are true and pass the file with --overlay.\n{overlay}"
+            ),
+            None => Ok(()),
+        }
     }
 }

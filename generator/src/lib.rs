@@ -4,12 +4,19 @@
 //! language-neutral [`Model`], in which types, names and each operation's descriptor are settled.
 //! Emitters only print that model.
 
+mod api;
 mod diagnostic;
+mod document;
 mod emit;
 mod inspect;
 mod load;
 pub mod model;
+mod names;
+mod operations;
 mod output;
+mod package;
+mod schema;
+mod settings;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
@@ -20,3 +27,4 @@ pub use inspect::Inspection;
 pub use load::{Loaded, Options, load};
 pub use model::Model;
 pub use output::{Action, Change, GenerateError, Plan};
+pub use settings::extension_schema;

@@ -1,8 +1,18 @@
 //! The way from files on disk to the model.
 
 use std::path::{Path, PathBuf};
+use std::{panic, thread};
 
-use crate::{Diagnostic, Diagnostics, Model, Place};
+use crate::document::{Document, Files};
+use crate::model::{Info, Resource};
+use crate::names::Tree;
+use crate::operations::{self, Builder};
+use crate::schema::Types;
+use crate::settings::{self, RootSettings};
+use crate::{Diagnostic, Diagnostics, Model, Severity, api, package};
+
+/// Room for input at the nesting limits, whatever stack the caller has.
+const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -21,9 +31,96 @@ pub struct Loaded {
 /// Reads a document, applies the overlays in order, and builds the model.
 pub fn load(
     document: &Path,
-    _overlays: &[PathBuf],
-    _options: &Options,
+    overlays: &[PathBuf],
+    options: &Options,
 ) -> Result<Loaded, Diagnostics> {
-    let place = Place { file: document.to_owned(), ..Place::default() };
-    Err(Diagnostic::error(place, "this build cannot read documents", "use a later build").into())
+    let work = || {
+        package::check_option(options)?;
+        let files = Files::read(document, overlays, &options.allowed_folders)?;
+        let document = Document::new(&files);
+        let model = is_openapi(&document).then(|| build(&document, options));
+        let (errors, warnings): (Vec<_>, _) =
+            document.diagnostics().into_iter().partition(|found| found.severity == Severity::Error);
+        model
+            .filter(|_| errors.is_empty())
+            .map(|model| Loaded { model, warnings })
+            .ok_or(Diagnostics(errors))
+    };
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
+            Ok(worker) => worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(_) => work(),
+        }
+    })
+}
+
+fn is_openapi(document: &Document<'_>) -> bool {
+    let root = document.root;
+    let Some(version) = root.get("openapi").or(root.get("swagger")) else {
+        let remedy = if root.has("overlay") {
+            "this is an overlay: give the document first, and this file with `--overlay`"
+        } else {
+            "give a file that has `openapi: 3.1.0` or `swagger: \"2.0\"` at its top level"
+        };
+        document.report.error(root, "this is not an OpenAPI document", remedy);
+        return false;
+    };
+    let text = version.as_text().unwrap_or_default().trim();
+    let numbers: Vec<_> = text.split('.').take(2).collect();
+    let supported = match numbers.as_slice() {
+        ["2"] | ["2", "0"] => document.is_swagger(),
+        ["3"] | ["3", "0" | "1" | "2"] => !document.is_swagger(),
+        _ => false,
+    };
+    if !supported {
+        let remedy = "Surefoot reads `swagger: \"2.0\"`, and `openapi` 3.0, 3.1 and 3.2";
+        document.report.error(version, format!("version `{text}` is not supported"), remedy);
+    }
+    supported
+}
+
+fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
+    let settings: RootSettings = settings::read(document, document.root);
+    let info = info(document);
+    let package = package::package(document, &settings.package, &info, options);
+    let servers = api::servers(document, document.root);
+    let api = api::api(document, &settings, &servers, &package);
+    let mut model = Model {
+        info,
+        package,
+        api,
+        servers,
+        root: Resource::default(),
+        operations: Vec::new(),
+        types: Vec::new(),
+        webhooks: Vec::new(),
+        examples: Vec::new(),
+        skipped: Vec::new(),
+        coverage: Default::default(),
+    };
+    let mut selection = operations::select(document, &settings, &mut model);
+    let mut builder = Builder::new(document, &settings, Types::new(document), &mut model);
+    let unused = builder.named_schemas(&selection.left_out);
+    builder.operations(&selection.entries, &mut selection.tree);
+    builder.webhooks();
+    let types = builder.into_types();
+    model.coverage = types.coverage();
+    types.finish(&mut model, unused);
+
+    let tags = document.member(document.root, "tags").map_or(&[][..], |tags| tags.items());
+    let described: std::collections::HashMap<_, _> =
+        tags.iter().filter_map(|tag| Some((tag.text("name")?, tag))).collect();
+    model.root =
+        Tree::resources(&model.operations, &|tag| described.get(tag)?.prose("description"));
+    model
+}
+
+fn info(document: &Document<'_>) -> Info {
+    let Some(info) = document.member(document.root, "info") else { return Info::default() };
+    settings::refuse(document, info);
+    Info {
+        title: info.prose("title").unwrap_or_default(),
+        version: info.prose("version").unwrap_or_default(),
+        description: info.prose("description").or_else(|| info.prose("summary")),
+    }
 }

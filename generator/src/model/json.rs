@@ -10,6 +10,20 @@ impl Json {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    pub(crate) fn string(text: &str) -> Self {
+        Self(serde_json::Value::from(text).to_string())
+    }
+
+    pub(crate) fn array(items: impl IntoIterator<Item = Json>) -> Self {
+        Self(format!("[{}]", items.into_iter().map(|item| item.0).collect::<Vec<_>>().join(",")))
+    }
+
+    pub(crate) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Self {
+        let members =
+            members.into_iter().map(|(key, value)| format!("{}:{value}", Self::string(key)));
+        Self(format!("{{{}}}", members.collect::<Vec<_>>().join(",")))
+    }
 }
 
 impl fmt::Display for Json {
@@ -39,10 +53,10 @@ impl Literal {
     }
 
     pub fn to_json(&self) -> Json {
-        Json(match self {
-            Self::String(text) => serde_json::Value::from(text.as_str()).to_string(),
-            other => other.to_string(),
-        })
+        match self {
+            Self::String(text) => Json::string(text),
+            other => Json(other.to_string()),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod name;
 mod operation;
 mod package;
 mod types;
+mod walk;
 
 use std::ops::Index;
 
@@ -18,7 +19,9 @@ use surefoot_contract::Api;
 pub use arguments::LookupError;
 pub use json::{Json, JsonKind, Literal};
 pub use name::Name;
-pub use operation::{Alternative, BatchTypes, Body, BodyContent, EventType, LongRunningTypes};
+pub use operation::{
+    Advice, Alternative, BatchTypes, Body, BodyContent, EventType, LongRunningTypes,
+};
 pub use operation::{Operation, OperationId, Parameter, Reply, Response, Sample, Status};
 pub use package::{Environment, Package};
 pub use types::{Definition, Enum, Extra, Field, Fit, IntegerFormat, Member, Shape};

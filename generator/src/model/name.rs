@@ -15,8 +15,24 @@ pub struct Name(Vec<String>);
 impl Name {
     /// Splits any text at punctuation and changes of case, transliterating what is not ASCII.
     pub fn new(text: &str) -> Self {
-        let snake = deunicode::deunicode(text).to_snake_case();
+        let snake = keep_acronyms_whole(&deunicode::deunicode(text)).to_snake_case();
         Self(snake.split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub(crate) fn of(words: &[impl AsRef<str>]) -> Self {
+        Self(words.iter().map(|word| word.as_ref().to_owned()).collect())
+    }
+
+    /// This name, after `word` if it would otherwise be empty or begin with a digit.
+    pub(crate) fn led_by(&self, word: &str) -> Self {
+        let begins_well =
+            self.0.first().is_some_and(|first| first.starts_with(char::is_alphabetic));
+        if begins_well { self.clone() } else { Self::new(word).join(self) }
+    }
+
+    /// What two names must not share, if they are to differ in every casing.
+    pub(crate) fn run_together(&self) -> String {
+        self.0.concat()
     }
 
     pub fn words(&self) -> &[String] {
@@ -62,6 +78,18 @@ impl Name {
         let mut words = self.0.iter();
         words.next().cloned().into_iter().chain(words.map(|word| capitalised(word))).collect()
     }
+}
+
+/// Respells `userIDs`, `IPv4` and `OAuth`, which a change of case would split in the wrong place.
+fn keep_acronyms_whole(text: &str) -> String {
+    let mut bytes = text.replace("OAuth", "Oauth").replace("IPv", "Ipv").into_bytes();
+    for at in 2..bytes.len() {
+        let ends_word = !bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        if bytes[at] == b's' && ends_word && bytes[at - 2..at].iter().all(u8::is_ascii_uppercase) {
+            bytes[at] = b'S';
+        }
+    }
+    bytes.into_iter().map(char::from).collect()
 }
 
 fn capitalised(word: &str) -> String {

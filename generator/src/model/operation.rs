@@ -45,8 +45,19 @@ pub struct Operation {
     /// Set with `descriptor.long_running`.
     pub long_running: Option<LongRunningTypes>,
     pub sample: Sample,
-    /// It looks like a listing of several pages, but no paging was recognised or declared.
-    pub unrecognised_list: bool,
+    pub advice: Advice,
+}
+
+/// What the document may have left undeclared, for `inspect` to point out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Advice {
+    /// The JSONPath by which an overlay reaches the operation.
+    pub target: String,
+    /// It looks like a listing of several pages, but no paging was recognised or declared. This is
+    /// the likeliest declaration.
+    pub paging: Option<contract::OrFalse<contract::Paging>>,
+    /// It is an unprotected write, and its class was not declared. This is the likeliest key.
+    pub key: Option<contract::Idempotency>,
     /// It is a POST that is treated as a write, but is named like a read.
     pub looks_like_read: bool,
 }

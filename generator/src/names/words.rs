@@ -1,0 +1,85 @@
+//! The little English that naming needs. A change here can rename things in users' SDKs.
+
+use crate::model::Name;
+
+/// Words that begin the name of an action far more often than that of a thing.
+const VERBS: &str = "abort accept acknowledge activate add allocate append apply approve archive assign \
+    associate attach authenticate authorize begin buy calculate cancel capture change check clear clone \
+    close compare complete confirm convert copy count create deactivate decline decrement delete deny \
+    describe destroy detach disable disconnect dismiss download duplicate edit enable estimate evaluate \
+    execute expire export extend fetch finalize find finish flush follow generate get grant import \
+    increment init insert inspect install invoke join kill leave link list load lock login logout lookup \
+    mark merge migrate modify move paginate patch pause pay ping poll post preview prune publish pull purge \
+    push put query read reboot record recover redeem refresh register reject remove rename renew reopen \
+    replace replay resend reset resize resolve respond restart restore resume retrieve retry reverse revert \
+    revoke rotate run save search send set show start stop submit subscribe suspend sync terminate test \
+    trigger unarchive unassign uninstall unlink unlock unpause unregister unsubscribe update upgrade \
+    upload upsert validate verify view void wait watch";
+
+/// The verbs that change nothing.
+const READING: &str = "check compare count describe estimate fetch filter find get history inspect list \
+    lookup paginate preview query read retrieve search show view";
+
+/// Words that end in `s` but do not name a collection.
+const NOT_PLURAL: &str = "alias analytics as aws canvas cors details dns gas has https ios its kubernetes \
+    mtls news os preferences settings sms stats statistics tls";
+
+const IRREGULAR: [(&str, &str); 8] = [
+    ("people", "person"),
+    ("children", "child"),
+    ("indices", "index"),
+    ("series", "series"),
+    ("aliases", "alias"),
+    ("statuses", "status"),
+    ("caches", "cache"),
+    ("cookies", "cookie"),
+];
+
+/// Whether `word` is one of the space-separated `words`.
+pub(crate) fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|candidate| candidate == word)
+}
+
+pub(crate) fn is_verb(word: &str) -> bool {
+    among(VERBS, word)
+}
+
+pub(crate) fn is_reading(word: &str) -> bool {
+    among(READING, word)
+}
+
+pub(crate) fn is_plural(word: &str) -> bool {
+    let singular_ending = ["ss", "us", "sis", "xis"].iter().any(|ending| word.ends_with(ending));
+    IRREGULAR.iter().any(|(plural, _)| *plural == word)
+        || (word.len() > 2 && word.ends_with('s') && !singular_ending && !among(NOT_PLURAL, word))
+}
+
+pub(crate) fn singular(word: &str) -> String {
+    if let Some((_, singular)) = IRREGULAR.iter().find(|(plural, _)| *plural == word) {
+        return (*singular).to_owned();
+    }
+    match word.strip_suffix("ies") {
+        _ if !is_plural(word) => word.to_owned(),
+        Some(stem) => format!("{stem}y"),
+        None if ["sses", "ches", "shes", "xes"].iter().any(|ending| word.ends_with(ending)) => {
+            word[..word.len() - 2].to_owned()
+        }
+        None => word[..word.len() - 1].to_owned(),
+    }
+}
+
+/// The name of one of `name`, if it is a plural.
+pub(crate) fn one_of(name: &Name) -> Option<Name> {
+    let (last, rest) = name.words().split_last()?;
+    is_plural(last).then(|| Name::of(rest).with(&singular(last)))
+}
+
+/// The major number of `v2`, `v1beta1` or `v2.1`.
+pub(crate) fn version(word: &str) -> Option<u64> {
+    let rest = word.strip_prefix(['v', 'V'])?;
+    let (major, tail) =
+        rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+    let known =
+        tail.is_empty() || [".", "alpha", "beta", "p1"].iter().any(|start| tail.starts_with(start));
+    major.parse().ok().filter(|_| known)
+}

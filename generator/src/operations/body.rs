@@ -1,0 +1,196 @@
+//! Request bodies.
+
+use std::collections::BTreeMap;
+
+use surefoot_contract::{BodyEncoding, BodyField, Location, RequestBody};
+
+use super::arguments::Payload;
+use super::content::{Format, Media, format_of};
+use super::{Builder, Found};
+use crate::document::{Node, Target};
+use crate::model::{Body, BodyContent, Extra, Type};
+use crate::names::Placed;
+use crate::schema::{Hint, holds_files};
+
+impl<'d> Builder<'_, 'd> {
+    /// The body of the main method and then, if files can go only in another, that one.
+    pub(super) fn bodies(
+        &mut self,
+        found: &Found<'d>,
+        placed: &Placed,
+    ) -> Vec<Option<Payload<'d>>> {
+        let hint = Hint::in_role(&placed.full_name, "request");
+        let declared = if self.document.is_swagger() {
+            let parameters = self.declared_parameters(found);
+            let fields: Vec<_> = parameters
+                .iter()
+                .map(|p| p.node)
+                .filter(|p| p.text("in") == Some("formData"))
+                .collect();
+            if !fields.is_empty() {
+                return vec![Some(self.swagger_form(found, &fields, &hint))];
+            }
+            parameters.into_iter().find(|parameter| parameter.node.text("in") == Some("body"))
+        } else {
+            found
+                .node
+                .get("requestBody")
+                .map(|node| self.document.follow(node).unwrap_or(Target { node, reference: "" }))
+        };
+        let Some(declared) = declared else { return vec![None] };
+        let hint = Hint::shared(declared, "request").unwrap_or(hint);
+        let mut media = self.media(declared.node, found, "consumes");
+        if self.document.refers(declared.node) {
+            media.push(Media {
+                name: "application/json",
+                format: Format::Json,
+                node: declared.node,
+                schema: None,
+            });
+        }
+        let Some(best) = media.first() else { return vec![None] };
+        let main = self.payload(declared.node, best, &hint, &placed.dotted());
+        let multipart = media.iter().skip(1).find(|media| media.format == Format::Multipart);
+        let upload = multipart.map(|media| {
+            self.payload(
+                declared.node,
+                media,
+                &Hint::in_role(&placed.full_name.with("with files"), "request"),
+                &placed.dotted(),
+            )
+        });
+        let upload = upload.filter(|upload| upload.wire.fields.values().any(|field| field.file));
+        let main = Some(main).filter(|main| !self.is_vacuous(main));
+        [main].into_iter().chain(upload.map(Some)).collect()
+    }
+
+    /// An optional body that may hold nothing.
+    fn is_vacuous(&self, payload: &Payload<'d>) -> bool {
+        let object = payload.typed.content.ty().and_then(|ty| self.types.as_struct(ty));
+        !payload.typed.required
+            && object
+                .is_some_and(|object| object.fields.is_empty() && object.extra == Extra::Forbidden)
+    }
+
+    fn payload(
+        &mut self,
+        declared: &'d Node,
+        media: &Media<'d>,
+        hint: &Hint,
+        operation: &str,
+    ) -> Payload<'d> {
+        let mut typed = || {
+            media.schema.map_or(Type::Json, |schema| self.types.of(schema, hint).non_null().clone())
+        };
+        let (content, encoding) = match media.format {
+            Format::Json => (BodyContent::Value(typed()), BodyEncoding::Json),
+            Format::Form => (BodyContent::Value(typed()), BodyEncoding::Form),
+            Format::Multipart => {
+                let ty = typed();
+                let declared_type =
+                    |wire: &str| media.node.get("encoding")?.get(wire)?.text("contentType");
+                let is_file = |wire: &str| {
+                    declared_type(wire).is_none_or(|name| format_of(name) != Format::Json)
+                };
+                (
+                    BodyContent::Multipart(self.types.multipart(&ty, &is_file, hint)),
+                    BodyEncoding::Multipart,
+                )
+            }
+            Format::Text => (BodyContent::Text, BodyEncoding::Raw),
+            _ => (BodyContent::Binary, BodyEncoding::Raw),
+        };
+        match &content {
+            BodyContent::Value(ty) => {
+                self.collect_examples(media.node, ty, &format!("{operation} request"))
+            }
+            BodyContent::Multipart(_) => {}
+            BodyContent::Text | BodyContent::Binary => self.pass_through(media),
+        }
+        let encodings = media
+            .node
+            .entries("encoding")
+            .filter(|_| matches!(media.format, Format::Form | Format::Multipart));
+        let fields = self.body_fields(&content, encodings.collect());
+        let media_type = match content {
+            BodyContent::Text if media.name.contains('*') => "text/plain",
+            _ if media.name.contains('*') => "application/octet-stream",
+            _ => media.name.trim(),
+        };
+        // Documents often forget `required`, which a required field implies.
+        let has_required = content.ty().is_some_and(|ty| {
+            self.types.fields(ty).any(|(field, _)| field.required && !field.read_only)
+        });
+        let required = declared.get("required").and_then(Node::as_bool).unwrap_or(has_required);
+        Payload {
+            typed: Body {
+                content,
+                required,
+                description: declared.prose("description"),
+                filled: Vec::new(),
+            },
+            wire: RequestBody { media_type: media_type.to_owned(), encoding, required, fields },
+            sources: [media.node]
+                .into_iter()
+                .chain(media.schema.into_iter().flat_map(|schema| self.types.parts(schema)))
+                .collect(),
+        }
+    }
+
+    fn swagger_form(
+        &mut self,
+        found: &Found<'d>,
+        parameters: &[&'d Node],
+        hint: &Hint,
+    ) -> Payload<'d> {
+        let ty = self.types.form(parameters, hint);
+        let offered: Vec<_> =
+            self.swagger_media_types(found, "consumes").into_iter().map(format_of).collect();
+        let has_files = self.types.fields(&ty).any(|(field, _)| holds_files(&field.ty));
+        let (content, encoding, media_type) = if has_files
+            || (offered.contains(&Format::Multipart) && !offered.contains(&Format::Form))
+        {
+            (
+                BodyContent::Multipart(self.types.multipart(&ty, &|_| false, hint)),
+                BodyEncoding::Multipart,
+                "multipart/form-data",
+            )
+        } else {
+            (BodyContent::Value(ty), BodyEncoding::Form, "application/x-www-form-urlencoded")
+        };
+        let fields = self.body_fields(
+            &content,
+            parameters.iter().filter_map(|&node| Some((node.text("name")?, node))).collect(),
+        );
+        let required = parameters.iter().any(|parameter| parameter.flag("required"));
+        Payload {
+            typed: Body { content, required, description: None, filled: Vec::new() },
+            wire: RequestBody { media_type: media_type.to_owned(), encoding, required, fields },
+            sources: Vec::new(),
+        }
+    }
+
+    /// How the fields of a form are sent, where that departs from the defaults.
+    fn body_fields(
+        &self,
+        content: &BodyContent,
+        encodings: Vec<(&str, &Node)>,
+    ) -> BTreeMap<String, BodyField> {
+        let mut fields: BTreeMap<_, BodyField> = BTreeMap::new();
+        for (name, node) in encodings {
+            let (style, explode) = self.style(node, Location::Query);
+            // A list or a wildcard says what is accepted, not what a part is.
+            let media_type = node.prose("contentType").filter(|name| !name.contains([',', '*']));
+            let explode =
+                explode.filter(|explode| style.is_none_or(|style| style.explodes() != *explode));
+            fields.insert(name.to_owned(), BodyField { style, explode, media_type, file: false });
+        }
+        if let BodyContent::Multipart(ty) = content {
+            for (field, _) in self.types.fields(ty).filter(|(field, _)| holds_files(&field.ty)) {
+                fields.entry(field.wire.clone()).or_default().file = true;
+            }
+        }
+        fields.retain(|_, field| *field != BodyField::default());
+        fields
+    }
+}

@@ -1,0 +1,31 @@
+//! The document's own examples.
+
+use super::Builder;
+use crate::document::Node;
+use crate::model::{Example, Type};
+
+impl<'d> Builder<'_, 'd> {
+    /// The examples on a schema, a parameter or a media type.
+    pub(super) fn examples(&self, holder: &'d Node) -> Vec<&'d Node> {
+        let named = holder.entries("examples").filter_map(|(key, example)| {
+            // Swagger 2.0 lists bare values by media type.
+            if self.document.is_swagger() {
+                return key.contains("json").then_some(example);
+            }
+            let example = self.document.follow(example)?.node;
+            example.get("dataValue").or(example.get("value"))
+        });
+        let single = holder.get("example").or(holder.get("x-example"));
+        single.into_iter().chain(holder.list("examples")).chain(named).collect()
+    }
+
+    pub(super) fn collect_examples(&mut self, holder: &'d Node, ty: &Type, subject: &str) {
+        for value in self.examples(holder) {
+            self.model.examples.push(Example {
+                ty: ty.clone(),
+                value: value.to_json(),
+                subject: subject.to_owned(),
+            });
+        }
+    }
+}

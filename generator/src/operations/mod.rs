@@ -1,0 +1,307 @@
+//! Turns the document's operations into methods, each with its descriptor and its types.
+
+mod advice;
+mod arguments;
+mod batch;
+mod body;
+mod content;
+mod examples;
+mod follow;
+mod keys;
+mod paging;
+mod paging_shapes;
+mod parameters;
+mod replies;
+mod sample;
+mod select;
+mod streams;
+mod webhooks;
+
+use std::collections::HashSet;
+
+use surefoot_contract::{self as contract, Kind, Pointer};
+
+pub(crate) use select::select;
+
+use self::arguments::Arguments;
+use self::replies::{Answer, Replies};
+use self::select::Found;
+use crate::api;
+use crate::document::{Document, Node, NodeId};
+use crate::model::{Advice, Alternative, Field, Model, Name, Operation, Reply, Sample};
+use crate::model::{Server, Shape, Type};
+use crate::names::{Placed, Tree};
+use crate::schema::{Hint, Types};
+use crate::settings::{self, RootSettings};
+use crate::suggest::did_you_mean;
+
+pub(crate) struct Builder<'a, 'd> {
+    document: &'d Document<'d>,
+    settings: &'a RootSettings,
+    types: Types<'d>,
+    model: &'a mut Model,
+}
+
+impl<'a, 'd> Builder<'a, 'd> {
+    pub fn new(
+        document: &'d Document<'d>,
+        settings: &'a RootSettings,
+        types: Types<'d>,
+        model: &'a mut Model,
+    ) -> Self {
+        Self { document, settings, types, model }
+    }
+
+    pub fn into_types(self) -> Types<'d> {
+        self.types
+    }
+
+    /// Types the document's own schemas. They come first, so that no operation can take their
+    /// names. Those that are internal or `left_out` are typed only if an operation needs them.
+    pub fn named_schemas(&mut self, left_out: &HashSet<NodeId>) -> Vec<Type> {
+        let mut types = Vec::new();
+        for (key, schema) in Types::declared(self.document) {
+            let target = self.document.step(schema).map(|target| target.node);
+            let hidden = |node: &Node| {
+                left_out.contains(&node.id())
+                    || (self.settings.exclude.internal && node.flag("x-internal"))
+            };
+            if self.types.is_named(schema) && !hidden(schema) && !target.is_some_and(hidden) {
+                let ty = self.types.of(schema, &Hint::new(Name::new(key)));
+                self.collect_examples(schema, &ty, key);
+                types.push(ty);
+            }
+        }
+        types
+    }
+
+    pub fn operations(&mut self, entries: &[(Found<'d>, Placed)], tree: &mut Tree) {
+        self.check_schemes();
+        let mut starts = Vec::new();
+        for (found, placed) in entries {
+            starts.push(self.model.operations.len());
+            self.add(found, placed, tree);
+        }
+        self.follow_all(entries, &starts);
+        let mut servers: Vec<_> =
+            self.model.operations.iter().filter_map(|o| o.descriptor.server.clone()).collect();
+        servers.sort();
+        servers.dedup();
+        self.model.api.servers = servers;
+    }
+
+    /// Adds a method for each way of sending the request and each way of taking the reply.
+    fn add(&mut self, found: &Found<'d>, placed: &Placed, tree: &mut Tree) {
+        let (path, parameters) = self.parameters(found, placed);
+        let bodies = self.bodies(found, placed);
+        let replies = self.replies(found, placed);
+        for (uploads, body) in bodies.into_iter().enumerate().map(|(at, body)| (at > 0, body)) {
+            let mut arguments =
+                Arguments { path: path.clone(), parameters: parameters.clone(), body };
+            let answers = self.answers(found, placed, &replies, &mut arguments);
+            for (further, answer) in
+                answers.into_iter().enumerate().map(|(at, answer)| (at > 0, answer))
+            {
+                let (alternative, suffix) = match (further, answer.stream.is_some()) {
+                    (true, true) => (Some(Alternative::Streaming), "stream"),
+                    (true, false) => (Some(Alternative::Download), "as file"),
+                    (false, _) => (uploads.then_some(Alternative::Upload), ""),
+                };
+                let name = placed.name.with(if uploads { "with files" } else { "" }).with(suffix);
+                let placed = if alternative.is_some() {
+                    tree.place(&placed.resource, &name)
+                } else {
+                    placed.clone()
+                };
+                let operation =
+                    self.method(found, placed, alternative, arguments.clone(), &replies, answer);
+                self.model.operations.push(operation);
+            }
+        }
+    }
+
+    fn method(
+        &mut self,
+        found: &Found<'d>,
+        placed: Placed,
+        alternative: Option<Alternative>,
+        mut arguments: Arguments<'d>,
+        replies: &Replies<'d>,
+        answer: Answer,
+    ) -> Operation {
+        let mut descriptor = contract::Operation::new(&found.method, &arguments.path);
+        descriptor.name = placed.dotted();
+        descriptor.server = self.server(found);
+        descriptor.kind = self.kind(found, descriptor.kind, answer.stream.is_some());
+        descriptor.security = api::security(self.document, &self.model.api, found.node);
+        descriptor.deadline = found.settings.deadline;
+        descriptor.deprecated = found.node.flag("deprecated");
+        descriptor.download = answer.reply == Reply::Download;
+        descriptor.accept = answer.accept;
+        descriptor.stream = answer.stream;
+        descriptor.sensitive = self.sensitive(found, &arguments);
+        self.protect(found, &mut descriptor, &mut arguments, alternative.is_none());
+        self.share_with_body(found, &mut arguments);
+        arguments.settle_names(&self.types);
+
+        let inherited = |key| {
+            found
+                .node
+                .prose(key)
+                .or_else(|| found.items.iter().rev().find_map(|item| item.prose(key)))
+        };
+        let mut operation = Operation {
+            id: found.id.map(str::to_owned),
+            resource: placed.resource,
+            name: placed.name,
+            full_name: placed.full_name,
+            descriptor,
+            path: found.path.to_owned(),
+            alternative,
+            summary: inherited("summary"),
+            description: inherited("description"),
+            tags: found.tags.clone(),
+            parameters: Vec::new(),
+            body: None,
+            reply: answer.reply,
+            successes: replies.successes.clone(),
+            errors: replies.errors.clone(),
+            page_item: None,
+            batch: None,
+            long_running: None,
+            sample: Sample::default(),
+            advice: Advice { target: found.target.clone(), ..Advice::default() },
+        };
+        self.advise(found, &mut operation, &arguments);
+        if alternative.is_none() {
+            self.page(found, &mut operation, &arguments, replies);
+            self.batch(found, &mut operation, &arguments);
+        }
+        operation.sample = self.sample(&arguments);
+        arguments.install(&mut operation);
+        operation
+    }
+
+    fn kind(&self, found: &Found<'d>, by_method: Kind, streams: bool) -> Kind {
+        let declared = &found.settings;
+        let at = settings::place(found.node, &["kind"]);
+        match (declared.kind, declared.long_running.is_some()) {
+            (None | Some(Kind::LongRunning), true) => Kind::LongRunning,
+            (Some(kind), follows) => {
+                if follows || kind == Kind::LongRunning {
+                    let remedy = "give `kind: long-running` together with `long_running: { poll: <operation> }`";
+                    self.document.report.error(
+                        at,
+                        "`kind` and `long_running` do not agree",
+                        remedy,
+                    );
+                }
+                if kind == Kind::Subscription && !streams { Kind::Query } else { kind }
+            }
+            (None, false) if streams && by_method == Kind::Query => Kind::Subscription,
+            (None, false) => by_method,
+        }
+    }
+
+    /// The operation's own server, if it is none of the document's.
+    fn server(&self, found: &Found<'d>) -> Option<String> {
+        let owners = [found.node].into_iter().chain(found.items.iter().rev().copied());
+        let own = owners
+            .map(|owner| api::servers(self.document, owner))
+            .find(|servers| !servers.is_empty())?;
+        let url = own[0].default_url();
+        if self.model.servers.iter().map(Server::default_url).any(|shared| shared == url) {
+            return None;
+        }
+        let base = self.model.api.base_url.as_ref().and_then(|base| base.parse::<http::Uri>().ok());
+        let origin =
+            base.and_then(|base| Some(format!("{}://{}", base.scheme()?, base.authority()?)));
+        let url = if url.starts_with('/') || url.is_empty() {
+            origin.unwrap_or_default() + &url
+        } else {
+            url
+        };
+        if !api::is_absolute(&url) {
+            let message = format!("the server `{url}` is not a full URL, so the base URL is used");
+            self.document.report.warn(
+                found.node,
+                message,
+                "give its scheme and host, and a default for each variable",
+            );
+            return None;
+        }
+        Some(url)
+    }
+
+    /// A misspelt pointer would leave the real field unprotected, so each is checked.
+    fn sensitive(&self, found: &Found<'d>, arguments: &Arguments<'d>) -> Vec<Pointer> {
+        for (at, pointer) in found.settings.sensitive.iter().enumerate() {
+            let place = settings::place(found.node, &["sensitive", &at.to_string()]);
+            self.expect(
+                arguments.body_type().unwrap_or(&Type::Json),
+                pointer,
+                place,
+                "the request",
+            );
+        }
+        found.settings.sensitive.clone()
+    }
+
+    /// The fields of a struct, or of each struct in a union.
+    fn fields(&self, ty: &Type) -> Vec<(&Field, &[&'d Node])> {
+        match self.types.shape(ty) {
+            Some(Shape::Union(union)) => {
+                union.variants.iter().flat_map(|v| self.types.fields(&v.ty)).collect()
+            }
+            _ => self.types.fields(ty).collect(),
+        }
+    }
+
+    /// The type at a pointer, which is `Json` past the point where the schemas stop. Otherwise, the
+    /// name that is missing and the type that lacks it.
+    fn at(&self, ty: &Type, pointer: &Pointer) -> Result<Type, (String, Type)> {
+        pointer.segments().try_fold(ty.clone(), |ty, step| match ty.non_null() {
+            Type::Json => Ok(Type::Json),
+            Type::Map(inner) => Ok((**inner).clone()),
+            Type::List(inner) if step.parse::<usize>().is_ok() => Ok((**inner).clone()),
+            _ => {
+                let field = self.fields(&ty).into_iter().find(|(field, _)| field.wire == step);
+                field.map(|(field, _)| field.ty.clone()).ok_or((step, ty.clone()))
+            }
+        })
+    }
+
+    /// The type at a declared pointer, or an error at `place` if the schema has nothing there.
+    fn expect(&self, ty: &Type, pointer: &Pointer, place: &Node, within: &str) -> Type {
+        self.at(ty, pointer).unwrap_or_else(|(missing, holder)| {
+            let known = self.fields(&holder).into_iter().map(|(field, _)| field.wire.as_str());
+            let remedy = did_you_mean(
+                &missing,
+                known,
+                "point at a field of the schema, or add the field to it",
+            );
+            self.document.report.error(
+                place,
+                format!("{within} has nothing at `{pointer}`"),
+                remedy,
+            );
+            Type::Json
+        })
+    }
+
+    /// The item of the list at a declared pointer.
+    fn expect_list(&self, ty: &Type, pointer: &Pointer, place: &Node, within: &str) -> Type {
+        match self.expect(ty, pointer, place, within).non_null() {
+            Type::List(item) => (**item).clone(),
+            Type::Json => Type::Json,
+            _ => {
+                self.document.report.error(
+                    place,
+                    format!("{within} has no list at `{pointer}`"),
+                    "point at an array",
+                );
+                Type::Json
+            }
+        }
+    }
+}

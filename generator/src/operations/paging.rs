@@ -1,0 +1,175 @@
+//! Gives a listing its paging: declared on it, declared at the root, or recognised.
+
+use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Slot};
+
+use super::arguments::Arguments;
+use super::replies::Replies;
+use super::{Builder, Found};
+use crate::document::Node;
+use crate::model::{Operation, Reply, Type};
+use crate::settings;
+use crate::suggest::did_you_mean;
+
+impl<'d> Builder<'_, 'd> {
+    pub(super) fn page(
+        &self,
+        found: &Found<'d>,
+        operation: &mut Operation,
+        arguments: &Arguments<'d>,
+        replies: &Replies<'d>,
+    ) {
+        let reply = if let Reply::Json { ty, .. } = &operation.reply { Some(ty) } else { None };
+        let reads = !operation.descriptor.kind.writes() || operation.advice.looks_like_read;
+        let paging = match (&found.settings.paging, reply) {
+            (Some(OrFalse::Value(paging)), Some(reply)) => {
+                self.check_paging(found, paging, arguments, reply);
+                Some(paging.clone())
+            }
+            (Some(OrFalse::Value(_)), None) => {
+                let place = settings::place(found.node, &["paging"]);
+                return self.document.report.error(
+                    place,
+                    "only a JSON reply can be paged",
+                    "declare the reply's `application/json`",
+                );
+            }
+            (None, Some(reply)) if reads => {
+                let declared = self
+                    .settings
+                    .paging
+                    .iter()
+                    .find(|scheme| self.fits(scheme, arguments, reply, replies))
+                    .cloned();
+                let listing = self.listing(operation, arguments, reply);
+                let paging = declared.or_else(|| listing.as_ref()?.recognise(replies.has_link));
+                operation.advice.paging =
+                    listing.filter(|_| paging.is_none()).and_then(|listing| listing.guess());
+                paging
+            }
+            _ => None,
+        };
+        let items = paging
+            .as_ref()
+            .zip(reply)
+            .and_then(|(paging, reply)| self.at(reply, &paging.items).ok());
+        operation.page_item = items.map(|items| {
+            if let Type::List(item) = items.non_null() { (**item).clone() } else { Type::Json }
+        });
+        operation.descriptor.paging = paging;
+    }
+
+    /// Reports the root's schemes that lack what their style needs.
+    pub(super) fn check_schemes(&self) {
+        for (at, scheme) in self.settings.paging.iter().enumerate() {
+            self.check_complete(
+                scheme,
+                settings::place(self.document.root, &["paging", &at.to_string()]),
+            );
+        }
+    }
+
+    fn fits(
+        &self,
+        scheme: &Paging,
+        arguments: &Arguments<'d>,
+        reply: &Type,
+        replies: &Replies<'d>,
+    ) -> bool {
+        let typed =
+            |ty: &Type, pointer| self.at(ty, pointer).ok().filter(|found| *found != Type::Json);
+        let Some(Type::List(item)) =
+            typed(reply, &scheme.items).map(|items| items.non_null().clone())
+        else {
+            return false;
+        };
+        let holder = if scheme.style == PagingStyle::LastItem { &item } else { reply };
+        scheme.request.as_ref().is_none_or(|slot| self.has_slot(slot, arguments))
+            && scheme.next.as_ref().is_none_or(|next| typed(holder, next).is_some())
+            && [&scheme.has_more, &scheme.done]
+                .into_iter()
+                .flatten()
+                .all(|marker| typed(reply, marker).is_some())
+            && (scheme.style != PagingStyle::Link
+                || replies.has_link
+                || reply.non_null() == &Type::List(item))
+    }
+
+    fn check_paging(
+        &self,
+        found: &Found<'d>,
+        paging: &Paging,
+        arguments: &Arguments<'d>,
+        reply: &Type,
+    ) {
+        let place = |key| settings::place(found.node, &["paging", key]);
+        self.check_complete(paging, place(""));
+        let item = self.expect_list(reply, &paging.items, place("items"), "the reply");
+        paging.request.iter().for_each(|slot| self.check_slot(slot, arguments, place("request")));
+        let markers = [
+            ("next", &paging.next),
+            ("has_more", &paging.has_more),
+            ("done", &paging.done),
+            ("total", &paging.total),
+            ("pages", &paging.pages),
+            ("release", &paging.release),
+        ];
+        for (key, pointer) in
+            markers.into_iter().filter_map(|(key, pointer)| Some((key, pointer.as_ref()?)))
+        {
+            let in_item = key == "next" && paging.style == PagingStyle::LastItem;
+            let (holder, within) = if in_item { (&item, "an item") } else { (reply, "the reply") };
+            self.expect(holder, pointer, place(key), within);
+        }
+    }
+
+    fn check_complete(&self, paging: &Paging, place: &Node) {
+        use PagingStyle::{Cursor, Feed, LastItem, Link, NextUrl};
+        if paging.request.is_none() && !matches!(paging.style, NextUrl | Link) {
+            self.document.report.error(
+                place,
+                "this style of paging needs `request`",
+                "say where the position goes, as in `request: { query: cursor }`",
+            );
+        }
+        if paging.next.is_none() && matches!(paging.style, Cursor | LastItem | NextUrl | Feed) {
+            self.document.report.error(
+                place,
+                "this style of paging needs `next`",
+                "point at the next position, as in `next: /next_cursor`",
+            );
+        }
+    }
+
+    fn has_slot(&self, slot: &Slot, arguments: &Arguments<'d>) -> bool {
+        match slot {
+            Slot::Query(name) => arguments.position(Location::Query, name).is_some(),
+            Slot::Header(name) => arguments.position(Location::Header, name).is_some(),
+            Slot::Body(pointer) => {
+                arguments.body_type().is_some_and(|body| self.at(body, pointer).is_ok())
+            }
+        }
+    }
+
+    pub(super) fn check_slot(&self, slot: &Slot, arguments: &Arguments<'d>, place: &Node) {
+        match (slot, arguments.body_type()) {
+            _ if self.has_slot(slot, arguments) => {}
+            (Slot::Body(pointer), Some(body)) => {
+                drop(self.expect(body, pointer, place, "the request"))
+            }
+            (Slot::Body(_), None) => self.document.report.error(
+                place,
+                "the operation has no body",
+                "name a `query` parameter or a `header`",
+            ),
+            (Slot::Query(name) | Slot::Header(name), _) => {
+                let known = arguments.parameters.iter().map(|argument| argument.wire.name.as_str());
+                let remedy = did_you_mean(name, known, "add it to the operation's `parameters`");
+                self.document.report.error(
+                    place,
+                    format!("the operation has no such parameter as `{name}` there"),
+                    remedy,
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Recognises the common shapes of paging by their names and types.
+//!
+//! Names are compared with their words run together, so `pageToken` and `page_token` are one. Each
+//! list is in order of preference.
+
+use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Pointer, Slot};
+
+use super::Builder;
+use super::arguments::Arguments;
+use crate::document::Node;
+use crate::model::{JsonKind, Name, Operation, Shape, Type};
+use crate::names::words::among;
+
+const ITEMS: &str = "data items results records entries values value content elements edges nodes objects hits list";
+/// Lists that stand beside the items.
+const NOT_ITEMS: &str = "errors warnings links included messages unreachable";
+/// Objects that hold the items or the markers.
+const HOLDERS: &str = "meta metadata responsemetadata pagination paging page pageinfo cursor cursors links data result response";
+const CURSORS: &str = "pagetoken nextpagetoken nexttoken continuationtoken paginationtoken cursor pagecursor nextcursor \
+    startcursor iterator continue continuation marker startingtoken page pageafter after next offset";
+const NEXT_CURSORS: &str = "nextpagetoken nextcursor nexttoken continuationtoken paginationtoken nextmarker endcursor \
+    aftercursor iterator continue continuation nextpage next cursor after offset";
+const NEXT_URLS: &str =
+    "nextpageuri nextpageurl nexturl nexturi nextlink odatanextlink nextpagelink next nextpage";
+const AFTER_ITEM: &str = "startingafter startafter afterid after sinceid";
+const OFFSETS: &str = "offset skip startindex startat pageoffset";
+const PAGES: &str = "page pagenumber pagenum pageno pageindex";
+const SIZES: &str =
+    "limit pagesize perpage maxresults maxpagesize maximumpagesize pagelimit maxitems top before";
+const HAS_MORE: &str = "hasmore hasnextpage hasnext hasmoreresults moreresults more istruncated";
+const DONE: &str = "done islast islastpage lastpage last";
+const TOTALS: &str =
+    "total totalcount totalitems totalresults totalelements totalsize totalrecords";
+const PAGE_COUNTS: &str = "totalpages pages pagecount numpages lastpage";
+
+/// A scalar in the request or the reply.
+struct Named<'d, At> {
+    word: String,
+    kind: JsonKind,
+    at: At,
+    sources: Vec<&'d Node>,
+}
+
+/// An operation whose reply holds a list.
+pub(super) struct Listing<'d> {
+    items: Pointer,
+    /// Every item has an `id`.
+    has_ids: bool,
+    inputs: Vec<Named<'d, Slot>>,
+    markers: Vec<Named<'d, Pointer>>,
+}
+
+fn word(wire: &str) -> String {
+    Name::new(wire).run_together()
+}
+
+fn find<'a, 'd, At>(
+    all: &'a [Named<'d, At>],
+    words: &str,
+    kind: JsonKind,
+) -> Option<&'a Named<'d, At>> {
+    words.split(' ').find_map(|word| all.iter().find(|one| one.word == word && one.kind == kind))
+}
+
+impl<'d> Builder<'_, 'd> {
+    pub(super) fn listing(
+        &self,
+        operation: &Operation,
+        arguments: &Arguments<'d>,
+        reply: &Type,
+    ) -> Option<Listing<'d>> {
+        let mut holders = vec![(Vec::new(), reply)];
+        let nested =
+            self.types.fields(reply).filter(|(field, _)| among(HOLDERS, &word(&field.wire)));
+        holders.extend(nested.map(|(field, _)| (vec![field.wire.as_str()], &field.ty)));
+        let (items, item) =
+            holders.iter().find_map(|(steps, ty)| self.items(steps, ty, operation))?;
+
+        let mut markers = Vec::new();
+        for (steps, ty) in &holders {
+            markers.extend(self.types.fields(ty).filter_map(|(field, sources)| {
+                let at = Pointer::to(steps.iter().chain([&field.wire.as_str()]));
+                Some(Named {
+                    word: word(&field.wire),
+                    kind: self.scalar_kind(&field.ty)?,
+                    at,
+                    sources: sources.to_vec(),
+                })
+            }));
+        }
+        let in_query = arguments
+            .parameters
+            .iter()
+            .filter(|argument| argument.wire.location == Location::Query);
+        let in_query = in_query.map(|a| {
+            (&a.typed.wire, &a.typed.ty, Slot::Query(a.typed.wire.clone()), a.sources.as_slice())
+        });
+        let in_body = arguments.body_type().into_iter().flat_map(|body| self.types.fields(body));
+        let in_body = in_body.map(|(field, sources)| {
+            (&field.wire, &field.ty, Slot::Body(Pointer::to([&field.wire])), sources)
+        });
+        let inputs = in_query.chain(in_body).filter_map(|(wire, ty, at, sources)| {
+            Some(Named {
+                word: word(wire),
+                kind: self.scalar_kind(ty)?,
+                at,
+                sources: sources.to_vec(),
+            })
+        });
+        let has_id =
+            |ty: &Type| self.types.as_struct(ty).is_some_and(|object| object.field("id").is_some());
+        let has_ids = match self.types.shape(item) {
+            Some(Shape::Union(union)) => union.variants.iter().all(|variant| has_id(&variant.ty)),
+            _ => has_id(item),
+        };
+        Some(Listing { items, has_ids, inputs: inputs.collect(), markers })
+    }
+
+    /// The list in `ty` that is the listing, and its item; none if there is doubt.
+    fn items<'t>(
+        &'t self,
+        steps: &[&str],
+        ty: &'t Type,
+        operation: &Operation,
+    ) -> Option<(Pointer, &'t Type)> {
+        let item =
+            |ty: &'t Type| if let Type::List(item) = ty.non_null() { Some(&**item) } else { None };
+        if let Some(item) = item(ty) {
+            return Some((Pointer::to(steps), item));
+        }
+        let lists: Vec<_> = self
+            .types
+            .fields(ty)
+            .filter_map(|(field, _)| Some((word(&field.wire), &field.wire, item(&field.ty)?)))
+            .collect();
+        let resource = operation.resource.last().map(Name::run_together).unwrap_or_default();
+        let by_name = ITEMS
+            .split(' ')
+            .chain([resource.as_str()])
+            .find_map(|name| lists.iter().find(|list| list.0 == name));
+        let sole = |keep: &dyn Fn(&(String, &String, &Type)) -> bool| {
+            let mut kept = lists.iter().filter(|list| keep(list));
+            kept.next().filter(|_| kept.next().is_none())
+        };
+        let (_, wire, item) = by_name
+            .or_else(|| sole(&|list| !among("errors warnings links", &list.0)))
+            .or_else(|| sole(&|list| !among(NOT_ITEMS, &list.0) && list.2.mentions().is_some()))?;
+        Some((Pointer::to(steps.iter().chain([&wire.as_str()])), item))
+    }
+}
+
+impl Listing<'_> {
+    pub fn recognise(&self, has_link: bool) -> Option<Paging> {
+        self.by_cursor()
+            .or_else(|| self.by_url())
+            .or_else(|| self.by_last_item().filter(|paging| paging.has_more.is_some()))
+            .or_else(|| has_link.then(|| Paging::new(PagingStyle::Link, self.items.clone())))
+            .or_else(|| self.by_count())
+    }
+
+    /// For a listing that was not recognised but shows signs of paging: what to declare.
+    pub fn guess(&self) -> Option<OrFalse<Paging>> {
+        let takes = |words| self.inputs.iter().any(|input| among(words, &input.word));
+        let gives = |words| self.markers.iter().any(|marker| among(words, &marker.word));
+        let paged = [CURSORS, AFTER_ITEM, OFFSETS, PAGES, SIZES].into_iter().any(takes)
+            || [NEXT_CURSORS, NEXT_URLS, HAS_MORE].into_iter().any(gives);
+        let by_position = || {
+            let next = self.markers.iter().find(|marker| {
+                marker.word.starts_with("next") && marker.kind != JsonKind::Boolean
+            })?;
+            let is_position = |input: &&Named<'_, Slot>| {
+                input.kind == next.kind
+                    && (next.word.ends_with(&input.word) || among(CURSORS, &input.word))
+            };
+            Some(self.paging(
+                PagingStyle::Cursor,
+                self.inputs.iter().find(is_position),
+                Some(next.at.clone()),
+            ))
+        };
+        paged.then(|| {
+            by_position().or_else(|| self.by_last_item()).map_or(OrFalse::False, OrFalse::Value)
+        })
+    }
+
+    fn paging(
+        &self,
+        style: PagingStyle,
+        request: Option<&Named<'_, Slot>>,
+        next: Option<Pointer>,
+    ) -> Paging {
+        let flag =
+            |words| find(&self.markers, words, JsonKind::Boolean).map(|marker| marker.at.clone());
+        let has_more = flag(HAS_MORE);
+        Paging {
+            request: request.map(|input| input.at.clone()),
+            next,
+            done: flag(DONE).filter(|_| has_more.is_none()),
+            has_more,
+            ..Paging::new(style, self.items.clone())
+        }
+    }
+
+    fn by_cursor(&self) -> Option<Paging> {
+        let request = find(&self.inputs, CURSORS, JsonKind::String)?;
+        let flagged = find(&self.markers, HAS_MORE, JsonKind::Boolean).is_some();
+        let named = NEXT_CURSORS.split(' ').find_map(|word| {
+            find(&self.markers, word, JsonKind::String).filter(|marker| !is_url(marker))
+        });
+        // A last id is there on the last page too, so it needs a flag to end on.
+        let next = named.or_else(|| {
+            find(&self.markers, "lastid", JsonKind::String)
+                .filter(|_| flagged && request.word == "after")
+        })?;
+        let cursor_only = says(request, &["no other param"]);
+        Some(Paging {
+            cursor_only,
+            ..self.paging(PagingStyle::Cursor, Some(request), Some(next.at.clone()))
+        })
+    }
+
+    fn by_url(&self) -> Option<Paging> {
+        let counted = find(&self.inputs, PAGES, JsonKind::Integer)
+            .or(find(&self.inputs, OFFSETS, JsonKind::Integer))
+            .is_some();
+        let next = find(&self.markers, NEXT_URLS, JsonKind::String)
+            .filter(|next| is_url(next) || (counted && next.word == "next"))?;
+        Some(self.paging(PagingStyle::NextUrl, None, Some(next.at.clone())))
+    }
+
+    fn by_last_item(&self) -> Option<Paging> {
+        let request = find(&self.inputs, AFTER_ITEM, JsonKind::String).or(find(
+            &self.inputs,
+            AFTER_ITEM,
+            JsonKind::Integer,
+        ))?;
+        self.has_ids
+            .then(|| self.paging(PagingStyle::LastItem, Some(request), Some(Pointer::to(["id"]))))
+    }
+
+    fn by_count(&self) -> Option<Paging> {
+        let count =
+            |words| find(&self.markers, words, JsonKind::Integer).map(|marker| marker.at.clone());
+        if let Some(offset) = find(&self.inputs, OFFSETS, JsonKind::Integer) {
+            return Some(Paging {
+                total: count(TOTALS),
+                ..self.paging(PagingStyle::Offset, Some(offset), None)
+            });
+        }
+        let page = find(&self.inputs, PAGES, JsonKind::Integer)?;
+        let stated = ["default", "minimum"]
+            .into_iter()
+            .find_map(|key| page.sources.iter().find_map(|source| source.number(key)));
+        let from_zero = stated.map_or_else(
+            || says(page, &["zero-based", "0-based", "zero based"]),
+            |first| first == 0.0,
+        );
+        let paging = self.paging(PagingStyle::Page, Some(page), None);
+        Some(Paging {
+            first: from_zero.then_some(0),
+            pages: count(PAGE_COUNTS),
+            total: count(TOTALS),
+            ..paging
+        })
+    }
+}
+
+fn says<At>(named: &Named<'_, At>, phrases: &[&str]) -> bool {
+    let mut texts =
+        named.sources.iter().filter_map(|source| source.text("description")).map(str::to_lowercase);
+    texts.any(|text| phrases.iter().any(|phrase| text.contains(phrase)))
+}
+
+fn is_url(marker: &Named<'_, Pointer>) -> bool {
+    let shows = |source: &&Node| {
+        source.text("format").is_some_and(|format| format.starts_with("ur"))
+            || source
+                .texts("example")
+                .chain(source.texts("examples"))
+                .any(|example| example.starts_with("http") || example.starts_with('/'))
+    };
+    ["uri", "url", "link"].iter().any(|ending| marker.word.ends_with(ending))
+        || marker.at.as_str().contains("links/")
+        || marker.sources.iter().any(shows)
+        || (among("next nextpage", &marker.word)
+            && says(marker, &["url", "uri ", "link to"])
+            && !says(marker, &["cursor", "token"]))
+}

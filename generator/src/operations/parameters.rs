@@ -1,0 +1,321 @@
+//! Path, query, header and cookie parameters.
+
+use indexmap::IndexMap;
+use surefoot_contract::{
+    self as contract, EnvelopeField, KeyLocation, Location, SecurityScheme, Style,
+};
+
+use super::arguments::Argument;
+use super::content::{Format, format_of};
+use super::{Builder, Found};
+use crate::document::{Node, Target};
+use crate::model::{Name, Parameter, Type};
+use crate::names::words::among;
+use crate::names::{Placed, identifier};
+use crate::schema::Hint;
+use crate::settings::{self, ParameterSettings};
+
+const ENVELOPE_SENT: [EnvelopeField; 10] = {
+    use EnvelopeField::*;
+    [
+        RequestId,
+        Deadline,
+        StateToken,
+        Region,
+        ClientName,
+        ClientVersion,
+        ClientPlatform,
+        Tenant,
+        Traceparent,
+        Tracestate,
+    ]
+};
+
+/// A path as the runtime reads it, and its variables, each with whether it may span segments.
+struct Template {
+    path: String,
+    variables: IndexMap<String, bool>,
+}
+
+impl<'d> Builder<'_, 'd> {
+    /// The parameters of the path item and the operation. The operation's replace the item's.
+    pub(super) fn declared_parameters(&self, found: &Found<'d>) -> Vec<Target<'d>> {
+        let mut declared = IndexMap::new();
+        for node in
+            found.items.iter().chain([&found.node]).flat_map(|owner| owner.list("parameters"))
+        {
+            let Some(target) = self.document.follow(node) else { continue };
+            match (target.node.text("in"), target.node.text("name")) {
+                (Some("header"), Some(name)) => {
+                    declared.insert(("header", name.to_lowercase()), target)
+                }
+                (Some(location), Some(name)) => {
+                    declared.insert((location, name.to_owned()), target)
+                }
+                _ => {
+                    self.document.report.warn(
+                        node,
+                        "this parameter is left out",
+                        "give it a `name` and an `in`",
+                    );
+                    continue;
+                }
+            };
+        }
+        declared.into_values().collect()
+    }
+
+    /// The path template, and the parameters that a caller gives: the path's first, in its order.
+    pub(super) fn parameters(
+        &mut self,
+        found: &Found<'d>,
+        placed: &Placed,
+    ) -> (String, Vec<Argument<'d>>) {
+        let declared = self.declared_parameters(found);
+        let in_query = |name: &str| {
+            declared
+                .iter()
+                .any(|p| p.node.text("name") == Some(name) && p.node.text("in") == Some("query"))
+        };
+        let template = Template::parse(found.path, &in_query);
+        let mut others: Vec<_> = declared
+            .into_iter()
+            .filter_map(|target| self.parameter(target, found, placed))
+            .collect();
+        let mut arguments = Vec::new();
+        for (name, spans) in &template.variables {
+            let is_it = |a: &Argument<'_>| {
+                a.wire.location == Location::Path && a.wire.name.trim_matches(['+', '*']) == name
+            };
+            let mut argument =
+                others.iter().position(is_it).map(|at| others.remove(at)).unwrap_or_else(|| {
+                    let message = format!(
+                        "`{{{name}}}` is in the path but is not declared, so it is taken as text"
+                    );
+                    self.document.report.warn(
+                        found.node,
+                        message,
+                        "add it to `parameters`, with `in: path`",
+                    );
+                    undeclared(name)
+                });
+            argument.wire.allow_reserved |= spans;
+            argument.wire.name.clone_from(name);
+            argument.typed.wire.clone_from(name);
+            arguments.push(argument);
+        }
+        for argument in others {
+            if argument.wire.location == Location::Path {
+                let message = format!(
+                    "`{}` is not in the path `{}`, so it is left out",
+                    argument.wire.name, found.path
+                );
+                self.document.report.warn(
+                    argument.sources[0],
+                    message,
+                    "put it in the path between braces, or change its `in`",
+                );
+            } else if !self.is_sent_for_the_caller(&argument.wire) {
+                arguments.push(argument);
+            }
+        }
+        (template.path, arguments)
+    }
+
+    fn parameter(
+        &mut self,
+        target: Target<'d>,
+        found: &Found<'d>,
+        placed: &Placed,
+    ) -> Option<Argument<'d>> {
+        let node = target.node;
+        let name = node.text("name")?;
+        let location = match node.text("in")?.to_lowercase().as_str() {
+            "path" => Location::Path,
+            "query" => Location::Query,
+            "header" => Location::Header,
+            "cookie" => Location::Cookie,
+            "querystring" => Location::Querystring,
+            "body" | "formdata" if self.document.is_swagger() => return None,
+            other => {
+                let remedy =
+                    "use `path`, `query`, `header` or `cookie`; a body goes in `requestBody`";
+                self.document.report.warn(
+                    node,
+                    format!("`{name}` is left out: nothing is sent `in: {other}`"),
+                    remedy,
+                );
+                return None;
+            }
+        };
+        let declared: ParameterSettings = settings::read(self.document, node);
+        let bare = name
+            .strip_prefix("X-")
+            .or(name.strip_prefix("x-"))
+            .filter(|_| location == Location::Header);
+        let own_name = identifier(
+            declared.name.as_deref().or(bare).unwrap_or(name.trim_matches(['+', '*'])),
+            "param",
+        );
+
+        let media = node.entries("content").next();
+        // In Swagger 2.0 a parameter is its own schema.
+        let schema = media
+            .map_or(node, |(_, media)| media)
+            .get("schema")
+            .or(node.has("type").then_some(node));
+        let of_operation = found.node.list("parameters").iter().any(|own| own.id() == node.id());
+        let stem = if of_operation {
+            placed.full_name.clone()
+        } else {
+            placed.resource.iter().fold(Name::default(), |all, next| all.join(next))
+        };
+        let hint = Hint::shared(target, "").unwrap_or_else(|| Hint::new(stem.join(&own_name)));
+        let ty = schema.map_or(Type::STRING, |schema| self.types.of(schema, &hint));
+        let parts = schema.map(|schema| self.types.parts(schema)).unwrap_or_default();
+
+        let mut wire = contract::Parameter::new(name, location);
+        wire.required |= node.flag("required");
+        wire.allow_reserved = node.flag("allowReserved") || node.flag("x-ms-skip-url-encoding");
+        if media.is_some_and(|(name, _)| format_of(name) == Format::Json) {
+            wire.style = Some(Style::Json);
+        } else {
+            let (style, explode) = self.style(node, location);
+            wire.style = style.filter(|style| *style != wire.style());
+            wire.explode = explode.filter(|explode| *explode != wire.explode());
+        }
+        let typed = Parameter {
+            name: own_name,
+            wire: name.to_owned(),
+            location,
+            // A path has no way to say null.
+            ty: if location == Location::Path { ty.non_null().clone() } else { ty },
+            required: wire.required,
+            deprecated: node.flag("deprecated"),
+            description: node
+                .prose("description")
+                .or_else(|| parts.iter().rev().find_map(|part| part.prose("description"))),
+            default: parts
+                .iter()
+                .rev()
+                .find_map(|part| part.get("default"))
+                .filter(|value| !value.is_null())
+                .map(Node::to_json),
+        };
+        Some(Argument {
+            typed,
+            wire,
+            sources: [node].into_iter().chain(parts).collect(),
+            also_in_body: declared.also_in_body,
+        })
+    }
+
+    /// The `style` and `explode` of a parameter or an encoding, or Swagger's equivalent.
+    pub(super) fn style(&self, node: &Node, location: Location) -> (Option<Style>, Option<bool>) {
+        if self.document.is_swagger() {
+            return match node.text("collectionFormat") {
+                _ if node.text("type") != Some("array") || location != Location::Query => {
+                    (None, None)
+                }
+                Some("multi") => (None, None),
+                Some("ssv") => (Some(Style::SpaceDelimited), None),
+                Some("tsv") => (Some(Style::TabDelimited), None),
+                Some("pipes") => (Some(Style::PipeDelimited), None),
+                _ => (None, Some(false)),
+            };
+        }
+        let style = node.get("style").and_then(|style| {
+            let known = serde_json::from_value(style.to_serde()).ok();
+            if known.is_none() {
+                let remedy = "use `form`, `simple`, `label`, `matrix`, `spaceDelimited`, `pipeDelimited` or `deepObject`";
+                self.document.report.warn(style, "this style is not known, so the default is used", remedy);
+            }
+            known
+        });
+        (style, node.get("explode").and_then(Node::as_bool))
+    }
+
+    /// Whether the runtime sends this itself: framing, the credential or the envelope.
+    fn is_sent_for_the_caller(&self, parameter: &contract::Parameter) -> bool {
+        let is = |location, name: &str| {
+            parameter.location == location
+                && (parameter.name == name
+                    || (location == Location::Header && parameter.name.eq_ignore_ascii_case(name)))
+        };
+        let api = &self.model.api;
+        let is_credential = |scheme: &SecurityScheme| match scheme {
+            SecurityScheme::ApiKey { location: KeyLocation::Header, name } => {
+                is(Location::Header, name)
+            }
+            SecurityScheme::ApiKey { location: KeyLocation::Query, name } => {
+                is(Location::Query, name)
+            }
+            _ => false,
+        };
+        let framing = "accept authorization content-length content-type host transfer-encoding";
+        (parameter.location == Location::Header && among(framing, &parameter.name.to_lowercase()))
+            || api.security.values().any(is_credential)
+            || ENVELOPE_SENT
+                .iter()
+                .filter_map(|field| api.contract.header(*field))
+                .any(|name| is(Location::Header, name))
+    }
+}
+
+fn undeclared<'d>(name: &str) -> Argument<'d> {
+    let typed = Parameter {
+        name: identifier(name, "param"),
+        wire: name.to_owned(),
+        location: Location::Path,
+        ty: Type::STRING,
+        required: true,
+        deprecated: false,
+        description: None,
+        default: None,
+    };
+    Argument {
+        typed,
+        wire: contract::Parameter::new(name, Location::Path),
+        sources: Vec::new(),
+        also_in_body: None,
+    }
+}
+
+impl Template {
+    /// Drops a fragment, and any `name={name}` of the query that is declared as a query parameter.
+    fn parse(key: &str, in_query: &dyn Fn(&str) -> bool) -> Self {
+        let key = key.trim().split('#').next().unwrap_or_default();
+        // RFC 6570's `{?a,b}` only repeats the query parameters.
+        let key = key.split_once("{?").map_or(key, |(path, _)| path);
+        let (path, query) = key.split_once('?').unwrap_or((key, ""));
+        let fixed: Vec<_> = query
+            .split('&')
+            .filter(|pair| {
+                !pair.is_empty() && !pair.split_once("={").is_some_and(|(name, _)| in_query(name))
+            })
+            .collect();
+        let whole = format!(
+            "{}{path}{}{}",
+            if path.starts_with('/') { "" } else { "/" },
+            if fixed.is_empty() { "" } else { "?" },
+            fixed.join("&")
+        );
+
+        let mut template = Self { path: String::new(), variables: IndexMap::new() };
+        let mut rest = whole.as_str();
+        while let Some((before, after)) = rest.split_once('{')
+            && let Some((inside, after)) = after.split_once('}')
+        {
+            // `{+path}`, `{path+}` and `{name=shelves/*}` span segments.
+            let (name, pattern) = inside.split_once('=').unwrap_or((inside, ""));
+            let spans =
+                name.contains(['+', '*']) || pattern.contains('/') || pattern.contains("**");
+            let name = name.trim_matches(['+', '*']);
+            template.path.extend([before, "{", name, "}"]);
+            template.variables.insert(name.to_owned(), spans);
+            rest = after;
+        }
+        template.path.push_str(rest);
+        template
+    }
+}

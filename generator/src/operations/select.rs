@@ -1,0 +1,300 @@
+//! Finds the document's operations, names them, and leaves out those that are not wanted.
+
+use std::collections::HashSet;
+
+use crate::document::{Document, METHODS, Node, NodeId};
+use crate::model::{Model, Name, Skipped};
+use crate::names::{Placed, Route, Tree, propose};
+use crate::settings::{self, Exclusions, OperationSettings, RootSettings};
+use crate::suggest::did_you_mean;
+
+/// An operation as the document has it.
+pub(crate) struct Found<'d> {
+    /// Upper case.
+    pub method: String,
+    pub path: &'d str,
+    pub node: &'d Node,
+    /// Its path item: what that refers to, and then the item itself.
+    pub items: Vec<&'d Node>,
+    pub id: Option<&'d str>,
+    pub tags: Vec<String>,
+    pub settings: OperationSettings,
+    /// The JSONPath by which an overlay reaches it.
+    pub target: String,
+}
+
+pub(crate) struct Selection<'d> {
+    pub entries: Vec<(Found<'d>, Placed)>,
+    pub tree: Tree,
+    /// The schemas that excluded operations refer to.
+    pub left_out: HashSet<NodeId>,
+}
+
+pub(crate) fn select<'d>(
+    document: &Document<'d>,
+    settings: &RootSettings,
+    model: &mut Model,
+) -> Selection<'d> {
+    let found = find(document, model);
+    // Names are given first, so that leaving an operation out renames no other.
+    let (placed, tree) = name(document, &found, &Name::new(&model.info.title));
+    let all: Vec<_> = found.into_iter().zip(placed).collect();
+    check_exclusions(document, &settings.exclude, &all);
+    let mut selection = Selection { entries: Vec::new(), tree, left_out: HashSet::new() };
+    for (found, placed) in all {
+        let by_name =
+            settings.exclude.operations.iter().any(|wanted| is_called(&found, &placed, wanted));
+        let marked = found.items.iter().any(|item| is_excluded(&settings.exclude, item));
+        if by_name || marked || found.settings.exclude || is_excluded(&settings.exclude, found.node)
+        {
+            let shared = found.items.iter().filter_map(|item| item.get("parameters"));
+            referred(document, shared.chain([found.node]).collect(), &mut selection.left_out);
+        } else if is_websocket(&found) {
+            let reason = "it upgrades to a WebSocket".to_owned();
+            let message = format!("`{} {}` gets no method: {reason}", found.method, found.path);
+            document.report.warn(
+                found.node,
+                message,
+                "call it with a WebSocket library; `x-surefoot: { exclude: true }` silences this",
+            );
+            model.skipped.push(Skipped {
+                id: found.id.map(str::to_owned),
+                method: found.method,
+                path: found.path.to_owned(),
+                reason,
+            });
+        } else {
+            selection.entries.push((found, placed));
+        }
+    }
+    let hidden = super::webhooks::operations(document)
+        .filter(|(_, node)| is_excluded(&settings.exclude, node));
+    referred(document, hidden.map(|(_, node)| node).collect(), &mut selection.left_out);
+    selection
+}
+
+/// Whether a node has an excluded tag, or is internal where such are excluded.
+pub(super) fn is_excluded(exclude: &Exclusions, node: &Node) -> bool {
+    (exclude.internal && node.flag("x-internal"))
+        || node.texts("tags").any(|tag| exclude.tags.iter().any(|t| t == tag))
+}
+
+fn find<'d>(document: &Document<'d>, model: &mut Model) -> Vec<Found<'d>> {
+    let mut found = Vec::new();
+    let Some(paths) = document.member(document.root, "paths") else { return found };
+    settings::refuse(document, paths);
+    if !paths.is_map() && !paths.is_null() {
+        document.report.error(
+            paths,
+            "`paths` must be a map",
+            "give each path as a key, such as `/pets:`",
+        );
+    }
+    for (path, item) in paths.members().filter(|(key, _)| !key.starts_with("x-")) {
+        let mut skip = |method: &str| {
+            let reason = "its `$ref` leads nowhere".to_owned();
+            model.skipped.push(Skipped {
+                id: None,
+                method: method.to_owned(),
+                path: path.to_owned(),
+                reason,
+            });
+        };
+        let mut holders = vec![(item, selector(&["paths", path]))];
+        match document.follow(item) {
+            Some(target) if target.reference.starts_with('#') && item.mark.file == 0 => {
+                holders.insert(0, (target.node, selector(&target.steps())))
+            }
+            Some(target) if !target.reference.is_empty() => {
+                holders.insert(0, (target.node, holders[0].1.clone()))
+            }
+            Some(_) => {}
+            None => skip("*"),
+        }
+        let mut methods = HashSet::new();
+        for (holder, at) in holders.iter().rev() {
+            settings::refuse(document, holder);
+            let standard =
+                holder.members().filter(|(key, _)| METHODS.contains(&key.to_lowercase().as_str()));
+            let standard = standard.map(|(key, node)| (key, node, format!("{at}.{key}")));
+            let additional = holder.entries("additionalOperations").map(|(key, node)| {
+                (key, node, format!("{at}.additionalOperations{}", &selector(&[key])[1..]))
+            });
+            for (method, node, target) in
+                standard.chain(additional).filter(|(key, ..)| methods.insert(key.to_uppercase()))
+            {
+                let method = method.to_uppercase();
+                let Some(end) = document.follow(node) else {
+                    skip(&method);
+                    continue;
+                };
+                if method.parse::<http::Method>().is_err()
+                    || !(end.node.is_map() || end.node.is_null())
+                {
+                    document.report.error(
+                        node,
+                        format!("`{method} {path}` is not an operation"),
+                        "give an HTTP method, with keys such as `responses` under it",
+                    );
+                    continue;
+                }
+                let declares = if node.has(settings::KEY) { node } else { end.node };
+                found.push(Found {
+                    method,
+                    path,
+                    node: end.node,
+                    items: holders.iter().map(|(holder, _)| *holder).collect(),
+                    id: end.node.text("operationId").map(str::trim).filter(|id| !id.is_empty()),
+                    tags: end.node.texts("tags").map(str::to_owned).collect(),
+                    settings: settings::read(document, declares),
+                    target,
+                });
+            }
+        }
+    }
+    found
+}
+
+/// The JSONPath of these keys.
+fn selector(keys: &[impl AsRef<str>]) -> String {
+    let step = |key: &str| {
+        if !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic()) {
+            return format!(".{key}");
+        }
+        let escape = |c: char| match c {
+            '\'' | '\\' => format!("\\{c}"),
+            _ if c.is_control() => format!("\\u{:04X}", c as u32),
+            _ => c.to_string(),
+        };
+        format!("['{}']", key.chars().map(escape).collect::<String>())
+    };
+    keys.iter().fold("$".to_owned(), |path, key| path + &step(key.as_ref()))
+}
+
+/// Declared names are placed first, then every name that is wanted, and only then the fallbacks.
+fn name(document: &Document<'_>, found: &[Found<'_>], title: &Name) -> (Vec<Placed>, Tree) {
+    let mut tree = Tree::new();
+    let mut placed: Vec<_> =
+        found.iter().map(|one| place_declared(document, one, &mut tree)).collect();
+    let route = |one: &'_ Found<'_>| {
+        propose(&Route { method: &one.method, path: one.path, id: one.id, tags: &one.tags }, title)
+    };
+    let proposals: Vec<_> = found.iter().map(route).collect();
+    let mut waiting: Vec<_> = (0..found.len()).filter(|&at| placed[at].is_none()).collect();
+    waiting.sort_by_key(|&at| {
+        (
+            proposals[at].rank,
+            found[at].path,
+            METHODS.iter().position(|m| m.eq_ignore_ascii_case(&found[at].method)),
+        )
+    });
+    for &at in &waiting {
+        let (resource, name) = &proposals[at].candidates[0];
+        placed[at] = tree.try_place(resource, name);
+    }
+    waiting.retain(|&at| placed[at].is_none());
+    for at in waiting {
+        let candidates = &proposals[at].candidates;
+        let (resource, name) = &candidates[0];
+        let blocked = tree.is_blocked(resource);
+        let mut others =
+            candidates.iter().skip(1).filter(|(other, _)| blocked || other.len() >= resource.len());
+        placed[at] = others
+            .find_map(|(resource, name)| tree.try_place(resource, name))
+            .or_else(|| Some(tree.place(resource, name)));
+    }
+    (placed.into_iter().flatten().collect(), tree)
+}
+
+fn place_declared(document: &Document<'_>, found: &Found<'_>, tree: &mut Tree) -> Option<Placed> {
+    let dotted = found.settings.name.as_ref()?;
+    let at = settings::place(found.node, &["name"]);
+    let names: Vec<_> = dotted.split('.').map(Name::new).collect();
+    if names.iter().any(|name| *name != name.led_by("a")) {
+        let remedy = "join words that begin with letters by dots, as in `payments.create`";
+        document.report.error(at, format!("`{dotted}` cannot name an operation"), remedy);
+        return None;
+    }
+    let (name, resource) = names.split_last()?;
+    let placed = tree.try_place(resource, name);
+    if placed.is_none() {
+        let message = format!(
+            "`{dotted}` clashes with another declared name, or with a member of the client"
+        );
+        document.report.error(
+            at,
+            message,
+            "choose another; a method and a resource cannot share a name",
+        );
+    }
+    placed
+}
+
+fn is_called(found: &Found<'_>, placed: &Placed, wanted: &str) -> bool {
+    found.id == Some(wanted)
+        || placed
+            .dotted()
+            .strip_prefix(wanted)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// An exclusion that matches nothing is an error, since what it meant would be published.
+fn check_exclusions(document: &Document<'_>, exclude: &Exclusions, all: &[(Found<'_>, Placed)]) {
+    let unmatched = |key, at: usize, wanted: &str, remedy| {
+        let place = settings::place(document.root, &["exclude", key, &at.to_string()]);
+        document.report.error(place, format!("`{wanted}` excludes nothing"), remedy);
+    };
+    let nodes = all
+        .iter()
+        .map(|(found, _)| found.node)
+        .chain(super::webhooks::operations(document).map(|(_, node)| node));
+    let tags: HashSet<_> = nodes.flat_map(|node| node.texts("tags")).collect();
+    for (at, tag) in exclude.tags.iter().enumerate().filter(|(_, tag)| !tags.contains(tag.as_str()))
+    {
+        unmatched(
+            "tags",
+            at,
+            tag,
+            did_you_mean(tag, tags.iter().copied(), "give a tag that an operation has"),
+        );
+    }
+    for (at, wanted) in exclude.operations.iter().enumerate() {
+        if !all.iter().any(|(found, placed)| is_called(found, placed, wanted)) {
+            let names: Vec<_> = all.iter().map(|(_, placed)| placed.dotted()).collect();
+            let known = names
+                .iter()
+                .map(String::as_str)
+                .chain(all.iter().filter_map(|(found, _)| found.id));
+            unmatched(
+                "operations",
+                at,
+                wanted,
+                did_you_mean(wanted, known, "`surefoot inspect` lists the operations"),
+            );
+        }
+    }
+}
+
+/// Adds everything that these nodes refer to, however indirectly.
+fn referred<'d>(document: &Document<'d>, mut next: Vec<&'d Node>, reached: &mut HashSet<NodeId>) {
+    while let Some(node) = next.pop() {
+        next.extend(
+            document
+                .step(node)
+                .map(|target| target.node)
+                .filter(|target| reached.insert(target.id())),
+        );
+        next.extend(node.children());
+    }
+}
+
+fn is_websocket(found: &Found<'_>) -> bool {
+    let switching = found.node.get("responses").and_then(|responses| responses.get("101"));
+    let texts = [
+        found.id,
+        found.node.text("summary"),
+        switching.and_then(|reply| reply.text("description")),
+    ];
+    let says_so = texts.into_iter().flatten().any(|text| text.to_lowercase().contains("websocket"));
+    found.node.has("x-dropshot-websocket") || (switching.is_some() && says_so)
+}

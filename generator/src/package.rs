@@ -1,0 +1,163 @@
+//! The names under which an API team publishes its SDKs.
+
+use std::path::PathBuf;
+
+use crate::document::Document;
+use crate::model::{Environment, Info, Name, Package};
+use crate::names::words::{among, version};
+use crate::names::{Scope, identifier};
+use crate::settings::{self, PackageSettings};
+use crate::{Diagnostic, Options, Place, api};
+
+const NAME_RULE: &str =
+    "use up to 64 letters, digits, `-` and `_`, with a letter first; `surefoot` is taken";
+
+pub(crate) fn check_option(options: &Options) -> Result<(), Diagnostic> {
+    match options.package.as_deref().filter(|name| !is_package_name(name)) {
+        None => Ok(()),
+        Some(name) => {
+            let place = Place { file: PathBuf::from("--package"), ..Place::default() };
+            Err(Diagnostic::error(place, format!("`{name}` cannot name a package"), NAME_RULE))
+        }
+    }
+}
+
+pub(crate) fn package(
+    document: &Document<'_>,
+    declared: &PackageSettings,
+    info: &Info,
+    options: &Options,
+) -> Package {
+    let checked =
+        |steps: &[&str], value: &Option<String>, is_valid: fn(&str) -> bool, remedy: &str| {
+            if let Some(value) = value.as_deref().filter(|value| !is_valid(value)) {
+                let place = settings::place(document.root, &[&["package"], steps].concat());
+                document.report.error(
+                    place,
+                    format!("`{value}` cannot be the package's `{}`", steps.join(".")),
+                    remedy,
+                );
+            }
+            value.clone()
+        };
+    let name = checked(&["name"], &declared.name, is_package_name, NAME_RULE);
+    let name = options.package.clone().or(name).unwrap_or_else(|| from_title(&info.title));
+    let class = |key, value, default| {
+        let chosen =
+            checked(&[key], value, is_identifier, "use letters and digits, as in `AcmeClient`");
+        Name::new(chosen.as_deref().unwrap_or(default))
+    };
+    let (client, error) =
+        (class("client", &declared.client, "Client"), class("error", &declared.error, "Error"));
+    if client.run_together() == error.run_together() {
+        let place = settings::place(document.root, &["package", "error"]);
+        document.report.error(
+            place,
+            "the client and the error have one name",
+            "rename one of them",
+        );
+    }
+    let variable = |key, value| {
+        checked(
+            &["env", key],
+            value,
+            is_identifier,
+            "use letters, digits and `_`, as in `ACME_API_KEY`",
+        )
+    };
+    Package {
+        version: checked(
+            &["version"],
+            &declared.version,
+            is_version,
+            "use three numbers, as in `1.4.0` or `1.4.0-beta.1`",
+        )
+        .or_else(|| is_version(&info.version).then(|| info.version.clone()))
+        .unwrap_or_else(|| "0.1.0".to_owned()),
+        client,
+        error,
+        user_agent: checked(
+            &["user_agent"],
+            &declared.user_agent,
+            is_token,
+            "use one word, such as `acme-sdk`; the version is added",
+        )
+        .unwrap_or_else(|| name.clone()),
+        license: checked(
+            &["license"],
+            &declared.license,
+            is_licence,
+            "use an SPDX expression, such as `MIT OR Apache-2.0`",
+        ),
+        repository: checked(
+            &["repository"],
+            &declared.repository,
+            api::is_absolute,
+            "use a URL that begins with `https://`",
+        ),
+        credential_variable: variable("credential", &declared.env.credential),
+        base_url_variable: variable("base_url", &declared.env.base_url),
+        environments: environments(document, declared),
+        name,
+    }
+}
+
+fn environments(document: &Document<'_>, declared: &PackageSettings) -> Vec<Environment> {
+    let written = document
+        .member(document.root, settings::KEY)
+        .and_then(|all| all.get("package")?.get("environments"));
+    let mut names = Scope::default();
+    let in_order = written.into_iter().flat_map(|node| node.members());
+    let environment = |(key, node): (&str, _)| {
+        let url = declared.environments.get(key)?;
+        if !api::is_absolute(url) {
+            document.report.error(
+                node,
+                format!("`{url}` is not a base URL"),
+                "use a URL that begins with `https://`",
+            );
+        }
+        Some(Environment {
+            name: names.claim(&identifier(key, "environment")),
+            url: url.trim_end_matches('/').to_owned(),
+        })
+    };
+    in_order.filter_map(environment).collect()
+}
+
+fn from_title(title: &str) -> String {
+    let title = Name::new(title);
+    let plain = |word: &&String| {
+        !among("api apis rest http openapi swagger the preview specification", word)
+            && version(word).is_none()
+    };
+    let words: Vec<_> = title.words().iter().filter(plain).take(5).collect();
+    Some(Name::of(&words).led_by("api").kebab())
+        .filter(|name| is_package_name(name) && name != "api")
+        .unwrap_or_else(|| "api-client".to_owned())
+}
+
+fn is_package_name(name: &str) -> bool {
+    let ends_well = name.ends_with(|c: char| c.is_ascii_alphanumeric());
+    is_identifier(&name.replace('-', "_"))
+        && ends_well
+        && name.len() <= 64
+        && !name.eq_ignore_ascii_case("surefoot")
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+fn is_version(text: &str) -> bool {
+    semver::Version::parse(text).is_ok_and(|version| version.build.is_empty())
+}
+
+fn is_token(text: &str) -> bool {
+    http::HeaderName::try_from(text).is_ok()
+}
+
+fn is_licence(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || " .-+()".contains(c))
+}

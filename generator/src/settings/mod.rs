@@ -1,0 +1,177 @@
+//! `x-surefoot`: what a document declares beyond OpenAPI.
+//!
+//! The doc comments here are published in the JSON Schema.
+
+mod read;
+mod server;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use surefoot_contract::{Batch, Contract, Discovery, EnvelopeField, ErrorShape, Idempotency, Kind};
+use surefoot_contract::{Lifecycle, OrFalse, Pacing, Paging, Period, Pointer, Profile, RetryClass};
+use surefoot_contract::{StateTokens, Stream, TestMode};
+
+pub(crate) use read::{KEY, place, read, refuse};
+
+/// `x-surefoot` at the root of a document.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RootSettings {
+    pub profile: Profile,
+    /// How mutations take a key, or `false` if they take none.
+    pub idempotency: Option<OrFalse<Idempotency>>,
+    /// The header name of each envelope field, or `false` to leave the field out.
+    pub envelope: BTreeMap<EnvelopeField, OrFalse<String>>,
+    pub state_tokens: StateTokens,
+    pub discovery: Option<Discovery>,
+    pub errors: ErrorShape,
+    pub pacing: Pacing,
+    pub test_mode: Option<TestMode>,
+    /// Paging schemes. A read takes the first whose parameter and fields it has.
+    pub paging: Vec<Paging>,
+    pub package: PackageSettings,
+    pub exclude: Exclusions,
+    server: Option<server::ApiFacts>,
+}
+
+/// What the generated packages are called.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PackageSettings {
+    /// Default: from the document's title.
+    pub name: Option<String>,
+    /// Such as `1.4.0`. Default: the document's version if it has that form, or else `0.1.0`.
+    pub version: Option<String>,
+    /// The client's class. Default `Client`.
+    pub client: Option<String>,
+    /// The base of every error. Default `Error`.
+    pub error: Option<String>,
+    /// The product in `User-Agent`, without a version. Default: the package's name.
+    pub user_agent: Option<String>,
+    /// An SPDX expression, such as `MIT`.
+    pub license: Option<String>,
+    /// The URL of the package's source.
+    pub repository: Option<String>,
+    /// The environment variables that a client reads for what the application does not give.
+    pub env: Variables,
+    /// Base URLs by name. The first is the default.
+    pub environments: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Variables {
+    pub credential: Option<String>,
+    pub base_url: Option<String>,
+}
+
+/// The operations to leave out of the SDK, with the types that only they use.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Exclusions {
+    /// Those with any of these tags.
+    pub tags: Vec<String>,
+    /// Each is an `operationId`, an operation's dotted name, or a resource's.
+    pub operations: Vec<String>,
+    /// Those marked `x-internal: true`.
+    pub internal: bool,
+}
+
+/// `x-surefoot` on an operation.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OperationSettings {
+    /// Its resources and method, such as `payments.create`.
+    pub name: Option<String>,
+    /// Default: by the HTTP method.
+    pub kind: Option<Kind>,
+    /// Default: `keyed` with a key; otherwise `safe` for reads, PUT and DELETE.
+    pub retry: Option<RetryClass>,
+    /// How it takes a key, or `false` if it takes none. Replaces the root's setting whole.
+    pub idempotency: Option<OrFalse<Idempotency>>,
+    /// How it is paged, or `false` if one reply is all.
+    pub paging: Option<OrFalse<Paging>>,
+    /// How its reply is streamed, or `false` if it is not.
+    pub stream: Option<OrFalse<Stream>>,
+    /// Whether the reply is a file, whatever its media type.
+    pub download: Option<bool>,
+    pub batch: Option<Batch>,
+    pub long_running: Option<LongRunningSettings>,
+    /// Replaces the default deadline.
+    pub deadline: Option<Period>,
+    /// Body fields that must never be stored.
+    pub sensitive: Vec<Pointer>,
+    /// Leave it out of the SDK.
+    pub exclude: bool,
+    server: Option<server::OperationFacts>,
+}
+
+/// How to follow the work that an operation starts. Operations go by dotted name or `operationId`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LongRunningSettings {
+    /// Fetches the operation resource.
+    pub poll: String,
+    /// Streams the operation resource as it changes.
+    pub wait: Option<String>,
+    pub cancel: Option<String>,
+    /// The parameter of those operations that takes the id. Default: the last in the path.
+    pub id_parameter: Option<String>,
+    #[serde(default)]
+    pub lifecycle: Lifecycle,
+}
+
+/// `x-surefoot` on a schema or a property.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SchemaSettings {
+    /// The name of its type in the SDK.
+    pub name: Option<String>,
+    /// On a property, the name of its field in the SDK.
+    pub field: Option<String>,
+}
+
+/// `x-surefoot` on a parameter.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ParameterSettings {
+    /// The name of its argument in the SDK.
+    pub name: Option<String>,
+    /// Whether the body's field of the same name is the same argument, and is filled from it.
+    pub also_in_body: Option<bool>,
+}
+
+impl RootSettings {
+    pub fn contract(&self) -> Contract {
+        Contract {
+            profile: self.profile,
+            idempotency: self.idempotency.clone(),
+            envelope: self.envelope.clone(),
+            state_tokens: self.state_tokens,
+            discovery: self.discovery.clone(),
+            errors: self.errors.clone(),
+            pacing: self.pacing.clone(),
+            test_mode: self.test_mode.clone(),
+        }
+    }
+}
+
+/// The JSON Schema of `x-surefoot`, as published in `docs/x-surefoot.schema.json`.
+pub fn extension_schema() -> String {
+    /// The `x-surefoot` extension of an OpenAPI document, in each place where it may stand.
+    #[derive(JsonSchema)]
+    #[schemars(untagged, title = "x-surefoot")]
+    #[expect(dead_code, reason = "only its schema is used")]
+    enum Extension {
+        Root(Box<RootSettings>),
+        Operation(Box<OperationSettings>),
+        Schema(SchemaSettings),
+        Parameter(ParameterSettings),
+    }
+    // Sorted, so that the text does not depend on which features `serde_json` was built with.
+    let mut schema = schemars::schema_for!(Extension).to_value();
+    schema.sort_all_objects();
+    format!("{schema:#}\n")
+}
