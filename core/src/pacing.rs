@@ -94,13 +94,10 @@ impl Lanes {
 }
 
 impl Pass<'_> {
-    /// Ends the attempt with what its reply said. `hold` is the wait that a rejection asked for.
+    /// Ends the attempt with what its reply said. `hold` is the wait that a rejection for quota
+    /// or overload asked for.
     pub(crate) fn finish(mut self, meta: &Meta, hold: Option<Duration>) {
-        self.signal = Signal {
-            success: meta.status < 400,
-            hold: hold.filter(|_| matches!(meta.status, 429 | 503)),
-            allowance: allowance(meta),
-        };
+        self.signal = Signal { success: meta.status < 400, hold, allowance: allowance(meta) };
     }
 
     /// Whether the attempt had to queue.

@@ -51,7 +51,11 @@ impl Scrubber {
     pub(crate) fn add_headers(&mut self, headers: &HeaderMap) {
         let secret = headers.values().filter(|value| value.is_sensitive());
         for text in secret.filter_map(|value| value.to_str().ok()) {
-            self.add(text.rsplit(' ').next().unwrap_or(text));
+            // A header may hold several, as cookies do, and a server may echo any one alone.
+            for part in text.split([' ', ';', ',']) {
+                self.add(part);
+                self.add(part.split_once('=').unwrap_or_default().1.trim_matches('"'));
+            }
         }
     }
 

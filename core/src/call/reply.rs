@@ -122,7 +122,9 @@ impl Call {
             failure.release = json::text_at(&body, &at);
         }
         if let Some(pass) = pass {
-            pass.finish(&meta, failure.retry_after);
+            let is_limit = meta.status == 503
+                || matches!(failure.kind, ErrorKind::RateLimited | ErrorKind::Overloaded);
+            pass.finish(&meta, failure.retry_after.filter(|_| is_limit));
         }
         let in_body = failure.request_id.take().filter(|_| meta.given_request_id().is_none());
         let mut failure = failure.with_reply(meta, body);

@@ -1,19 +1,32 @@
 //! The runtime against real sockets. Each test asserts on what the server saw and the caller got.
 
+mod authority;
 mod batch_journal;
 mod batches;
+mod credentials;
+mod dpop;
 mod envelope;
 mod files;
+mod fixtures;
+mod job;
+mod journal;
+mod journal_files;
 mod keys;
 mod load;
 mod long_running;
 #[cfg(target_os = "linux")]
 mod memory;
+mod mock;
+mod networks;
+mod observability;
 mod outcomes;
+mod pacing;
 mod paging;
+mod processes;
 mod regions;
 mod rig;
 mod routing;
+mod secrets;
 mod sessions;
 mod streams;
 mod support;

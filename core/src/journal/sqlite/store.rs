@@ -250,8 +250,9 @@ fn is_blank(connection: &Connection, path: &Path) -> Result<bool, Fault> {
 #[cfg(unix)]
 fn restrict(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
-    match fs::metadata(path).map(|metadata| metadata.permissions().mode()) {
-        Ok(mode) if mode & 0o077 != 0 => {
+    let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file);
+    match file.map(|file| file.permissions().mode()) {
+        Some(mode) if mode & 0o077 != 0 => {
             fs::set_permissions(path, PermissionsExt::from_mode(0o600))
         }
         _ => Ok(()),
@@ -272,4 +273,34 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
 
 fn stamp(time: Duration) -> i64 {
     millis::whole(time).try_into().unwrap_or(i64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::worker::Worker;
+    use super::*;
+
+    fn intent(id: &str, size: usize) -> Intent {
+        let stored = serde_json::json!({
+            "format": 1, "id": id, "operation": "x".repeat(size), "method": "POST",
+            "retry": "keyed", "caller_key": false, "first_sent_ms": 0,
+        });
+        Intent::import(&stored.to_string()).unwrap()
+    }
+
+    /// SQLite fails at its page limit as it does on a full disk.
+    #[tokio::test]
+    async fn a_full_disk_is_named_and_no_entry_is_reported_that_is_not_stored() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("writes.db"), true).unwrap();
+        store.connection.execute_batch("PRAGMA max_page_count = 8").unwrap();
+        let worker = Worker::start(store.path.clone(), Some(store));
+        let begin = |intent: Intent| worker.ask(move |store| store.begin(&intent).map(drop));
+
+        let (small, large) = (begin(intent("small", 1)), begin(intent("large", 1 << 20)));
+        let error = large.await.unwrap_err().at(Path::new("writes.db"));
+        assert!(error.0.contains("the disk is full"), "{error}");
+        let stored = usize::from(small.await.is_ok());
+        assert_eq!(worker.ask(Store::pending).await.unwrap().len(), stored);
+    }
 }

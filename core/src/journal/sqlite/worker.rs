@@ -13,6 +13,7 @@ use super::store::Store;
 pub(super) struct Worker(Sender<Box<dyn Job>>);
 
 trait Job: Send {
+    /// Fails only with a fault that ends the transaction, and so concerns the other jobs.
     fn run(&mut self, store: &Store) -> Result<(), Fault>;
     /// `committed` is how the job's transaction ended.
     fn answer(self: Box<Self>, committed: Result<(), Fault>);
@@ -49,6 +50,7 @@ impl<T: Send, F: FnOnce(&Store) -> Result<T, Fault> + Send> Job for Asked<F, T> 
     fn run(&mut self, store: &Store) -> Result<(), Fault> {
         self.result = self.work.take().map(|work| work(store));
         match &self.result {
+            Some(Err(fault @ (Fault::Moved | Fault::Damaged))) => Err(fault.clone()),
             Some(Err(fault)) if store.was_rolled_back() => Err(fault.clone()),
             _ => Ok(()),
         }
