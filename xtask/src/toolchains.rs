@@ -121,6 +121,9 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_PRISM", None, || {
             Ok(npm("prism", &["@stoplight/prism-cli@5.16.0"])?.join(".bin/prism"))
         })?,
+        program("SUREFOOT_OIDC_PROVIDER", None, || {
+            Ok(npm("oidc-provider", &["oidc-provider@9.13.3"])?.join("oidc-provider"))
+        })?,
         program("SUREFOOT_STRIPE_PYTHON", None, || python("stripe", &["stripe==17.2.0"]))?,
     ])
 }
