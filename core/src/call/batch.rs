@@ -97,6 +97,14 @@ impl Call {
             Err(failure) => failure,
         };
         let intent = self.close_batch_entry().await;
+        // The batch's own token must not count as a later write's when the rest of it is resumed.
+        if let Some(intent) = &intent
+            && self.tally.as_ref().is_some_and(|tally| tally.has_results())
+        {
+            let mut session = lock(&self.client.session);
+            let mark = session.view.present(None).mark;
+            session.begin(intent.0.id.clone(), mark);
+        }
         let error = self.conclude(ending, intent.clone());
         let results = self.tally.take().zip(error.intent().or(intent.as_ref()));
         results.and_then(|(tally, intent)| tally.into_results(&error, intent)).ok_or(error)
@@ -148,9 +156,6 @@ impl Call {
         let id = digest::of(&[whole.id(), &hex::encode(&message.payload.fingerprint())]).into();
         let rest = Intent(Arc::new(Data { id, message: Some(message), ..Data::clone(&whole.0) }));
         journal.begin(rest.clone()).await?;
-        let mut session = lock(&self.client.session);
-        let mark = session.view.present(None).mark;
-        session.begin(rest.0.id.clone(), mark);
         Ok(rest)
     }
 

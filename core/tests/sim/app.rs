@@ -50,7 +50,7 @@ impl Answer {
 
 pub fn run() {
     let mut previous: Option<Rc<Process>> = None;
-    for _ in 0..pick(&[0, 0, 0, 1, 1, 2]) {
+    for _ in 0..pick(&[0, 0, 0, 0, 0, 0, 0, 1, 1, 2]) {
         let dies_at = now() + up_to(pick(&[300, 1500, 10_000]));
         let process = Process::start(previous.as_deref(), Some(dies_at));
         process.work(Some(dies_at));
@@ -70,8 +70,7 @@ pub fn run() {
     let client = process.handles.borrow()[0].client.clone();
     runtime::join(&[spawn(async move {
         let pending = client.pending().await.unwrap();
-        let listed = pending.iter().flat_map(|intent| writes_of(intent).iter()).collect();
-        with(|world| world.audit(listed));
+        with(|world| world.audit(|| pending.iter().flat_map(|i| writes_of(i).iter()).collect()));
     })]);
 }
 
@@ -135,7 +134,7 @@ impl Process {
                 until(dies_at, process.caller(number)).await;
             })
         };
-        runtime::join(&(0..pick(&[1, 1, 2, 2, 3, 4])).map(start).collect::<Vec<_>>());
+        runtime::join(&(0..pick(&[1, 1, 1, 1, 2, 2, 2, 4])).map(start).collect::<Vec<_>>());
     }
 
     fn newest(&self) -> Handle {
@@ -146,7 +145,7 @@ impl Process {
         if number == 0 && with(|world| world.history.process > 0) {
             self.resolve_all().await;
         }
-        for _ in 0..=below(5) {
+        for _ in 0..pick(&[1, 1, 2, 2, 3, 5]) {
             sleep(up_to(pick(&[0, 30, 30, 300, 300, 3000]))).await;
             let intent = match below(20) {
                 0..4 => self.send(Op::Read, Writes::default()).await,
@@ -163,7 +162,9 @@ impl Process {
                 self.deal_with(intent).await;
             }
         }
-        self.send(Op::Read, Writes::default()).await;
+        if with(|world| world.history.sessions.iter().any(|s| s.promised != Writes::default())) {
+            self.send(Op::Read, Writes::default()).await;
+        }
     }
 
     async fn write(&self, op: Op, caller_key: bool) -> Option<Intent> {

@@ -288,7 +288,7 @@ impl World {
     }
 
     /// Once every request has arrived or been lost. `listed` is what `pending` now gives.
-    pub fn audit(&mut self, listed: Writes) {
+    pub fn audit(&mut self, listed: impl Fn() -> Writes) {
         for (id, write) in std::mem::take(&mut self.history.writes).into_iter().enumerate() {
             let times = write.executions;
             if times > 0 && !matches!(write.op, Op::Put | Op::Delete) {
@@ -299,7 +299,7 @@ impl World {
             }
             let is_remembered = self.plan.durable || write.process == self.history.process;
             if times > 0 && !write.acknowledged && is_remembered {
-                let is_listed = listed.covers(Writes::of(id));
+                let is_listed = listed().covers(Writes::of(id));
                 require!(self, DoubtIsListed, is_listed, "write {id} ran, and nobody knows of it");
             }
         }

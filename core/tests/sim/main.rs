@@ -16,6 +16,8 @@ mod tally;
 mod world;
 
 use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 use std::{env, panic, thread};
 
@@ -33,30 +35,25 @@ fn simulate(seed: u64, defect: Option<Defect>, traced: bool) -> World {
     world::end()
 }
 
-/// Stops at the first seed that breaks a rule.
-fn explore(seeds: impl Iterator<Item = u64>) -> Result<Tally, u64> {
-    let mut tally = Tally::default();
-    for seed in seeds {
-        let world = simulate(seed, None, false);
-        if !world.violations.is_empty() {
-            return Err(seed);
+/// Uses every core, and stops at the lowest seed that breaks a rule.
+fn explore(seeds: Range<u64>) -> Result<Tally, u64> {
+    let (next, end) = (AtomicU64::new(seeds.start), AtomicU64::new(seeds.end));
+    let total = Mutex::new(Tally::default());
+    let work = || {
+        while let Some(seed) = Some(next.fetch_add(1, Relaxed)).filter(|n| *n < end.load(Relaxed)) {
+            let world = simulate(seed, None, false);
+            if !world.violations.is_empty() {
+                end.fetch_min(seed, Relaxed);
+            }
+            total.lock().unwrap().add(&world.tally);
         }
-        tally.add(&world.tally);
-    }
-    Ok(tally)
-}
-
-fn explore_on_every_core(seeds: Range<u64>) -> Result<Tally, u64> {
+    };
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        let share = |core| seeds.clone().skip(core).step_by(cores);
-        let workers: Vec<_> =
-            (0..cores).map(share).map(|seeds| scope.spawn(|| explore(seeds))).collect();
-        workers.into_iter().try_fold(Tally::default(), |mut all, worker| {
-            all.add(&worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?);
-            Ok(all)
-        })
-    })
+    thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(work))));
+    match end.into_inner() {
+        end if end == seeds.end => Ok(total.into_inner().unwrap()),
+        seed => Err(seed),
+    }
 }
 
 fn setting(name: &str) -> Option<u64> {
@@ -73,7 +70,8 @@ fn every_seed_keeps_every_promise() {
         return;
     }
     let (seeds, started) = (setting("SUREFOOT_SEEDS").unwrap_or(DEFAULT_SEEDS), Instant::now());
-    match explore_on_every_core(0..seeds) {
+    let first = setting("SUREFOOT_FIRST_SEED").unwrap_or(0);
+    match explore(first..first + seeds) {
         Ok(tally) => {
             println!("{seeds} seeds in {:.1?}\n{tally}", started.elapsed());
             assert_eq!(tally.missing(), [""; 0], "these never happened, so they are not tested");

@@ -194,8 +194,11 @@ impl World {
 
     fn read(&mut self, request: &Sent) -> Reply {
         let length = self.server.logs[request.region].len();
-        // Without lag a read sees everything, whatever its token, so lag is the common case.
-        let lags = length > 0 && (self.strikes(Fault::ReplicaLag) || percent(70));
+        // Without lag a read sees everything, whatever its token, so every seed has lag.
+        let lags = length > 0 && percent(75);
+        if lags {
+            self.saw(Scene::ReplicaLag);
+        }
         let reached = if lags { below(length as u64) as usize } else { length };
         let mut view: Writes =
             self.server.logs[request.region][..reached].iter().copied().collect();
