@@ -130,6 +130,9 @@ impl Pages {
         asked: Option<String>,
     ) -> Result<Turn, Flaw> {
         let (meta, body) = (&response.meta, &response.body[..]);
+        if body.trim_ascii().is_empty() && meta.status != 204 {
+            return Err(Flaw::Shape("the page has no body".into()));
+        }
         let seen = if let Position::Page { seen, .. } = self.cursor.position { seen } else { 0 };
         let sheet =
             Sheet { body, headers: &meta.headers, url: &meta.url, asked: asked.as_deref(), seen };

@@ -24,7 +24,11 @@ impl Drop for Unfinished {
 impl Download {
     /// Writes the rest of the download to a file, and returns the bytes written. A file that is
     /// there already is replaced only once the new one is whole, and keeps its permissions.
+    /// After a 304 it is left alone.
     pub async fn save(mut self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        if self.meta.status == 304 {
+            return Ok(0);
+        }
         let (path, meta, before) = (path.as_ref(), self.meta.clone(), self.received());
         let unwritable = |error: io::Error| {
             meta.error(

@@ -29,7 +29,7 @@ pub(super) struct Turn {
     pub next: Position,
     /// The listing, or this pass of a feed, ends here.
     pub last: bool,
-    /// Nothing but an empty page would end the listing.
+    /// The listing goes by number, and no count bounds it.
     pub unbounded: bool,
     pub release: Option<String>,
 }
@@ -98,7 +98,7 @@ pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
         items: items.into_iter().map(span).collect(),
         next,
         last,
-        unbounded: total.or(pages).is_none()
+        unbounded: (more.is_some() || total.or(pages).is_none())
             && matches!(paging.style, PagingStyle::Offset | PagingStyle::Page),
         release: field(&paging.release).and_then(json::text),
     })

@@ -112,6 +112,16 @@ async fn the_reply_limit_binds_only_a_file_in_memory() {
     assert!(error.message.contains("absent/file"), "{error}");
 }
 
+#[tokio::test]
+async fn a_copy_that_is_still_current_is_not_emptied() {
+    let server = Scripted::start([reply(304).text("")]).await;
+    let copy = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&copy, "current").unwrap();
+    let request = plain(&server.url).request("GET", "/file").header("If-None-Match", "\"1\"");
+    assert_eq!(request.download().await.unwrap().save(&copy).await.unwrap(), 0);
+    assert_eq!(std::fs::read_to_string(&copy).unwrap(), "current");
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn saving_writes_through_a_link_and_keeps_a_private_file_private() {

@@ -127,7 +127,13 @@ async fn a_listing_that_goes_round_is_an_error() {
     let to = |item: u8, next: &str| page(json!({ "data": [item], "next": next }));
     let by_number = listing("GET", json!({ "style": "page", "request": { "query": "p" } }));
     let by_url = listing("GET", json!({ "style": "next-url", "next": "/next" }));
+    let by_offset = listing(
+        "GET",
+        json!({ "style": "offset", "request": { "query": "p" }, "total": "/total", "has_more": "/more" }),
+    );
+    let same = page(json!({ "data": [1], "total": 2, "more": true }));
     for (operation, steps, delivered) in [
+        (by_offset, vec![same; 2], 1),
         (by_cursor(), vec![to(1, "a"), to(1, "a")], 1),
         (by_cursor(), vec![to(1, "a"), to(2, "b"), to(3, "a")], 2),
         (by_url, vec![to(1, "?p=2"), to(2, "/things")], 1),
@@ -136,6 +142,17 @@ async fn a_listing_that_goes_round_is_an_error() {
         let server = Scripted::start(steps).await;
         let (items, error) = drain(&mut plain(&server.url).call(operation).pages().items()).await;
         assert_eq!((items.len(), error), (delivered, Some(ErrorKind::Protocol)));
+    }
+}
+
+#[tokio::test]
+async fn only_a_204_may_have_no_body() {
+    for (status, error) in
+        [(204, None), (200, Some(ErrorKind::Decode)), (304, Some(ErrorKind::Decode))]
+    {
+        let server = Scripted::start([reply(status).text("")]).await;
+        let mut items = plain(&server.url).call(by_cursor()).pages().items();
+        assert_eq!(drain(&mut items).await, (vec![], error), "{status}");
     }
 }
 
