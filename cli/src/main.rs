@@ -2,6 +2,7 @@
 
 mod call;
 mod chaos;
+mod conform;
 mod connection;
 mod document;
 mod failure;
@@ -50,6 +51,8 @@ enum Command {
     Sandbox(sandbox::Options),
     /// Make the network in front of any server fail, repeatably
     Chaos(chaos::Options),
+    /// Test an SDK against the conformance cases, through its driver
+    Conform(conform::Options),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -89,6 +92,7 @@ impl Command {
             Self::Resume(options) => block_on(resume::run(&options)),
             Self::Sandbox(options) => block_on(sandbox::run(options)),
             Self::Chaos(options) => block_on(chaos::run(options)),
+            Self::Conform(options) => block_on(conform::run(options)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "surefoot", &mut script);
