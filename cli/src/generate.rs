@@ -28,6 +28,9 @@ pub struct Options {
     /// A checkout of Surefoot, whose runtime the package is to use
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     runtime: Option<PathBuf>,
+    /// Copy the runtime into the package, which then installs alone
+    #[arg(long, requires = "runtime")]
+    bundle: bool,
     /// Write nothing, and fail if DIR is out of date
     #[arg(long)]
     check: bool,
@@ -38,14 +41,14 @@ fn languages() -> PossibleValuesParser {
 }
 
 pub fn run(options: Options) -> Result {
-    let Options { document, lang, out, package, runtime, check } = options;
+    let Options { document, lang, out, package, runtime, bundle, check } = options;
     let loaded = document.load(package)?;
     warn(&loaded.warnings);
 
     let chosen = Language::ALL.iter().filter(|language| lang == ALL || lang == language.name());
     let targets = chosen.map(|&language| {
         let out = if lang == ALL { out.join(language.name()) } else { out.clone() };
-        Target { language, out, runtime: runtime.clone() }
+        Target { language, out, runtime: runtime.clone(), bundle }
     });
     let plan = generate(&loaded.model, &targets.collect::<Vec<_>>()).map_err(Failure::input)?;
     let (out, files) = (out.display(), count(plan.file_count(), "file"));

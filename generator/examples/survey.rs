@@ -26,7 +26,11 @@ fn survey() -> Result<(), Box<dyn Error>> {
     let language: Language = language.to_string_lossy().parse()?;
     let loaded = load(&document, &[], &Options::default())?;
     let model = &loaded.model;
-    generate(model, &[Target { language, out: out.clone(), runtime: Some(runtime) }])?.apply()?;
+    generate(
+        model,
+        &[Target { language, out: out.clone(), runtime: Some(runtime), bundle: false }],
+    )?
+    .apply()?;
     match language {
         Language::Rust => {
             fs::create_dir_all(out.join("examples"))?;

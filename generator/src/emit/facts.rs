@@ -22,9 +22,11 @@ pub fn conduct(operation: &Operation) -> String {
         vec![format!("{}.", code(&format!("{} {}", descriptor.method, operation.path)))];
     let retry = match descriptor.retry {
         RetryClass::Keyed if descriptor.batch.is_some() => {
-            "Safe to retry: each item has an idempotency key, and is executed once."
+            "Safe to retry: each item keeps its idempotency key, and so is executed once."
         }
-        RetryClass::Keyed => "Safe to retry: it has an idempotency key, and is executed once.",
+        RetryClass::Keyed => {
+            "Safe to retry: every attempt of a call sends the same idempotency key."
+        }
         RetryClass::Safe if descriptor.kind.writes() => "Safe to retry: repeating it does no harm.",
         RetryClass::Safe => "Safe to retry: it only reads.",
         RetryClass::Unprotected => {

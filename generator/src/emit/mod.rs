@@ -32,6 +32,8 @@ pub struct Target {
     pub out: PathBuf,
     /// The Surefoot checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
     pub runtime: Option<PathBuf>,
+    /// Copies the runtime into the SDK, which then needs nothing else of Surefoot's.
+    pub bundle: bool,
 }
 
 /// What an emitter makes.

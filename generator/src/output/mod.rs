@@ -59,6 +59,10 @@ pub enum GenerateError {
     DamagedManifest { path: PathBuf, reason: String },
     #[error("{} is not a Surefoot checkout; give the folder that holds `core/`", .0.display())]
     NoRuntime(PathBuf),
+    #[error(
+        "`--bundle` copies the runtime from a Surefoot checkout; give one with `--runtime DIR`"
+    )]
+    NothingToBundle,
     #[error("`{name}` cannot name a {language} package; choose another with `--package`")]
     PackageName { name: String, language: &'static str },
     #[error("cannot {action} {}: {error}", .path.display())]

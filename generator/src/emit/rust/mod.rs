@@ -1,5 +1,6 @@
 //! The Rust emitter. The crate that it writes stands on `surefoot::model` and `surefoot::typed`.
 
+mod bundle;
 mod client;
 mod enums;
 mod manual;

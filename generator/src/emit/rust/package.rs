@@ -1,6 +1,6 @@
 //! `Cargo.toml`, the crate's root, and how to install the crate.
 
-use super::{client, resources, source, syntax};
+use super::{bundle, client, resources, source, syntax};
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{Target, paths, prose};
 use crate::model::Model;
@@ -61,12 +61,26 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
             language: "Rust",
         });
     }
-    let manifest = manifest(model, &paths::runtime(target)?);
-    Ok(vec![
+    let checkout = paths::runtime(target)?;
+    let (mut files, runtime) = match (target.bundle, &target.runtime) {
+        (false, _) => (Vec::new(), format!("path = {}", quoted(&format!("{checkout}/core")))),
+        (true, None) => return Err(GenerateError::NothingToBundle),
+        (true, Some(checkout)) => {
+            let (sdk, folder) = (&model.package.name, bundle::FOLDER);
+            let name = quoted(&bundle::name(sdk, "surefoot"));
+            (
+                bundle::files(sdk, checkout)?,
+                format!("package = {name}, path = \"{folder}/surefoot\""),
+            )
+        }
+    };
+    let manifest = manifest(model, &runtime);
+    files.extend([
         File { path: "Cargo.toml".into(), text: manifest, owner: Owner::Shared(YOURS) },
         source("lib.rs", &root(model)),
         File { path: "src/custom.rs".into(), text: CUSTOM.into(), owner: Owner::User },
-    ])
+    ]);
+    Ok(files)
 }
 
 pub fn instructions(model: &Model, target: &Target) -> Result<String, GenerateError> {
@@ -88,10 +102,14 @@ pub fn instructions(model: &Model, target: &Target) -> Result<String, GenerateEr
 
 pub const TOKIO: &str = "cargo add tokio --features macros,rt-multi-thread";
 
+/// A TOML string. A JSON string is one, unless it holds DEL.
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "")
+}
+
+/// `runtime` is the keys that say where the runtime is.
 fn manifest(model: &Model, runtime: &str) -> String {
     let package = &model.package;
-    // A JSON string is a TOML string, unless it holds DEL.
-    let quoted = |text: &str| serde_json::Value::from(text).to_string().replace('\u{7f}', "");
     let mut code = Code::default();
     code.line(format!("# {NOTICE}"));
     code.gap();
@@ -114,8 +132,8 @@ fn manifest(model: &Model, runtime: &str) -> String {
     code.lines(FEATURES);
     code.gap();
     code.line("[dependencies]");
-    let (version, path) = (quoted(env!("CARGO_PKG_VERSION")), quoted(&format!("{runtime}/core")));
-    code.line(format!("surefoot = {{ version = {version}, path = {path}, {NEEDED} }}"));
+    let version = quoted(env!("CARGO_PKG_VERSION"));
+    code.line(format!("surefoot = {{ version = {version}, {runtime}, {NEEDED} }}"));
     code.line(YOURS);
     code.finish()
 }
@@ -134,7 +152,7 @@ fn root(model: &Model) -> String {
     code.line("pub use surefoot::typed::exports::*;");
     code.gap();
     code.line(format!("pub use client::{client};"));
-    if model.root.operations.iter().any(|id| resources::has_builder(&model[*id])) {
+    if resources::declares_types(model, &model.root) {
         code.line("pub use client::*;");
     }
     let error = syntax::type_name(&model.package.error);

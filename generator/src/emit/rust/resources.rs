@@ -10,7 +10,7 @@ use super::syntax::{self, string};
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::{facts, json};
 use crate::model::{Body, BodyContent, EventType, Literal, Model, Name, Operation, Parameter};
-use crate::model::{Reply, Resource, Type};
+use crate::model::{LongRunningTypes, Reply, Resource, Type};
 use crate::output::File;
 
 /// What `surefoot::client!` gives the client.
@@ -60,8 +60,10 @@ fn file(model: &Model, resource: &Resource) -> File {
 
 /// The names of the types that a resource's file declares.
 pub fn declared_names(model: &Model, resource: &Resource, own: &str) -> HashSet<String> {
-    let builders = resource.operations.iter().map(|id| builder_name(&model[*id], own));
-    builders.chain([own.to_owned()]).collect()
+    let operations = resource.operations.iter().map(|id| &model[*id]);
+    let names = operations
+        .flat_map(|operation| [builder_name(model, operation), handle_name(model, operation)]);
+    names.chain([own.to_owned()]).collect()
 }
 
 /// The methods of a resource or of the client, then their builders and descriptors.
@@ -97,15 +99,27 @@ pub fn write_members(
         code.close("}");
     }
     for operation in &operations {
-        method(code, scope, operation, own, client);
+        method(code, scope, operation, client);
         if operation.long_running.is_some() {
             attach(code, scope, resource, operation, client);
         }
     }
     code.close("}");
 
-    for operation in operations.iter().filter(|operation| has_builder(operation)) {
-        builder(code, scope, operation, own);
+    for operation in &operations {
+        if let Some(LongRunningTypes { resource, state, progress, result }) =
+            &operation.long_running
+        {
+            let (name, generic) =
+                (handle_name(model, operation), scope.import(TYPED, "OperationHandle"));
+            let types = [resource, state, progress, result].map(|ty| scope.ty(ty.non_null()));
+            code.gap();
+            code.line(format!("/// An operation that `{}` has started.", operation.name));
+            code.list(&format!("pub type {name} = {generic}<"), types, ">;");
+        }
+        if has_builder(operation) {
+            builder(code, scope, operation, own);
+        }
     }
     if !operations.is_empty() {
         code.gap();
@@ -132,7 +146,7 @@ pub fn embed(code: &mut Code, before: &str, descriptor: &impl serde::Serialize, 
     code.lines(&format!("{before}r{hashes}\"{text}\"{hashes}{after}"));
 }
 
-fn method(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &str, client: &str) {
+fn method(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, client: &str) {
     let mut parameters = vec!["&self".to_owned()];
     let mut links = vec![start(scope, operation, client)];
     let mut notes = Vec::new();
@@ -178,7 +192,7 @@ fn method(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &s
         code.line("#[deprecated]");
     }
     let (returned, call) = if has_builder(operation) {
-        let builder = builder_name(operation, own);
+        let builder = builder_name(scope.model, operation);
         let call = Expr::call(&builder, [Expr::Chain(links)]);
         (builder, call)
     } else {
@@ -222,7 +236,7 @@ fn attach(
 }
 
 fn builder(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &str) {
-    let name = builder_name(operation, own);
+    let name = builder_name(scope.model, operation);
     let output = output(scope, operation);
     let method = method_name(&operation.name, operation.resource.is_empty());
     code.gap();
@@ -335,15 +349,13 @@ impl Kind {
 }
 
 fn output(scope: &mut Scope<'_>, operation: &Operation) -> String {
+    if operation.long_running.is_some() {
+        return handle_name(scope.model, operation);
+    }
     let mut generic = |name: &str, types: &[&Type]| {
         let types: Vec<_> = types.iter().map(|ty| scope.ty(ty)).collect();
         format!("{}<{}>", scope.import(TYPED, name), types.join(", "))
     };
-    if let Some(types) = &operation.long_running {
-        let (state, progress, result) =
-            (types.state.non_null(), types.progress.non_null(), types.result.non_null());
-        return generic("OperationHandle", &[&types.resource, state, progress, result]);
-    }
     if let Some(types) = &operation.batch {
         return generic("Batch", &[&types.value]);
     }
@@ -386,14 +398,31 @@ fn errors(model: &Model, operation: &Operation) -> String {
     }
 }
 
-pub fn has_builder(operation: &Operation) -> bool {
+/// Whether any of its operations has a type of its own.
+pub fn declares_types(model: &Model, resource: &Resource) -> bool {
+    let mut operations = resource.operations.iter().map(|id| &model[*id]);
+    operations.any(|operation| has_builder(operation) || operation.long_running.is_some())
+}
+
+fn has_builder(operation: &Operation) -> bool {
     operation.parameters.iter().any(|parameter| !parameter.required)
         || operation.body.as_ref().is_some_and(|body| !body.required)
 }
 
-fn builder_name(operation: &Operation, own: &str) -> String {
-    let name = operation.name.pascal() + "Call";
-    if name == own { name + "_" } else { name }
+fn builder_name(model: &Model, operation: &Operation) -> String {
+    derived_name(model, operation, "call")
+}
+
+fn handle_name(model: &Model, operation: &Operation) -> String {
+    derived_name(model, operation, "handle")
+}
+
+/// The name of a type that goes with an operation, in the file of its resource or of the client.
+fn derived_name(model: &Model, operation: &Operation, suffix: &str) -> String {
+    let name = operation.name.with(suffix).pascal();
+    let resource: String = operation.resource.iter().map(Name::pascal).collect();
+    let is_taken = name == resource || name == model.package.client.pascal();
+    if is_taken { name + "_" } else { name }
 }
 
 fn module(resource: &Resource) -> String {

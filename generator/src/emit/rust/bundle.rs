@@ -1,0 +1,155 @@
+//! Copies the runtime's crates into an SDK, so that it needs no Surefoot checkout.
+//!
+//! Each copy is named after the SDK, because Cargo refuses two packages of one name and version
+//! and an application may use two such SDKs.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use serde::Deserialize;
+
+use super::package::quoted;
+use crate::emit::layout::Code;
+use crate::output::{File, GenerateError, NOTICE, Owner};
+
+pub const FOLDER: &str = "runtime";
+
+/// What `cargo metadata` says, with the workspace's settings already applied.
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    name: String,
+    version: String,
+    edition: String,
+    description: Option<String>,
+    license: Option<String>,
+    manifest_path: PathBuf,
+    features: BTreeMap<String, Vec<String>>,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    req: String,
+    /// `None` unless it is for tests or a build script.
+    kind: Option<String>,
+    optional: bool,
+    uses_default_features: bool,
+    features: Vec<String>,
+    target: Option<String>,
+    path: Option<PathBuf>,
+}
+
+/// The name of a runtime crate's copy.
+pub fn name(sdk: &str, original: &str) -> String {
+    original.replacen("surefoot", &format!("{sdk}-runtime"), 1)
+}
+
+pub fn files(sdk: &str, checkout: &Path) -> Result<Vec<File>, GenerateError> {
+    let failed = |error| GenerateError::Io { action: "bundle", path: checkout.to_owned(), error };
+    collect(sdk, checkout).map_err(failed)
+}
+
+fn collect(sdk: &str, checkout: &Path) -> io::Result<Vec<File>> {
+    let workspace = workspace(checkout)?;
+    let mut files = Vec::new();
+    let mut wanted = vec!["surefoot"];
+    let mut done = 0;
+    while let Some(name) = wanted.get(done) {
+        let package = workspace.packages.iter().find(|package| package.name == *name);
+        let package =
+            package.ok_or_else(|| io::Error::other(format!("it has no crate `{name}`")))?;
+        let folder = format!("{FOLDER}/{name}");
+        let (path, text) = (format!("{folder}/Cargo.toml"), manifest(sdk, package));
+        files.push(File { path, text, owner: Owner::Generator });
+        copy(&package.manifest_path.with_file_name("src"), format!("{folder}/src"), &mut files)?;
+        for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+            copy(&checkout.join(licence), format!("{folder}/{licence}"), &mut files)?;
+        }
+        for local in package.dependencies.iter().filter(|d| d.kind.is_none() && d.path.is_some()) {
+            if !wanted.contains(&local.name.as_str()) {
+                wanted.push(&local.name);
+            }
+        }
+        done += 1;
+    }
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(files)
+}
+
+fn workspace(checkout: &Path) -> io::Result<Workspace> {
+    let output = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        .args(["metadata", "--format-version=1", "--no-deps", "--offline", "--manifest-path"])
+        .arg(checkout.join("core/Cargo.toml"))
+        .output()
+        .map_err(|error| io::Error::other(format!("`cargo` did not start ({error})")))?;
+    if !output.status.success() {
+        return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn copy(from: &Path, to: String, files: &mut Vec<File>) -> io::Result<()> {
+    if from.is_file() {
+        let text = fs::read_to_string(from)?.replace("\r\n", "\n");
+        files.push(File { path: to, text, owner: Owner::Generator });
+        return Ok(());
+    }
+    for entry in fs::read_dir(from)? {
+        let path = entry?.path();
+        if path.is_dir() || path.extension().is_some_and(|extension| extension == "rs") {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            copy(&path, format!("{to}/{name}"), files)?;
+        }
+    }
+    Ok(())
+}
+
+fn manifest(sdk: &str, package: &Package) -> String {
+    let list =
+        |items: &[String]| items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", ");
+    let mut code = Code::default();
+    code.lines(&format!("# {NOTICE}\n\n[package]\nname = {}", quoted(&name(sdk, &package.name))));
+    let optional = [("description", &package.description), ("license", &package.license)];
+    let optional = optional.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
+    for (key, value) in
+        [("version", &package.version), ("edition", &package.edition)].into_iter().chain(optional)
+    {
+        code.line(format!("{key} = {}", quoted(value)));
+    }
+    // Its tests need the rest of the checkout.
+    let library = quoted(&package.name.replace('-', "_"));
+    code.lines(&format!("\n[lib]\nname = {library}\ntest = false\ndoctest = false\n\n[features]"));
+    for (feature, enables) in &package.features {
+        code.line(format!("{feature} = [{}]", list(enables)));
+    }
+
+    let mut tables = BTreeMap::<_, Vec<_>>::new();
+    for dependency in package.dependencies.iter().filter(|dependency| dependency.kind.is_none()) {
+        let Dependency { name: key, req, optional, uses_default_features, features, .. } =
+            dependency;
+        let mut keys = format!("version = {}", quoted(req));
+        if dependency.path.is_some() {
+            keys += &format!(", package = {}, path = \"../{key}\"", quoted(&name(sdk, key)));
+        }
+        keys += &format!(", optional = {optional}, default-features = {uses_default_features}");
+        let line = format!("{key} = {{ {keys}, features = [{}] }}", list(features));
+        tables.entry(&dependency.target).or_default().push(line);
+    }
+    for (target, lines) in tables {
+        let target = target.as_ref().map(|target| format!("target.{}.", quoted(target)));
+        code.lines(&format!(
+            "\n[{}dependencies]\n{}",
+            target.unwrap_or_default(),
+            lines.join("\n")
+        ));
+    }
+    code.finish()
+}
