@@ -1,4 +1,4 @@
-//! Lists, maps, boxes and nullable values.
+//! Lists, maps and nullable values.
 
 use std::collections::BTreeMap;
 
@@ -89,20 +89,6 @@ impl<T: Model> Model for BTreeMap<String, T> {
 
     fn view(&self) -> View<'_> {
         View::Map(self.iter().map(|(key, value)| (key.as_str(), value as &dyn Slot)).collect())
-    }
-}
-
-impl<T: Model> Model for Box<T> {
-    fn blank() -> Self {
-        Self::new(T::blank())
-    }
-
-    fn read(&mut self, reader: &mut Reader<'_>) -> Read {
-        T::read(self, reader)
-    }
-
-    fn view(&self) -> View<'_> {
-        T::view(self)
     }
 }
 

@@ -8,6 +8,7 @@
 //! An SDK may have ten thousand types. Each one therefore only lists its fields or variants, with
 //! the macros here, and the loops that read and write them exist once.
 
+mod boxed;
 mod containers;
 mod formats;
 mod json;
@@ -28,6 +29,7 @@ mod view;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
+pub use boxed::Boxed;
 #[doc(hidden)]
 pub use containers::{list, string_map, strings};
 pub use formats::{Base64, Date, DateTime, FormatMismatch};

@@ -59,8 +59,8 @@ crate::object!(Bank { iban: optional "iban" } secret ["iban"]);
 
 #[derive(Clone, Debug, PartialEq)]
 enum Source {
-    Card(Box<Card>),
-    Bank(Box<Bank>),
+    Card(Boxed<Card>),
+    Bank(Boxed<Bank>),
     Id(String),
     Unrecognised(Json),
 }
@@ -208,7 +208,7 @@ fn without_a_tag_the_variant_that_understands_most_wins() {
     #[derive(Debug)]
     enum Any {
         Bank(Bank),
-        Payment(Box<Payment>),
+        Payment(Boxed<Payment>),
         Unrecognised(Json),
     }
     crate::union!(Any { Bank, Payment });

@@ -26,7 +26,7 @@ pub mod exports {
     pub use super::{Batch, BatchItem, Call, Events, Items, Page, Pages, Reply, Text};
     pub use super::{OperationHandle, OperationStatus, Watch};
     pub use crate::contract::{Fault, RetryClass};
-    pub use crate::model::{Base64, Date, DateTime, Extra, Json, Maybe, Number, Upload};
+    pub use crate::model::{Base64, Boxed, Date, DateTime, Extra, Json, Maybe, Number, Upload};
     #[cfg(feature = "native")]
     pub use crate::native::NetworkSettings;
     pub use crate::{Body, BudgetPolicy, Cancel, ClientBuilder, Credential, Cursor, Direction};

@@ -50,7 +50,7 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
             let is_boxed = scope.model.as_struct(&variant.ty).is_some();
             code.line(format!(
                 "{label}({}),",
-                if is_boxed { scope.wrapped("Box", &ty) } else { ty }
+                if is_boxed { format!("{}<{ty}>", scope.import(MODEL, "Boxed")) } else { ty }
             ));
             table.push(Expr::from(label + &choice(union, variant)));
         }
@@ -100,7 +100,7 @@ fn conversions(code: &mut Code, scope: &mut Scope<'_>, name: &str, union: &Union
             continue;
         }
         let value = match scope.model.as_struct(&variant.ty) {
-            Some(_) => format!("{}::new(value)", scope.std("Box")),
+            Some(_) => format!("{}::new(value)", scope.import(MODEL, "Boxed")),
             None => "value".into(),
         };
         let borrowed = is_text(&variant.ty).then(|| ("&str".into(), "value.into()".into()));

@@ -29,7 +29,7 @@ const CUSTOM: &str = "\
 const LINTS: &str = "\
 // The API decides what is deprecated, what methods are called and how many arguments they have.
 #![allow(deprecated, clippy::should_implement_trait, clippy::too_many_arguments)]
-#![allow(clippy::type_complexity, clippy::wrong_self_convention)]";
+#![allow(clippy::new_ret_no_self, clippy::type_complexity, clippy::wrong_self_convention)]";
 
 const MODULES: &str = "\
 // Generated code is left as it is, so that formatting does not put it out of date.
@@ -147,6 +147,13 @@ fn root(model: &Model) -> String {
     code.docs("//!", &[Doc::Theirs(&title), Doc::Ours(&start), Doc::Theirs(description)]);
     code.gap();
     code.lines(LINTS);
+    if model.types.len() > 25 {
+        code.line("// The compiler goes from each type to those within it, and may pass through them all.");
+        code.line(format!(
+            "#![recursion_limit = \"{}\"]",
+            (model.types.len() * 5).next_power_of_two()
+        ));
+    }
     code.gap();
     code.lines(MODULES);
     code.line("pub use surefoot::typed::exports::*;");

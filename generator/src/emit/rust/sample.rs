@@ -166,7 +166,7 @@ impl Writer<'_> {
                 match &variant.ty {
                     Type::Const(_) => path.into(),
                     ty if self.model.as_struct(ty).is_some() => {
-                        Expr::list(&format!("{path}(Box::new("), [inner], "))")
+                        Expr::call(&format!("{name}::from"), [inner])
                     }
                     _ => Expr::call(&path, [inner]),
                 }

@@ -110,7 +110,7 @@ fn constructor(
             Type::Nullable(_) if is_argument(scope.model, field) => {
                 parameters.push(format!("{name}: {}", scope.ty(&field.ty)));
                 let value = match slot.is_boxed {
-                    true => format!("{name}.map({}::new)", scope.std("Box")),
+                    true => format!("{name}.map({}::new)", scope.import(MODEL, "Boxed")),
                     false => name.clone(),
                 };
                 let maybe = |scope: &mut Scope<'_>| scope.import(MODEL, "Maybe");
@@ -162,7 +162,7 @@ impl Slot<'_> {
     fn ty(&self, scope: &mut Scope<'_>) -> String {
         let mut ty = scope.ty(self.field.ty.non_null());
         if self.is_boxed {
-            ty = scope.wrapped("Box", &ty);
+            ty = format!("{}<{ty}>", scope.import(MODEL, "Boxed"));
         }
         match (self.is_required, self.field.ty.is_nullable()) {
             (true, false) => ty,
@@ -174,7 +174,7 @@ impl Slot<'_> {
     /// The expression that puts a value, which is not null, in this field.
     fn store(&self, scope: &mut Scope<'_>, mut value: String) -> String {
         if self.is_boxed {
-            value = format!("{}::new({value})", scope.std("Box"));
+            value = format!("{}::new({value})", scope.import(MODEL, "Boxed"));
         }
         match (self.is_required, self.field.ty.is_nullable()) {
             (true, false) => value,
