@@ -126,7 +126,7 @@ fn environments(document: &Document<'_>, declared: &PackageSettings) -> Vec<Envi
 }
 
 fn from_title(title: &str) -> String {
-    let title = Name::new(title);
+    let title = Name::new(&title.to_lowercase());
     let plain = |word: &&String| {
         !among("api apis rest http openapi swagger the preview specification", word)
             && version(word).is_none()

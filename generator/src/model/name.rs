@@ -80,7 +80,7 @@ impl Name {
     }
 }
 
-/// Respells `userIDs`, `IPv4` and `OAuth`, which a change of case would split in the wrong place.
+/// Respells `userIDs`, `IPv4`, `OAuth` and `V1API`, which a change of case would split in the wrong place.
 fn keep_acronyms_whole(text: &str) -> String {
     let mut bytes = text.replace("OAuth", "Oauth").replace("IPv", "Ipv").into_bytes();
     for at in 2..bytes.len() {
@@ -89,7 +89,15 @@ fn keep_acronyms_whole(text: &str) -> String {
             bytes[at] = b'S';
         }
     }
-    bytes.into_iter().map(char::from).collect()
+    let mut respelt = String::with_capacity(bytes.len());
+    for (at, byte) in bytes.iter().enumerate() {
+        let after_version = at > 1 && bytes[at - 2] == b'V' && bytes[at - 1].is_ascii_digit();
+        if after_version && byte.is_ascii_uppercase() {
+            respelt.push('_');
+        }
+        respelt.push(char::from(*byte));
+    }
+    respelt
 }
 
 fn capitalised(word: &str) -> String {

@@ -1,6 +1,7 @@
 //! The fixed rules by which things get their names.
 
 mod operations;
+mod path;
 mod tree;
 pub(crate) mod words;
 

@@ -73,7 +73,9 @@ impl Tree {
             .rfind(|&length| !self.is_blocked(&resource[..length]))
             .unwrap_or(0);
         let (resource, folded) = resource.split_at(open);
-        let name = folded.iter().fold(Name::default(), |all, next| all.join(next)).join(name);
+        let (verb, rest) = name.words().split_at(1);
+        let name =
+            folded.iter().fold(Name::of(verb), |all, next| all.join(next)).join(&Name::of(rest));
         let mut candidate = name.clone();
         let mut number = 1;
         loop {

@@ -3,18 +3,27 @@
 use crate::model::Name;
 
 /// Words that begin the name of an action far more often than that of a thing.
-const VERBS: &str = "abort accept acknowledge activate add allocate append apply approve archive assign \
-    associate attach authenticate authorize begin buy calculate cancel capture change check clear clone \
-    close compare complete confirm convert copy count create deactivate decline decrement delete deny \
-    describe destroy detach disable disconnect dismiss download duplicate edit enable estimate evaluate \
-    execute expire export extend fetch finalize find finish flush follow generate get grant import \
-    increment init insert inspect install invoke join kill leave link list load lock login logout lookup \
-    mark merge migrate modify move paginate patch pause pay ping poll post preview prune publish pull purge \
-    push put query read reboot record recover redeem refresh register reject remove rename renew reopen \
-    replace replay resend reset resize resolve respond restart restore resume retrieve retry reverse revert \
-    revoke rotate run save search send set show start stop submit subscribe suspend sync terminate test \
-    trigger unarchive unassign uninstall unlink unlock unpause unregister unsubscribe update upgrade \
-    upload upsert validate verify view void wait watch";
+const VERBS: &str = "\
+    abort accept acknowledge activate add advance allocate append apply approve archive assign \
+    associate attach authenticate authorize ban begin buy calculate cancel capture change check \
+    clear clone close commit compare complete confirm consume convert copy count create \
+    deactivate decline decrement delete demote deny describe destroy detach disable disassociate \
+    disconnect dismiss download duplicate edit enable estimate evaluate execute expire export \
+    expunge extend fail fetch filter finalize find finish flush follow forward generate get \
+    grant head import increment init insert inspect install invoke join kill leave link list \
+    load lock login logout lookup mark merge migrate modify move paginate patch pause pay ping \
+    poll post preview promote prune publish pull purge push put query read reboot record recover \
+    redact redeem refresh register reject remove rename renew reopen replace replay resend reset \
+    resize resolve respond restart restore resume retrieve retry reverse revert revoke rotate \
+    run save search send set show signal simulate skip start stop submit subscribe suspend sync \
+    terminate test trigger unarchive unassign unban uninstall unlink unlock unmerge unpause \
+    unpin unregister unsubscribe update upgrade upload upsert validate verify view void wait \
+    watch";
+
+/// The verbs that often begin the name of a thing, as in `test_clocks` and `run_steps`.
+const ALSO_NOUNS: &str = "\
+    archive ban capture change check commit download export filter import join link list lock login \
+    merge post preview pull push query record run search signal sync test trigger upload view watch";
 
 /// The verbs that change nothing.
 const READING: &str = "check compare count describe estimate fetch filter find get history inspect list \
@@ -42,6 +51,10 @@ pub(crate) fn among(words: &str, word: &str) -> bool {
 
 pub(crate) fn is_verb(word: &str) -> bool {
     among(VERBS, word)
+}
+
+pub(crate) fn is_also_noun(word: &str) -> bool {
+    among(ALSO_NOUNS, word)
 }
 
 pub(crate) fn is_reading(word: &str) -> bool {

@@ -8,6 +8,7 @@ mod content;
 mod examples;
 mod follow;
 mod keys;
+mod naming;
 mod paging;
 mod paging_shapes;
 mod parameters;

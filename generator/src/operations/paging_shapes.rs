@@ -69,12 +69,16 @@ impl<'d> Builder<'_, 'd> {
         arguments: &Arguments<'d>,
         reply: &Type,
     ) -> Option<Listing<'d>> {
-        let mut holders = vec![(Vec::new(), reply)];
+        // A reply with an id of its own is one thing, whatever lists it has inside.
+        let is_envelope = self.types.fields(reply).all(|(field, _)| field.wire != "id");
+        let holds = |wire: &str| {
+            among(HOLDERS, &word(wire)) || operation.name.words().contains(&word(wire))
+        };
         let nested =
-            self.types.fields(reply).filter(|(field, _)| among(HOLDERS, &word(&field.wire)));
+            self.types.fields(reply).filter(|(field, _)| is_envelope && holds(&field.wire));
+        let mut holders = vec![(Vec::new(), reply)];
         holders.extend(nested.map(|(field, _)| (vec![field.wire.as_str()], &field.ty)));
-        let (items, item) =
-            holders.iter().find_map(|(steps, ty)| self.items(steps, ty, operation))?;
+        let (items, item) = self.items(&holders, operation)?;
 
         let mut markers = Vec::new();
         for (steps, ty) in &holders {
@@ -116,36 +120,54 @@ impl<'d> Builder<'_, 'd> {
         Some(Listing { items, has_ids, inputs: inputs.collect(), markers })
     }
 
-    /// The list in `ty` that is the listing, and its item; none if there is doubt.
+    /// The list that is the listing, and its item; none if there is doubt.
     fn items<'t>(
         &'t self,
-        steps: &[&str],
-        ty: &'t Type,
+        holders: &[(Vec<&str>, &'t Type)],
         operation: &Operation,
     ) -> Option<(Pointer, &'t Type)> {
         let item =
             |ty: &'t Type| if let Type::List(item) = ty.non_null() { Some(&**item) } else { None };
-        if let Some(item) = item(ty) {
-            return Some((Pointer::to(steps), item));
+        if let Some(item) = item(holders[0].1) {
+            return Some((Pointer::default(), item));
         }
-        let lists: Vec<_> = self
-            .types
-            .fields(ty)
-            .filter_map(|(field, _)| Some((word(&field.wire), &field.wire, item(&field.ty)?)))
-            .collect();
+        let mut lists = Vec::new();
+        for (steps, ty) in holders {
+            lists.extend(self.types.fields(ty).filter_map(|(field, _)| {
+                let at = Pointer::to(steps.iter().chain([&field.wire.as_str()]));
+                Some((
+                    word(&field.wire),
+                    steps.first().map(|holder| word(holder)),
+                    at,
+                    item(&field.ty)?,
+                ))
+            }));
+        }
         let resource = operation.resource.last().map(Name::run_together).unwrap_or_default();
         let by_name = ITEMS
             .split(' ')
             .chain([resource.as_str()])
-            .find_map(|name| lists.iter().find(|list| list.0 == name));
-        let sole = |keep: &dyn Fn(&(String, &String, &Type)) -> bool| {
-            let mut kept = lists.iter().filter(|list| keep(list));
+            .find_map(|name| lists.iter().position(|list| list.0 == name));
+        let sole = |keep: &dyn Fn(usize) -> bool| {
+            let mut kept = (0..lists.len()).filter(|&at| keep(at));
             kept.next().filter(|_| kept.next().is_none())
         };
-        let (_, wire, item) = by_name
-            .or_else(|| sole(&|list| !among("errors warnings links", &list.0)))
-            .or_else(|| sole(&|list| !among(NOT_ITEMS, &list.0) && list.2.mentions().is_some()))?;
-        Some((Pointer::to(steps.iter().chain([&wire.as_str()])), item))
+        // `get_history` lists what is in `history`.
+        let at = by_name
+            .or_else(|| {
+                sole(&|at| {
+                    lists[at]
+                        .1
+                        .as_ref()
+                        .is_some_and(|holder| operation.name.words().contains(holder))
+                })
+            })
+            .or_else(|| sole(&|at| !among("errors warnings links", &lists[at].0)))
+            .or_else(|| {
+                sole(&|at| !among(NOT_ITEMS, &lists[at].0) && lists[at].3.mentions().is_some())
+            })?;
+        let (_, _, pointer, item) = lists.swap_remove(at);
+        Some((pointer, item))
     }
 }
 

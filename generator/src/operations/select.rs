@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::naming::name;
+use super::webhooks;
 use crate::document::{Document, METHODS, Node, NodeId};
 use crate::model::{Model, Name, Skipped};
-use crate::names::{Placed, Route, Tree, propose};
+use crate::names::{Placed, Tree};
 use crate::settings::{self, Exclusions, OperationSettings, RootSettings};
 use crate::suggest::did_you_mean;
 
@@ -67,8 +69,8 @@ pub(crate) fn select<'d>(
             selection.entries.push((found, placed));
         }
     }
-    let hidden = super::webhooks::operations(document)
-        .filter(|(_, node)| is_excluded(&settings.exclude, node));
+    let hidden =
+        webhooks::operations(document).filter(|(_, node)| is_excluded(&settings.exclude, node));
     referred(document, hidden.map(|(_, node)| node).collect(), &mut selection.left_out);
     selection
 }
@@ -171,65 +173,6 @@ fn selector(keys: &[impl AsRef<str>]) -> String {
     keys.iter().fold("$".to_owned(), |path, key| path + &step(key.as_ref()))
 }
 
-/// Declared names are placed first, then every name that is wanted, and only then the fallbacks.
-fn name(document: &Document<'_>, found: &[Found<'_>], title: &Name) -> (Vec<Placed>, Tree) {
-    let mut tree = Tree::new();
-    let mut placed: Vec<_> =
-        found.iter().map(|one| place_declared(document, one, &mut tree)).collect();
-    let route = |one: &'_ Found<'_>| {
-        propose(&Route { method: &one.method, path: one.path, id: one.id, tags: &one.tags }, title)
-    };
-    let proposals: Vec<_> = found.iter().map(route).collect();
-    let mut waiting: Vec<_> = (0..found.len()).filter(|&at| placed[at].is_none()).collect();
-    waiting.sort_by_key(|&at| {
-        (
-            proposals[at].rank,
-            found[at].path,
-            METHODS.iter().position(|m| m.eq_ignore_ascii_case(&found[at].method)),
-        )
-    });
-    for &at in &waiting {
-        let (resource, name) = &proposals[at].candidates[0];
-        placed[at] = tree.try_place(resource, name);
-    }
-    waiting.retain(|&at| placed[at].is_none());
-    for at in waiting {
-        let candidates = &proposals[at].candidates;
-        let (resource, name) = &candidates[0];
-        let blocked = tree.is_blocked(resource);
-        let mut others =
-            candidates.iter().skip(1).filter(|(other, _)| blocked || other.len() >= resource.len());
-        placed[at] = others
-            .find_map(|(resource, name)| tree.try_place(resource, name))
-            .or_else(|| Some(tree.place(resource, name)));
-    }
-    (placed.into_iter().flatten().collect(), tree)
-}
-
-fn place_declared(document: &Document<'_>, found: &Found<'_>, tree: &mut Tree) -> Option<Placed> {
-    let dotted = found.settings.name.as_ref()?;
-    let at = settings::place(found.node, &["name"]);
-    let names: Vec<_> = dotted.split('.').map(Name::new).collect();
-    if names.iter().any(|name| *name != name.led_by("a")) {
-        let remedy = "join words that begin with letters by dots, as in `payments.create`";
-        document.report.error(at, format!("`{dotted}` cannot name an operation"), remedy);
-        return None;
-    }
-    let (name, resource) = names.split_last()?;
-    let placed = tree.try_place(resource, name);
-    if placed.is_none() {
-        let message = format!(
-            "`{dotted}` clashes with another declared name, or with a member of the client"
-        );
-        document.report.error(
-            at,
-            message,
-            "choose another; a method and a resource cannot share a name",
-        );
-    }
-    placed
-}
-
 fn is_called(found: &Found<'_>, placed: &Placed, wanted: &str) -> bool {
     found.id == Some(wanted)
         || placed
@@ -247,7 +190,7 @@ fn check_exclusions(document: &Document<'_>, exclude: &Exclusions, all: &[(Found
     let nodes = all
         .iter()
         .map(|(found, _)| found.node)
-        .chain(super::webhooks::operations(document).map(|(_, node)| node));
+        .chain(webhooks::operations(document).map(|(_, node)| node));
     let tags: HashSet<_> = nodes.flat_map(|node| node.texts("tags")).collect();
     for (at, tag) in exclude.tags.iter().enumerate().filter(|(_, tag)| !tags.contains(tag.as_str()))
     {
