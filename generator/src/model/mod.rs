@@ -119,7 +119,7 @@ pub struct Skipped {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     pub typed: usize,
-    /// Left as JSON values. Each was reported in a warning.
+    /// Left as JSON values. Each but `type: "null"` was reported in a warning.
     pub untyped: usize,
 }
 

@@ -113,13 +113,19 @@ impl Naming<'_> {
     fn method(&self) -> Name {
         // `POST /orders/{id}/cancel` says it best itself.
         let name = if self.route.method == "POST" && self.acts() { None } else { self.by_id() };
-        let name = name.unwrap_or_else(|| self.by_path());
+        name.unwrap_or_else(|| self.by_path()).join(&self.variant())
+    }
+
+    /// What a fixed query string adds: `beta` for `?beta=true`, `list_users` for `?Action=ListUsers`.
+    fn variant(&self) -> Name {
         let query = self.route.path.split_once('?').filter(|(path, _)| !path.ends_with('{'));
-        let key = query
-            .and_then(|(_, query)| query.split(['=', '&']).next())
-            .map(Name::new)
-            .unwrap_or_default();
-        if name.run_together().contains(&key.run_together()) { name } else { name.join(&key) }
+        let first = query.and_then(|(_, query)| query.split('&').next()).unwrap_or_default();
+        match first.split_once('=') {
+            Some((_, value)) if value.contains('{') => Name::default(),
+            Some((key, value)) if value.len() < 2 || value == "true" => Name::new(key),
+            Some((_, value)) => Name::new(value),
+            None => Name::new(first),
+        }
     }
 
     fn acts(&self) -> bool {
@@ -178,7 +184,7 @@ impl Naming<'_> {
             .map(|word| singular(word))
             .filter(|word| !in_path(word))
             .collect();
-        said.extend(self.resource.iter().flat_map(Name::words).map(|word| singular(word)));
+        said.extend(self.resource.iter().chain([&self.variant()]).flat_map(Name::words).map(|word| singular(word)));
         said.extend(
             self.resource
                 .iter()
@@ -191,12 +197,9 @@ impl Naming<'_> {
     /// The id without what is already said. A verb at its end moves to the front.
     fn by_id(&self) -> Option<Name> {
         let id = self.own_words()?;
-        let words: Vec<_> = id
-            .words()
-            .iter()
-            .map(String::as_str)
-            .skip_while(|word| version(word).is_some())
-            .collect();
+        let variant = self.variant();
+        let is_label = |word: &&str| version(word).is_some() || variant.words() == [*word];
+        let words: Vec<_> = id.words().iter().map(String::as_str).skip_while(is_label).collect();
         let (first, last) = (*words.first()?, *words.last()?);
         let in_resource = |word: &str| {
             self.resource.iter().flat_map(Name::words).any(|said| singular(said) == singular(word))
@@ -207,8 +210,7 @@ impl Naming<'_> {
                 Some(words.len() - 1)
             }
             // `inviteUser` on `/invites`.
-            () if self.route.method != "GET"
-                && in_resource(first)
+            () if self.route.method != "GET" && words.len() > 1 && in_resource(first)
                 && !words.iter().any(|word| is_verb(word))
                 && self.tail.is_empty() =>
             {
@@ -261,8 +263,10 @@ impl Naming<'_> {
     fn by_path(&self) -> Name {
         let (parameters, tail, collection) =
             (self.path.trailing(), &self.tail, self.is_collection());
+        let updates = self.route.id.is_some_and(|id| id.to_lowercase().starts_with("update"));
         let verb = match self.route.method {
             "GET" | "POST" if self.acts() => "",
+            "POST" if updates => "update",
             "POST"
                 if tail.words().last().is_some_and(|word| among("settings preferences", word)) =>
             {

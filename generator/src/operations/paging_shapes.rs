@@ -16,7 +16,7 @@ const ITEMS: &str = "data items results records entries values value content ele
 const NOT_ITEMS: &str = "errors warnings links included messages unreachable";
 /// Objects that hold the items or the markers.
 const HOLDERS: &str = "meta metadata responsemetadata pagination paging page pageinfo cursor cursors links data result response";
-const CURSORS: &str = "pagetoken nextpagetoken nexttoken continuationtoken paginationtoken cursor pagecursor nextcursor \
+const CURSORS: &str = "pagetoken nextpagetoken nexttoken continuationtoken cursor paginationtoken pagecursor nextcursor \
     startcursor iterator continue continuation marker startingtoken page pageafter after next offset";
 const NEXT_CURSORS: &str = "nextpagetoken nextcursor nexttoken continuationtoken paginationtoken nextmarker endcursor \
     aftercursor iterator continue continuation nextpage next cursor after offset";
@@ -44,7 +44,9 @@ struct Named<'d, At> {
 /// An operation whose reply holds a list.
 pub(super) struct Listing<'d> {
     items: Pointer,
-    /// Every item has an `id`.
+    /// The reply has several lists, and `items` is only the first.
+ doubtful: bool,
+/// Every item has an `id`.
     has_ids: bool,
     inputs: Vec<Named<'d, Slot>>,
     markers: Vec<Named<'d, Pointer>>,
@@ -78,7 +80,7 @@ impl<'d> Builder<'_, 'd> {
             self.types.fields(reply).filter(|(field, _)| is_envelope && holds(&field.wire));
         let mut holders = vec![(Vec::new(), reply)];
         holders.extend(nested.map(|(field, _)| (vec![field.wire.as_str()], &field.ty)));
-        let (items, item) = self.items(&holders, operation)?;
+        let (items, item, doubtful) = self.items(&holders, operation)?;
 
         let mut markers = Vec::new();
         for (steps, ty) in &holders {
@@ -117,19 +119,19 @@ impl<'d> Builder<'_, 'd> {
             Some(Shape::Union(union)) => union.variants.iter().all(|variant| has_id(&variant.ty)),
             _ => has_id(item),
         };
-        Some(Listing { items, has_ids, inputs: inputs.collect(), markers })
+        Some(Listing { items, doubtful, has_ids, inputs: inputs.collect(), markers })
     }
 
-    /// The list that is the listing, and its item; none if there is doubt.
+    /// The list that is the listing, its item, and whether it is only a guess.
     fn items<'t>(
         &'t self,
         holders: &[(Vec<&str>, &'t Type)],
         operation: &Operation,
-    ) -> Option<(Pointer, &'t Type)> {
+    ) -> Option<(Pointer, &'t Type, bool)> {
         let item =
             |ty: &'t Type| if let Type::List(item) = ty.non_null() { Some(&**item) } else { None };
         if let Some(item) = item(holders[0].1) {
-            return Some((Pointer::default(), item));
+            return Some((Pointer::default(), item, false));
         }
         let mut lists = Vec::new();
         for (steps, ty) in holders {
@@ -165,14 +167,18 @@ impl<'d> Builder<'_, 'd> {
             .or_else(|| sole(&|at| !among("errors warnings links", &lists[at].0)))
             .or_else(|| {
                 sole(&|at| !among(NOT_ITEMS, &lists[at].0) && lists[at].3.mentions().is_some())
-            })?;
-        let (_, _, pointer, item) = lists.swap_remove(at);
-        Some((pointer, item))
+            });
+        let (_, _, pointer, item) = lists.into_iter().nth(at.unwrap_or(0))?;
+Some((pointer, item, at.is_none()))
     }
 }
 
 impl Listing<'_> {
     pub fn recognise(&self, has_link: bool) -> Option<Paging> {
+ self.shape(has_link).filter(|_| !self.doubtful)
+}
+
+fn shape(&self, has_link: bool) -> Option<Paging> {
         self.by_cursor()
             .or_else(|| self.by_url())
             .or_else(|| self.by_last_item().filter(|paging| paging.has_more.is_some()))
@@ -201,7 +207,7 @@ impl Listing<'_> {
             ))
         };
         paged.then(|| {
-            by_position().or_else(|| self.by_last_item()).map_or(OrFalse::False, OrFalse::Value)
+            self.shape(false).or_else(by_position).or_else(|| self.by_last_item()).map_or(OrFalse::False, OrFalse::Value)
         })
     }
 

@@ -7,8 +7,8 @@ use super::flat::{Flat, is_significant};
 use crate::document::{MAX_DEPTH, Node, NodeId};
 use crate::model::JsonKind;
 
-/// The most alternatives in one union. Choices that apply together multiply.
-pub(super) const MAX_ALTERNATIVES: usize = 4096;
+/// The most alternatives that may come of choices that apply together, and so multiply.
+pub(super) const MAX_COMBINATIONS: usize = 256;
 
 /// One kind of value that a union takes.
 #[derive(Clone)]
@@ -28,6 +28,7 @@ pub(super) struct Expansion<'d> {
     /// Some branch takes any value.
     pub open: bool,
     pub too_large: bool,
+ combinations: usize,
     seen: HashSet<Vec<NodeId>>,
 }
 
@@ -58,16 +59,13 @@ impl<'d> Types<'d> {
         }
     }
 
+    /// Whether a named schema extends an object. It is a type of its own, even if it adds nothing.
     pub(super) fn is_subtype(&self, schema: &'d Node) -> bool {
-        let lists_it = |part: &Node| self.subtypes.contains_key(&part.id());
-        !self.subtypes.is_empty()
-            && schema.has("allOf")
-            && self.is_named(schema)
-            && !schema.flag("nullable")
-            && self
-                .flatten(&[schema])
-                .nodes()
-                .any(|part| part.id() != schema.id() && lists_it(part))
+        if !self.is_named(schema) || schema.flag("nullable") || !schema.list("allOf").iter().any(|base| self.document.refers(base)) {
+            return false;
+        }
+        let flat = self.flatten(&[schema]);
+        flat.property_names().next().is_some() && self.open_choice(&flat).is_none()
     }
 
     /// The subtypes, where the schema is their base and nothing more.
@@ -134,7 +132,8 @@ impl<'d> Types<'d> {
 
     pub(super) fn expand(&self, flat: Flat<'d>, into: &mut Expansion<'d>, depth: usize) {
         into.nullable |= flat.is_nullable();
-        into.too_large |= depth > MAX_DEPTH || into.seen.len() > MAX_ALTERNATIVES;
+        into.combinations += usize::from(flat.roots.len() > 2);
+ into.too_large |= depth > MAX_DEPTH || into.combinations > MAX_COMBINATIONS;
         let identity = flat
             .nodes()
             .filter(|part| is_significant(part) || part.has("type") || self.is_named(part))

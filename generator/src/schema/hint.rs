@@ -64,8 +64,8 @@ impl Hint {
 impl<'d> Types<'d> {
     pub(super) fn name_components(&mut self) {
         let declared: Vec<_> = Self::declared(self.document).collect();
-        // FastAPI's name for a body is a worse one than the operation gives it.
-        for &(key, schema) in declared.iter().filter(|(key, _)| !key.starts_with("Body_")) {
+        
+        for &(key, schema) in declared.iter().filter(|(key, _)| !is_nameless(key)) {
             let origin = Origin::Declared(key.to_owned());
             let hint = Hint {
                 origin,
@@ -100,6 +100,14 @@ impl<'d> Types<'d> {
         }
     }
 
+    /// The name of a schema that is only wrapped by one to be called `outer`.
+    pub(super) fn hint_within(&self, inner: Target<'_>, outer: &Hint) -> Hint {
+        let inherits = inner.reference.is_empty()
+            || inner.reference.rsplit('/').next().is_some_and(is_nameless)
+            || (outer.is_declared() && !self.is_named(inner.node));
+        if inherits { outer.clone() } else { self.hint_of(inner) }
+    }
+
     /// The name of what a reference leads to, which does not depend on who refers to it.
     pub(super) fn hint_of(&self, target: Target<'_>) -> Hint {
         if let Some(hint) = self.components.get(&target.node.id()) {
@@ -123,6 +131,11 @@ impl<'d> Types<'d> {
         }
         Hint::new(words)
     }
+}
+
+/// FastAPI's name for a body is a worse one than the operation gives it.
+fn is_nameless(key: &str) -> bool {
+    key.starts_with("Body_")
 }
 
 /// A schema's name without its package: `io.k8s.api.batch.v1.Job` is `Job`.

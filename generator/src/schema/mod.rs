@@ -23,6 +23,7 @@ use self::choices::Alternative;
 use self::flat::Flat;
 use crate::document::{Document, MAX_DEPTH, Node, NodeId};
 use crate::model::{Coverage, Definition, Field, JsonKind, Shape, Struct, Type, TypeId, Usage};
+use crate::settings;
 
 /// More types than any compiler would take; only schemas that multiply each other reach it.
 const MAX_TYPES: usize = 500_000;
@@ -210,6 +211,10 @@ impl<'d> Types<'d> {
         self.depth += 1;
         let ty = self.settle(schema, &hint);
         self.depth -= 1;
+        if ty.mentions().is_none() && schema.get(settings::KEY).is_some_and(|own| own.has("name")) && !schema.has("in") {
+            let message = "only an object, an enum or a union has a type to name";
+            self.document.report.warn(settings::place(schema, &["name"]), message, "to rename a property, use `field`");
+        }
         self.known.insert(schema.id(), Known::Settled(ty.clone()));
         ty
     }
@@ -228,16 +233,7 @@ impl<'d> Types<'d> {
     fn settle(&mut self, schema: &'d Node, hint: &Hint) -> Type {
         let flat = self.flatten(&[schema]);
         let ty = match self.only_wraps(schema) {
-            Some(inner) if inner.reference.is_empty() => self.type_of(inner.node, hint),
-            Some(inner) => {
-                let hint = if hint.is_declared() && !self.components.contains_key(&inner.node.id())
-                {
-                    hint.clone()
-                } else {
-                    self.hint_of(inner)
-                };
-                self.type_of(inner.node, &hint)
-            }
+            Some(inner) => self.type_of(inner.node, &self.hint_within(inner, hint)),
             None => {
                 let ty = self.build(&flat, None, hint);
                 // A free-form object or list declares no shape, so it counts neither way.
@@ -284,8 +280,8 @@ impl<'d> Types<'d> {
 
     fn shapeless(&mut self, flat: &Flat<'d>) -> Type {
         let schema = flat.roots[0];
-        if flat.dangling {
-            // The reference has been reported.
+        // A dangling reference has been reported, and `type: "null"` is nothing to mend.
+        if flat.dangling || (flat.is_only_null() && flat.get("type").is_some()) {
             self.untyped.insert(schema.id());
         } else if flat.loops {
             self.document.report_loop(schema);

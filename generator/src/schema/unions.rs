@@ -1,8 +1,8 @@
 //! Makes one type of a value's alternatives.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use super::choices::{Alternative, Expansion, MAX_ALTERNATIVES};
+use super::choices::{Alternative, Expansion, MAX_COMBINATIONS};
 use super::flat::{Flat, is_significant};
 use super::scalars::{listed, plain};
 use super::tags::Evidence;
@@ -62,7 +62,7 @@ impl<'d> Types<'d> {
         hint: &Hint,
     ) -> Type {
         if expansion.too_large {
-            let why = format!("its choices combine into more than {MAX_ALTERNATIVES} alternatives");
+            let why = format!("its choices combine into more than {MAX_COMBINATIONS} alternatives");
             return self.give_up(
                 schema,
                 &why,
@@ -141,7 +141,7 @@ impl<'d> Types<'d> {
             discriminators.first().and_then(|node| node.text("propertyName").or(node.as_text()));
         let mut evidence = Evidence { discriminators, property, schemas: Vec::new() };
         let mut variants = Vec::new();
-        let mut seen = HashSet::new();
+        let mut seen: HashMap<Type, usize> = HashMap::new();
         let mut labels = Scope::default();
         for group in groups {
             let Alternative { flat, kind, narrowed } = &group[0];
@@ -157,9 +157,14 @@ impl<'d> Types<'d> {
                 hint = Hint::in_role(&base.name, "base");
             }
             let ty = self.group_type(&group, &[], &hint).non_null().clone();
-            if ty == Type::Json || !seen.insert(ty.clone()) {
+            if let Some(&earlier) = seen.get(&ty) {
+                evidence.schemas[earlier].extend(self.lineage(flat));
                 continue;
             }
+            if ty == Type::Json {
+                continue;
+            }
+            seen.insert(ty.clone(), variants.len());
             let values =
                 if let Type::Const(value) = &ty { vec![value.clone()] } else { Vec::new() };
             let fit = Fit { kind: *kind, values, required: Vec::new(), constants: Vec::new() };

@@ -1,0 +1,38 @@
+overlay: 1.1.0
+info:
+  title: Surefoot's declarations for Svix's API
+  version: 1.0.0
+actions:
+  - target: $
+    update:
+      x-surefoot:
+        package:
+          name: svix
+          client: Svix
+          error: SvixError
+          env: { credential: SVIX_AUTH_TOKEN, base_url: SVIX_SERVER_URL }
+          environments:
+            eu: https://api.eu.svix.com
+            us: https://api.us.svix.com
+            ca: https://api.ca.svix.com
+            au: https://api.au.svix.com
+            in: https://api.in.svix.com
+        exclude: { internal: true }
+  # The key itself is found in the document. Svix honours it only on POST, so it is not declared at
+  # the root, where it would apply to PATCH as well.
+  - target: $.paths.*[?@.parameters[?@.name == 'idempotency-key']]
+    update:
+      x-surefoot:
+        idempotency: { header: idempotency-key, retention: 12h }
+  - target: $.paths.*[?match(@.operationId, 'v1.endpoint.(recover|replay-missing|bulk-replay)')]
+    update:
+      x-surefoot:
+        long_running:
+          poll: background_task.get
+          lifecycle:
+            state: /status
+            result: /data
+            states:
+              running: { to: [finished, failed] }
+              finished: { terminal: true, succeeded: true }
+              failed: { terminal: true }
