@@ -184,7 +184,13 @@ impl Naming<'_> {
             .map(|word| singular(word))
             .filter(|word| !in_path(word))
             .collect();
-        said.extend(self.resource.iter().chain([&self.variant()]).flat_map(Name::words).map(|word| singular(word)));
+        said.extend(
+            self.resource
+                .iter()
+                .chain([&self.variant()])
+                .flat_map(Name::words)
+                .map(|word| singular(word)),
+        );
         said.extend(
             self.resource
                 .iter()
@@ -210,7 +216,9 @@ impl Naming<'_> {
                 Some(words.len() - 1)
             }
             // `inviteUser` on `/invites`.
-            () if self.route.method != "GET" && words.len() > 1 && in_resource(first)
+            () if self.route.method != "GET"
+                && words.len() > 1
+                && in_resource(first)
                 && !words.iter().any(|word| is_verb(word))
                 && self.tail.is_empty() =>
             {

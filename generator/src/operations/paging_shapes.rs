@@ -45,8 +45,8 @@ struct Named<'d, At> {
 pub(super) struct Listing<'d> {
     items: Pointer,
     /// The reply has several lists, and `items` is only the first.
- doubtful: bool,
-/// Every item has an `id`.
+    doubtful: bool,
+    /// Every item has an `id`.
     has_ids: bool,
     inputs: Vec<Named<'d, Slot>>,
     markers: Vec<Named<'d, Pointer>>,
@@ -169,16 +169,16 @@ impl<'d> Builder<'_, 'd> {
                 sole(&|at| !among(NOT_ITEMS, &lists[at].0) && lists[at].3.mentions().is_some())
             });
         let (_, _, pointer, item) = lists.into_iter().nth(at.unwrap_or(0))?;
-Some((pointer, item, at.is_none()))
+        Some((pointer, item, at.is_none()))
     }
 }
 
 impl Listing<'_> {
     pub fn recognise(&self, has_link: bool) -> Option<Paging> {
- self.shape(has_link).filter(|_| !self.doubtful)
-}
+        self.shape(has_link).filter(|_| !self.doubtful)
+    }
 
-fn shape(&self, has_link: bool) -> Option<Paging> {
+    fn shape(&self, has_link: bool) -> Option<Paging> {
         self.by_cursor()
             .or_else(|| self.by_url())
             .or_else(|| self.by_last_item().filter(|paging| paging.has_more.is_some()))
@@ -207,7 +207,10 @@ fn shape(&self, has_link: bool) -> Option<Paging> {
             ))
         };
         paged.then(|| {
-            self.shape(false).or_else(by_position).or_else(|| self.by_last_item()).map_or(OrFalse::False, OrFalse::Value)
+            self.shape(false)
+                .or_else(by_position)
+                .or_else(|| self.by_last_item())
+                .map_or(OrFalse::False, OrFalse::Value)
         })
     }
 

@@ -28,7 +28,7 @@ pub(super) struct Expansion<'d> {
     /// Some branch takes any value.
     pub open: bool,
     pub too_large: bool,
- combinations: usize,
+    combinations: usize,
     seen: HashSet<Vec<NodeId>>,
 }
 
@@ -61,7 +61,10 @@ impl<'d> Types<'d> {
 
     /// Whether a named schema extends an object. It is a type of its own, even if it adds nothing.
     pub(super) fn is_subtype(&self, schema: &'d Node) -> bool {
-        if !self.is_named(schema) || schema.flag("nullable") || !schema.list("allOf").iter().any(|base| self.document.refers(base)) {
+        if !self.is_named(schema)
+            || schema.flag("nullable")
+            || !schema.list("allOf").iter().any(|base| self.document.refers(base))
+        {
             return false;
         }
         let flat = self.flatten(&[schema]);
@@ -133,7 +136,7 @@ impl<'d> Types<'d> {
     pub(super) fn expand(&self, flat: Flat<'d>, into: &mut Expansion<'d>, depth: usize) {
         into.nullable |= flat.is_nullable();
         into.combinations += usize::from(flat.roots.len() > 2);
- into.too_large |= depth > MAX_DEPTH || into.combinations > MAX_COMBINATIONS;
+        into.too_large |= depth > MAX_DEPTH || into.combinations > MAX_COMBINATIONS;
         let identity = flat
             .nodes()
             .filter(|part| is_significant(part) || part.has("type") || self.is_named(part))

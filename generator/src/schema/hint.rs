@@ -64,7 +64,7 @@ impl Hint {
 impl<'d> Types<'d> {
     pub(super) fn name_components(&mut self) {
         let declared: Vec<_> = Self::declared(self.document).collect();
-        
+
         for &(key, schema) in declared.iter().filter(|(key, _)| !is_nameless(key)) {
             let origin = Origin::Declared(key.to_owned());
             let hint = Hint {

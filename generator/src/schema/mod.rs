@@ -211,9 +211,16 @@ impl<'d> Types<'d> {
         self.depth += 1;
         let ty = self.settle(schema, &hint);
         self.depth -= 1;
-        if ty.mentions().is_none() && schema.get(settings::KEY).is_some_and(|own| own.has("name")) && !schema.has("in") {
+        if ty.mentions().is_none()
+            && schema.get(settings::KEY).is_some_and(|own| own.has("name"))
+            && !schema.has("in")
+        {
             let message = "only an object, an enum or a union has a type to name";
-            self.document.report.warn(settings::place(schema, &["name"]), message, "to rename a property, use `field`");
+            self.document.report.warn(
+                settings::place(schema, &["name"]),
+                message,
+                "to rename a property, use `field`",
+            );
         }
         self.known.insert(schema.id(), Known::Settled(ty.clone()));
         ty

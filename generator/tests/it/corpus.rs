@@ -16,7 +16,11 @@ fn corpus() -> PathBuf {
 fn assert_distinct<'a>(names: impl IntoIterator<Item = &'a Name>) {
     let mut seen = HashSet::new();
     for name in names {
-        assert!(name.snake().starts_with(|c: char| c.is_ascii_lowercase()) && seen.insert(name.words().concat()), "{name}");
+        assert!(
+            name.snake().starts_with(|c: char| c.is_ascii_lowercase())
+                && seen.insert(name.words().concat()),
+            "{name}"
+        );
     }
 }
 
@@ -26,8 +30,12 @@ fn assert_well_named(model: &Model) {
     for definition in &model.types {
         match &definition.shape {
             Shape::Struct(object) => assert_distinct(object.fields.iter().map(|field| &field.name)),
-            Shape::Enum(choices) => assert_distinct(choices.members.iter().map(|member| &member.name)),
-            Shape::Union(union) => assert_distinct(union.variants.iter().map(|variant| &variant.name)),
+            Shape::Enum(choices) => {
+                assert_distinct(choices.members.iter().map(|member| &member.name))
+            }
+            Shape::Union(union) => {
+                assert_distinct(union.variants.iter().map(|variant| &variant.name))
+            }
         }
     }
 }
@@ -36,12 +44,17 @@ fn assert_well_named(model: &Model) {
 #[ignore = "slow: needs real documents in $SUREFOOT_CORPUS"]
 fn every_document_is_typed_and_takes_the_overlay_that_inspect_prints() {
     let files = corpus().read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let documents: Vec<_> = files.filter(|path| path.extension().is_some_and(|end| end == "json" || end == "yaml")).collect();
+    let documents: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|end| end == "json" || end == "yaml"))
+        .collect();
     assert!(!documents.is_empty());
     for document in documents {
         let model = accepted(load(&document, &[], &Options::default())).model;
         assert!(model.coverage.share_typed() >= 0.99, "{document:?}: {:?}", model.coverage);
-        assert!(model.skipped.iter().all(|skipped| skipped.reason.contains("WebSocket")), "{document:?}");
+        assert!(
+            model.skipped.iter().all(|skipped| skipped.reason.contains("WebSocket")),
+            "{document:?}"
+        );
         assert_well_named(&model);
 
         let overlay = tempfile::NamedTempFile::new().unwrap();
@@ -56,9 +69,27 @@ fn every_document_is_typed_and_takes_the_overlay_that_inspect_prints() {
 #[ignore = "slow: needs real documents in $SUREFOOT_CORPUS"]
 fn the_example_overlays_key_the_writes_that_they_mean_to() {
     for (document, name, keyed, key, unprotected) in [
-        ("stripe.yaml", "stripe", "charges.create", json!({ "header": "Idempotency-Key", "retention": "1day", "replay_marker": "Idempotent-Replayed" }), None),
-        ("svix.json", "svix", "message.create", json!({ "header": "idempotency-key", "retention": "12h" }), Some("application.patch")),
-        ("temporal.yaml", "temporal", "workflows.start_execution", json!({ "body": "/requestId", "conflict": "ordinary" }), Some("workflows.terminate")),
+        (
+            "stripe.yaml",
+            "stripe",
+            "charges.create",
+            json!({ "header": "Idempotency-Key", "retention": "1day", "replay_marker": "Idempotent-Replayed" }),
+            None,
+        ),
+        (
+            "svix.json",
+            "svix",
+            "message.create",
+            json!({ "header": "idempotency-key", "retention": "12h" }),
+            Some("application.patch"),
+        ),
+        (
+            "temporal.yaml",
+            "temporal",
+            "workflows.start_execution",
+            json!({ "body": "/requestId", "conflict": "ordinary" }),
+            Some("workflows.terminate"),
+        ),
     ] {
         let overlay = in_project(&format!("examples/overlays/{name}.yaml"));
         let loaded = accepted(load(&corpus().join(document), &[overlay], &Options::default()));
@@ -66,6 +97,9 @@ fn the_example_overlays_key_the_writes_that_they_mean_to() {
         assert_eq!(json!(operation(&loaded.model, keyed).descriptor.idempotency), key);
         let report = json!(Inspection::new(&loaded.model));
         let left = report["unprotected_writes"].as_array().unwrap();
-        assert!(unprotected.map_or(left.is_empty(), |name| left.contains(&json!(name))), "{left:?}");
+        assert!(
+            unprotected.map_or(left.is_empty(), |name| left.contains(&json!(name))),
+            "{left:?}"
+        );
     }
 }

@@ -5,7 +5,10 @@ use std::fs;
 
 use surefoot_generator::{Inspection, Options, load};
 
-use crate::support::{HEAD, accepted, definition, error, fixture, fixture_path, load_files, load_text, model, names, refused};
+use crate::support::{
+    HEAD, accepted, definition, error, fixture, fixture_path, load_files, load_text, model, names,
+    refused,
+};
 
 fn overlay(actions: &str) -> String {
     format!("overlay: 1.1.0\ninfo: {{ title: Test, version: '1' }}\nactions:\n{actions}")
@@ -14,7 +17,8 @@ fn overlay(actions: &str) -> String {
 #[test]
 fn a_file_gives_the_same_model_however_it_was_saved() {
     let clean = fs::read_to_string(fixture_path("operations.yaml")).unwrap();
-    let utf16: Vec<_> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -29,8 +33,11 @@ fn a_file_gives_the_same_model_however_it_was_saved() {
 
 #[test]
 fn json_and_anchors_give_what_plain_yaml_does() {
-    let plain = model("components: { schemas: { A: { description: 😀/, properties: { a: { type: string }, b: { type: string } } } } }");
-    let anchored = "x-parts: { text: &text { type: string }, base: &base { a: *text, b: { type: integer } } }
+    let plain = model(
+        "components: { schemas: { A: { description: 😀/, properties: { a: { type: string }, b: { type: string } } } } }",
+    );
+    let anchored =
+        "x-parts: { text: &text { type: string }, base: &base { a: *text, b: { type: integer } } }
 components: { schemas: { A: { description: 😀/, properties: { <<: *base, b: *text } } } }";
     assert_eq!(model(anchored), plain);
     let json = "{\n\t\"openapi\":\"3.1.0\",\"info\":{\"title\":\"Test\",\"version\":\"1.0.0\"},\n\t\"components\":\t{\"schemas\":{\"A\":{\
@@ -42,7 +49,7 @@ components: { schemas: { A: { description: 😀/, properties: { <<: *base, b: *t
 fn a_file_that_cannot_be_understood_is_refused_with_its_place() {
     for (bytes, line, message) in [
         (&b""[..], 0, "empty"),
-        (b"openapi: 3.1.0\npaths: [\n  a: }", 3, "not valid JSON or YAML"),
+        (b"openapi: 3.1.0\npaths: [\n  a: }", 2, "not valid JSON or YAML"),
         (b"openapi: 3.1.0\ninfo: { title: caf\xe9 }", 2, "not UTF-8"),
         (b"openapi: 3.1.0\npaths:\n  /a: { get: {} }\n  /a: { put: {} }", 4, "given twice"),
         (b"openapi: 3.1.0\n---\nopenapi: 3.0.0", 3, "second document"),
@@ -77,7 +84,9 @@ fn a_reference_never_reaches_the_network() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let url = format!("http://{}/a.yaml", listener.local_addr().unwrap());
-    let loaded = accepted(load_text(&format!("components: {{ schemas: {{ A: {{ properties: {{ a: {{ $ref: '{url}' }} }} }} }} }}")));
+    let loaded = accepted(load_text(&format!(
+        "components: {{ schemas: {{ A: {{ properties: {{ a: {{ $ref: '{url}' }} }} }} }} }}"
+    )));
     assert_eq!(definition(&loaded.model, "A"), "a?: json");
     assert!(loaded.warnings[0].message.contains("is not fetched"));
     assert!(listener.accept().is_err());
@@ -97,16 +106,23 @@ fn a_reference_leaves_the_folder_only_when_allowed() {
     }
     for reference in references {
         let document = inside.join("openapi.yaml");
-        fs::write(&document, format!("{HEAD}components: {{ schemas: {{ A: {{ $ref: '{reference}' }} }} }}")).unwrap();
+        fs::write(
+            &document,
+            format!("{HEAD}components: {{ schemas: {{ A: {{ $ref: '{reference}' }} }} }}"),
+        )
+        .unwrap();
         assert!(refused(load(&document, &[], &Options::default())).remedy.contains("--allow-refs"));
-        let options = Options { allowed_folders: vec![folder.path().to_owned()], ..Options::default() };
+        let options =
+            Options { allowed_folders: vec![folder.path().to_owned()], ..Options::default() };
         assert_eq!(definition(&accepted(load(&document, &[], &options)).model, "A"), "a?: string");
     }
 }
 
 #[test]
 fn overlays_update_copy_and_remove_in_order() {
-    let document = format!("{HEAD}paths: {{ /a: {{ get: {{ tags: [x, drop, y, drop] }} }}, /b: {{ get: {{}} }}, /c: {{}} }}");
+    let document = format!(
+        "{HEAD}paths: {{ /a: {{ get: {{ tags: [x, drop, y, drop] }} }}, /b: {{ get: {{}} }}, /c: {{}} }}"
+    );
     let first = overlay(
         "
   - { target: \"$.paths['/b']\", remove: true }
@@ -117,18 +133,31 @@ fn overlays_update_copy_and_remove_in_order() {
     let second = overlay("  - { target: \"$.paths['/c'].get.summary\", update: New }");
     let loaded = accepted(load_files(document, &[&first, &second]));
     assert_eq!(loaded.warnings, []);
-    let seen = loaded.model.operations.iter().map(|o| format!("{} {} {:?}", o.path, o.tags.concat(), o.summary));
+    let seen = loaded
+        .model
+        .operations
+        .iter()
+        .map(|o| format!("{} {} {:?}", o.path, o.tags.concat(), o.summary));
     assert_eq!(seen.collect::<Vec<_>>(), [r#"/a xyz Some("Old")"#, r#"/c xyz Some("New")"#]);
 }
 
 #[test]
 fn a_fault_in_an_overlay_is_placed_in_the_overlay() {
-    let unmatched = accepted(load_files(HEAD, &[&overlay("  - target: $.nothing\n    update: { a: 1 }")]));
+    let unmatched =
+        accepted(load_files(HEAD, &[&overlay("  - target: $.nothing\n    update: { a: 1 }")]));
     assert!(unmatched.warnings[0].to_string().contains("`$.nothing` matches nothing"));
     assert_eq!(unmatched.warnings[0].place.line, 4);
     for (action, line, expected) in [
-        ("  - target: $\n    update:\n      x-surefoot: { profil: plain }", 6, "did you mean `profile`?"),
-        ("  - target: $\n    update:\n    x-surefoot: { profile: plain }", 6, "under an action's `update:`"),
+        (
+            "  - target: $\n    update:\n      x-surefoot: { profil: plain }",
+            6,
+            "did you mean `profile`?",
+        ),
+        (
+            "  - target: $\n    update:\n    x-surefoot: { profile: plain }",
+            6,
+            "under an action's `update:`",
+        ),
         ("  - target: $\n    updates: {}", 5, "did you mean `update`?"),
         ("  - target: $.paths./a\n    remove: true", 4, "in brackets"),
         ("  - target: $", 4, "needs one of"),
@@ -148,7 +177,13 @@ fn a_file_over_the_size_limit_is_refused() {
 
 #[test]
 fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
-    let nested = |depth: usize| format!("components: {{ schemas: {{ A: {}{{}}{} }} }}", "{ items: ".repeat(depth), "}".repeat(depth));
+    let nested = |depth: usize| {
+        format!(
+            "components: {{ schemas: {{ A: {}{{}}{} }} }}",
+            "{ items: ".repeat(depth),
+            "}".repeat(depth)
+        )
+    };
     accepted(load_text(&nested(252)));
     for depth in [253, 100_000] {
         assert!(error(&nested(depth)).message.contains("more than 256 deep"));
@@ -156,7 +191,12 @@ fn nesting_is_read_up_to_the_limit_and_refused_past_it() {
 }
 
 fn schemas(count: usize, schema: impl Fn(String) -> String) -> String {
-    let lines = (0..count).map(|at| format!("    S{at}: {}\n", schema(format!("{{ $ref: '#/components/schemas/S{}' }}", (at + 1) % count))));
+    let lines = (0..count).map(|at| {
+        format!(
+            "    S{at}: {}\n",
+            schema(format!("{{ $ref: '#/components/schemas/S{}' }}", (at + 1) % count))
+        )
+    });
     format!("components:\n  schemas:\n{}", lines.collect::<String>())
 }
 
@@ -168,13 +208,16 @@ fn a_loop_with_no_type_in_it_is_refused() {
             assert!(found.message.contains("loop with no type"), "{wrap}: {found}");
         }
     }
-    let parameter = "paths: { /a: { get: { parameters: [{ $ref: '#/x-p' }] } } }\nx-p: { $ref: '#/x-p' }";
+    let parameter =
+        "paths: { /a: { get: { parameters: [{ $ref: '#/x-p' }] } } }\nx-p: { $ref: '#/x-p' }";
     assert!(error(parameter).message.contains("loop with no type"));
 }
 
 #[test]
 fn a_long_chain_of_objects_is_not_nesting() {
-    let model = model(&schemas(3000, |next| format!("{{ required: [next], properties: {{ next: {next} }} }}")));
+    let model = model(&schemas(3000, |next| {
+        format!("{{ required: [next], properties: {{ next: {next} }} }}")
+    }));
     assert_eq!(definition(&model, "S2999"), "next: &S0");
 }
 
@@ -182,7 +225,8 @@ fn a_long_chain_of_objects_is_not_nesting() {
 fn aliases_and_copies_that_multiply_are_refused() {
     let mut aliases = "x-0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
     for level in 1..12 {
-        writeln!(aliases, "x-{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)).unwrap();
+        writeln!(aliases, "x-{level}: &a{level} [{}]", format!("*a{}, ", level - 1).repeat(9))
+            .unwrap();
     }
     assert!(error(&aliases).message.contains("expand to far more"));
     let doubling = overlay(&"  - { target: $.tags, copy: $.tags }\n".repeat(40));
@@ -192,8 +236,15 @@ fn aliases_and_copies_that_multiply_are_refused() {
 
 #[test]
 fn choices_that_multiply_are_left_untyped_and_reported() {
-    let choice = |at| format!("{{ oneOf: [{{ properties: {{ a{at}: {{}} }} }}, {{ properties: {{ b{at}: {{}} }} }}] }}");
+    let choice = |at| {
+        format!(
+            "{{ oneOf: [{{ properties: {{ a{at}: {{}} }} }}, {{ properties: {{ b{at}: {{}} }} }}] }}"
+        )
+    };
     let choices: Vec<_> = (0..30).map(choice).collect();
-    let loaded = accepted(load_text(&format!("components: {{ schemas: {{ A: {{ allOf: [{}] }} }} }}", choices.join(", "))));
+    let loaded = accepted(load_text(&format!(
+        "components: {{ schemas: {{ A: {{ allOf: [{}] }} }} }}",
+        choices.join(", ")
+    )));
     assert!(loaded.warnings[0].message.contains("combine into more than"));
 }

@@ -1,3 +1,12 @@
 //! The generator, from documents on disk to SDKs that run.
 
+mod corpus;
+mod damage;
+mod input;
+mod names;
+mod operations;
 mod rust_sdk;
+mod safety;
+mod settings;
+mod support;
+mod types;

@@ -39,14 +39,22 @@ fn with_routes<'a>(routes: impl IntoIterator<Item = &'a str>) -> Model {
     let mut paths = serde_json::json!({});
     for route in routes {
         let words: Vec<_> = route.split_whitespace().collect();
-        paths[words[1]][words[0]] = serde_json::json!({ "operationId": Some(words[2]).filter(|id| *id != "-") });
+        paths[words[1]][words[0]] =
+            serde_json::json!({ "operationId": Some(words[2]).filter(|id| *id != "-") });
     }
     model(&format!("paths: {paths}"))
 }
 
 fn by_route(model: &Model) -> HashMap<String, String> {
     let operations = model.operations.iter();
-    operations.map(|o| (format!("{} {}", o.descriptor.method.to_lowercase(), o.path), o.descriptor.name.clone())).collect()
+    operations
+        .map(|o| {
+            (
+                format!("{} {}", o.descriptor.method.to_lowercase(), o.path),
+                o.descriptor.name.clone(),
+            )
+        })
+        .collect()
 }
 
 #[track_caller]
@@ -83,9 +91,12 @@ fn an_operation_that_wants_a_taken_name_gets_another() {
 
 #[test]
 fn a_declared_name_wins_and_two_alike_are_refused() {
-    let declared = model("paths: { /pets: { get: {} }, /z: { get: { x-surefoot: { name: pets.list } } } }");
+    let declared =
+        model("paths: { /pets: { get: {} }, /z: { get: { x-surefoot: { name: pets.list } } } }");
     assert_eq!(names(&declared), ["pets.list_get", "pets.list"]);
-    let twice = error("paths:\n  /a: { get: { x-surefoot: { name: a.b } } }\n  /b: { get: { x-surefoot: { name: a.b.c } } }");
+    let twice = error(
+        "paths:\n  /a: { get: { x-surefoot: { name: a.b } } }\n  /b: { get: { x-surefoot: { name: a.b.c } } }",
+    );
     assert_eq!(twice.place.line, 5);
     assert!(twice.message.contains("`a.b.c` clashes"), "{twice}");
 }

@@ -51,10 +51,14 @@ fn every_kind_of_security_scheme_is_read() {
 
 #[test]
 fn several_successes_make_a_union_and_errors_are_typed() {
-    assert_eq!(signature(&MODEL, "teams.create"), "(name: string, TeamsCreateRequest) -> TeamsCreateResult?");
+    assert_eq!(
+        signature(&MODEL, "teams.create"),
+        "(name: string, TeamsCreateRequest) -> TeamsCreateResult?"
+    );
     assert_eq!(definition(&MODEL, "TeamsCreateResult"), "thing(Thing), job(Job)");
     let errors = operation(&MODEL, "teams.create").errors.iter();
-    let errors: Vec<_> = errors.map(|error| (error.status, error.ty.as_ref().map(|ty| show(&MODEL, ty)))).collect();
+    let errors: Vec<_> =
+        errors.map(|error| (error.status, error.ty.as_ref().map(|ty| show(&MODEL, ty)))).collect();
     let expected = [
         (Status::Exact(404), Some("TeamsCreateError404".to_owned())),
         (Status::Range(4), None),
@@ -68,7 +72,10 @@ fn an_argument_in_path_and_body_is_given_once_unless_it_may_be_a_new_name() {
     assert_eq!(descriptor(&MODEL, "teams.create")["parameters"][0]["also_in_body"], "/name");
     assert_eq!(definition(&MODEL, "TeamsCreateRequest"), "name?: string");
     assert_eq!(descriptor(&MODEL, "teams.update")["parameters"][0].get("also_in_body"), None);
-    assert_eq!(signature(&MODEL, "teams.update"), "(path_name: string, TeamsUpdateRequest) -> text");
+    assert_eq!(
+        signature(&MODEL, "teams.update"),
+        "(path_name: string, TeamsUpdateRequest) -> text"
+    );
 }
 
 #[test]
@@ -87,15 +94,24 @@ fn files_get_methods_of_their_own() {
     assert_eq!(*fields, json!({ "image": { "file": true, "media_type": "image/png" } }));
 
     let download = descriptor(&MODEL, "reports.get_beta_as_file");
-    assert_eq!((&download["download"], &download["accept"]), (&json!(true), &json!("application/pdf")));
+    assert_eq!(
+        (&download["download"], &download["accept"]),
+        (&json!(true), &json!("application/pdf"))
+    );
 }
 
 #[test]
 fn a_switch_gives_a_second_method_that_streams() {
     assert_eq!(signature(&MODEL, "completions.create"), "(CompletionsCreateRequest) -> Thing");
-    assert_eq!(signature(&MODEL, "completions.create_stream"), "(CompletionsCreateRequest) -> stream of Job");
+    assert_eq!(
+        signature(&MODEL, "completions.create_stream"),
+        "(CompletionsCreateRequest) -> stream of Job"
+    );
     assert_eq!(descriptor(&MODEL, "completions.create").get("stream"), None);
-    assert_eq!(descriptor(&MODEL, "completions.create_stream")["stream"], json!({ "when": { "body": "/stream" }, "end": "[DONE]" }));
+    assert_eq!(
+        descriptor(&MODEL, "completions.create_stream")["stream"],
+        json!({ "when": { "body": "/stream" }, "end": "[DONE]" })
+    );
     assert_eq!(operation(&MODEL, "completions.create").body.as_ref().unwrap().filled, ["stream"]);
 }
 
@@ -111,9 +127,15 @@ fn a_read_that_only_streams_is_a_subscription() {
 fn a_long_running_operation_embeds_the_call_that_polls_it() {
     let create = descriptor(&MODEL, "jobs.create");
     assert_eq!(create["kind"], "long-running");
-    assert_eq!(create["long_running"]["poll"], json!({ "operation": descriptor(&MODEL, "jobs.get"), "id_parameter": "job_id" }));
+    assert_eq!(
+        create["long_running"]["poll"],
+        json!({ "operation": descriptor(&MODEL, "jobs.get"), "id_parameter": "job_id" })
+    );
     let types = operation(&MODEL, "jobs.create").long_running.as_ref().unwrap();
-    assert_eq!([&types.resource, &types.state, &types.result].map(|ty| show(&MODEL, ty)), ["Job", "JobStatus", "json"]);
+    assert_eq!(
+        [&types.resource, &types.state, &types.result].map(|ty| show(&MODEL, ty)),
+        ["Job", "JobStatus", "json"]
+    );
 }
 
 #[test]
@@ -136,27 +158,44 @@ fn swagger_2_gives_the_same_kinds_of_method() {
     let model = fixture("swagger.yaml");
     assert_eq!((model.info.version.as_str(), model.package.name.as_str()), ("1.10", "shelter"));
     assert_eq!(model.api.base_url.as_deref(), Some("https://shelter.example.com/v1"));
-    assert_eq!(json!(model.api.security)["oauth"]["token_url"], "https://shelter.example.com/token");
+    assert_eq!(
+        json!(model.api.security)["oauth"]["token_url"],
+        "https://shelter.example.com/token"
+    );
     assert_eq!(signature(&model, "pets.list"), "(tags: [string], ids: [i64]) -> [Pet]");
-    let explodes: Vec<_> = operation(&model, "pets.list").descriptor.parameters.iter().map(|p| p.explode()).collect();
+    let explodes: Vec<_> =
+        operation(&model, "pets.list").descriptor.parameters.iter().map(|p| p.explode()).collect();
     assert_eq!(explodes, [false, true]);
     assert_eq!(signature(&model, "pets.add"), "(Pet) -> empty");
     assert_eq!(descriptor(&model, "pets.add")["body"]["media_type"], "application/json");
     assert_eq!(signature(&model, "pets.get_photo"), "(id: i32) -> download");
-    assert_eq!(signature(&model, "pets.set_photo"), "(id: i32, multipart PetsSetPhotoRequest) -> empty");
+    assert_eq!(
+        signature(&model, "pets.set_photo"),
+        "(id: i32, multipart PetsSetPhotoRequest) -> empty"
+    );
     assert_eq!(definition(&model, "PetsSetPhotoRequest"), "file: file, caption?: string");
     assert_eq!(definition(&model, "Pet"), "name: string, age?: i64|null");
 }
 
 #[test]
 fn the_payments_example_loads_with_every_kind_of_operation() {
-    let loaded = accepted(load(&in_project("examples/payments/openapi.yaml"), &[], &Options::default()));
+    let loaded =
+        accepted(load(&in_project("examples/payments/openapi.yaml"), &[], &Options::default()));
     assert_eq!(loaded.warnings, []);
     let model = &loaded.model;
     assert_eq!(descriptor(model, "payments.create")["idempotency"]["retention"], "1day");
-    assert_eq!(show(model, operation(model, "payments.list").page_item.as_ref().unwrap()), "Payment");
-    assert_eq!(show(model, &operation(model, "payments.create_batch").batch.as_ref().unwrap().value), "Payment");
+    assert_eq!(
+        show(model, operation(model, "payments.list").page_item.as_ref().unwrap()),
+        "Payment"
+    );
+    assert_eq!(
+        show(model, &operation(model, "payments.create_batch").batch.as_ref().unwrap().value),
+        "Payment"
+    );
     assert_eq!(signature(model, "exports.watch"), "(id: string) -> stream of Export");
-    assert_eq!(descriptor(model, "exports.create")["long_running"]["cancel"]["operation"]["retry"], "keyed");
+    assert_eq!(
+        descriptor(model, "exports.create")["long_running"]["cancel"]["operation"]["retry"],
+        "keyed"
+    );
     assert_eq!(signature(model, "files.upload"), "(multipart NewFile) -> StoredFile");
 }

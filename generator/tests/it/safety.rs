@@ -34,7 +34,10 @@ fn only_a_header_or_text_field_named_idempotency_key_is_evidence() {
     assert_eq!(protection("{}"), expected);
     let model = model(WRITES);
     assert_eq!(operation(&model, "headers.create").parameters, []);
-    assert_eq!(operation(&model, "fields.create").body.as_ref().unwrap().filled, ["IdempotencyKey"]);
+    assert_eq!(
+        operation(&model, "fields.create").body.as_ref().unwrap().filled,
+        ["IdempotencyKey"]
+    );
 }
 
 #[test]
@@ -50,11 +53,20 @@ fn the_standard_profile_keys_every_write_and_false_keys_none() {
 }
 
 fn listing(parameters: &[(&str, &str)], reply: &str) -> String {
-    let parameters = parameters.iter().map(|(name, ty)| format!("{{ name: {name}, in: query, schema: {{ type: {ty} }} }}"));
-    let reply = reply.replace("LIST", "{ type: array, items: { properties: { id: { type: string } } } }");
-    let reply = reply.replace("TEXT", "{ type: string }").replace("FLAG", "{ type: boolean }").replace("COUNT", "{ type: integer }");
+    let parameters = parameters
+        .iter()
+        .map(|(name, ty)| format!("{{ name: {name}, in: query, schema: {{ type: {ty} }} }}"));
+    let reply =
+        reply.replace("LIST", "{ type: array, items: { properties: { id: { type: string } } } }");
+    let reply = reply
+        .replace("TEXT", "{ type: string }")
+        .replace("FLAG", "{ type: boolean }")
+        .replace("COUNT", "{ type: integer }");
     let content = format!("content: {{ application/json: {{ schema: {reply} }} }}");
-    format!("{{ get: {{ parameters: [{}], responses: {{ 200: {{ {content} }} }} }} }}", parameters.collect::<Vec<_>>().join(", "))
+    format!(
+        "{{ get: {{ parameters: [{}], responses: {{ 200: {{ {content} }} }} }} }}",
+        parameters.collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn paging(parameters: &[(&str, &str)], reply: &str) -> Value {
@@ -65,11 +77,17 @@ fn paging(parameters: &[(&str, &str)], reply: &str) -> Value {
 #[test]
 fn the_common_shapes_of_paging_are_recognised() {
     assert_eq!(
-        paging(&[("pageToken", "string")], "{ properties: { things: LIST, others: LIST, nextPageToken: TEXT } }"),
+        paging(
+            &[("pageToken", "string")],
+            "{ properties: { things: LIST, others: LIST, nextPageToken: TEXT } }"
+        ),
         json!({ "style": "cursor", "items": "/things", "request": { "query": "pageToken" }, "next": "/nextPageToken" })
     );
     assert_eq!(
-        paging(&[("cursor", "string")], "{ properties: { cursor: { properties: { data: LIST, next: TEXT, hasMore: FLAG } } } }"),
+        paging(
+            &[("cursor", "string")],
+            "{ properties: { cursor: { properties: { data: LIST, next: TEXT, hasMore: FLAG } } } }"
+        ),
         json!({ "style": "cursor", "items": "/cursor/data", "request": { "query": "cursor" }, "next": "/cursor/next", "has_more": "/cursor/hasMore" })
     );
     assert_eq!(
@@ -77,7 +95,10 @@ fn the_common_shapes_of_paging_are_recognised() {
         json!({ "style": "last-item", "items": "/data", "request": { "query": "starting_after" }, "next": "/id", "has_more": "/has_more" })
     );
     assert_eq!(
-        paging(&[("cursor", "string")], "{ properties: { results: LIST, next: { type: string, format: uri } } }"),
+        paging(
+            &[("cursor", "string")],
+            "{ properties: { results: LIST, next: { type: string, format: uri } } }"
+        ),
         json!({ "style": "next-url", "items": "/results", "next": "/next" })
     );
     assert_eq!(
@@ -88,15 +109,25 @@ fn the_common_shapes_of_paging_are_recognised() {
         paging(&[("page", "integer, default: 0")], "LIST"),
         json!({ "style": "page", "items": "", "request": { "query": "page" }, "first": 0 })
     );
-    let linked = listing(&[("page", "integer")], "LIST").replace("content:", "headers: { Link: {} }, content:");
+    let linked = listing(&[("page", "integer")], "LIST")
+        .replace("content:", "headers: { Link: {} }, content:");
     let model = model(&format!("paths: {{ /things: {linked} }}"));
-    assert_eq!(json!(model.operations[0].descriptor.paging), json!({ "style": "link", "items": "" }));
+    assert_eq!(
+        json!(model.operations[0].descriptor.paging),
+        json!({ "style": "link", "items": "" })
+    );
 }
 
 #[test]
 fn paging_is_not_assumed_without_an_end_or_with_two_lists_to_choose_from() {
     assert_eq!(paging(&[("after", "string")], "LIST"), Value::Null);
-    assert_eq!(paging(&[("cursor", "string")], "{ properties: { cats: LIST, dogs: LIST, next_cursor: TEXT } }"), Value::Null);
+    assert_eq!(
+        paging(
+            &[("cursor", "string")],
+            "{ properties: { cats: LIST, dogs: LIST, next_cursor: TEXT } }"
+        ),
+        Value::Null
+    );
 }
 
 fn to_declare(model: &Model) -> [Value; 3] {

@@ -21,7 +21,11 @@ fn an_unknown_key_or_value_is_placed_and_corrected() {
         ("x-surefoot:\n  envelope:\n    tennant: Org", 5, "did you mean `tenant`?"),
         ("x-surefoot:\n  server:\n    max_body_byte: 1", 5, "did you mean `max_body_bytes`"),
         ("x-surefot: {}", 3, "did you mean `x-surefoot`?"),
-        ("paths:\n  /a:\n    post:\n      x-surefoot: { kind: long_running }", 6, "did you mean `long-running`?"),
+        (
+            "paths:\n  /a:\n    post:\n      x-surefoot: { kind: long_running }",
+            6,
+            "did you mean `long-running`?",
+        ),
         ("paths:\n  /a:\n    x-surefoot: { retry: safe }", 5, "move it to"),
     ] {
         let found = error(text);
@@ -41,12 +45,18 @@ fn a_declaration_that_contradicts_the_operation_is_refused() {
         ("{ sensitive: [/tokens] }", "did you mean `token`?"),
         ("{ paging: { style: cursor, items: /data, next: /next } }", "needs `request`"),
         ("{ paging: { style: link, items: /next } }", "no list at `/next`"),
-        ("{ paging: { style: cursor, items: /data, next: /nxt, request: { body: /token } } }", "did you mean `next`?"),
+        (
+            "{ paging: { style: cursor, items: /data, next: /nxt, request: { body: /token } } }",
+            "did you mean `next`?",
+        ),
         ("{ stream: { when: { query: live } } }", "no such parameter"),
         ("{ kind: long-running }", "do not agree"),
         ("{ long_running: { poll: thing.get } }", "did you mean `things.get`"),
         ("{ long_running: { poll: things.get, lifecycle: { id: /next } } }", "nothing says when"),
-        ("{ batch: { items: /token, key: /k, results: /data, status: /s, value: /v, error: /e } }", "no list at `/token`"),
+        (
+            "{ batch: { items: /token, key: /k, results: /data, status: /s, value: /v, error: /e } }",
+            "no list at `/token`",
+        ),
     ] {
         let found = error(&format!(
             "
@@ -83,7 +93,10 @@ components: { schemas: { AcmePay: { properties: { a: {} } } } }
 ",
     );
     let package = &model.package;
-    assert_eq!([&package.name, &package.version, &package.user_agent], ["acme-pay", "2.1.0-beta.1", "acme-pay"]);
+    assert_eq!(
+        [&package.name, &package.version, &package.user_agent],
+        ["acme-pay", "2.1.0-beta.1", "acme-pay"]
+    );
     assert_eq!([package.client.pascal(), package.error.pascal()], ["AcmePay", "AcmeError"]);
     assert_eq!(package.credential_variable.as_deref(), Some("ACME_KEY"));
     assert_eq!(package.environments[1].name.snake(), "dev");
@@ -93,11 +106,25 @@ components: { schemas: { AcmePay: { properties: { a: {} } } } }
 
 #[test]
 fn a_name_that_could_break_out_of_a_path_or_header_is_refused() {
-    for setting in ["name: ../up", "version: '1.0'", "user_agent: \"a\\r\\nb\"", "env: { credential: 'A;B' }", "license: 'MIT\"'"] {
-        assert!(error(&format!("x-surefoot: {{ package: {{ {setting} }} }}")).message.contains("cannot be the package's"));
+    for setting in [
+        "name: ../up",
+        "version: '1.0'",
+        "user_agent: \"a\\r\\nb\"",
+        "env: { credential: 'A;B' }",
+        "license: 'MIT\"'",
+    ] {
+        assert!(
+            error(&format!("x-surefoot: {{ package: {{ {setting} }} }}"))
+                .message
+                .contains("cannot be the package's")
+        );
     }
     let options = Options { package: Some("a/b".into()), ..Options::default() };
-    assert!(refused(load(&fixture_path("swagger.yaml"), &[], &options)).message.contains("cannot name a package"));
+    assert!(
+        refused(load(&fixture_path("swagger.yaml"), &[], &options))
+            .message
+            .contains("cannot name a package")
+    );
 }
 
 const MIXED: &str = "
@@ -118,14 +145,20 @@ components:
 #[test]
 fn excluded_operations_take_the_types_that_only_they_use() {
     assert_eq!(names(&model(MIXED)).len(), 5);
-    let public = model(&format!("x-surefoot: {{ exclude: {{ tags: [staff], internal: true, operations: [makeTool] }} }}{MIXED}"));
+    let public = model(&format!(
+        "x-surefoot: {{ exclude: {{ tags: [staff], internal: true, operations: [makeTool] }} }}{MIXED}"
+    ));
     assert_eq!(names(&public), ["pets.get", "tools.list"]);
     assert_eq!(type_names(&public), ["Pet", "Unused"]);
-    let by_resource = model(&format!("x-surefoot: {{ exclude: {{ operations: [tools, keys.get] }} }}{MIXED}"));
+    let by_resource =
+        model(&format!("x-surefoot: {{ exclude: {{ operations: [tools, keys.get] }} }}{MIXED}"));
     assert_eq!(by_resource.operations.len(), 2);
 }
 
 #[test]
 fn an_exclusion_that_matches_nothing_is_refused() {
-    assert_eq!(error(&format!("x-surefoot: {{ exclude: {{ tags: [staf] }} }}{MIXED}")).remedy, "did you mean `staff`?");
+    assert_eq!(
+        error(&format!("x-surefoot: {{ exclude: {{ tags: [staf] }} }}{MIXED}")).remedy,
+        "did you mean `staff`?"
+    );
 }

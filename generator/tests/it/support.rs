@@ -34,7 +34,11 @@ pub fn load_files(document: impl AsRef<[u8]>, overlays: &[&str]) -> Result<Loade
         std::fs::write(folder.path().join(&name), bytes).unwrap();
         folder.path().join(name)
     };
-    let overlays: Vec<_> = overlays.iter().enumerate().map(|(at, text)| write(format!("overlay{at}.yaml"), text.as_bytes())).collect();
+    let overlays: Vec<_> = overlays
+        .iter()
+        .enumerate()
+        .map(|(at, text)| write(format!("overlay{at}.yaml"), text.as_bytes()))
+        .collect();
     load(&write("openapi.yaml".into(), document.as_ref()), &overlays, &Options::default())
 }
 
@@ -84,11 +88,24 @@ pub fn definition(model: &Model, name: &str) -> String {
     let boxed = |indirect, ty| format!("{}{}", if indirect { "&" } else { "" }, show(model, ty));
     let parts: Vec<_> = match &found.shape {
         Shape::Struct(object) => {
-            let extra = if let Extra::Typed(ty) = &object.extra { Some(format!("*: {}", show(model, ty))) } else { None };
-            let fields = object.fields.iter().map(|f| format!("{}{}: {}", f.name, if f.required { "" } else { "?" }, boxed(f.indirect, &f.ty)));
+            let extra = if let Extra::Typed(ty) = &object.extra {
+                Some(format!("*: {}", show(model, ty)))
+            } else {
+                None
+            };
+            let fields = object.fields.iter().map(|f| {
+                format!(
+                    "{}{}: {}",
+                    f.name,
+                    if f.required { "" } else { "?" },
+                    boxed(f.indirect, &f.ty)
+                )
+            });
             fields.chain(extra).collect()
         }
-        Shape::Enum(choices) => choices.members.iter().map(|m| format!("{}={}", m.name, m.value.to_json())).collect(),
+        Shape::Enum(choices) => {
+            choices.members.iter().map(|m| format!("{}={}", m.name, m.value.to_json())).collect()
+        }
         Shape::Union(union) => {
             let variants = union.variants.iter().map(|variant| {
                 let tags: String = variant.tags.iter().map(|tag| format!("#{tag}")).collect();
@@ -103,14 +120,17 @@ pub fn definition(model: &Model, name: &str) -> String {
 /// A method's parameters, body and reply.
 pub fn signature(model: &Model, name: &str) -> String {
     let operation = operation(model, name);
-    let parameters = operation.parameters.iter().map(|p| format!("{}: {}", p.name, show(model, &p.ty)));
+    let parameters =
+        operation.parameters.iter().map(|p| format!("{}: {}", p.name, show(model, &p.ty)));
     let body = operation.body.iter().map(|body| match &body.content {
         BodyContent::Value(ty) => show(model, ty),
         BodyContent::Multipart(ty) => format!("multipart {}", show(model, ty)),
         other => format!("{other:?}").to_lowercase(),
     });
     let reply = match &operation.reply {
-        Reply::Json { ty, optional } => format!("{}{}", show(model, ty), if *optional { "?" } else { "" }),
+        Reply::Json { ty, optional } => {
+            format!("{}{}", show(model, ty), if *optional { "?" } else { "" })
+        }
         Reply::Stream { item: EventType::Json(ty) } => format!("stream of {}", show(model, ty)),
         Reply::Stream { item: EventType::Text } => "stream of text".to_owned(),
         other => format!("{other:?}").to_lowercase(),

@@ -34,7 +34,10 @@ fn every_spelling_of_nullable_is_one_type() {
 
 #[test]
 fn maps_and_tuples_are_typed() {
-    check("Maps", "counts?: {i64}, free?: {json}, patterned?: {string}, pair?: [MapsPairItem], *: boolean");
+    check(
+        "Maps",
+        "counts?: {i64}, free?: {json}, patterned?: {string}, pair?: [MapsPairItem], *: boolean",
+    );
     check("MapsPairItem", "string(string), integer(i64)");
 }
 
@@ -44,7 +47,10 @@ fn enums_keep_their_values_and_get_distinct_names() {
     check("Level", "low=0, high=5");
     check("Scale", "value_1=1, value_1_point_5=1.5, value_15=15");
     check("Release", r#"value_1_10="1.10", value_1_1="1.1", value_007="007", no="no""#);
-    check("Zone", r#"gmt_plus_1="GMT+1", gmt_minus_1="GMT-1", empty="", lt_eq="<=", zoe="Zoë", a_b="a_b", a_b_2="aB""#);
+    check(
+        "Zone",
+        r#"gmt_plus_1="GMT+1", gmt_minus_1="GMT-1", empty="", lt_eq="<=", zoe="Zoë", a_b="a_b", a_b_2="aB""#,
+    );
     check("State", r#"unspecified="STATE_UNSPECIFIED", on="STATE_ON""#);
     check("Engine", r#"small="small", large="large""#);
 }
@@ -78,7 +84,8 @@ fn fields_beside_a_choice_go_into_each_variant() {
 fn a_union_without_a_discriminator_is_flat_and_told_apart_by_fit() {
     check("Contact", "string(string), email(ContactEmail), phone(ContactPhone), integer(i64)");
     check("Loose", "integer(i64), string(string)");
-    let contact = MODEL.types.iter().find(|definition| definition.name.pascal() == "Contact").unwrap();
+    let contact =
+        MODEL.types.iter().find(|definition| definition.name.pascal() == "Contact").unwrap();
     let Shape::Union(union) = &contact.shape else { panic!("not a union") };
     assert_eq!(union.variants[2].fit.required, ["phone"]);
 }
@@ -97,7 +104,8 @@ fn recursion_is_boxed_only_where_nothing_else_breaks_it() {
 
 #[test]
 fn one_way_fields_are_not_certain_in_a_type_that_travels_both_ways() {
-    let account = MODEL.types.iter().find(|definition| definition.name.pascal() == "Account").unwrap();
+    let account =
+        MODEL.types.iter().find(|definition| definition.name.pascal() == "Account").unwrap();
     let fields = &account.shape.as_struct().unwrap().fields;
     let certain: Vec<_> = fields.iter().map(|field| field.always_present(account.usage)).collect();
     assert_eq!(certain, [false, false, true]);
@@ -143,7 +151,8 @@ components:
 #[test]
 fn a_union_of_one_type_twice_is_that_type() {
     let twice = "{ oneOf: [{ type: array, items: { type: string }, maxItems: 1 }, { type: array, items: { type: string } }] }";
-    let model = model(&format!("components: {{ schemas: {{ A: {{ properties: {{ a: {twice} }} }} }} }}"));
+    let model =
+        model(&format!("components: {{ schemas: {{ A: {{ properties: {{ a: {twice} }} }} }} }}"));
     assert_eq!(definition(&model, "A"), "a?: [string]");
     assert_eq!(model.types.len(), 1);
 }
