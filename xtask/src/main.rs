@@ -1,6 +1,7 @@
 //! The project's own commands, run as `cargo xtask COMMAND`.
 
 mod corpus;
+mod demo;
 mod dist;
 mod shell;
 mod steps;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Generate an SDK and pay through a failing network with it, beside a plain retry loop
+    Demo(demo::Options),
     /// Install missing toolchains, then lint, type-check and test
     Test(test::Options),
     /// Generate and compile an SDK for every document in a folder
@@ -25,6 +28,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Demo(options) => demo::run(&options),
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Dist(options) => dist::run(&options),
