@@ -1,0 +1,9 @@
+//! The real `surefoot` binary, against real servers on loopback.
+
+mod bad_input;
+mod calls;
+mod documents;
+mod outcomes;
+mod outside;
+mod servers;
+mod support;

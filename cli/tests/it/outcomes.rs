@@ -1,0 +1,171 @@
+//! Exit statuses that say whether a write happened, and the ways out of not knowing.
+
+use serde_json::json;
+use surefoot_sandbox::REGIONS;
+use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
+
+use crate::support::{Api, Folder, PAYMENT, Ran, Running, wait_until};
+
+fn pay(options: &str) -> String {
+    format!("payments.create --body '{PAYMENT}' {options}")
+}
+
+/// The server commits a payment, and the command never hears of it.
+fn lose_a_reply(api: &Api, options: &str) -> Ran {
+    api.sandbox.configure(|now| now.lose_replies = 1).unwrap();
+    api.call(&pay(&format!("--attempts 1 {options}"))).exits(3)
+}
+
+/// A command whose payment is committed, and which is still waiting for the reply.
+fn mid_write(api: &Api, options: &str) -> Running {
+    api.sandbox.configure(|now| now.reply_delay_ms = 600_000).unwrap();
+    let running = Running::start(&mut api.command(&pay(&format!("--deadline 1h {options}"))));
+    wait_until(|| api.payments() == 1);
+    api.sandbox.configure(|now| now.reply_delay_ms = 0).unwrap();
+    running
+}
+
+fn resume(api: &Api, options: &str) -> Ran {
+    let url = &api.sandbox.info().url;
+    Ran::of(&mut api.signed(&format!("resume api.yaml --journal j.db --base-url {url} {options}")))
+}
+
+fn pending(folder: &Folder) -> Vec<serde_json::Value> {
+    let listed = folder.run("pending --journal j.db --json").exits(0).json();
+    listed["pending"].as_array().unwrap().clone()
+}
+
+#[test]
+fn a_refusal_is_status_1_with_the_error_as_text_or_json() {
+    let api = Api::new();
+    let declined = pay("--provoke payment_declined");
+    assert_eq!(api.call_in_test_mode(&declined).exits(1).says("payment_declined").stdout, "");
+    let ran = api.call_in_test_mode(&format!("{declined} --json")).exits(1);
+    let error = ran.json();
+    assert_eq!(
+        [&error["outcome"], &error["status"], &error["code"]],
+        [&json!("not_applied"), &json!(402), &json!("payment_declined")]
+    );
+    assert_eq!((ran.stderr.as_str(), api.payments()), ("", 0));
+}
+
+#[test]
+fn a_missing_credential_names_its_variable() {
+    let api = Api::new();
+    Ran::of(api.command("payments.list").env("SUREFOOT_TOKEN", "")).exits(1).says("SUREFOOT_TOKEN");
+}
+
+#[test]
+fn a_lost_reply_is_retried_and_charged_once() {
+    let api = Api::new();
+    api.sandbox.configure(|now| now.lose_replies = 1).unwrap();
+    api.call(&pay("")).exits(0);
+    assert_eq!((api.requests(), api.payments()), (2, 1));
+}
+
+#[test]
+fn the_advice_on_an_unknown_outcome_is_safe_even_if_discovery_has_moved() {
+    let api = Api::new();
+    let unknown = lose_a_reply(&api, "").says("may have been applied");
+    api.sandbox.configure(|now| now.home_region = REGIONS[1].into()).unwrap();
+    api.call(&pay(unknown.advice())).exits(0);
+    assert_eq!(api.payments(), 1);
+}
+
+#[test]
+fn a_signal_during_a_write_is_an_unknown_outcome() {
+    for signal in ["INT", "TERM"] {
+        let api = Api::new();
+        let error = mid_write(&api, "--json").signal(signal).exits(3).json();
+        assert_eq!([&error["kind"], &error["outcome"]], ["cancelled", "unknown"]);
+        assert_eq!(error["idempotency_key"], json!(api.sandbox.ledger().unwrap().payments[0].key));
+    }
+}
+
+#[test]
+fn ctrl_c_while_waiting_says_how_to_wait_again() {
+    let api = Api::new();
+    api.sandbox.configure(|now| now.export_step_ms = 600_000).unwrap();
+    let waiting =
+        Running::start(&mut api.command(r#"exports.create --body '{"format":"csv"}' --wait"#));
+    wait_until(|| api.requests() > 1);
+    waiting.signal("INT").exits(4).says("--attach=");
+}
+
+#[test]
+fn a_write_survives_kill_9_in_a_journal() {
+    let api = Api::new();
+    let running = mid_write(&api, "--journal j.db");
+    assert!(pending(&api.folder).is_empty(), "a running call's write is not pending");
+    assert_eq!(running.signal("KILL").status, None);
+
+    let paid = &api.sandbox.ledger().unwrap().payments[0];
+    let table = api.folder.run("pending --journal j.db").exits(0).stdout;
+    assert!(table.contains(paid.key.as_ref().unwrap()) && !table.contains("currency"), "{table}");
+    let resolved = resume(&api, "--json").exits(0).json();
+    assert_eq!([&resolved["outcome"], &resolved["body"]["id"]], ["applied", &paid.id]);
+    assert_eq!((pending(&api.folder).len(), api.payments()), (0, 1));
+}
+
+#[test]
+fn each_write_is_resumed_in_its_own_region_and_waits_for_it() {
+    let api = Api::new();
+    let unknown = lose_a_reply(&api, "--journal j.db");
+    lose_a_reply(&api, &format!("--journal j.db --region {}", REGIONS[1]));
+    api.sandbox.stop_region(REGIONS[1]).unwrap();
+    resume(&api, "--attempts 1").exits(3).says("1 applied, 0 not applied, 1 unknown");
+    assert_eq!(pending(&api.folder)[0]["region"], REGIONS[1]);
+
+    api.sandbox.restore_region(REGIONS[1]).unwrap();
+    Ran::of(&mut api.signed(unknown.advice().strip_prefix("surefoot ").unwrap())).exits(0);
+    assert_eq!((pending(&api.folder).len(), api.payments()), (0, 2));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_whose_reply_cannot_be_stored_is_still_reported_as_written() {
+    let api = Api::new();
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    Ran::of(api.command(&pay("--json")).stdout(full())).exits(4).says("was applied");
+    Ran::of(api.command("payments.list").stdout(full())).exits(1);
+}
+
+#[test]
+fn a_closed_pipe_does_not_hide_an_unknown_outcome() {
+    let api = Api::new();
+    let ran = mid_write(&api, "--json").close_pipe().signal("INT");
+    assert_eq!(ran.status, Some(3));
+}
+
+async fn plain_server(folder: &Folder, reply: ResponseTemplate) -> (MockServer, String) {
+    folder.write("plain.yaml", include_str!("../fixtures/plain.yaml"));
+    let server = MockServer::start().await;
+    Mock::given(matchers::any()).respond_with(reply).mount(&server).await;
+    let call = format!("call plain.yaml addNote -p book=b --base-url {}", server.uri());
+    (server, call)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_write_answered_with_something_else_than_json_is_status_4() {
+    let folder = Folder::new();
+    let page = ResponseTemplate::new(200).set_body_raw("<html>", "text/html");
+    let (_server, call) = plain_server(&folder, page).await;
+    let error = folder.run(&format!("{call} --json")).exits(4).json();
+    assert_eq!([&error["outcome"], &error["body"]], ["applied", "<html>"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_write_without_a_key_is_sent_once_and_can_only_be_dismissed() {
+    let folder = Folder::new();
+    let trouble = ResponseTemplate::new(500).set_body_json(json!({ "detail": "\u{1b}[2Jtrouble" }));
+    let (server, call) = plain_server(&folder, trouble).await;
+    let unknown = folder.run(&format!("{call} --journal j.db")).exits(3).says("ask the server");
+    assert!(!unknown.stderr.contains('\u{1b}'));
+    folder.run(&format!("resume plain.yaml --journal j.db --base-url {}", server.uri())).exits(3);
+    assert_eq!(server.received_requests().await.unwrap().len(), 1);
+
+    let dismiss = format!("pending --journal j.db --dismiss {}", pending(&folder)[0]["id"]);
+    folder.run(&dismiss).exits(0);
+    assert!(pending(&folder).is_empty());
+    folder.run(&dismiss).exits(2);
+}
