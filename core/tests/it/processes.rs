@@ -60,11 +60,11 @@ fn fork(work: impl FnOnce()) -> i32 {
 }
 
 #[expect(unsafe_code, reason = "it waits for a forked child")]
-fn assert_succeeds(child: i32) {
+fn exit_status(child: i32) -> i32 {
     let mut status = -1;
     // SAFETY: the pointer is to a local.
     unsafe { libc::waitpid(child, &mut status, 0) };
-    assert_eq!(status, 0);
+    status
 }
 
 #[test]
@@ -162,16 +162,19 @@ fn fork_while_busy(url: &str, children: usize) {
         });
         let forked: Vec<_> = (0..children)
             .map(|number| {
-                fork(|| {
+                // The other thread is then nearly always inside a transaction.
+                std::thread::sleep(Duration::from_millis(20));
+                exit_status(fork(|| {
                     runtime().block_on(client.request("POST", "/child").send()).unwrap();
                     block_on(held.take().unwrap().hold.settle(true)).unwrap();
                     assert!(block_on(pending_ids(&journal)).iter().all(|id| id.contains("child")));
                     block_on(journal.begin(intent(&format!("child {number}")))).unwrap();
-                })
+                }))
             })
+            .take_while(|status| *status == 0)
             .collect();
         done.store(true, Ordering::Relaxed);
-        forked.into_iter().for_each(assert_succeeds);
+        assert_eq!(forked.len(), children, "a child failed");
     });
     parent.block_on(client.request("POST", "/parent").send()).unwrap();
     drop(held);

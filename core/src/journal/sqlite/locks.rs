@@ -13,11 +13,18 @@ use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::thread::sleep;
+use std::time::Duration;
 
 use file_guard::{FileGuard, Lock};
 
 use crate::process::{self, PerProcess};
 use crate::sync::lock;
+
+/// Entries are numbered from 1.
+const QUEUE_BYTE: i64 = 0;
+const QUEUE_PAUSE: Duration = Duration::from_millis(1);
+const QUEUE_PAUSES: u32 = 1000;
 
 /// A path and its inode, since a file may be replaced while the old one is open.
 type FileId = (PathBuf, u64);
@@ -71,6 +78,16 @@ impl Locks {
             }
         }
         Ok(Arc::new(Self { id, process: process::id() }))
+    }
+
+    /// A place at the head of the queue for the next transaction. Without it, a process that
+    /// commits without a pause could keep the others out. It is only a courtesy, so a process
+    /// that has stopped there is not waited for long.
+    pub(super) fn next_in_line(&self) -> Option<FileGuard<Arc<File>>> {
+        let file = self.with_table(|table| table.file.clone());
+        (0..QUEUE_PAUSES).find_map(|_| {
+            try_lock(&file, Lock::Exclusive, QUEUE_BYTE).inspect_err(|_| sleep(QUEUE_PAUSE)).ok()
+        })
     }
 
     pub(super) fn claim(self: &Arc<Self>, entry: i64) -> io::Result<Claim> {

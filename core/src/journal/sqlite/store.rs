@@ -37,7 +37,7 @@ const SETTINGS: &str = "
     PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY;";
 
-/// SQLite's own waits grow, so a busy process could keep another out. These add up to 10 s.
+/// SQLite's own waits grow far longer than a commit takes. These add up to 10 s.
 const BUSY_PAUSE: Duration = Duration::from_millis(1);
 const BUSY_PAUSES: i32 = 10_000;
 
@@ -95,7 +95,9 @@ impl Store {
 
     /// Another process may have created the journal, or upgraded it, since it was opened.
     pub(super) fn begin_transaction(&self) -> Result<(), Fault> {
+        let place = self.locks.next_in_line();
         self.connection.execute_batch("BEGIN IMMEDIATE")?;
+        drop(place);
         if is_blank(&self.connection, &self.path)? {
             self.connection.execute_batch(&format!(
                 "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {SCHEMA}"
