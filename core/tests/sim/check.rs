@@ -160,10 +160,13 @@ impl World {
         for &(id, _) in &sent.items {
             let write = &mut self.history.writes[id];
             write.acknowledged |= sent.op != Op::Batch && matches!(reply.status, 200 | 404);
-            // Only a marked answer to the only attempt can be known for an earlier run's. Any
-            // other may be this call's own, so its token is taken, and one token may go back.
-            let is_plainly_old =
-                self.plan.marks_replays && sent.attempt == 1 && !call.resumes && !self.plan.browser;
+            // Only a marked answer to the second run's only attempt is known to be old. Any other
+            // may be to a write in doubt here, so its token is taken, and one token may go back.
+            let is_plainly_old = self.plan.marks_replays
+                && write.runs == 2
+                && sent.attempt == 1
+                && !call.resumes
+                && !self.plan.browser;
             let is_remembered = self.plan.durable || self.plan.token_list;
             if reply.replayed && write.runs > 1 && !is_plainly_old && !is_remembered {
                 self.history.sessions[call.session].promised = Writes::default();
