@@ -1,5 +1,7 @@
 //! The part that every driver written in Rust has in common: reading commands and printing answers.
 
+pub mod convert;
+
 use std::collections::HashMap;
 use std::io::{Write, stdin, stdout};
 use std::rc::Rc;

@@ -1,6 +1,7 @@
 mod faults;
 mod judging;
 mod misbehaviour;
+mod suite;
 
 use surefoot_conformance::{DriverCommand, Report, Settings, Suite};
 

@@ -1,0 +1,39 @@
+//! The generated Rust SDK and the bridge each pass every case.
+
+use std::path::Path;
+
+use surefoot_conformance::{Settings, Suite};
+use surefoot_generator::{Language, Target, generate, load};
+
+use crate::run;
+
+async fn assert_conforms(driver: &str) {
+    let suite = Suite::built_in();
+    let report = run(&suite, driver, &[], &Settings::default()).await;
+    println!("{report}");
+    assert_eq!(report.totals().passed, suite.cases().len());
+}
+
+#[tokio::test]
+async fn the_rust_sdk_conforms() {
+    assert_conforms(env!("CARGO_BIN_EXE_sdk-driver")).await;
+}
+
+#[tokio::test]
+async fn the_bridge_conforms() {
+    assert_conforms(env!("CARGO_BIN_EXE_bridge-driver")).await;
+}
+
+#[test]
+fn the_committed_sdk_is_what_the_generator_writes() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap();
+    let loaded = load(&root.join("conformance/openapi.yaml"), &[], &Default::default()).unwrap();
+    assert!(loaded.warnings.is_empty());
+    let out = root.join("conformance/sdk");
+    let target = Target { language: Language::Rust, out, runtime: Some(root.to_owned()) };
+    assert!(
+        generate(&loaded.model, &[target]).unwrap().is_current(),
+        "run `cargo run -p surefoot-cli -- generate conformance/openapi.yaml --lang rust \
+         --out conformance/sdk --runtime .`"
+    );
+}
