@@ -73,6 +73,34 @@ cases:
     steps:
       - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { kind: credentials } } }
 
+  - name: nor-is-one-that-is-cut-short
+    checks: [request.secrets]
+    client: { credential: *oauth, retry: { max_attempts: 1 } }
+    routes:
+      home POST /token:
+        replies: [{ text: '{"access_token":"s3cret-1","token_type":"Bearer","expires_in":3600}', end: cut }]
+    steps:
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { $present: true } } }
+
+  - name: a-credential-that-an-error-echoes-is-not-passed-on
+    checks: [request.secrets]
+    routes:
+      GET /things/t1:
+        replies: [{ status: 401, code: unauthenticated, json: { detail: "${request.headers.authorization} is revoked", params: { token: s3cret-token } } }]
+    steps:
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { kind: unauthenticated, body: { $contains: is revoked } } } }
+
+  - name: nor-is-one-that-an-unusable-success-echoes
+    checks: [request.secrets]
+    client: { retry: { max_attempts: 1 } }
+    routes:
+      GET /things/t1:
+        replies:
+          - { text: "<p>You sent ${request.headers.authorization}</p>" }
+          - { text: '{"sent":"${request.headers.authorization}","padding":"................................"}', end: cut }
+    steps:
+      - { do: call, operation: things.get, params: { id: t1 }, repeat: 2, expect: { error: { status: 200 } } }
+
   - name: a-callback-is-asked-again-when-its-token-is-rejected
     checks: [R48, time.free-resends]
     client: { credential: { type: callback, tokens: [s3cret-1, s3cret-2] } }

@@ -53,7 +53,7 @@ cases:
         body: { name: a }
         options: { trace_parent: 00-5bd66ef5095369c7b0d1f8f4bd33716a-c532cb4098ac3dd2-01, trace_state: acme=1 }
     events:
-      - { match: { type: attempt }, count: 2 }
+      - { match: { type: attempt, operation: things.create }, count: 2 }
       - { match: { type: retry }, count: 1 }
 
   - name: a-call-or-a-copy-can-name-another-tenant

@@ -78,3 +78,10 @@ cases:
         body: { name: a }
         options: { idempotency_key: order-1 }
         expect: { error: { kind: resend_refused, stop: retention_expired, outcome: { $not: not_applied } } }
+
+  - name: a-damaged-journal-is-an-error-and-not-a-fresh-start
+    checks: [outcome.journal]
+    needs: [file_paths]
+    steps:
+      - { do: write_file, name: journal, text: "This is somebody's shopping list, and it is long enough to be taken for a header." }
+      - { do: open, client: main, options: *journalled, expect: { error: { kind: journal } } }

@@ -148,4 +148,5 @@ cases:
     routes:
       POST /imports: { replies: [{ status: 202, json: *queued, headers: { Location: "${other}/status/7" } }] }
     steps:
-      - { do: call, operation: imports.create, expect: { error: { kind: protocol, outcome: applied } } }
+      - { do: call, operation: imports.create, as: import }
+      - { do: follow, operation: imports.create, handle: "${import.handle}", action: wait, expect: { error: { kind: protocol, outcome: applied } } }

@@ -54,6 +54,30 @@ cases:
       - *limited
       - { do: call, operation: things.get, params: { id: t1 }, repeat: 5, parallel: 5 }
 
+  - name: then-the-limit-grows-by-one-for-twenty-successes
+    checks: [time.pacing]
+    client: *once
+    routes:
+      GET /things/t1:
+        replies:
+          - { status: 429, headers: { Retry-After: "0.2" } }
+          - { times: 20, json: { id: t1 }, delay_ms: 30, max_in_flight: 1 }
+          - { times: 2, json: { id: t1 }, gate: both }
+          - { json: { id: t1 } }
+    steps:
+      - *limited
+      - { do: call, operation: things.get, params: { id: t1 }, repeat: 20, parallel: 5 }
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: a }
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: b }
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: c }
+      - { do: arrived, route: GET /things/t1, count: 23 }
+      - { do: sleep, ms: 300 }
+      - { do: count, route: GET /things/t1, is: 23 }
+      - { do: release, gate: both }
+      - { do: join, step: a }
+      - { do: join, step: b }
+      - { do: join, step: c }
+
   - name: queued-attempts-keep-their-order
     checks: [time.pacing]
     routes:

@@ -187,7 +187,7 @@ impl Play<'_> {
                 .credential
                 .get_or_insert(Credential::Bearer { token: format!("{SECRET}-token") });
         }
-        self.script().define("i", index);
+        self.script().define("i", index.to_string());
         self.script().log().variables.substitute(&json!(command)).map_err(|f| f.within(place))
     }
 

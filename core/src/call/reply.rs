@@ -84,7 +84,9 @@ impl Call {
             return Ok((opened, body));
         };
         let retryable = matches!(failure.kind, ErrorKind::Connection | ErrorKind::Timeout);
-        let failure = failure.with_reply(opened.meta, body);
+        // Errors get kept and logged, so the start of a body is enough.
+        let start = Bytes::copy_from_slice(&body[..body.len().min(LARGEST_ERROR)]);
+        let failure = failure.with_reply(opened.meta, start);
         Err(Setback { ending: Ending::Spoiled { retryable }, failure, remedy: None })
     }
 
