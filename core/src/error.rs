@@ -58,7 +58,7 @@ pub struct Failure {
     pub release: Option<String>,
     /// The reply's headers and envelope, if there was a reply.
     pub meta: Option<Meta>,
-    /// The reply's body, with any credential that it echoes removed.
+    /// The reply's body, up to 1 MiB, with any credential that it echoes removed.
     pub body: Bytes,
 }
 
@@ -90,7 +90,8 @@ impl Failure {
         self
     }
 
-    pub(crate) fn with_reply(mut self: Box<Self>, meta: Meta, body: Bytes) -> Box<Self> {
+    pub(crate) fn with_reply(mut self: Box<Self>, mut meta: Meta, body: Bytes) -> Box<Self> {
+        meta.scrubber.headers(&mut meta.headers);
         self.status = Some(meta.status());
         self.request_id = meta.request_id().map(str::to_owned);
         self.meta = Some(meta);

@@ -221,11 +221,12 @@ impl OperationHandle {
             return None;
         }
         let read = |body| Problem::read(self.route.client.contract(), self.meta.status, body);
-        let body = status.error.as_ref().unwrap_or(&status.resource);
+        let resource = self.meta.excerpt(&status.resource);
+        let body = status.error.as_ref().map_or(resource.clone(), |error| self.meta.excerpt(error));
         // An error shape such as `/error/code` starts from the resource.
-        let problem = Some(read(body))
+        let problem = Some(read(&body))
             .filter(|problem| problem.failure.code.is_some() || problem.said.is_some());
-        let Problem { mut failure, said, .. } = problem.unwrap_or_else(|| read(&status.resource));
+        let Problem { mut failure, said, .. } = problem.unwrap_or_else(|| read(&resource));
 
         let ending =
             status.state.as_ref().map_or("failed".into(), |state| format!("ended as `{state}`"));
@@ -233,7 +234,7 @@ impl OperationHandle {
         failure.kind = ErrorKind::OperationFailed;
         let mut failure = self.meta.spoil(failure);
         failure.operation = self.route.address.operation().to_owned();
-        failure.body = body.clone();
+        failure.body = body;
         Some(started(Error::Failed(failure)))
     }
 

@@ -5,11 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use http::header::AsHeaderName;
 use http::{HeaderMap, HeaderValue};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use surefoot_rules::Place;
 
+use crate::auth::Scrubber;
 use crate::contract::Operation;
 use crate::envelope::Envelope;
 use crate::fields::{self, ClientSupport, Deprecation, RateLimit, Timing, TraceParent};
@@ -30,7 +32,12 @@ pub struct Meta {
     pub(crate) envelope: Arc<Envelope>,
     /// By the wall clock.
     pub(crate) received: Duration,
+    /// Knows the request's credentials, which the reply may echo.
+    pub(crate) scrubber: Arc<Scrubber>,
 }
+
+/// Errors are kept and logged, so one holds no more of a body than this.
+pub(crate) const LARGEST_ERROR: usize = 1 << 20;
 
 impl Meta {
     pub fn status(&self) -> u16 {
@@ -121,6 +128,13 @@ impl Meta {
     /// The error for a successful reply that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::Failed(self.spoil(Failure::new(kind, message)))
+    }
+
+    /// What an error may hold of a successful reply's body: its start, without credentials.
+    pub(crate) fn excerpt(&self, body: &Bytes) -> Bytes {
+        // Scrubbing comes first, so that the cut cannot leave half of a credential.
+        let clean = self.scrubber.bytes(body.slice(..body.len().min(2 * LARGEST_ERROR)));
+        Bytes::copy_from_slice(&clean[..clean.len().min(LARGEST_ERROR)])
     }
 
     pub(crate) fn spoil(&self, mut failure: Box<Failure>) -> Box<Failure> {

@@ -47,7 +47,7 @@ impl Response {
     /// The error for a body that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         let mut failure = self.meta.spoil(Failure::new(kind, message));
-        failure.body = self.body.clone();
+        failure.body = self.meta.excerpt(&self.body);
         Error::Failed(failure)
     }
 }

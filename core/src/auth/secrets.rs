@@ -38,14 +38,26 @@ impl Scrubber {
     /// For a reply that may as well be garbled, because nothing is decided by its words.
     pub(crate) fn add_however_short(&mut self, secret: &str) {
         if !secret.is_empty() {
+            self.0.push(secret.into());
+        }
+    }
+
+    /// Each secret as a server might write it. Every reply has a scrubber and few use it, so
+    /// these are made late.
+    fn forms(&self) -> impl Iterator<Item = String> {
+        self.0.iter().flat_map(|secret| {
             let in_json = crate::json::quote(secret);
             let in_json = &in_json[1..in_json.len() - 1];
             let in_url = percent_encoding::utf8_percent_encode(secret, crate::uri::COMPONENT);
-            let forms =
-                [secret.into(), in_json.into(), in_json.replace('/', "\\/"), in_url.to_string()];
-            self.0.extend(forms);
-            self.0.dedup();
-        }
+            let mut forms = vec![
+                secret.into(),
+                in_json.into(),
+                in_json.replace('/', "\\/"),
+                in_url.to_string(),
+            ];
+            forms.dedup();
+            forms
+        })
     }
 
     pub(crate) fn add_headers(&mut self, headers: &HeaderMap) {
@@ -60,9 +72,9 @@ impl Scrubber {
     }
 
     pub(crate) fn bytes(&self, mut bytes: Bytes) -> Bytes {
-        for secret in &self.0 {
+        for secret in self.forms() {
             let (mut clean, mut from) = (Vec::new(), 0);
-            for at in memmem::find_iter(&bytes, secret) {
+            for at in memmem::find_iter(&bytes, &secret) {
                 clean.extend_from_slice(&bytes[from..at]);
                 clean.extend_from_slice(b"[redacted]");
                 from = at + secret.len();

@@ -227,6 +227,7 @@ impl Call {
                 operation: self.operation.clone(),
                 envelope: self.client.shared.envelope.clone(),
                 received: self.client.shared.clock.wall(),
+                scrubber: self.scrubber(setup).into(),
             };
             let Some((url, next)) = self.redirect(setup, &meta, hop, followed) else {
                 return Ok(Arrived { meta, body: reply.body, bare: hop.bare });

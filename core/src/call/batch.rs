@@ -46,7 +46,7 @@ impl Call {
         let situation = self.situation();
         let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
         let reply = Response { meta: opened.meta.clone(), body };
-        let scrubber = setup.grants.scrubber();
+        let scrubber = &reply.meta.scrubber;
         let again =
             tally.read(&reply, self.client.contract(), &situation, |body| scrubber.bytes(body));
         self.outcome = tally.outcome();

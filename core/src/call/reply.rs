@@ -6,8 +6,10 @@ use surefoot_rules::{Ending, Refusal, Sighting};
 
 use super::attempt::{Arrived, Attempted};
 use super::{Call, Setback, Setup};
+use crate::auth::Scrubber;
 use crate::contract::Pointer;
 use crate::fields::SupportStatus;
+use crate::meta::LARGEST_ERROR;
 use crate::pacing::Pass;
 use crate::problem::Problem;
 use crate::response::{BodyReader, Opened};
@@ -15,8 +17,7 @@ use crate::session::Session;
 use crate::sync::lock;
 use crate::{ErrorKind, Event, Failure, Meta, Outcome, json};
 
-/// An error's body only explains its status, so it gets little room and little time.
-const LARGEST_ERROR: usize = 1 << 20;
+/// An error's body only explains its status, so it gets little time.
 const ERROR_BODY_TIME: Duration = Duration::from_secs(5);
 
 impl Call {
@@ -84,10 +85,16 @@ impl Call {
             return Ok((opened, body));
         };
         let retryable = matches!(failure.kind, ErrorKind::Connection | ErrorKind::Timeout);
-        // Errors get kept and logged, so the start of a body is enough.
-        let start = Bytes::copy_from_slice(&body[..body.len().min(LARGEST_ERROR)]);
-        let failure = failure.with_reply(opened.meta, start);
+        let excerpt = opened.meta.excerpt(&body);
+        let failure = failure.with_reply(opened.meta, excerpt);
         Err(Setback { ending: Ending::Spoiled { retryable }, failure, remedy: None })
+    }
+
+    pub(super) fn scrubber(&self, setup: &Setup) -> Scrubber {
+        let mut scrubber = setup.grants.scrubber();
+        scrubber.add_headers(&self.message.headers);
+        self.role.secrets.iter().for_each(|secret| scrubber.add_however_short(secret));
+        scrubber
     }
 
     async fn refused(
@@ -103,11 +110,8 @@ impl Call {
         self.in_flight = None;
         let remedy = if bare { None } else { setup.grants.observe(&meta, &body) };
 
-        let mut scrubber = setup.grants.scrubber();
-        scrubber.add_headers(&self.message.headers);
-        self.role.secrets.iter().for_each(|secret| scrubber.add_however_short(secret));
-        scrubber.headers(&mut meta.headers);
-        let body = scrubber.bytes(body);
+        meta.scrubber.headers(&mut meta.headers);
+        let body = meta.scrubber.bytes(body);
 
         let contract = self.client.contract();
         let Problem { mut refusal, mut failure, .. } = Problem::read(contract, meta.status, &body);

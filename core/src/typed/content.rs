@@ -78,7 +78,7 @@ fn report(client: &Client, meta: &Meta, part: &Bytes, misfits: &[Misfit]) -> Res
 fn unusable(meta: &Meta, part: &Bytes, misfit: &Misfit) -> Error {
     let message = format!("the reply does not fit its type: {misfit}");
     let mut failure = meta.spoil(Failure::new(ErrorKind::Decode, message));
-    failure.body = part.clone();
+    failure.body = meta.excerpt(part);
     Error::Failed(failure)
 }
 
