@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use surefoot::model::{Extra, Json, Maybe, Upload};
+use surefoot::model::{Boxed, Extra, Json, Maybe, Upload};
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -242,21 +242,21 @@ surefoot::object!(Page {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Shape {
-    Circle(Box<Circle>),
-    Square(Box<Square>),
+    Circle(Boxed<Circle>),
+    Square(Boxed<Square>),
     /// A value that this version of the SDK does not know.
     Unrecognised(Json),
 }
 
 impl From<Circle> for Shape {
     fn from(value: Circle) -> Self {
-        Self::Circle(Box::new(value))
+        Self::Circle(Boxed::new(value))
     }
 }
 
 impl From<Square> for Shape {
     fn from(value: Square) -> Self {
-        Self::Square(Box::new(value))
+        Self::Square(Boxed::new(value))
     }
 }
 

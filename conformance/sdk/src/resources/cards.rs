@@ -10,7 +10,7 @@ pub struct Cards<'a>(pub(crate) &'a surefoot::Client);
 impl Cards<'_> {
     /// A write with a field that must never be stored.
     ///
-    /// `POST /cards`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /cards`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn create(&self, body: types::NewThing) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::CREATE).body(&body)
     }

@@ -10,7 +10,7 @@ pub struct Changes<'a>(pub(crate) &'a surefoot::Client);
 impl Changes<'_> {
     /// A change feed.
     ///
-    /// `GET /changes`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `GET /changes`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn list(&self) -> ListCall {
         ListCall(Call::new(self.0, &descriptors::LIST))
     }

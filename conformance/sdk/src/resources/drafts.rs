@@ -10,7 +10,7 @@ pub struct Drafts<'a>(pub(crate) &'a surefoot::Client);
 impl Drafts<'_> {
     /// A write that is answered by a stream.
     ///
-    /// `POST /drafts`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /drafts`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn create(&self, body: types::NewThing) -> Call<Events<types::Thing>> {
         Call::new(self.0, &descriptors::CREATE).body(&body)
     }

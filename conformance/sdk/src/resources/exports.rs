@@ -10,10 +10,8 @@ pub struct Exports<'a>(pub(crate) &'a surefoot::Client);
 impl Exports<'_> {
     /// A long-running operation.
     ///
-    /// `POST /exports`. Safe to retry: it has an idempotency key, and is executed once.
-    pub fn create(
-        &self,
-    ) -> Call<OperationHandle<types::Export, types::ExportState, types::ExportProgress, types::Thing>> {
+    /// `POST /exports`. Safe to retry: every attempt of a call sends the same idempotency key.
+    pub fn create(&self) -> Call<CreateHandle> {
         Call::new(self.0, &descriptors::CREATE)
     }
 
@@ -21,7 +19,7 @@ impl Exports<'_> {
     pub async fn attach_create(
         &self,
         saved: &surefoot::SavedOperation,
-    ) -> Result<OperationHandle<types::Export, types::ExportState, types::ExportProgress, types::Thing>, surefoot::Error> {
+    ) -> Result<CreateHandle, surefoot::Error> {
         Call::new(self.0, &descriptors::CREATE).attach(saved).await
     }
 
@@ -42,11 +40,20 @@ impl Exports<'_> {
 
     /// Asks for the operation to stop.
     ///
-    /// `POST /exports/{id}/cancel`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /exports/{id}/cancel`. Safe to retry: every attempt of a call sends the same
+    /// idempotency key.
     pub fn cancel(&self, id: &str) -> Call<types::Export> {
         Call::new(self.0, &descriptors::CANCEL).path("id", id)
     }
 }
+
+/// An operation that `create` has started.
+pub type CreateHandle = OperationHandle<
+    types::Export,
+    types::ExportState,
+    types::ExportProgress,
+    types::Thing,
+>;
 
 mod descriptors {
     use surefoot::typed::Descriptor;

@@ -11,14 +11,14 @@ pub struct Files<'a>(pub(crate) &'a surefoot::Client);
 impl Files<'_> {
     /// An upload as the whole body.
     ///
-    /// `POST /files`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /files`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn upload(&self, body: Body) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::UPLOAD).raw_body(body)
     }
 
     /// An upload in a form.
     ///
-    /// `POST /forms`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /forms`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn submit(&self, body: types::Form) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::SUBMIT).multipart(&body)
     }

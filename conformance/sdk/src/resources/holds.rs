@@ -10,7 +10,7 @@ pub struct Holds<'a>(pub(crate) &'a surefoot::Client);
 impl Holds<'_> {
     /// A write whose key is in the body, and is forgotten after three seconds.
     ///
-    /// `POST /holds`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /holds`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn create(&self, body: types::NewThing) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::CREATE).body(&body)
     }

@@ -10,10 +10,8 @@ pub struct Imports<'a>(pub(crate) &'a surefoot::Client);
 impl Imports<'_> {
     /// A long-running operation that can only be polled, at the URL that its reply gives.
     ///
-    /// `POST /imports`. Safe to retry: it has an idempotency key, and is executed once.
-    pub fn create(
-        &self,
-    ) -> Call<OperationHandle<types::Export, types::ExportState, types::ExportProgress, types::Thing>> {
+    /// `POST /imports`. Safe to retry: every attempt of a call sends the same idempotency key.
+    pub fn create(&self) -> Call<CreateHandle> {
         Call::new(self.0, &descriptors::CREATE)
     }
 
@@ -21,10 +19,18 @@ impl Imports<'_> {
     pub async fn attach_create(
         &self,
         saved: &surefoot::SavedOperation,
-    ) -> Result<OperationHandle<types::Export, types::ExportState, types::ExportProgress, types::Thing>, surefoot::Error> {
+    ) -> Result<CreateHandle, surefoot::Error> {
         Call::new(self.0, &descriptors::CREATE).attach(saved).await
     }
 }
+
+/// An operation that `create` has started.
+pub type CreateHandle = OperationHandle<
+    types::Export,
+    types::ExportState,
+    types::ExportProgress,
+    types::Thing,
+>;
 
 mod descriptors {
     use surefoot::typed::Descriptor;

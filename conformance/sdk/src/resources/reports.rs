@@ -10,7 +10,7 @@ pub struct Reports<'a>(pub(crate) &'a surefoot::Client);
 impl Reports<'_> {
     /// A metered query, keyed so that it is charged once.
     ///
-    /// `GET /reports/{id}`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `GET /reports/{id}`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn get(&self, id: &str) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::GET).path("id", id)
     }

@@ -10,7 +10,7 @@ pub struct Things<'a>(pub(crate) &'a surefoot::Client);
 impl Things<'_> {
     /// A keyed write.
     ///
-    /// `POST /things`. Safe to retry: it has an idempotency key, and is executed once.
+    /// `POST /things`. Safe to retry: every attempt of a call sends the same idempotency key.
     pub fn create(&self, body: types::NewThing) -> Call<types::Thing> {
         Call::new(self.0, &descriptors::CREATE).body(&body)
     }
@@ -45,7 +45,8 @@ impl Things<'_> {
 
     /// Several writes, each with its own key.
     ///
-    /// `POST /batches`. Safe to retry: each item has an idempotency key, and is executed once.
+    /// `POST /batches`. Safe to retry: each item keeps its idempotency key, and so is executed
+    /// once.
     pub fn create_batch(&self, body: types::Batch) -> Call<Batch<types::Thing>> {
         Call::new(self.0, &descriptors::CREATE_BATCH).body(&body)
     }

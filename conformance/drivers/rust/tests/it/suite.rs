@@ -30,7 +30,8 @@ fn the_committed_sdk_is_what_the_generator_writes() {
     let loaded = load(&root.join("conformance/openapi.yaml"), &[], &Default::default()).unwrap();
     assert!(loaded.warnings.is_empty());
     let out = root.join("conformance/sdk");
-    let target = Target { language: Language::Rust, out, runtime: Some(root.to_owned()) };
+    let target =
+        Target { language: Language::Rust, out, runtime: Some(root.to_owned()), bundle: false };
     assert!(
         generate(&loaded.model, &[target]).unwrap().is_current(),
         "run `cargo run -p surefoot-cli -- generate conformance/openapi.yaml --lang rust \
