@@ -1,6 +1,6 @@
 //! Gives a listing its paging: declared on it, declared at the root, or recognised.
 
-use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Slot};
+use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Pointer, Slot};
 
 use super::arguments::Arguments;
 use super::replies::Replies;
@@ -105,8 +105,12 @@ impl<'d> Builder<'_, 'd> {
         self.check_complete(paging, place(""));
         let item = self.expect_list(reply, &paging.items, place("items"), "the reply");
         paging.request.iter().for_each(|slot| self.check_slot(slot, arguments, place("request")));
+        let next = paging
+            .next
+            .clone()
+            .or_else(|| (paging.style == PagingStyle::LastItem).then(|| Pointer::to(["id"])));
         let markers = [
-            ("next", &paging.next),
+            ("next", &next),
             ("has_more", &paging.has_more),
             ("done", &paging.done),
             ("total", &paging.total),
@@ -123,7 +127,7 @@ impl<'d> Builder<'_, 'd> {
     }
 
     fn check_complete(&self, paging: &Paging, place: &Node) {
-        use PagingStyle::{Cursor, Feed, LastItem, Link, NextUrl};
+        use PagingStyle::{Cursor, Feed, Link, NextUrl};
         if paging.request.is_none() && !matches!(paging.style, NextUrl | Link) {
             self.document.report.error(
                 place,
@@ -131,7 +135,7 @@ impl<'d> Builder<'_, 'd> {
                 "say where the position goes, as in `request: { query: cursor }`",
             );
         }
-        if paging.next.is_none() && matches!(paging.style, Cursor | LastItem | NextUrl | Feed) {
+        if paging.next.is_none() && matches!(paging.style, Cursor | NextUrl | Feed) {
             self.document.report.error(
                 place,
                 "this style of paging needs `next`",
