@@ -83,7 +83,7 @@ cases:
     routes:
       GET /things/t1:
         replies:
-          - { json: { id: t1 }, headers: &one-left { RateLimit: '"api";r=1;t=1' } }
+          - { json: { id: t1 }, headers: &one-left { RateLimit: '"api";r=1;t=60' } }
           - { json: { id: t1 }, headers: *one-left, gate: first }
           - { json: { id: t1 }, headers: *one-left, sees: { headers: { x-place: "2" } } }
           - { json: { id: t1 }, headers: *one-left, sees: { headers: { x-place: "3" } } }
@@ -104,7 +104,7 @@ cases:
     checks: [R69, time.pacing]
     routes:
       GET /things/t1:
-        replies: [{ times: 9, json: { id: t1 }, delay_ms: 150, headers: { RateLimit: '"api";r=2;t=1' }, max_in_flight: 2 }]
+        replies: [{ times: 9, json: { id: t1 }, delay_ms: 150, headers: { RateLimit: '"api";r=2;t=60' }, max_in_flight: 2 }]
     steps:
       - *get
       - { do: call, operation: things.get, params: { id: t1 }, repeat: 8, parallel: 8 }

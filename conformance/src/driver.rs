@@ -18,7 +18,7 @@ use crate::protocol::{Hello, VERSION};
 /// What every credential in a case contains, and so what no driver may print or store.
 pub(crate) const SECRET: &str = "s3cret";
 
-const MAX_LINE_BYTES: u64 = 4 << 20;
+const MAX_LINE_BYTES: u64 = 16 << 20;
 const MAX_EVENTS: usize = 100_000;
 const STDERR_LINES: usize = 20;
 

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod calls;
+#[cfg(unix)]
+mod conform;
 mod documents;
 mod outcomes;
 mod outside;
