@@ -32,10 +32,7 @@ fn survey() -> Result<(), Box<dyn Error>> {
     )?
     .apply()?;
     match language {
-        Language::Rust => {
-            fs::create_dir_all(out.join("examples"))?;
-            fs::write(out.join("examples/round_trip.rs"), round_trip_program(model))?;
-        }
+        Language::Rust => fs::write(out.join("src/main.rs"), round_trip_program(model))?,
     }
 
     println!("operations={}", model.primary_operations().count());

@@ -18,7 +18,7 @@
 /// ```
 #[macro_export]
 macro_rules! object {
-    ($name:ident { $($field:ident: $presence:ident $wire:literal),* $(,)? $(..$additional:ident)? } $(secret [$($secret:literal),*])?) => {
+    ($name:ident { $($field:ident: $presence:ident $wire:literal),* $(,)? $(..$additional:ident $(,)?)? } $(secret [$($secret:literal),*])?) => {
         const _: () = {
             use $crate::model::support as __;
 

@@ -47,7 +47,7 @@ struct Card {
     extra: Extra,
 }
 
-crate::object!(Card { last4: required "last4", ..limits });
+crate::object!(Card { last4: required "last4", ..limits, });
 
 #[derive(Clone, PartialEq)]
 struct Bank {

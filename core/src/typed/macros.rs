@@ -88,6 +88,19 @@ macro_rules! call {
 
         $crate::call!($name opens $crate::typed::Page<$page, $item>);
     };
+    ($name:ident streams $events:ty) => {
+        impl $name {
+            /// Opens a subscription after the event at which a cursor was taken.
+            pub fn starting_at(
+                self,
+                cursor: &$crate::Cursor,
+            ) -> impl ::std::future::Future<Output = ::std::result::Result<$events, $crate::Error>> {
+                self.0.starting_at(cursor)
+            }
+        }
+
+        $crate::call!($name opens $events);
+    };
     ($name:ident opens $output:ty) => {
         impl $name {
             /// Your own key, in place of a minted one.

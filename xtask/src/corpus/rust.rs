@@ -15,7 +15,10 @@ const STANDALONE: &str = "\n[workspace]\n\n[profile.dev]\ndebug = false\nincreme
 /// The cells for its examples and for the cost of `cargo check`.
 pub fn compile(sdk: &Path, has_examples: bool, lint: bool) -> Result<String> {
     let manifest = sdk.join("Cargo.toml");
-    fs::write(&manifest, fs::read_to_string(&manifest)? + STANDALONE)?;
+    // The runtime's optional parts, SQLite above all, take long to build and show nothing here.
+    let text = fs::read_to_string(&manifest)?.replace("\ndefault = [", "\neverything = [");
+    let text = text + STANDALONE;
+    fs::write(&manifest, &text)?;
     fs::copy(root().join("Cargo.lock"), sdk.join("Cargo.lock"))?;
     let cargo = |words: &str| -> Command {
         let mut cargo = cargo(words);
@@ -30,12 +33,14 @@ pub fn compile(sdk: &Path, has_examples: bool, lint: bool) -> Result<String> {
     let seconds = (check.rusage.utime + check.rusage.stime).as_secs_f64();
     let megabytes = check.rusage.maxrss / 1_000_000;
     if lint {
-        cargo("clippy --quiet --no-deps -- -D warnings").run()?;
-        cargo("doc --quiet --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
+        cargo("clippy --quiet --lib --no-deps -- -D warnings").run()?;
+        cargo("doc --quiet --lib --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
     }
 
+    // The program that tries the examples has no use for the library.
+    fs::write(&manifest, text.replace("[package]\n", "[package]\nautolib = false\n"))?;
     let examples = match has_examples {
-        true => tally(sdk, &cargo("run --quiet --example round_trip").read()?)?,
+        true => tally(sdk, &cargo("run --quiet").read()?)?,
         false => "none".into(),
     };
     Ok(format!("{examples} | {seconds:.0} s, {megabytes} MB"))

@@ -258,7 +258,7 @@ fn builder(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &
         if parameter.deprecated {
             code.line("#[deprecated]");
         }
-        setter(code, &setter_name(parameter), &format!("value: {ty}"), &link);
+        setter(code, &setter_name(operation, parameter), &format!("value: {ty}"), &link);
     }
     if let Some(body) = operation.body.as_ref().filter(|body| !body.required) {
         let (ty, link) = pass_body(scope, body);
@@ -273,6 +273,7 @@ fn builder(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation, own: &
             format!("pages {}, {}", scope.ty(ty), scope.ty(item))
         }
         (Kind::Value, ..) => format!("replies {output}"),
+        (Kind::Stream, ..) if resumes(operation) => format!("streams {output}"),
         _ => format!("opens {output}"),
     };
     code.gap();
@@ -404,6 +405,10 @@ pub fn declares_types(model: &Model, resource: &Resource) -> bool {
     operations.any(|operation| has_builder(operation) || operation.long_running.is_some())
 }
 
+fn resumes(operation: &Operation) -> bool {
+    operation.descriptor.stream.as_ref().is_some_and(|stream| stream.resume)
+}
+
 fn has_builder(operation: &Operation) -> bool {
     operation.parameters.iter().any(|parameter| !parameter.required)
         || operation.body.as_ref().is_some_and(|body| !body.required)
@@ -433,8 +438,9 @@ pub fn method_name(name: &Name, is_root: bool) -> String {
     syntax::snake(name, if is_root { &CLIENT_METHODS } else { &[] })
 }
 
-pub fn setter_name(parameter: &Parameter) -> String {
-    syntax::snake(&parameter.name, &CALL_METHODS)
+pub fn setter_name(operation: &Operation, parameter: &Parameter) -> String {
+    let name = syntax::snake(&parameter.name, &CALL_METHODS);
+    if name == "starting_at" && resumes(operation) { name + "_" } else { name }
 }
 
 fn place(parameter: &Parameter) -> &'static str {

@@ -23,9 +23,8 @@ pub fn call(model: &Model, operation: &Operation) -> Vec<Expr> {
         match (parameter.required, value) {
             (true, _) if matches!(ty, Type::Const(_)) => {}
             (true, value) => arguments.push(value.unwrap_or_else(missing)),
-            (false, Some(value)) => {
-                setters.push(Expr::call(&format!(".{}", setter_name(parameter)), [value]))
-            }
+            (false, Some(value)) => setters
+                .push(Expr::call(&format!(".{}", setter_name(operation, parameter)), [value])),
             (false, None) => {}
         }
     }
@@ -203,7 +202,9 @@ fn text(json: &str) -> String {
 
 /// A program that passes the document's examples through the SDK's types.
 ///
-/// It prints a line for each: `fits`, `misfits`, `refused` or `changed`, then the subject.
+/// It goes beside the SDK's `lib.rs`, and has the types as a module of its own so that only those
+/// with examples are turned into machine code. It prints a line for each example:
+/// `fits`, `misfits`, `refused` or `changed`, then the subject.
 pub fn round_trip_program(model: &Model) -> String {
     let names = HashSet::new();
     let mut scope = Scope::new(model, &names, false);
@@ -217,8 +218,7 @@ pub fn round_trip_program(model: &Model) -> String {
     code.gap();
     code.lines(include_str!("round_trip.txt"));
     let mut head = Code::default();
-    head.line("#![allow(deprecated, unused)]");
-    head.line(format!("use {}::{{runtime as surefoot, types}};", crate_name(model)));
+    head.lines("#![allow(deprecated, unused)]\n#![recursion_limit = \"65536\"]\n\nmod types;");
     scope.forget_imports_of("crate");
     scope.file(head, code)
 }

@@ -54,7 +54,7 @@ pub fn files(model: &Model, storage: &Storage<'_>) -> Vec<File> {
 fn webhooks(model: &Model) -> String {
     let lines = model.webhooks.iter().filter_map(|webhook| {
         let name = syntax::type_name(&model[webhook.payload.mentions()?].name);
-        Some(format!("- {}: [`{name}`](crate::types::{name})", prose::word(&webhook.event)))
+        Some(format!("- {}: [`{name}`]", prose::word(&webhook.event)))
     });
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -85,7 +85,7 @@ impl SubscribeCall {
     }
 }
 
-surefoot::call!(SubscribeCall opens Events<types::Change>);
+surefoot::call!(SubscribeCall streams Events<types::Change>);
 
 mod descriptors {
     use surefoot::typed::Descriptor;
