@@ -1,5 +1,6 @@
 //! The project's own commands, run as `cargo xtask COMMAND`.
 
+mod bench;
 mod corpus;
 mod demo;
 mod dist;
@@ -22,6 +23,8 @@ enum Task {
     Test(test::Options),
     /// Generate and compile an SDK for every document in a folder
     Corpus(corpus::Options),
+    /// Measure the SDKs and the generator beside their peers
+    Bench(bench::Options),
     /// Make release builds in dist/
     Dist(dist::Options),
 }
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Task::Demo(options) => demo::run(&options),
         Task::Test(options) => test::run(&options),
         Task::Corpus(options) => corpus::run(&options),
+        Task::Bench(options) => bench::run(&options),
         Task::Dist(options) => dist::run(&options),
     };
     match result {
