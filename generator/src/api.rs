@@ -51,8 +51,11 @@ fn server(node: &Node) -> Option<Server> {
         values: variable.texts("enum").map(str::to_owned).collect(),
         description: variable.prose("description"),
     };
-    let used = node.entries("variables").filter(|(wire, _)| url.contains(&format!("{{{wire}}}")));
-    let variables = used.map(variable).collect();
+    let position = |wire: &str| url.find(&format!("{{{wire}}}"));
+    let mut used: Vec<_> =
+        node.entries("variables").filter(|(wire, _)| position(wire).is_some()).collect();
+    used.sort_by_key(|(wire, _)| position(wire));
+    let variables = used.into_iter().map(variable).collect();
     let url = if url.starts_with("//") { format!("https:{url}") } else { url.to_owned() };
     Some(Server { url, description: node.prose("description"), variables })
 }

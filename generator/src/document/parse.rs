@@ -75,7 +75,7 @@ pub(super) fn parse(text: &str, file: u32) -> Result<Node, Fault> {
     let budget = CopyBudget::for_input(text.len());
     let mut builder = Builder { open: Vec::new(), anchors: HashMap::new(), budget, root: None };
     for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(|error| syntax(&error, at(error.marker())))?;
+        let (event, span) = event.map_err(|error| syntax(&error, at(error.marker()), text))?;
         builder.take(event, at(&span.start))?;
     }
     builder.root.ok_or_else(|| {
@@ -87,12 +87,37 @@ pub(super) fn parse(text: &str, file: u32) -> Result<Node, Fault> {
     })
 }
 
-fn syntax(error: &ScanError, mark: Mark) -> Fault {
+fn syntax(error: &ScanError, mark: Mark, text: &str) -> Fault {
     if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         return Fault::too_deep(mark);
     }
-    let remedy = "check the brackets, quotes and indentation at this place and just before it";
+    // A parser often notices a fault a line or two after it.
+    let mut near =
+        text.lines().take(mark.line as usize).skip((mark.line as usize).saturating_sub(3));
+    let otherwise = "check the brackets, quotes and indentation at this place and just before it";
+    let remedy = near.find_map(slip).unwrap_or(otherwise);
     Fault::new(mark, format!("this is not valid JSON or YAML: {}", error.info()), remedy)
+}
+
+/// The remedy for what pasting or merging has left in a line, which can be hard to see.
+fn slip(line: &str) -> Option<&'static str> {
+    let content = line.trim_start();
+    Some(match line {
+        _ if content.starts_with("```") => "remove the Markdown fence",
+        _ if line.starts_with("<<<<<<<") || line.starts_with("=======") => {
+            "resolve the merge conflict"
+        }
+        _ if content.starts_with("//") || content.starts_with("/*") => {
+            "remove the comment; JSON has none, and YAML's begin with `#`"
+        }
+        _ if line.contains('\u{a0}') => "replace the no-break space (U+00A0) with an ordinary one",
+        _ if line.trim_start_matches(' ').starts_with('\t')
+            && !content.starts_with(['"', '{', '}', '[', ']']) =>
+        {
+            "indent with spaces, not tabs"
+        }
+        _ => return None,
+    })
 }
 
 impl Builder {

@@ -31,6 +31,8 @@ pub(crate) struct Tree {
     /// By dotted name with the words run together. A resource holds its spelling; a method, nothing.
     members: HashMap<String, Option<Name>>,
     full_names: Scope,
+    /// For each name that has been wanted more than once, the last number tried.
+    last_number: HashMap<(Vec<Name>, Name), usize>,
 }
 
 impl Placed {
@@ -43,7 +45,7 @@ impl Placed {
 impl Tree {
     pub fn new() -> Self {
         let members = CLIENT_MEMBERS.iter().map(|member| (format!(".{member}"), None)).collect();
-        Self { members, full_names: Scope::default() }
+        Self { members, full_names: Scope::default(), last_number: HashMap::new() }
     }
 
     /// Whether a method stands where one of these resources would.
@@ -77,12 +79,13 @@ impl Tree {
         let name =
             folded.iter().fold(Name::of(verb), |all, next| all.join(next)).join(&Name::of(rest));
         let mut candidate = name.clone();
-        let mut number = 1;
+
         loop {
             if let Some(placed) = self.try_place(resource, &candidate) {
                 return placed;
             }
-            number += 1;
+            let number = self.last_number.entry((resource.to_vec(), name.clone())).or_insert(1);
+            *number += 1;
             candidate = name.with(&number.to_string());
         }
     }

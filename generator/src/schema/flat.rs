@@ -115,7 +115,7 @@ fn type_names(schema: &Node) -> impl Iterator<Item = &str> {
 }
 
 fn kind_named(name: &str) -> Option<JsonKind> {
-    Some(match name.to_ascii_lowercase().as_str() {
+    Some(match name.trim().to_ascii_lowercase().as_str() {
         "string" | "file" => JsonKind::String,
         "integer" | "int" | "long" => JsonKind::Integer,
         "number" | "float" | "double" => JsonKind::Number,

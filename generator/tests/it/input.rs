@@ -248,3 +248,17 @@ fn choices_that_multiply_are_left_untyped_and_reported() {
     )));
     assert!(loaded.warnings[0].message.contains("combine into more than"));
 }
+
+#[test]
+fn a_slip_that_is_hard_to_see_is_named() {
+    for (text, cause) in [
+        ("```yaml\nopenapi: 3.1.0\n```", "Markdown fence"),
+        ("openapi: 3.1.0\ninfo:\u{a0}{}\npaths: {}", "no-break space"),
+        ("openapi: 3.1.0\ninfo:\n\ttitle: A", "not tabs"),
+        ("// The API\n{ \"openapi\": \"3.1.0\" }", "remove the comment"),
+        ("openapi: 3.1.0\n<<<<<<< HEAD\npaths: {}", "merge conflict"),
+    ] {
+        let found = refused(load_files(text, &[]));
+        assert!(found.remedy.contains(cause), "{found}");
+    }
+}
