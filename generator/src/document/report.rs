@@ -10,10 +10,14 @@ use super::files::Files;
 use super::node::{Mark, Node, NodeId};
 use crate::{Diagnostic, Severity};
 
+/// The place, the severity and the remedy.
+type Finding = (Mark, Severity, String);
+
 /// Holds each finding once, however often its node is visited.
 #[derive(Default)]
 pub(crate) struct Report {
-    found: RefCell<IndexMap<(NodeId, String), (Mark, Severity, String)>>,
+    /// By node and message.
+    found: RefCell<IndexMap<(NodeId, String), Finding>>,
     placed: RefCell<Vec<Diagnostic>>,
 }
 
