@@ -1,5 +1,6 @@
 //! A write, as it was fixed before its first attempt.
 
+mod likeness;
 mod stored;
 
 use std::fmt;
@@ -9,9 +10,11 @@ use std::time::Duration;
 use http::HeaderMap;
 use surefoot_rules::Place;
 
+use self::likeness::Fingerprints;
+pub(crate) use self::likeness::Likeness;
 use crate::contract::{Operation, RetryClass};
+use crate::digest;
 use crate::payload::Payload;
-use crate::{digest, hex};
 
 /// One write: its key, its bytes, and where and by whom it was sent. It holds no credential, and
 /// printing it shows neither URL nor body.
@@ -31,7 +34,7 @@ pub(crate) struct Data {
     /// `None` when redacted.
     pub message: Option<Arc<Message>>,
     /// What redaction leaves of the message, by which another under the same key is noticed.
-    pub fingerprint: Option<Arc<str>>,
+    pub fingerprints: Fingerprints,
 }
 
 #[derive(Clone, Debug)]
@@ -115,7 +118,7 @@ impl Intent {
     pub fn redacted(&self) -> Self {
         Self(Arc::new(Data {
             message: None,
-            fingerprint: self.fingerprint(),
+            fingerprints: self.fingerprints(),
             ..Data::clone(&self.0)
         }))
     }
@@ -136,22 +139,6 @@ impl Intent {
 
     pub(crate) fn bytes_held(&self) -> usize {
         self.0.message.as_ref().and_then(|m| m.payload.as_bytes()).map_or(0, |bytes| bytes.len())
-    }
-
-    /// Whether both are known to ask for different things.
-    pub(crate) fn differs_from(&self, other: &Self) -> bool {
-        let Some((a, b)) = self.0.message.as_ref().zip(other.0.message.as_ref()) else {
-            return self.fingerprint().zip(other.fingerprint()).is_some_and(|(a, b)| a != b);
-        };
-        !Arc::ptr_eq(a, b)
-            && (a.target != b.target || a.payload.fingerprint() != b.payload.fingerprint())
-    }
-
-    /// None with sensitive fields, since a card number could be found from its hash.
-    fn fingerprint(&self) -> Option<Arc<str>> {
-        let Some(message) = &self.0.message else { return self.0.fingerprint.clone() };
-        let body = self.0.operation.sensitive.is_empty().then(|| message.payload.fingerprint())?;
-        Some(digest::of(&[&message.target, &hex::encode(&body)]).into())
     }
 }
 

@@ -6,7 +6,7 @@ use surefoot_rules::within_retention;
 
 use super::{Call, Setup};
 use crate::contract::RetryClass;
-use crate::intent::{self, Data, Origin};
+use crate::intent::{self, Data, Likeness, Origin};
 use crate::journal::{Begun, Hold, Record};
 use crate::region::Route;
 use crate::sync::lock;
@@ -41,7 +41,8 @@ impl Call {
         let Begun { hold, earlier } = journal.begin(kept).await.map_err(|error| {
             Failure::new(ErrorKind::Journal, format!("the write was not sent: {error}"))
         })?;
-        let foreign = earlier.as_ref().is_some_and(|record| record.intent.differs_from(&intent));
+        let likeness = earlier.as_ref().map(|record| record.intent.likeness(&intent));
+        let foreign = likeness == Some(Likeness::Different);
         let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
         let Some(record) = earlier else {
             let is_new = self.resumed.as_ref().is_none_or(|resumed| resumed.0.origin.is_none());
@@ -54,7 +55,9 @@ impl Call {
         let first_sent = self.first_sent.min(record.intent.first_sent());
         self.first_sent = first_sent;
         entry.intent = Intent(Arc::new(Data { first_sent, ..Data::clone(&entry.intent.0) }));
-        let known = if record.applied { Outcome::Applied } else { Outcome::Unknown };
+        // That another request was applied under this key does not mean that this one was.
+        let is_same = likeness == Some(Likeness::Same) && !self.has_own_credential();
+        let known = if record.applied && is_same { Outcome::Applied } else { Outcome::Unknown };
         if !foreign {
             self.assume(known);
         }
@@ -69,10 +72,18 @@ impl Call {
         {
             // The write to resolve is the earlier one, wherever that went.
             entry.intent = record.intent;
-            // That another request was applied under this key does not mean that this one was.
-            self.assume(if foreign { Outcome::Unknown } else { known });
+            self.assume(known);
         }
         allowed
+    }
+
+    /// A credential in one call's headers is neither stored nor part of the principal.
+    fn has_own_credential(&self) -> bool {
+        let defaults = &self.client.options.headers;
+        self.message.headers.iter().any(|(name, value)| {
+            let is_this = |(held, text): &(String, String)| name == held.as_str() && value == text;
+            value.is_sensitive() && !defaults.iter().any(is_this)
+        })
     }
 
     /// Refuses a resend of a key that the server may have forgotten.
@@ -86,8 +97,12 @@ impl Call {
         if within_retention(self.first_sent, self.client.shared.clock.wall(), retention) {
             return Ok(());
         }
+        let earlier = self.entry.as_ref().and_then(|entry| entry.earlier.as_ref());
         let remedy = match self.outcome {
             Outcome::Applied => "a new write needs a new key",
+            _ if earlier.is_some_and(|record| record.applied) => {
+                "a write with this key was applied; ask the server whether it was this one"
+            }
             _ => "ask the server whether the write happened, then dismiss the intent",
         };
         Err(refusal(StopReason::RetentionExpired, remedy))
@@ -145,7 +160,7 @@ impl Call {
             origin: None,
             first_sent: self.first_sent,
             message: Some(self.message.clone()),
-            fingerprint: None,
+            fingerprints: Default::default(),
         }
     }
 

@@ -7,7 +7,7 @@ use http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
-use super::{Data, Intent, Key, Message, Origin};
+use super::{Data, Fingerprints, Intent, Key, Message, Origin};
 use crate::contract::{Batch, Idempotency, Kind, Operation, Pointer, Requirement, RetryClass};
 use crate::encode::{header_name, header_value};
 use crate::payload::Payload;
@@ -37,8 +37,8 @@ struct Stored {
     principal: Option<Arc<str>>,
     first_sent_ms: u64,
     request: Option<StoredMessage>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    fingerprint: Option<Arc<str>>,
+    #[serde(flatten)]
+    fingerprints: Fingerprints,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl Intent {
             principal: origin.as_ref().and_then(|origin| origin.principal.clone()),
             first_sent_ms: millis::whole(*first_sent),
             request: message.as_deref().filter(|m| m.payload.is_exportable()).map(Into::into),
-            fingerprint: self.0.fingerprint.clone(),
+            fingerprints: self.0.fingerprints.clone(),
         };
         serde_json::to_string(&stored).expect("an exportable payload is sealed before any intent")
     }
@@ -99,7 +99,7 @@ impl Intent {
             tenant: stored.tenant,
             origin: stored.place.map(|place| Origin { place, principal: stored.principal }),
             first_sent: Duration::from_millis(stored.first_sent_ms),
-            fingerprint: stored.fingerprint,
+            fingerprints: stored.fingerprints,
             message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
         })))
     }

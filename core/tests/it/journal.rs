@@ -9,7 +9,8 @@ use futures_util::future::join_all;
 use serde_json::json;
 use surefoot::contract::Contract;
 use surefoot::journal::{Journal, SqliteJournal};
-use surefoot::{Client, ClientBuilder, ErrorKind, Intent, Outcome, RetryPolicy, StopReason};
+use surefoot::{Client, ClientBuilder, ErrorKind, Intent, Options, Outcome};
+use surefoot::{RetryPolicy, StopReason};
 use tempfile::TempDir;
 use tokio::sync::Notify;
 
@@ -169,6 +170,45 @@ async fn another_request_under_a_settled_key_is_never_called_applied() {
     assert_eq!((error.kind, error.outcome), (ErrorKind::ResendRefused, Outcome::Unknown));
     assert_eq!(order(&client, 2500).await.unwrap_err().outcome, Outcome::Applied);
     assert!(client.pending().await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_request_that_cannot_be_told_from_the_settled_one_is_not_called_applied() {
+    type Write = fn(&Client, &'static str) -> surefoot::Request;
+    let writes: [Write; 5] = [
+        |client, number| {
+            let fields = json!({ "retry": "keyed", "idempotency": {}, "sensitive": ["/number"] });
+            client.call(operation("POST", "/cards", fields)).json(&json!({ "number": number }))
+        },
+        |client, text| {
+            let once = Box::pin(futures_util::stream::iter([Ok(text.into())]));
+            client.request("POST", "/files").body(surefoot::Body::stream(once, Some(1)))
+        },
+        |client, account| pay(client).header("Account", account),
+        |client, token| pay(client).header("Authorization", token),
+        |client, token| pay(&client.with_options(Options::new().header("Api-Key", token))),
+    ];
+    for (case, write) in writes.into_iter().enumerate() {
+        let ((_folder, path), clock) = (place(), SkippingClock::default());
+        let server = Scripted::start([reply(201), reply(401)]).await;
+        let client = journalled(&server.url, &path).clock(clock.clone()).build().unwrap();
+        let send = async |which| write(&client, which).idempotency_key("order-1").await;
+        send("1").await.unwrap();
+        assert_eq!(send("2").await.unwrap_err().outcome, Outcome::Unknown, "case {case}");
+
+        clock.skip(Duration::from_secs(3600));
+        let error = send("2").await.unwrap_err();
+        assert_eq!((error.kind, error.outcome), (ErrorKind::ResendRefused, Outcome::Unknown));
+    }
+}
+
+#[tokio::test]
+async fn the_same_headers_and_credentials_make_the_same_request() {
+    let ((_folder, path), server) = (place(), Scripted::start([reply(201), reply(401)]).await);
+    let client = journalled(&server.url, &path).header("Api-Key", "k").build().unwrap();
+    let write = order(&client, 2500).header("Account", "a");
+    write.clone().await.unwrap();
+    assert_eq!(write.await.unwrap_err().outcome, Outcome::Applied);
 }
 
 #[tokio::test]
