@@ -7,6 +7,7 @@ mod headers;
 mod prepare;
 mod reply;
 mod span;
+mod storing;
 mod upload;
 
 use std::sync::Arc;

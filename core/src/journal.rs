@@ -1,10 +1,12 @@
 //! Where unresolved writes are kept: in memory by default, or durably.
 
 mod memory;
+mod offer;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
 pub(crate) use self::memory::MemoryJournal;
+pub(crate) use self::offer::Offer;
 #[cfg(feature = "sqlite")]
 pub use self::sqlite::SqliteJournal;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
@@ -16,6 +18,18 @@ pub trait Journal: MaybeSend + MaybeSync + 'static {
     /// Locks the entry with this intent's id, storing the intent if there is none. The intent
     /// must be durable when the future completes. Several calls may hold one entry at once.
     fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>>;
+
+    /// As `begin`, but stores nothing unless it can take the offer first. Until it does, the call
+    /// can stop waiting.
+    #[doc(hidden)]
+    fn begin_offered(
+        &self,
+        intent: Intent,
+        offer: Offer,
+    ) -> BoxFuture<'_, Result<Begun, JournalError>> {
+        offer.take();
+        self.begin(intent)
+    }
 
     /// The unresolved entries that nobody holds, oldest first.
     fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>>;

@@ -155,14 +155,14 @@ impl Call {
         }
         let id = digest::of(&[whole.id(), &hex::encode(&message.payload.fingerprint())]).into();
         let rest = Intent(Arc::new(Data { id, message: Some(message), ..Data::clone(&whole.0) }));
-        journal.begin(rest.clone()).await?;
+        self.recorded(journal.begin(rest.clone())).await?;
         Ok(rest)
     }
 
     /// Returns false if the entry is still pending with this call's items.
     async fn settle_entry(&mut self, applied: bool) -> bool {
         let Some(entry) = self.entry.take().filter(|entry| !entry.foreign) else { return true };
-        let settled = entry.hold.settle(applied).await;
+        let settled = self.recorded(entry.hold.settle(applied)).await;
         settled.map_err(|error| self.report_journal_fault(&entry.intent, error.0)).is_ok()
     }
 }

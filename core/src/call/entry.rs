@@ -35,12 +35,7 @@ impl Call {
             None => self.placed_intent(setup)?,
         };
 
-        // This wait is not cut short, or an entry could stay for a write reported as not applied.
-        let journal = self.client.shared.journal.clone();
-        let kept = if journal.is_durable() { intent.storable() } else { intent.clone() };
-        let Begun { hold, earlier } = journal.begin(kept).await.map_err(|error| {
-            Failure::new(ErrorKind::Journal, format!("the write was not sent: {error}"))
-        })?;
+        let Begun { hold, earlier } = self.store(&intent).await?;
         let likeness = earlier.as_ref().map(|record| record.intent.likeness(&intent));
         let foreign = likeness == Some(Likeness::Different);
         let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
@@ -168,7 +163,7 @@ impl Call {
     pub(super) async fn close_entry(&mut self) -> Option<Intent> {
         let entry = self.entry.take()?;
         if let Some(applied) = entry.verdict(self.outcome)
-            && let Err(error) = entry.hold.settle(applied).await
+            && let Err(error) = self.recorded(entry.hold.settle(applied)).await
         {
             self.report_journal_fault(&entry.intent, error.0);
             // The entry is still pending, so somebody may yet resume it.

@@ -15,7 +15,7 @@ use self::fault::Fault;
 use self::locks::Claim;
 use self::store::Store;
 use self::worker::Worker;
-use super::{Begun, Hold, Journal, JournalError};
+use super::{Begun, Hold, Journal, JournalError, Offer};
 use crate::Intent;
 use crate::platform::BoxFuture;
 use crate::process::PerProcess;
@@ -85,8 +85,19 @@ impl SqliteJournal {
 
 impl Journal for SqliteJournal {
     fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>> {
+        self.begin_offered(intent, Offer::default())
+    }
+
+    fn begin_offered(
+        &self,
+        intent: Intent,
+        offer: Offer,
+    ) -> BoxFuture<'_, Result<Begun, JournalError>> {
         let journal = self.clone();
         let delivery = self.ask(move |store| {
+            if !offer.take() {
+                return Err(Fault::Other("the call stopped waiting".into()));
+            }
             let (claim, earlier) = store.begin(&intent)?;
             let hold = Box::new(SqliteHold { journal, claim, intent });
             Ok(Delivery(Some(Begun { hold, earlier })))

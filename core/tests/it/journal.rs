@@ -47,7 +47,7 @@ pub fn on_disk(folder: &Path) -> String {
 }
 
 /// SQLite counts them in the file's header.
-fn commits(path: &Path) -> u32 {
+pub fn commits(path: &Path) -> u32 {
     u32::from_be_bytes(fs::read(path).unwrap()[24..28].try_into().unwrap())
 }
 

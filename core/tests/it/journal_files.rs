@@ -11,9 +11,9 @@ use surefoot::journal::{Journal, SqliteJournal};
 use surefoot::native::TokioClock;
 use surefoot::platform::{BoxFuture, Clock};
 use surefoot::testing::{Mock, Reply};
-use surefoot::{Client, ErrorKind, Outcome};
+use surefoot::{Cancel, Client, ErrorKind, Options, Outcome};
 
-use crate::journal::{intent, journalled, pending_ids, place};
+use crate::journal::{commits, intent, journalled, pending_ids, place};
 use crate::support::*;
 
 /// The real clock, on a day of the test's choosing.
@@ -136,6 +136,55 @@ async fn a_changed_digit_is_noticed_and_its_entry_can_be_dismissed() {
     assert!(message.contains("has a damaged entry"), "{message}");
     assert!(journal.dismiss(message.split('`').nth(1).unwrap()).await.unwrap());
     assert_eq!(pending_ids(&journal).await, ["sound"]);
+}
+
+#[tokio::test]
+async fn the_wait_for_a_locked_journal_ends_with_the_call_and_stores_nothing() {
+    for lock in ["BEGIN IMMEDIATE", "BEGIN; SELECT * FROM entries"] {
+        let ((_folder, path), server) = (place(), Scripted::start([]).await);
+        let (client, cancel) = (journalled(&server.url, &path).build().unwrap(), Cancel::new());
+        let other = Connection::open(&path).unwrap();
+        other.execute_batch(lock).unwrap();
+
+        let late = pay(&client).deadline(Duration::from_millis(50)).await.unwrap_err();
+        assert_eq!((late.kind, late.outcome), (ErrorKind::Timeout, Outcome::NotApplied));
+        let waiting = pay(&client).options(Options::new().cancel(cancel.clone())).send();
+        let (ended, ()) = tokio::join!(biased; waiting, async { cancel.cancel() });
+        let ended = ended.unwrap_err();
+        assert_eq!((ended.kind, ended.outcome), (ErrorKind::Cancelled, Outcome::NotApplied));
+
+        // An entry that was stored and then taken back would be left by a crash in between.
+        other.execute_batch("ROLLBACK").unwrap();
+        let before = commits(&path);
+        for _ in 0..2 {
+            assert!(client.pending().await.unwrap().is_empty());
+        }
+        assert_eq!((commits(&path), server.seen().len()), (before, 0));
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_that_a_locked_journal_cannot_record_ends_as_unknown() {
+    let ((_folder, path), gate, events) = (place(), Default::default(), Events::default());
+    let (server, cancel) = (Scripted::start([reply(400).after(&gate)]).await, Cancel::new());
+    let on_reply = cancel.clone();
+    let client = journalled(&server.url, &path)
+        .options(Options::new().cancel(cancel))
+        .on_event(events.listener())
+        .on_event(move |event| {
+            if matches!(event, surefoot::Event::AttemptEnded { .. }) {
+                on_reply.cancel();
+            }
+        });
+    let call = tokio::spawn(pay(&client.build().unwrap()).send());
+    server.until_seen(1).await;
+    let other = Connection::open(&path).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    gate.notify_one();
+
+    let error = call.await.unwrap().unwrap_err();
+    assert_eq!((error.status, error.outcome), (Some(400), Outcome::Unknown));
+    assert_eq!(events.of("journal_failed")[0]["message"], "the journal did not answer in time");
 }
 
 #[cfg(unix)]

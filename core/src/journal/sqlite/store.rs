@@ -96,7 +96,8 @@ impl Store {
     /// Another process may have created the journal, or upgraded it, since it was opened.
     pub(super) fn begin_transaction(&self) -> Result<(), Fault> {
         let place = self.locks.next_in_line();
-        self.connection.execute_batch("BEGIN IMMEDIATE")?;
+        // Readers are waited for here too, while calls can still withdraw, and not at the commit.
+        self.connection.execute_batch("BEGIN EXCLUSIVE")?;
         drop(place);
         if is_blank(&self.connection, &self.path)? {
             self.connection.execute_batch(&format!(
