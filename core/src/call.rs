@@ -10,6 +10,7 @@ mod span;
 mod storing;
 mod upload;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -260,6 +261,19 @@ impl Call {
     fn abandon_flight(&mut self, retryable: bool) -> Option<Ending> {
         let unsent = self.in_flight.take()?.get();
         Some(if unsent { Ending::Unsent { retryable } } else { Ending::Lost { retryable } })
+    }
+
+    /// Tells operations apart, for limits and notices. Without a document that takes the path,
+    /// less the segments that look like ids, so it must not be shown.
+    fn topic(&self) -> Cow<'_, str> {
+        let Operation { name, method, .. } = &*self.operation;
+        if name != method {
+            return name.into();
+        }
+        let segments = self.message.target.split('?').next().unwrap_or_default().split('/');
+        let is_id = |segment: &str| segment.bytes().any(|byte| byte.is_ascii_digit());
+        let shape: Vec<_> = segments.map(|part| if is_id(part) { "*" } else { part }).collect();
+        format!("{method} {}", shape.join("/")).into()
     }
 
     fn counted_attempts(&self) -> u32 {

@@ -88,11 +88,10 @@ impl Client {
         Request::new(self.clone(), operation)
     }
 
-    /// A call without a document. `path` is under the base URL, and may have a query.
+    /// A call without a document. `path` is under the base URL, and may have a query. Since it
+    /// may hold secrets, errors and events name the call by its method alone.
     pub fn request(&self, method: &str, path: &str) -> Request {
-        let mut operation = Operation::new(method, path);
-        operation.name = format!("{} {}", operation.method, path.split('?').next().unwrap_or(path));
-        let mut request = self.call(Arc::new(operation));
+        let mut request = self.call(Arc::new(Operation::new(method, path)));
         request.undocumented = true;
         request
     }

@@ -99,7 +99,7 @@ impl Call {
             true => pacing::scope(Default::default(), operation, Some(setup.url.origin()), None),
             false => {
                 let by = client.contract().pacing.scope;
-                pacing::scope(by, operation, tenant, setup.principal.as_deref())
+                pacing::scope(by, &self.topic(), tenant, setup.principal.as_deref())
             }
         };
         let (began, limit) = (client.now(), self.limit());

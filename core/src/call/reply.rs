@@ -211,7 +211,7 @@ impl Call {
         let (operation, notice) = (&self.operation.name, meta.deprecation());
         if notice.is_some() || self.operation.deprecated {
             let event = || Event::Deprecation { operation: operation.clone(), notice };
-            self.client.emit_once(operation, event);
+            self.client.emit_once(&self.topic(), event);
         }
         if let Some(support) = meta.client_support()
             && support.status != SupportStatus::Supported

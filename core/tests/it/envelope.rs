@@ -98,7 +98,7 @@ async fn problem_details_become_fields() {
     assert_eq!(error.body, body.to_string());
     assert_eq!(
         error.to_string(),
-        "GET /payments: the server answered 413 request_too_large: Ask for  less (request req_9)"
+        "GET: the server answered 413 request_too_large: Ask for  less (request req_9)"
     );
 }
 

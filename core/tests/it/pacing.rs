@@ -37,6 +37,16 @@ async fn seconds_for(request: surefoot::Request) -> u64 {
 }
 
 #[tokio::test(start_paused = true)]
+async fn paths_that_differ_only_by_an_id_share_a_limit() {
+    let (builder, mock) = after(ok(), json!({}));
+    mock.on("GET", "/payments/{id}", [throttled("5"), ok()]);
+    let client = builder.build().unwrap();
+    client.request("GET", "/payments/pay_1").await.unwrap_err();
+    assert_eq!(seconds_for(read(&client)).await, 0);
+    assert_eq!(seconds_for(client.request("GET", "/payments/pay_2")).await, 5);
+}
+
+#[tokio::test(start_paused = true)]
 async fn every_way_to_signal_a_limit_holds_the_next_call() {
     let named =
         json!({ "pacing": { "remaining": "X-RateLimit-Remaining", "reset": "X-RateLimit-Reset" } });

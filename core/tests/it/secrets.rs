@@ -172,3 +172,12 @@ async fn no_output_holds_a_planted_secret() {
     }
     assert!(log.contains("surefoot warn outcome_unknown"));
 }
+
+#[tokio::test]
+async fn the_path_of_a_call_without_a_document_is_not_shown() {
+    let (server, events) = (Scripted::start([lose()]).await, Events::default());
+    let client = quick(Contract::plain(), &server.url).on_event(events.listener()).build().unwrap();
+    let error = client.request("POST", "/hooks/planted").await.unwrap_err();
+    let shown = format!("{error} {error:?} {} {}", json!(error), events.of("outcome_unknown")[0]);
+    assert!(shown.starts_with("POST: ") && !shown.contains("planted"), "{shown}");
+}
