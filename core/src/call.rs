@@ -4,6 +4,7 @@ mod attempt;
 mod batch;
 mod entry;
 mod headers;
+mod item_keys;
 mod prepare;
 mod reply;
 mod span;
@@ -19,6 +20,7 @@ use http::{HeaderMap, Method};
 use surefoot_rules::{Ending, Place, Presented, Situation};
 
 use self::entry::Entry;
+use self::item_keys::ItemKey;
 use crate::auth::{Grants, Remedy};
 use crate::batch::Tally;
 use crate::contract::{Operation, PagingStyle, RetryClass};
@@ -78,6 +80,7 @@ pub(crate) struct Call {
     entry: Option<Entry>,
     /// The items of a batch, whose outcomes make up the call's.
     tally: Option<Box<Tally>>,
+    item_keys: Vec<ItemKey>,
 }
 
 /// What is settled before the first attempt.

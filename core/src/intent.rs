@@ -16,6 +16,9 @@ use crate::contract::{Operation, RetryClass};
 use crate::digest;
 use crate::payload::Payload;
 
+/// Starts the id of a journal's entry that only remembers the key of a batch's item.
+pub(crate) const ITEM_KEY: &str = "item:";
+
 /// One write: its key, its bytes, and where and by whom it was sent. It holds no credential, and
 /// printing it shows neither URL nor body.
 #[derive(Clone)]
@@ -125,6 +128,13 @@ impl Intent {
 
     pub(crate) fn place(&self) -> Option<&Place> {
         self.0.origin.as_ref().map(|origin| &*origin.place)
+    }
+
+    pub(crate) fn sent_since(&self, first_sent: Duration) -> Self {
+        match first_sent == self.0.first_sent {
+            true => self.clone(),
+            false => Self(Arc::new(Data { first_sent, ..Data::clone(&self.0) })),
+        }
     }
 
     /// What a durable journal may keep.

@@ -60,6 +60,21 @@ impl Tally {
         }
     }
 
+    /// The keys that came with their items, each with the item's place.
+    pub fn given_keys(&self) -> impl Iterator<Item = (usize, &str)> {
+        let given = self.lines.iter().enumerate().filter(|(_, line)| line.item.given);
+        given.map(|(place, line)| (place, line.item.key.as_str()))
+    }
+
+    pub fn outcome_of(&self, place: usize) -> Outcome {
+        self.lines[place].outcome
+    }
+
+    /// An earlier call may have sent this item.
+    pub fn doubt_item(&mut self, place: usize) {
+        self.lines[place].outcome = Outcome::Unknown;
+    }
+
     /// A 2xx status has come. Until an item's result is read, anything may have happened to it.
     pub fn accept(&mut self) {
         for line in self.lines.iter_mut().filter(|line| line.open) {

@@ -130,7 +130,8 @@ impl Call {
         if self.deadline.is_some_and(|deadline| self.client.now() >= deadline) {
             return Err(Interrupt::Timeout.failure("before sending"));
         }
-        let found_earlier = self.entry.as_ref().is_some_and(|entry| entry.earlier.is_some());
+        let found_earlier = self.entry.as_ref().is_some_and(|entry| entry.earlier.is_some())
+            || self.item_keys.iter().any(|key| key.is_known);
         if self.attempts > 0 || self.resumed.is_some() || found_earlier {
             self.check_retention()?;
         }

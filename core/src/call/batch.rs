@@ -97,6 +97,7 @@ impl Call {
             Err(failure) => failure,
         };
         let intent = self.close_batch_entry().await;
+        self.close_item_keys(intent.as_ref()).await;
         // The batch's own token must not count as a later write's when the rest of it is resumed.
         if let Some(intent) = &intent
             && self.tally.as_ref().is_some_and(|tally| tally.has_results())

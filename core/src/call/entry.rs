@@ -35,6 +35,8 @@ impl Call {
             None => self.placed_intent(setup)?,
         };
 
+        self.open_item_keys(&intent, setup).await?;
+        let intent = intent.sent_since(self.first_sent);
         let Begun { hold, earlier } = self.store(&intent).await?;
         let likeness = earlier.as_ref().map(|record| record.intent.likeness(&intent));
         let foreign = likeness == Some(Likeness::Different);
@@ -47,9 +49,8 @@ impl Call {
             return Ok(());
         };
 
-        let first_sent = self.first_sent.min(record.intent.first_sent());
-        self.first_sent = first_sent;
-        entry.intent = Intent(Arc::new(Data { first_sent, ..Data::clone(&entry.intent.0) }));
+        self.first_sent = self.first_sent.min(record.intent.first_sent());
+        entry.intent = entry.intent.sent_since(self.first_sent);
         // That another request was applied under this key does not mean that this one was.
         let is_same = likeness == Some(Likeness::Same) && !self.has_own_credential();
         let known = if record.applied && is_same { Outcome::Applied } else { Outcome::Unknown };
@@ -103,7 +104,11 @@ impl Call {
         Err(refusal(StopReason::RetentionExpired, remedy))
     }
 
-    fn check_context(&self, earlier: &Intent, setup: &Setup) -> Result<(), Box<Failure>> {
+    pub(super) fn check_context(
+        &self,
+        earlier: &Intent,
+        setup: &Setup,
+    ) -> Result<(), Box<Failure>> {
         let remedy = match &earlier.0.origin {
             _ if earlier.0.tenant != self.client.options.tenant => {
                 "the write was for another tenant; use a client for that one".to_owned()
@@ -142,8 +147,12 @@ impl Call {
 
     fn id_for_key(&self, api: &str) -> Option<String> {
         let key = self.key.as_ref().filter(|_| self.operation.retry == RetryClass::Keyed)?;
+        Some(self.id_for(api, &key.text))
+    }
+
+    pub(super) fn id_for(&self, api: &str, key: &str) -> String {
         let tenant = self.client.options.tenant.as_deref().unwrap_or_default();
-        Some(intent::id_for_key(api, self.method.as_str(), &self.message.target, tenant, &key.text))
+        intent::id_for_key(api, self.method.as_str(), &self.message.target, tenant, key)
     }
 
     fn intent_data(&self, id: String) -> Data {

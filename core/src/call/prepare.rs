@@ -103,6 +103,7 @@ impl Call {
             resumed: None,
             entry: None,
             tally: None,
+            item_keys: Vec::new(),
         };
         call.open_tally()?;
         Ok(call)

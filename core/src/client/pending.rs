@@ -1,6 +1,7 @@
 //! Writes whose outcome is not known, and how they are resolved.
 
 use crate::call::Call;
+use crate::intent::ITEM_KEY;
 use crate::{Client, Error, Intent, Response};
 
 impl Client {
@@ -16,6 +17,7 @@ impl Client {
     /// failover lists only those of its own region.
     pub async fn pending(&self) -> Result<Vec<Intent>, Error> {
         let mut intents = self.shared.journal.pending().await?;
+        intents.retain(|intent| !intent.id().starts_with(ITEM_KEY));
         if let Some(here) = self.regional.chosen_place() {
             intents.retain(|intent| intent.place().is_none_or(|place| place.is_same(&here)));
         }

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use surefoot::Outcome::{Applied, NotApplied, Unknown};
 use surefoot::contract::{Contract, Pointer};
 use surefoot::journal::{Begun, Journal, JournalError, SqliteJournal};
 use surefoot::platform::BoxFuture;
-use surefoot::{Client, Intent};
+use surefoot::{Client, Intent, Request, StopReason};
 
 use crate::batches::{batch, once, outcomes, results, sent};
 use crate::rig::create_payments;
-use crate::support::{Scripted, lose, quick};
+use crate::support::{Scripted, SkippingClock, lose, quick, reply, stall};
 
 fn client(server: &Scripted, folder: &Path) -> Client {
     let journal = SqliteJournal::open(folder.join("journal")).unwrap();
@@ -65,6 +66,50 @@ async fn a_sensitive_batch_is_not_stored_and_is_resolved_by_its_key() {
     request.idempotency_key(intent.key().unwrap()).await.unwrap();
     assert_eq!(server.seen()[0].body, server.seen()[1].body);
     assert!(client.pending().await.unwrap().is_empty());
+}
+
+fn with_keys(client: &Client, keys: &[&str]) -> Request {
+    let items: Vec<_> =
+        keys.iter().map(|key| serde_json::json!({ "idempotency_key": key })).collect();
+    once(client.call(create_payments()).json(&serde_json::json!({ "items": items })))
+}
+
+#[tokio::test]
+async fn an_items_own_key_is_refused_once_the_server_may_have_forgotten_it() {
+    let server = Scripted::start([results(&[201, 400, 500]), stall(), results(&[201, 201])]).await;
+    let (folder, clock) = (tempfile::tempdir().unwrap(), SkippingClock::default());
+    let journal = SqliteJournal::open(folder.path().join("journal")).unwrap();
+    let client = quick(Contract::standard(), &server.url).journal(journal.clone());
+    let client = client.clock(clock.clone()).build().unwrap();
+    let first = with_keys(&client, &["paid", "declined", "doubtful"]).batch().await.unwrap();
+    assert_eq!(outcomes(&first), [Applied, NotApplied, Unknown]);
+    tokio::select! {
+        _ = with_keys(&client, &["dropped"]).batch() => panic!("the server stalls"),
+        () = server.until_seen(2) => {}
+    }
+
+    clock.skip(Duration::from_secs(3600));
+    for old in ["paid", "doubtful", "dropped"] {
+        let error = with_keys(&client, &["new", old]).batch().await.unwrap_err();
+        assert_eq!((error.stop, error.outcome), (StopReason::RetentionExpired, Unknown));
+        assert!(error.message.contains(&format!("`{old}`")), "{error}");
+        let resumed = client.resume(error.intent().unwrap()).await.unwrap_err();
+        assert_eq!(resumed.stop, StopReason::RetentionExpired);
+    }
+    assert_eq!((server.seen().len(), journal.pending().await.unwrap().len()), (2, 2));
+
+    clock.skip(Duration::from_secs(3600));
+    let last = with_keys(&client, &["new", "declined"]).batch().await.unwrap();
+    assert_eq!(outcomes(&last), [Applied, Applied]);
+}
+
+#[tokio::test]
+async fn a_refused_batch_says_nothing_of_an_item_that_an_earlier_one_had() {
+    let server = Scripted::start([results(&[201]), reply(400)]).await;
+    let folder = tempfile::tempdir().unwrap();
+    let client = client(&server, folder.path());
+    with_keys(&client, &["paid"]).await.unwrap();
+    assert_eq!(with_keys(&client, &["paid", "new"]).await.unwrap_err().outcome, Unknown);
 }
 
 /// Has room for one entry.

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags, Params, Row, params};
 
 use super::fault::Fault;
 use super::locks::{self, Claim, Locks};
-use crate::intent::Data;
+use crate::intent::ITEM_KEY;
 use crate::journal::Record;
 use crate::{Intent, digest, millis};
 
@@ -146,8 +146,7 @@ impl Store {
             self.remove(&entry)?;
         } else if applied && !entry.applied {
             // The key is as old as its first use, but the request is the one that succeeded.
-            let settled = Data { first_sent: first.first_sent(), ..Data::clone(&sent.0) };
-            let json = Intent(Arc::new(settled)).redacted().export();
+            let json = sent.sent_since(first.first_sent()).redacted().export();
             self.execute(
                 "UPDATE entries SET applied = TRUE, digest = ?, intent = ? WHERE number = ?",
                 params![digest::of(&[&json]), json, number],
@@ -157,7 +156,8 @@ impl Store {
     }
 
     pub(super) fn pending(&self) -> Result<Vec<Intent>, Fault> {
-        let entries = self.free_entries("NOT applied ORDER BY first_sent_ms, number", [])?;
+        let writes = "NOT applied AND id NOT LIKE ? || '%' ORDER BY first_sent_ms, number";
+        let entries = self.free_entries(writes, [ITEM_KEY])?;
         entries.iter().map(Entry::intent).collect()
     }
 
@@ -171,9 +171,11 @@ impl Store {
     }
 
     pub(super) fn forget_settled(&self, before: Duration) -> Result<usize, Fault> {
-        let old = "SELECT number FROM entries WHERE applied AND first_sent_ms <= ?";
+        let old = "SELECT number FROM entries
+            WHERE (applied OR id LIKE ? || '%') AND first_sent_ms <= ?";
         let mut old = self.connection.prepare(old)?;
-        let old: Result<Vec<i64>, _> = old.query_map([stamp(before)], |row| row.get(0))?.collect();
+        let old: Result<Vec<i64>, _> =
+            old.query_map(params![ITEM_KEY, stamp(before)], |row| row.get(0))?.collect();
         let mut forgotten = 0;
         for number in old? {
             if !self.locks.is_held(number)? {
