@@ -37,7 +37,7 @@ impl Request {
         if self.operation.batch.is_none() {
             return Err(self.undeclared("batch"));
         }
-        Call::new(self).await?.run_batch().await
+        Call::new(self)?.run_batch().await
     }
 }
 
@@ -47,7 +47,7 @@ impl Client {
         if !intent.is_batch() {
             return Err(Invalid("the intent is not of a batch; use `resume`".into()).into());
         }
-        Call::resuming(self.clone(), intent).await?.run_batch().await
+        Call::resuming(self.clone(), intent)?.run_batch().await
     }
 }
 

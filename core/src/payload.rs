@@ -85,7 +85,7 @@ impl Payload {
     pub(crate) fn is_exportable(&self) -> bool {
         self.pieces().iter().all(|piece| match piece {
             Piece::Memory(_) => true,
-            Piece::Outside { origin, .. } => origin.path().is_some(),
+            Piece::Outside { origin, measure } => origin.path().is_some() && measure.is_some(),
             Piece::Once { .. } => false,
         })
     }

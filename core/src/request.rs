@@ -129,13 +129,13 @@ impl Request {
 
     /// Makes the call and reads the whole reply.
     pub async fn send(self) -> Result<Response, Error> {
-        Call::new(self).await?.respond().await
+        Call::new(self)?.respond().await
     }
 
     /// Makes the call, and returns once a successful reply's headers have arrived.
     pub(crate) async fn open(mut self) -> Result<Opened, Error> {
         self.role.streams = true;
-        Ok(Call::new(self).await?.run().await?.0)
+        Ok(Call::new(self)?.run().await?.0)
     }
 
     /// Goes to a URL that the server gave, which must be on the session's origin. Headers and

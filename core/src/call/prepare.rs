@@ -21,13 +21,13 @@ const DEFAULT_DEADLINE: Duration = Duration::from_secs(60);
 const LARGE_FILE: u64 = 1 << 20;
 
 impl Call {
-    pub(crate) async fn new(mut request: Request) -> Result<Self, Error> {
+    pub(crate) fn new(mut request: Request) -> Result<Self, Error> {
         let started = request.client.now();
         let refused = |mut failure: Box<Failure>, operation: &Operation| {
             failure.operation.clone_from(&operation.name);
             Error::Failed(failure)
         };
-        let (key, message) = match fix(&mut request).await {
+        let (key, message) = match fix(&mut request) {
             Ok(fixed) => fixed,
             Err(failure) => return Err(refused(failure, &request.operation)),
         };
@@ -39,16 +39,15 @@ impl Call {
         Ok(call)
     }
 
-    pub(crate) async fn resuming(client: Client, intent: &Intent) -> Result<Self, Error> {
+    pub(crate) fn resuming(client: Client, intent: &Intent) -> Result<Self, Error> {
         let started = client.now();
         let data = &intent.0;
-        let assembled = message_to_resend(&client, intent).await.and_then(|message| {
+        let assembled = message_to_resend(&client, intent).and_then(|message| {
             let (operation, key) = (data.operation.clone(), data.key.clone());
             Self::assemble(client, operation, message, key, Role::default(), started)
         });
-        let mut call = assembled.map_err(|Invalid(why)| {
-            let mut failure =
-                *Failure::new(ErrorKind::ResendRefused, format!("not resumed: {why}"));
+        let mut call = assembled.map_err(|invalid| {
+            let mut failure = *not_resumed(invalid);
             failure.operation = intent.operation().to_owned();
             failure.idempotency_key = intent.key().map(str::to_owned);
             failure.outcome = Outcome::Unknown;
@@ -110,6 +109,7 @@ impl Call {
     }
 
     pub(super) async fn set_up(&mut self) -> Result<Setup, Box<Failure>> {
+        self.seal_body().await?;
         let route = self.find_route().await?;
         if self.role.bound.as_ref().is_some_and(|place| !place.is_same(&route.place)) {
             let message = "this cursor or handle belongs to another region or API; use it with \
@@ -133,6 +133,20 @@ impl Call {
             self.open_entry(&setup).await?;
         }
         Ok(setup)
+    }
+
+    /// Hashes what is not in memory. What a resumed write has hashed already must not have changed.
+    async fn seal_body(&mut self) -> Result<(), Box<Failure>> {
+        if self.message.payload.as_bytes().is_some() {
+            return Ok(());
+        }
+        let payload = &mut Arc::make_mut(&mut self.message).payload;
+        let sealing = async {
+            payload.verify().await.map_err(not_resumed)?;
+            payload.seal().await.map_err(Box::<Failure>::from)
+        };
+        let sealed = self.client.within(self.deadline, sealing).await;
+        sealed.map_err(|interrupt| interrupt.failure("reading the body"))?
     }
 
     pub(super) async fn obtain_grants(&self, url: &Url) -> Result<Grants, Box<Failure>> {
@@ -177,7 +191,7 @@ impl Call {
     }
 }
 
-async fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
+fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
     if let Some(mistake) = request.mistake.take() {
         return Err(mistake.into());
     }
@@ -195,12 +209,8 @@ async fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failur
     };
 
     let encoded = encode::request(operation, arguments, body, key.as_ref().map(|key| &*key.text))?;
-    let (mut headers, mut payload) = (encoded.headers, encoded.payload);
+    let (mut headers, payload) = (encoded.headers, encoded.payload);
     add_default_headers(client, operation, &mut headers)?;
-    if payload.as_bytes().is_none() {
-        let sealed = client.within(None, payload.seal()).await;
-        sealed.map_err(|interrupt| interrupt.failure("reading the body"))??;
-    }
     let target = request.url.as_ref().map_or(encoded.target, |url| url.as_str().to_owned());
     Ok((key, Message { target, headers, withheld: Vec::new(), payload }))
 }
@@ -259,8 +269,12 @@ fn add_default_headers(
     Ok(())
 }
 
+fn not_resumed(Invalid(why): Invalid) -> Box<Failure> {
+    Failure::new(ErrorKind::ResendRefused, format!("not resumed: {why}"))
+}
+
 /// The intent's own message, unless sending that again is unsafe or impossible.
-async fn message_to_resend(client: &Client, intent: &Intent) -> Result<Arc<Message>, Invalid> {
+fn message_to_resend(client: &Client, intent: &Intent) -> Result<Arc<Message>, Invalid> {
     let refuse = |why: &str| Err(Invalid(why.to_owned()));
     if intent.retry_class() == RetryClass::Unprotected {
         return refuse(
@@ -278,7 +292,6 @@ async fn message_to_resend(client: &Client, intent: &Intent) -> Result<Arc<Messa
     if server.is_some_and(|server| !shared.api.servers.contains(server)) {
         return refuse("it names a server that the API's document does not");
     }
-    message.payload.verify().await?;
 
     for name in message.withheld.clone() {
         let given =

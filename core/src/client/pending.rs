@@ -10,7 +10,7 @@ impl Client {
     /// Nothing is sent if the server might execute it a second time: when the write has no key,
     /// the key may have been forgotten, or the API, region, tenant or principal is another.
     pub async fn resume(&self, intent: &Intent) -> Result<Response, Error> {
-        Call::resuming(self.clone(), intent).await?.respond().await
+        Call::resuming(self.clone(), intent)?.respond().await
     }
 
     /// The unresolved writes that no call is working on, oldest first. A client that came from

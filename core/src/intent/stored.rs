@@ -75,7 +75,7 @@ impl Intent {
             request: message.as_deref().filter(|m| m.payload.is_exportable()).map(Into::into),
             fingerprints: self.0.fingerprints.clone(),
         };
-        serde_json::to_string(&stored).expect("an exportable payload is sealed before any intent")
+        serde_json::to_string(&stored).expect("an exportable payload serialises")
     }
 
     /// Reads what [`export`](Self::export) wrote.

@@ -137,3 +137,22 @@ async fn saving_writes_through_a_link_and_keeps_a_private_file_private() {
     assert_eq!(std::fs::read_to_string(&real).unwrap(), "new");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[tokio::test]
+async fn hashing_a_body_is_part_of_the_call() {
+    let server = Scripted::start([]).await;
+    let upload = |body| standard(&server.url).request("POST", "/files").body(body);
+    let stalls =
+        || -> surefoot::transport::ByteStream { Box::pin(futures_util::stream::pending()) };
+    let late = upload(Body::source(stalls)).deadline(std::time::Duration::from_millis(20));
+    let late = late.await.unwrap_err();
+    assert_eq!((late.kind, late.outcome), (ErrorKind::Timeout, Outcome::NotApplied));
+
+    // An earlier run may have used the key.
+    let (file, cancel) = (tempfile::NamedTempFile::new().unwrap(), surefoot::Cancel::new());
+    cancel.cancel();
+    let keyed = upload(Body::file(file.path())).idempotency_key("report-1");
+    let error = keyed.options(Options::new().cancel(cancel)).await.unwrap_err();
+    assert!(surefoot::Intent::import(&error.intent().unwrap().export()).unwrap().is_redacted());
+    assert!(server.seen().is_empty());
+}
