@@ -19,6 +19,9 @@ use crate::invalid::Invalid;
 use crate::json;
 use crate::payload::Payload;
 
+/// Far more than any server takes, and far fewer than a `HeaderMap` panics at.
+const MOST_HEADERS: usize = 1000;
+
 /// A value for one parameter. Null is the same as absent.
 #[derive(Clone)]
 pub(crate) struct Argument {
@@ -171,6 +174,7 @@ fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
         match parameter.location {
             Location::Header => {
                 if let Some(text) = Field::of(parameter, Escape::Nothing).joined(value)? {
+                    check_header_count(headers.len() + 1)?;
                     headers.append(header_name(name)?, header_value(name, &text)?);
                 }
             }
@@ -194,6 +198,13 @@ fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
         headers.append(COOKIE, value);
     }
     Ok(headers)
+}
+
+pub(crate) fn check_header_count(count: usize) -> Result<(), Invalid> {
+    if count > MOST_HEADERS {
+        return Err(Invalid(format!("the request has over {MOST_HEADERS} headers; send fewer")));
+    }
+    Ok(())
 }
 
 pub(crate) fn header_name(name: &str) -> Result<HeaderName, Invalid> {

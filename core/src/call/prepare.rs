@@ -252,6 +252,7 @@ fn add_default_headers(
         Some(KeyPlacement::Header(name)) => name,
         _ => "",
     };
+    encode::check_header_count(headers.len() + client.options.headers.len())?;
     for (name, text) in &client.options.headers {
         if name.eq_ignore_ascii_case(key_header) {
             return Err(Invalid(format!(

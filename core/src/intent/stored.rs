@@ -9,7 +9,7 @@ use surefoot_rules::Place;
 
 use super::{Data, Fingerprints, Intent, Key, Message, Origin};
 use crate::contract::{Batch, Idempotency, Kind, Operation, Pointer, Requirement, RetryClass};
-use crate::encode::{header_name, header_value};
+use crate::encode::{check_header_count, header_name, header_value};
 use crate::payload::Payload;
 use crate::{Error, Invalid, millis, saved};
 
@@ -123,10 +123,10 @@ impl TryFrom<StoredMessage> for Message {
     type Error = Invalid;
 
     fn try_from(stored: StoredMessage) -> Result<Self, Invalid> {
+        check_header_count(stored.headers.len() + stored.withheld.len())?;
         let mut headers = HeaderMap::new();
         for (name, text) in &stored.headers {
-            let too_many = |_| Invalid("the intent has too many headers".into());
-            headers.try_append(header_name(name)?, header_value(name, text)?).map_err(too_many)?;
+            headers.append(header_name(name)?, header_value(name, text)?);
         }
         Ok(Self { target: stored.target, headers, withheld: stored.withheld, payload: stored.body })
     }

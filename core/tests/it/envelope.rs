@@ -115,3 +115,17 @@ async fn another_error_shape_is_read_as_declared() {
     assert_eq!((error.attempts, error.code.as_deref()), (2, Some("card")));
     assert!(error.fault == Some(Fault::Upstream) && error.message.ends_with("Declined"));
 }
+
+#[tokio::test]
+async fn very_many_headers_are_refused() {
+    let server = Scripted::start([]).await;
+    let client = standard(&server.url);
+    let own = (0..40_000).fold(pay(&client), |request, n| request.header(format!("h{n}"), "1"));
+    let defaults =
+        (0..1001).fold(surefoot::Options::new(), |all, n| all.header(format!("h{n}"), "1"));
+    for request in [own, pay(&client).options(defaults)] {
+        let error = request.await.unwrap_err();
+        assert!(error.message.contains("over 1000 headers"), "{error}");
+    }
+    assert!(server.seen().is_empty());
+}
