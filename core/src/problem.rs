@@ -10,6 +10,7 @@ use crate::json::{self, Node};
 use crate::{ErrorKind, Failure};
 
 const LONGEST_MESSAGE: usize = 500;
+const LONGEST_ID: usize = 200;
 
 /// What an error body says, and what the contract says of it.
 pub(crate) struct Problem {
@@ -55,7 +56,8 @@ impl Problem {
             .and_then(|fault| serde_json::from_str::<Fault>(fault.get()).ok())
             .or(known.fault);
         failure.params = find(&shape.params, &[&["params"]]).map(ToOwned::to_owned);
-        failure.request_id = text(&shape.request_id, &[&["request_id"]]);
+        failure.request_id = text(&shape.request_id, &[&["request_id"]])
+            .filter(|id| id.len() <= LONGEST_ID && !id.contains(char::is_control));
         failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
         Self { refusal, failure, said }
     }
@@ -83,3 +85,6 @@ fn wait(seconds: &str) -> Option<Duration> {
     let seconds = seconds.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0)?;
     Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
+
+#[cfg(test)]
+mod tests;

@@ -28,6 +28,7 @@ mod rig;
 mod routing;
 mod secrets;
 mod sessions;
+mod stored;
 mod streams;
 mod support;
 mod test_mode;
