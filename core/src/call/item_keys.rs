@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::join_all;
 
 use super::entry::refusal;
 use super::{Call, Setup, storing};
@@ -90,7 +90,7 @@ impl Call {
                 hold.settle(is_used && (is_known || is_first))
             })
             .collect();
-        // If this fails the keys are kept, which is safe.
-        drop(self.recorded(try_join_all(settling)).await);
+        // At worst the keys are kept, which is safe, so the call need not be late for this.
+        drop(self.client.within(Some(self.limit()), join_all(settling)).await);
     }
 }
