@@ -12,6 +12,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use self::arguments::Bound;
 pub(crate) use self::arguments::located;
 use self::content::Draft;
+pub(crate) use self::content::fields;
 use self::styles::{Escape, Field};
 use crate::body::Body;
 use crate::contract::{Idempotency, KeyPlacement, Location, Operation, Slot, StreamFormat, Style};

@@ -58,7 +58,7 @@ pub struct Failure {
     pub release: Option<String>,
     /// The reply's headers and envelope, if there was a reply.
     pub meta: Option<Meta>,
-    /// The reply's body, up to 1 MiB, with any credential that it echoes removed.
+    /// The reply's body, up to 1 MiB, without any credential or sensitive field that it echoes.
     pub body: Bytes,
 }
 

@@ -4,6 +4,9 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use memchr::memmem;
 
+use crate::contract::Operation;
+use crate::json::{self, Node};
+
 /// Shorter secrets would match ordinary words, and protect nothing anyway.
 const SHORTEST_SECRET: usize = 8;
 
@@ -22,6 +25,28 @@ pub(crate) fn is_secret_header(name: &HeaderName) -> bool {
     ];
     let name = name.as_str();
     SIGNS.iter().any(|sign| name.contains(sign)) && !name.contains("idempot")
+}
+
+/// The texts in a body's sensitive fields. Within a list or an object, only those with a digit
+/// count, since a plain word there may also be part of an error's code.
+pub(crate) fn sensitive_values(operation: &Operation, body: &[u8]) -> Vec<Box<str>> {
+    let fields = operation.sensitive.iter().filter_map(|pointer| json::at(body, pointer));
+    let mut open: Vec<_> = fields.map(|value| (value, false)).collect();
+    let mut found = Vec::new();
+    while let Some((value, nested)) = open.pop() {
+        match Node::of(value) {
+            Some(Node::List(items)) => open.extend(items.into_iter().map(|item| (item, true))),
+            Some(Node::Object(members)) => open.extend(members.iter().map(|m| (m.1, true))),
+            Some(Node::Text(text))
+                if text.len() >= SHORTEST_SECRET
+                    && (!nested || text.bytes().any(|byte| byte.is_ascii_digit())) =>
+            {
+                found.push(text.into());
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Removes from a reply the credentials that it echoes, as many servers do in a 401.
@@ -46,7 +71,7 @@ impl Scrubber {
     /// these are made late.
     fn forms(&self) -> impl Iterator<Item = String> {
         self.0.iter().flat_map(|secret| {
-            let in_json = crate::json::quote(secret);
+            let in_json = json::quote(secret);
             let in_json = &in_json[1..in_json.len() - 1];
             let in_url = percent_encoding::utf8_percent_encode(secret, crate::uri::COMPONENT);
             let mut forms = vec![

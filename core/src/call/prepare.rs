@@ -7,7 +7,7 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, Method};
 
 use super::{Call, Role, Setup};
-use crate::auth::{Grants, is_secret_header};
+use crate::auth::{Grants, is_secret_header, sensitive_values};
 use crate::contract::{BodyEncoding, Idempotency, KeyPlacement, Operation, RetryClass};
 use crate::encode::{self, header_name, header_value};
 use crate::intent::{Key, Message};
@@ -31,7 +31,9 @@ impl Call {
             Ok(fixed) => fixed,
             Err(failure) => return Err(refused(failure, &request.operation)),
         };
-        let Request { client, operation, role, undocumented, url, .. } = request;
+        let Request { client, operation, mut role, undocumented, url, body, .. } = request;
+        role.secrets
+            .extend(encode::fields(&body).iter().flat_map(|f| sensitive_values(&operation, f)));
         let mut call =
             Self::assemble(client, operation.clone(), Arc::new(message), key, role, started)
                 .map_err(|invalid| refused(invalid.into(), &operation))?;
@@ -44,7 +46,9 @@ impl Call {
         let data = &intent.0;
         let assembled = message_to_resend(&client, intent).and_then(|message| {
             let (operation, key) = (data.operation.clone(), data.key.clone());
-            Self::assemble(client, operation, message, key, Role::default(), started)
+            let secrets = message.payload.as_bytes().map(|body| sensitive_values(&operation, body));
+            let role = Role { secrets: secrets.unwrap_or_default(), ..Role::default() };
+            Self::assemble(client, operation, message, key, role, started)
         });
         let mut call = assembled.map_err(|invalid| {
             let mut failure = *not_resumed(invalid);

@@ -82,7 +82,7 @@ pub(super) fn concrete(media_type: &str) -> Option<&str> {
 }
 
 /// The bytes that hold a body's fields, if they are JSON.
-pub(super) fn fields(body: &Body) -> Option<&Bytes> {
+pub(crate) fn fields(body: &Body) -> Option<&Bytes> {
     match &body.content {
         Content::Json(fields)
         | Content::Multipart { fields, .. }

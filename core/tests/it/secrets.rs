@@ -181,3 +181,24 @@ async fn the_path_of_a_call_without_a_document_is_not_shown() {
     let shown = format!("{error} {error:?} {} {}", json!(error), events.of("outcome_unknown")[0]);
     assert!(shown.starts_with("POST: ") && !shown.contains("planted"), "{shown}");
 }
+
+#[tokio::test]
+async fn a_sensitive_field_or_a_header_that_a_refusal_echoes_is_not_shown() {
+    let echo = json!({ "code": "declined", "detail": "planted-1234 by planted-header" });
+    let in_batch = json!({ "results": [{ "status": 402, "error": echo }] });
+    let server = Scripted::start([reply(402).json(echo), reply(200).json(in_batch)]).await;
+    let client = quick(Contract::standard(), &server.url).header("Api-Key", "planted-header");
+    let client = client.build().unwrap();
+    let card = json!({ "number": "planted-1234", "note": "declined" });
+
+    let save = client.call(operation("POST", "/cards", json!({ "sensitive": ["/number"] })));
+    let mut batch = crate::rig::create_payments();
+    std::sync::Arc::make_mut(&mut batch).sensitive =
+        vec![surefoot::contract::Pointer::to(["items"])];
+    let alone = save.json(&card).await.unwrap_err();
+    let results = client.call(batch).json(&json!({ "items": [card] })).batch().await.unwrap();
+    for error in [alone, results.into_items().remove(0).result.unwrap_err()] {
+        assert!(!json!(error).to_string().contains("planted"), "{error}");
+        assert_eq!(error.code.as_deref(), Some("declined"));
+    }
+}
