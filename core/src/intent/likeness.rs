@@ -22,7 +22,7 @@ pub(crate) struct Fingerprints {
     /// Of the URL and the body. `None` if they cannot be compared.
     #[serde(rename = "fingerprint", default, skip_serializing_if = "Option::is_none")]
     request: Option<Arc<str>>,
-    /// Of the application's own headers. `None` if it set none.
+    /// Of the application's own headers, the secret ones by name alone. `None` if it set none.
     #[serde(rename = "headers_fingerprint", default, skip_serializing_if = "Option::is_none")]
     headers: Option<Arc<str>>,
 }
@@ -55,21 +55,25 @@ impl Intent {
         }
     }
 
-    fn hashes(&self, Message { target, headers, payload, .. }: &Message) -> Fingerprints {
+    fn hashes(&self, message: &Message) -> Fingerprints {
+        let Message { target, headers, withheld, payload } = message;
         let key_header = match self.0.operation.idempotency.as_ref().map(Idempotency::placement) {
             Some(KeyPlacement::Header(name)) => name,
             _ => "",
         };
         let mut own: Vec<_> = headers
             .iter()
-            .filter(|(name, value)| {
-                !(value.is_sensitive()
-                    || [ACCEPT, CONTENT_TYPE].contains(name)
-                    || name.as_str().eq_ignore_ascii_case(key_header))
+            .filter(|(name, _)| {
+                ![ACCEPT, CONTENT_TYPE].contains(name)
+                    && !name.as_str().eq_ignore_ascii_case(key_header)
             })
-            .map(|(name, value)| [name.as_str(), value.to_str().unwrap_or_default()])
+            .map(|(name, value)| {
+                [name.as_str(), value.to_str().ok().filter(|_| !value.is_sensitive()).unwrap_or("")]
+            })
+            .chain(withheld.iter().map(|name| [name.as_str(), ""]))
             .collect();
         own.sort_unstable();
+        own.dedup();
         // A stream that can be read only once has no hash.
         let body = payload.is_replayable().then(|| hex::encode(&payload.fingerprint()));
         Fingerprints {

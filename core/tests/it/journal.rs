@@ -175,7 +175,7 @@ async fn another_request_under_a_settled_key_is_never_called_applied() {
 #[tokio::test]
 async fn a_request_that_cannot_be_told_from_the_settled_one_is_not_called_applied() {
     type Write = fn(&Client, &'static str) -> surefoot::Request;
-    let writes: [Write; 5] = [
+    let writes: [Write; 6] = [
         |client, number| {
             let fields = json!({ "retry": "keyed", "idempotency": {}, "sensitive": ["/number"] });
             client.call(operation("POST", "/cards", fields)).json(&json!({ "number": number }))
@@ -186,6 +186,7 @@ async fn a_request_that_cannot_be_told_from_the_settled_one_is_not_called_applie
         },
         |client, account| pay(client).header("Account", account),
         |client, token| pay(client).header("Authorization", token),
+        |client, turn| if turn == "1" { pay(client).header("Cookie", "a=b") } else { pay(client) },
         |client, token| pay(&client.with_options(Options::new().header("Api-Key", token))),
     ];
     for (case, write) in writes.into_iter().enumerate() {
