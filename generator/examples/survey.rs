@@ -33,6 +33,9 @@ fn survey() -> Result<(), Box<dyn Error>> {
     .apply()?;
     match language {
         Language::Rust => fs::write(out.join("src/main.rs"), round_trip_program(model))?,
+        Language::Python => {
+            fs::write(out.join("examples.py"), surefoot_generator::python_examples(model))?;
+        }
     }
 
     println!("operations={}", model.primary_operations().count());

@@ -21,6 +21,7 @@ mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 #[doc(hidden)]
+pub use emit::python::round_trip_program as python_examples;
 pub use emit::rust::round_trip_program;
 pub use emit::{Language, Target, generate};
 pub use inspect::Inspection;

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each SDK beside its peers, against one server. It prints Markdown.
 
 mod generate;
+mod python;
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -24,6 +25,7 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Target {
     Rust,
+    Python,
     /// The generator, which needs --corpus
     Generate,
 }
@@ -37,6 +39,7 @@ pub fn run(options: &Options) -> Result<()> {
                 let server = Server::start()?;
                 cargo("run --release --package surefoot-bench --").arg(&server.url).run()
             }),
+            Target::Python => steps.run("Python", || python::compare(options.corpus.as_deref())),
             Target::Generate if options.corpus.is_none() && options.targets.is_empty() => {
                 eprintln!("The generator is not measured without --corpus.");
                 None

@@ -1,5 +1,6 @@
 //! Generates and compiles an SDK for every document in a folder.
 
+mod python;
 mod rust;
 
 use std::fs;
@@ -29,6 +30,7 @@ pub struct Options {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Language {
     Rust,
+    Python,
 }
 
 /// What the generator said of a document, as lines of `NAME=VALUE`.
@@ -47,7 +49,7 @@ pub fn run(options: &Options) -> Result<()> {
         });
         rows.push(format!("| {name} | {cells} |"));
     }
-    println!("| Document | Operations | Types | Typed | Examples | `cargo check` |");
+    println!("| Document | Operations | Types | Typed | Examples | Type check |");
     println!("|---|--:|--:|--:|---|--:|\n{}", rows.join("\n"));
     ensure!(failures == 0, "{failures} of {} documents failed", documents.len());
     Ok(())
@@ -75,6 +77,7 @@ fn documents(options: &Options) -> Result<Vec<PathBuf>> {
 fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
     let language = match options.lang {
         Language::Rust => "rust",
+        Language::Python => "python",
     };
     let out = target_dir().join("corpus").join(language).join(name);
     if out.exists() {
@@ -97,6 +100,7 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
     let has_examples = survey.get("examples")? != "0";
     let compiled = match options.lang {
         Language::Rust => rust::compile(&out, has_examples, options.lint)?,
+        Language::Python => python::compile(&out)?,
     };
     Ok(format!("{operations} | {} | {:.1}% | {compiled}", survey.get("types")?, typed * 100.0))
 }

@@ -21,6 +21,9 @@ enum Target {
     /// The `surefoot` binary
     #[value(aliases = ["rust", "surefoot"])]
     Cli,
+    /// The wheels `surefoot` and `surefoot-cli`
+    #[value(alias = "wheel")]
+    Python,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -34,6 +37,7 @@ pub fn run(options: &Options) -> Result<()> {
     for target in Target::value_variants().iter().filter(wanted) {
         match target {
             Target::Cli => steps.run("the surefoot binary", || cli(&dist)),
+            Target::Python => steps.run("the wheels", || crate::python::wheels(&dist)),
         };
     }
     steps.finish()

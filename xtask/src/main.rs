@@ -4,6 +4,7 @@ mod bench;
 mod corpus;
 mod demo;
 mod dist;
+mod python;
 mod shell;
 mod steps;
 mod test;

@@ -1,5 +1,6 @@
 //! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
 
+mod python;
 mod rust;
 
 use anyhow::Result;
@@ -19,6 +20,7 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Target {
     Rust,
+    Python,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -27,6 +29,7 @@ pub fn run(options: &Options) -> Result<()> {
     for target in Target::value_variants().iter().filter(wanted) {
         match target {
             Target::Rust => rust::run(&mut steps, options.slow),
+            Target::Python => python::run(&mut steps, options.slow),
         }
     }
     steps.finish()

@@ -60,9 +60,13 @@ impl Code {
         self.depth += 1;
     }
 
-    pub fn close(&mut self, line: impl AsRef<str>) {
+    pub fn dedent(&mut self) {
         self.depth -= 1;
         self.wants_gap = false;
+    }
+
+    pub fn close(&mut self, line: impl AsRef<str>) {
+        self.dedent();
         self.line(line);
     }
 

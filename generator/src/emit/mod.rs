@@ -9,6 +9,7 @@ mod json;
 mod layout;
 mod paths;
 mod prose;
+pub(crate) mod python;
 pub(crate) mod rust;
 mod samples;
 mod secrets;
@@ -23,6 +24,7 @@ use crate::output::{File, GenerateError, Plan};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Rust,
+    Python,
 }
 
 /// One SDK to write.
@@ -51,6 +53,7 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
     for target in targets {
         let sdk = match target.language {
             Language::Rust => rust::emit(model, target)?,
+            Language::Python => python::emit(model, target)?,
         };
         plan.add(&target.out, target.language.name(), sdk.files)?;
         instructions.push(sdk.instructions);
@@ -60,11 +63,12 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
-    pub const ALL: [Self; 1] = [Self::Rust];
+    pub const ALL: [Self; 2] = [Self::Rust, Self::Python];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",
+            Self::Python => "python",
         }
     }
 }

@@ -1,0 +1,304 @@
+"""What every client has, whether it was generated or has no document."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from typing_extensions import Self, Unpack
+
+from . import _native
+from ._encoding import UNSET, members, to_json
+from ._engine import AsyncEngine, Connection, Engine, encode_options, follow_progress
+from ._tracing import start_span
+from ._waiting import wait, wait_async
+from .batch import Batch
+from .credentials import Credential, to_native
+from .errors import InvalidInputError, checked
+from .events import listener
+from .files import FileContent, to_body
+from .intent import Intent
+from .meta import Region
+from .options import CallOptions, Options, Settings, check_names, record
+from .response import Response, parse_json
+
+C = TypeVar("C")
+
+_OPTIONS = Options.__optional_keys__
+_NETWORK = ("connect_timeout", "proxy", "root_certificates", "client_certificate", "http2")
+_PLAIN = ("principal", "region", "budget", "pacing", "allow_plain_http")
+
+
+@dataclass(frozen=True)
+class Sdk:
+    """The API's descriptor, and what its team calls things."""
+
+    api: str
+    name: str | None = None
+    version: str | None = None
+    credential_variable: str | None = None
+    base_url_variable: str | None = None
+    environments: Mapping[str, str] | None = None
+
+    def base_url(self, given: str | None, environment: str | None) -> str | None:
+        if environment is None:
+            return _variable(self.base_url_variable) if given is None else given
+        known = self.environments or {}
+        if given is not None:
+            raise InvalidInputError("give either `base_url` or `environment`")
+        if environment not in known:
+            names = ", ".join(map(repr, known))
+            raise InvalidInputError(f"there is no environment {environment!r}; there are {names}")
+        return known[environment]
+
+
+@dataclass(frozen=True)
+class Failover(Generic[C]):
+    client: C
+    """A new client, with a new session in the other region."""
+    unresolved: list[Intent]
+    """The old client's writes in doubt. Only it can resolve them, once its region is back."""
+
+
+def _variable(name: str | None) -> str | None:
+    return (os.environ.get(name, "").strip() or None) if name else None
+
+
+def _connect(sdk: Sdk, base_url: str | None, token: str | None, given: Settings) -> _native.Client:
+    named = given.get("credentials") or {}
+    credential = given.get("credential")
+    if token is not None and credential is not None:
+        raise InvalidInputError("give either `token` or `credential`")
+    if credential is None:
+        credential = _variable(sdk.credential_variable) if token is None and not named else token
+    credentials = [(None, credential), *named.items()]
+
+    def some(names: Any) -> dict[str, object]:
+        return record({name: value for name, value in given.items() if name in names})
+
+    journal, mock, on_event = given.get("journal"), given.get("mock"), given.get("on_event")
+    version = ".".join(map(str, sys.version_info[:2]))
+    settings = {
+        "base_url": base_url,
+        "name": sdk.name,
+        "version": sdk.version,
+        "platform": f"python/{version} {sys.platform}-{platform.machine().lower()}",
+        "journal": None if journal is None else os.fspath(journal),
+        "network": some(_NETWORK) or None,
+        "options": some(_OPTIONS - {"cancel"}),
+        **some(_PLAIN),
+    }
+    native = checked(
+        _native.Client,
+        sdk.api,
+        to_json(settings),
+        [(scheme, to_native(one)) for scheme, one in credentials if one is not None],
+        listener(on_event),
+        on_event is not None,
+        start_span,
+        mock and mock._native,
+    )
+    cancel = given.get("cancel")
+    return native.with_cancel(cancel._native) if cancel else native
+
+
+def _intent(intent: Intent | str) -> _native.Intent:
+    return (Intent.load(intent) if isinstance(intent, str) else intent)._native
+
+
+class _Client:
+    _connection: Connection
+
+    def _open(self, sdk: Sdk, base_url: str | None, token: str | None, settings: Settings) -> None:
+        check_names(
+            type(self).__name__, settings, [*Settings.__optional_keys__, "base_url", "token"]
+        )
+        self._adopt(Connection(_connect(sdk, base_url, token, settings)))
+
+    def _adopt(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def _copy(self, native: _native.Client) -> Self:
+        copy = object.__new__(type(self))
+        # A subclass's attributes are kept, and the resources that a property cached are not.
+        kept = {name: value for name, value in vars(self).items() if not hasattr(value, "_engine")}
+        vars(copy).update(kept)
+        copy._adopt(Connection(native))
+        return copy
+
+    def with_options(self, **options: Unpack[Options]) -> Self:
+        """A copy with other options. It shares the connections, the session and the budget."""
+        check_names("with_options", options, _OPTIONS)
+        cancel = options.pop("cancel", None)
+        native = checked(self._connection.native.with_options, to_json(record(options)))
+        return self._copy(native.with_cancel(cancel._native) if cancel else native)
+
+    @property
+    def region(self) -> str | None:
+        """The region that this client is pinned to, once it is known."""
+        return self._connection.native.region()
+
+    @property
+    def alternates(self) -> tuple[Region, ...]:
+        """The other regions that discovery named."""
+        return Region._all(json.loads(self._connection.native.alternates()))
+
+    @property
+    def retry_budget(self) -> int:
+        """The retries that are left to this client and its copies."""
+        return self._connection.native.retry_budget()
+
+    def new_session(self) -> Self:
+        """A copy that reads its own writes, and need not read this one's."""
+        return self._copy(self._connection.native.new_session())
+
+    def export_session(self) -> str:
+        """Text with which another process can read what this session wrote."""
+        return self._connection.native.export_session()
+
+    def with_session(self, exported: str) -> Self:
+        """A copy that continues an exported session."""
+        return self._copy(checked(self._connection.native.with_session, exported))
+
+    def reset_session(self) -> None:
+        """Forgets the state token. Later reads may miss earlier writes."""
+        self._connection.native.reset_session()
+
+    def rotate_credential(self, credential: Credential, *, scheme: str | None = None) -> None:
+        """Replaces the credential of this client and its copies."""
+        checked(self._connection.native.rotate_credential, scheme, to_native(credential))
+
+    def _request(
+        self,
+        method: str,
+        path: str,
+        json: object,
+        content: FileContent | None,
+        options: CallOptions,
+    ) -> _native.Task[_native.Reply]:
+        check_names("request", options, [*CallOptions.__optional_keys__, "json", "content"])
+        if extra := options.get("extra_body"):
+            json = {**({} if json is UNSET else members(json)), **extra}
+        if json is not UNSET and content is not None:
+            raise InvalidInputError("give either `json` or `content`")
+        text = encode_options(options) if options else ""
+        call = checked(self._connection.native.request, method, path, text)
+        if json is not UNSET:
+            call.set_json(to_json(json))
+        elif content is not None:
+            call.set_body(to_body(content))
+        follow_progress(call, options)
+        return call.send()
+
+    def _moved(self, moved: tuple[_native.Client, list[_native.Intent]]) -> Failover[Self]:
+        return Failover(self._copy(moved[0]), [Intent(intent) for intent in moved[1]])
+
+
+class BaseClient(_Client):
+    """Any number of threads can share one, and it works on after `fork`."""
+
+    def _adopt(self, connection: Connection) -> None:
+        super()._adopt(connection)
+        self._engine = Engine(connection)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        json: object = UNSET,
+        content: FileContent | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Response:
+        """Calls any path under the base URL, with the keys and retries that the contract allows."""
+        return Response(wait(self._request(method, path, json, content, options)))
+
+    def resume(self, intent: Intent | str) -> Response:
+        """Resolves a write in doubt by sending the same key and bytes to the same region."""
+        return Response(wait(self._connection.native.resume(_intent(intent))))
+
+    def resume_batch(self, intent: Intent | str) -> Batch[Any]:
+        """Resolves the items of a batch that are in doubt. Their values are plain JSON."""
+        return Batch(wait(self._connection.native.resume_batch(_intent(intent))), parse_json)
+
+    def pending(self) -> list[Intent]:
+        """The writes whose outcome is unknown, interrupted ones included."""
+        return [Intent(intent) for intent in wait(self._connection.native.pending())]
+
+    def dismiss(self, intent: Intent) -> bool:
+        """Drops a write that was resolved some other way. Returns whether it was pending."""
+        return wait(self._connection.native.dismiss(intent.id))
+
+    def failover(self, region: str | None = None, *, endpoint: str | None = None) -> Failover[Self]:
+        """A new client in the named region, or in the first alternate. This one stays usable."""
+        return self._moved(wait(self._connection.native.failover(region, endpoint)))
+
+    def close(self) -> None:
+        """Ends this client. Connections close once its copies and their calls have ended too."""
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncBaseClient(_Client):
+    """It belongs to no event loop, so it can be made at import and used from several."""
+
+    def _adopt(self, connection: Connection) -> None:
+        super()._adopt(connection)
+        self._engine = AsyncEngine(connection)
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        json: object = UNSET,
+        content: FileContent | None = None,
+        **options: Unpack[CallOptions],
+    ) -> Response:
+        """Calls any path under the base URL, with the keys and retries that the contract allows."""
+        return Response(await wait_async(self._request(method, path, json, content, options)))
+
+    async def resume(self, intent: Intent | str) -> Response:
+        """Resolves a write in doubt by sending the same key and bytes to the same region."""
+        return Response(await wait_async(self._connection.native.resume(_intent(intent))))
+
+    async def resume_batch(self, intent: Intent | str) -> Batch[Any]:
+        """Resolves the items of a batch that are in doubt. Their values are plain JSON."""
+        batch = await wait_async(self._connection.native.resume_batch(_intent(intent)))
+        return Batch(batch, parse_json)
+
+    async def pending(self) -> list[Intent]:
+        """The writes whose outcome is unknown, cancelled ones included."""
+        return [Intent(intent) for intent in await wait_async(self._connection.native.pending())]
+
+    async def dismiss(self, intent: Intent) -> bool:
+        """Drops a write that was resolved some other way. Returns whether it was pending."""
+        return await wait_async(self._connection.native.dismiss(intent.id))
+
+    async def failover(
+        self, region: str | None = None, *, endpoint: str | None = None
+    ) -> Failover[Self]:
+        """A new client in the named region, or in the first alternate. This one stays usable."""
+        return self._moved(await wait_async(self._connection.native.failover(region, endpoint)))
+
+    async def close(self) -> None:
+        """Ends this client. Connections close once its copies and their calls have ended too."""
+        self._connection.close()
+
+    aclose = close
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

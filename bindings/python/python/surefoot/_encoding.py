@@ -1,0 +1,93 @@
+"""Arguments as JSON."""
+
+from __future__ import annotations
+
+import enum
+import numbers
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, Final, Literal
+
+from . import _native
+from ._exact import ExactDateTime, ExactFloat
+from .errors import InvalidInputError
+
+
+class Unset(enum.Enum):
+    """The type of `UNSET`: an argument that is left out, where `None` would be sent as null."""
+
+    UNSET = "UNSET"
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+    def __repr__(self) -> str:
+        return "UNSET"
+
+
+UNSET: Final = Unset.UNSET
+
+
+def to_json(value: object) -> str:
+    try:
+        return _native.to_json(value, UNSET, _convert)
+    except UnicodeEncodeError:
+        raise InvalidInputError("a str holds a lone surrogate, which cannot be sent") from None
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"an argument cannot be sent: {error}") from None
+
+
+def members(value: object) -> Mapping[str, Any]:
+    """The members of a model or a mapping, by their names on the wire."""
+    converted = value if isinstance(value, Mapping) else _convert(value)
+    if not isinstance(converted, Mapping):
+        raise InvalidInputError(f"the body must be a model or a dict, not {type(value).__name__}")
+    return converted
+
+
+def _convert(value: Any) -> object:
+    """A simpler value, or bytes that are JSON. No message quotes the value."""
+    if hasattr(type(value), "__wire_members__"):
+        return value.__wire_members__()
+    if isinstance(value, datetime):
+        return _timestamp(value)
+    if isinstance(value, enum.Enum):
+        if value is UNSET:
+            raise ValueError("UNSET can only stand for a member of an object")
+        return value.value
+    if isinstance(value, str):
+        return "".join(str.__iter__(value))
+    if isinstance(value, ExactFloat):
+        return value.text.encode()
+    if isinstance(value, Decimal):
+        if not value.is_finite():
+            raise ValueError("JSON has no NaN or infinity")
+        return str(value).encode()
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "__pydantic_serializer__"):
+        return value.model_dump(by_alias=True)
+    if hasattr(value, "urn"):  # A UUID, without the cost of importing its module.
+        return str(value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        raise TypeError("JSON has no bytes; give a str, such as their base64")
+    if isinstance(value, Iterable) and not hasattr(value, "read"):
+        return list(value)
+    raise TypeError(f"JSON has no {type(value).__name__}")
+
+
+def _timestamp(value: datetime) -> str:
+    if isinstance(value, ExactDateTime) and value.text:
+        return value.text
+    if value.utcoffset() is None:
+        raise ValueError("a datetime has no time zone; give it one, such as tzinfo=timezone.utc")
+    is_millis = value.microsecond and value.microsecond % 1000 == 0
+    text = value.isoformat(timespec="milliseconds" if is_millis else "auto")
+    return text.replace("+00:00", "Z")

@@ -1,0 +1,53 @@
+"""A span for each request, once the application has imported OpenTelemetry."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._waiting import log
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span, Tracer
+
+Started = tuple[Callable[..., None], str | None, str | None]
+
+
+def start_span(name: str, attributes: str) -> Started | None:
+    """Runs in the caller's context, so the caller's span is the parent."""
+    try:
+        return _start(name, attributes)
+    except Exception:
+        log.exception("a span could not be started")
+        return None
+
+
+def _start(name: str, attributes: str) -> Started | None:
+    from opentelemetry.trace import SpanKind
+
+    span = _tracer().start_span(name, kind=SpanKind.CLIENT, attributes=dict(json.loads(attributes)))
+    context = span.get_span_context()
+    if not context.is_valid:
+        return None
+    parent = f"00-{context.trace_id:032x}-{context.span_id:016x}-{context.trace_flags:02x}"
+    return functools.partial(_end, span), parent, context.trace_state.to_header()
+
+
+def _end(span: Span, attributes: list[Any], failed: bool) -> None:
+    from opentelemetry.trace import StatusCode
+
+    if span.is_recording():
+        span.set_attributes(dict(attributes))
+        if failed:
+            span.set_status(StatusCode.ERROR)
+    span.end()
+
+
+@functools.cache
+def _tracer() -> Tracer:
+    from opentelemetry.trace import get_tracer
+
+    return get_tracer(log.name, _native.VERSION)

@@ -1,0 +1,183 @@
+"""Work that goes on at the server after the call that started it has returned."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
+
+from typing_extensions import Unpack
+
+from . import _native
+from ._encoding import to_json
+from ._exact import ExactFloat
+from ._waiting import wait, wait_async
+from .errors import checked
+from .options import Duration, check_names, millis
+from .response import Response
+
+if TYPE_CHECKING:
+    from ._native import _Item
+    from ._operation import Operation, Read
+
+Resource = TypeVar("Resource")
+Progress = TypeVar("Progress")
+Result = TypeVar("Result")
+
+
+class WaitOptions(TypedDict, total=False):
+    poll_interval: Duration | None
+    streaming: bool
+    """`False` only polls, even where the API has a stream."""
+
+
+class _Handle(Generic[Resource, Progress, Result]):
+    """Its properties are as last seen, and fetch nothing."""
+
+    def __init__(self, operation: Operation, native: _native.Operation) -> None:
+        self._operation, self._native = operation, native
+
+    @property
+    def id(self) -> str | None:
+        return self._native.id()
+
+    @property
+    def resource(self) -> Resource:
+        return self._read(self._native.status())
+
+    @property
+    def state(self) -> str | None:
+        state: str | None = self._detail("state")
+        return state
+
+    @property
+    def settled(self) -> bool:
+        return bool(self._detail("settled"))
+
+    @property
+    def succeeded(self) -> bool | None:
+        """`None` until it has settled."""
+        succeeded: bool | None = self._detail("succeeded")
+        return succeeded
+
+    @property
+    def retryable(self) -> bool:
+        """Whether starting another may succeed where this one failed."""
+        return bool(self._detail("retryable"))
+
+    @property
+    def progress(self) -> Progress | None:
+        progress: Progress | None = self._part("progress", self._operation.read_progress)
+        return progress
+
+    @property
+    def result(self) -> Result | None:
+        result: Result | None = self._part("result", self._operation.read_result)
+        return result
+
+    @property
+    def response(self) -> Response:
+        """The status and headers of the reply that made this handle."""
+        return Response(self._native.status()[2])
+
+    def export(self) -> str:
+        """Text to store. The resource's `attach_…` method takes it up, in any process."""
+        return self._native.export()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(id={self.id!r}, state={self.state!r})"
+
+    def _detail(self, name: str) -> Any:
+        return json.loads(self._native.status()[1], parse_float=ExactFloat)[name]
+
+    def _part(self, name: str, read: Read) -> Any:
+        part = self._detail(name)
+        return None if part is None else read(self.response._reply, to_json(part).encode())
+
+    def _read(self, status: _Item) -> Resource:
+        resource: Resource = self._operation.read_reply(status[2], status[0])
+        return resource
+
+    def _watch(self, timeout: Duration | None, options: WaitOptions) -> _native.Sequence:
+        check_names("wait", options, WaitOptions.__optional_keys__)
+        interval, streaming = millis(options.get("poll_interval")), options.get("streaming", True)
+        return checked(self._native.watch, millis(timeout), interval, streaming)
+
+
+class OperationHandle(_Handle[Resource, Progress, Result]):
+    """A long-running operation. One thread can cancel it while another waits."""
+
+    def wait(
+        self,
+        timeout: Duration | None = None,
+        *,
+        on_progress: Callable[[Resource], object] | None = None,
+        **options: Unpack[WaitOptions],
+    ) -> Resource:
+        """Waits until it settles, and raises `OperationFailedError` unless it succeeded.
+
+        If the timeout passes first, this returns and `settled` is false. The operation goes on.
+        """
+        changes = self._watch(timeout, options)
+        try:
+            while status := wait(changes.next()):
+                if on_progress is not None:
+                    on_progress(self._read(status))
+        finally:
+            changes.close()
+        return self._read(checked(self._native.result))
+
+    def watch(
+        self, timeout: Duration | None = None, **options: Unpack[WaitOptions]
+    ) -> Iterator[Resource]:
+        """The operation as it is now and after each change, until it settles either way."""
+        changes = self._watch(timeout, options)
+        while status := wait(changes.next()):
+            yield self._read(status)
+
+    def poll(self) -> Resource:
+        return self._read(wait(self._native.poll()))
+
+    def cancel(self) -> Resource:
+        """Asks the server to stop it."""
+        return self._read(wait(self._native.cancel()))
+
+
+class AsyncOperationHandle(_Handle[Resource, Progress, Result]):
+    """A long-running operation. Cancelling a task that waits for it does not stop it."""
+
+    async def wait(
+        self,
+        timeout: Duration | None = None,
+        *,
+        on_progress: Callable[[Resource], object] | None = None,
+        **options: Unpack[WaitOptions],
+    ) -> Resource:
+        """Waits until it settles, and raises `OperationFailedError` unless it succeeded.
+
+        If the timeout passes first, this returns and `settled` is false. The operation goes on.
+        """
+        changes = self._watch(timeout, options)
+        try:
+            while status := await wait_async(changes.next()):
+                reported = on_progress(self._read(status)) if on_progress else None
+                if isinstance(reported, Awaitable):
+                    await reported
+        finally:
+            changes.close()
+        return self._read(checked(self._native.result))
+
+    async def watch(
+        self, timeout: Duration | None = None, **options: Unpack[WaitOptions]
+    ) -> AsyncIterator[Resource]:
+        """The operation as it is now and after each change, until it settles either way."""
+        changes = self._watch(timeout, options)
+        while status := await wait_async(changes.next()):
+            yield self._read(status)
+
+    async def poll(self) -> Resource:
+        return self._read(await wait_async(self._native.poll()))
+
+    async def cancel(self) -> Resource:
+        """Asks the server to stop it."""
+        return self._read(await wait_async(self._native.cancel()))

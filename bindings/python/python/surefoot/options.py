@@ -1,0 +1,175 @@
+"""The settings of a client, of a copy and of one call. Durations are in seconds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+from . import _native
+
+if TYPE_CHECKING:
+    from .credentials import Credential
+    from .events import Event
+    from .testing import Mock
+
+Outcome: TypeAlias = Literal["not_applied", "applied", "unknown"]
+RetryClass: TypeAlias = Literal["safe", "keyed", "unprotected"]
+Duration: TypeAlias = float | timedelta
+
+
+class Retry(NamedTuple):
+    """Backoff with full jitter. What is left out keeps its default: 5 attempts, 0.2 s and 10 s."""
+
+    max_attempts: int | None = None
+    base: Duration | None = None
+    cap: Duration | None = None
+
+
+class Budget(NamedTuple):
+    """Retries as a share of recent successes. The defaults are 20%, a reserve of 10 and 30 s."""
+
+    percent: int | None = None
+    reserve: int | None = None
+    window: Duration | None = None
+
+
+class Progress(NamedTuple):
+    """How far a transfer has come. A retry starts again from zero."""
+
+    direction: Literal["upload", "download"]
+    bytes: int
+    total: int | None
+
+
+class Cancel:
+    """Stops, from any thread, the calls of `client.with_options(cancel=…)`.
+
+    Each raises an error that says whether its write happened.
+    """
+
+    def __init__(self) -> None:
+        self._native = _native.Cancel()
+
+    def cancel(self) -> None:
+        self._native.cancel()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._native.is_cancelled()
+
+
+class Options(TypedDict, total=False):
+    """What a client or a copy applies to each of its calls. `None` keeps what is inherited."""
+
+    deadline: Duration | None
+    """For a whole call: credentials, every attempt, every sleep and the body. Default 60 s."""
+    attempt_timeout: Duration | None
+    idle_timeout: Duration | None
+    """How long a stream or a file transfer may make no progress. Default 60 s."""
+    retry: Retry | None
+    tenant: str | None
+    headers: Mapping[str, str] | None
+    state_token: str | None
+    """Asks for a view at least as fresh as an earlier reply's."""
+    trace_parent: str | None
+    trace_state: str | None
+    max_reply_bytes: int | None
+    max_event_bytes: int | None
+    provoke: str | None
+    """Asks a server in test mode for a declared failure."""
+    strict: bool | None
+    """Raises `DecodeError` for a reply that departs from its schema."""
+    cancel: Cancel | None
+
+
+class Settings(Options, total=False):
+    """What only a new client can be given."""
+
+    credential: Credential | None
+    """For anything but a fixed `token`."""
+    credentials: Mapping[str, Credential] | None
+    """By the name of the security scheme, for an API that needs several."""
+    principal: str | None
+    """Who is calling, so that a write can be resumed after the credential has changed."""
+    region: str | None
+    journal: str | os.PathLike[str] | None
+    """A file that keeps each write from before it is sent until its outcome is known."""
+    on_event: Callable[[Event], object] | None
+    budget: Budget | None
+    pacing: bool | None
+    allow_plain_http: bool | None
+    """Sends credentials without TLS to hosts other than this one."""
+    connect_timeout: Duration | None
+    proxy: str | None
+    """A URL, or `""` for none. The default is the environment's."""
+    root_certificates: Sequence[str] | None
+    """PEM text, trusted beside the system's roots."""
+    client_certificate: str | None
+    """PEM text, with the private key."""
+    http2: bool | None
+    mock: Mock | None
+    """Answers in place of the network, for tests."""
+
+
+class CallOptions(TypedDict, total=False):
+    """What every method takes. Anything else goes through `client.with_options`."""
+
+    idempotency_key: str | None
+    """Your own key, in place of a minted one. Derive it from the record that the write is for."""
+    deadline: Duration | None
+    retry_class: RetryClass | None
+    """When the call may be sent again, where you know more than the API's document."""
+    extra_headers: Mapping[str, str] | None
+    extra_query: Mapping[str, object] | None
+    extra_body: Mapping[str, object] | None
+    """Further members of the body, by their names on the wire."""
+    on_progress: Callable[[Progress], object] | None
+    """Follows an upload or a download."""
+
+
+class ListOptions(CallOptions, total=False):
+    """What a listing or a stream takes."""
+
+    start_at: str | None
+    """The `cursor` of an earlier pager, page or stream of the same call."""
+
+
+_DURATIONS = {"deadline", "attempt_timeout", "idle_timeout", "connect_timeout"}
+_DURATIONS |= {"base", "cap", "window"}
+_RENAMED = {"extra_headers": "headers", "extra_query": "query", "start_at": "cursor"}
+
+
+def millis(duration: Duration | None) -> float | None:
+    if duration is None:
+        return None
+    if isinstance(duration, timedelta):
+        return duration.total_seconds() * 1000
+    if isinstance(duration, str):
+        raise TypeError("a duration is a number of seconds or a timedelta, not a str")
+    return min(duration * 1000, 1e300)
+
+
+def record(given: Mapping[str, Any]) -> dict[str, object]:
+    """The bridge's form of some options."""
+    converted: dict[str, object] = {}
+    for name, value in given.items():
+        if name in _DURATIONS:
+            converted[f"{name}_ms"] = millis(value)
+        elif isinstance(value, Retry | Budget):
+            converted[name] = record(value._asdict())
+        else:
+            converted[_RENAMED.get(name, name)] = value
+    return converted
+
+
+def check_names(caller: str, given: Collection[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            from difflib import get_close_matches
+
+            hint = "".join(
+                f"; did you mean {near!r}?" for near in get_close_matches(name, known, 1)
+            )
+            raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}{hint}")

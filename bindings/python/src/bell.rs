@@ -1,0 +1,55 @@
+//! Wakes an asyncio loop from any thread, without the GIL, by writing to a socket that it watches.
+
+use std::io::Write;
+use std::net::TcpStream;
+use std::sync::{Arc, Mutex};
+
+use pyo3::prelude::*;
+
+use crate::runtime::lock;
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Bell(pub Arc<Ringer>);
+
+pub struct Ringer {
+    /// Only `send` is used, which any kind of socket takes.
+    socket: TcpStream,
+    /// The numbers of the tasks to poll.
+    woken: Mutex<Vec<u64>>,
+}
+
+#[pymethods]
+impl Bell {
+    /// Takes over a socket that Python has detached.
+    #[new]
+    fn new(socket: u64) -> Self {
+        Self(Arc::new(Ringer { socket: adopt(socket), woken: Mutex::default() }))
+    }
+
+    /// Read the socket first, or a task that is woken in between would be missed.
+    fn woken(&self) -> Vec<u64> {
+        std::mem::take(&mut lock(&self.0.woken))
+    }
+}
+
+impl Ringer {
+    pub fn ring(&self, task: u64) {
+        let mut woken = lock(&self.woken);
+        woken.push(task);
+        let is_first = woken.len() == 1;
+        drop(woken);
+        if is_first {
+            // This fails only if the loop has gone, or has bytes to read already.
+            let _ = (&self.socket).write(&[0]);
+        }
+    }
+}
+
+#[allow(unsafe_code)]
+fn adopt(socket: u64) -> TcpStream {
+    // SAFETY: `socket.detach()` gave up this open socket, so nothing else will close it.
+    #[cfg(unix)]
+    return unsafe { std::os::fd::FromRawFd::from_raw_fd(socket as _) };
+    #[cfg(windows)]
+    return unsafe { std::os::windows::io::FromRawSocket::from_raw_socket(socket as _) };
+}

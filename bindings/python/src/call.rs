@@ -1,0 +1,150 @@
+//! One call, and the ways to make it.
+
+use std::sync::Arc;
+
+use pyo3::exceptions::PyImportError;
+use pyo3::prelude::*;
+use serde_json::json;
+use surefoot_bridge::core::contract::{FORMAT_VERSION, FormatError};
+use surefoot_bridge::core::{Direction, Options};
+use surefoot_bridge::{self as bridge, Pending};
+
+use crate::body::Body;
+use crate::failure::raise;
+use crate::handles::{self, Operation, Reply, Sequence};
+use crate::mailbox::Mailbox;
+use crate::runtime::Runtime;
+use crate::task::Task;
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Descriptor(pub bridge::Descriptor);
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Cancel(pub bridge::Cancel);
+
+#[pyclass(module = "surefoot._native")]
+pub struct Call {
+    /// `None` once it has been made.
+    call: Option<bridge::Call>,
+    mailbox: Arc<Mailbox>,
+}
+
+/// Refuses an SDK of another descriptor format, saying which side to upgrade.
+#[pyfunction]
+pub fn check_format(format: u32) -> PyResult<()> {
+    let mismatch = match format {
+        FORMAT_VERSION => return Ok(()),
+        _ if format > FORMAT_VERSION => FormatError::Newer(format),
+        _ => FormatError::Older(format),
+    };
+    Err(PyImportError::new_err(mismatch.to_string()))
+}
+
+#[pymethods]
+impl Descriptor {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        bridge::Descriptor::parse(json).map(Self).map_err(raise)
+    }
+}
+
+#[pymethods]
+impl Cancel {
+    #[new]
+    fn new() -> Self {
+        Self(bridge::Cancel::new())
+    }
+
+    fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}
+
+impl From<bridge::Call> for Call {
+    fn from(call: bridge::Call) -> Self {
+        Self { call: Some(call), mailbox: Arc::default() }
+    }
+}
+
+impl Call {
+    fn take(&mut self) -> PyResult<bridge::Call> {
+        let made = || pyo3::exceptions::PyRuntimeError::new_err("a call is made only once");
+        self.call.take().ok_or_else(made)
+    }
+
+    fn make<T: 'static, P: for<'py> IntoPyObject<'py>>(
+        &mut self,
+        how: impl FnOnce(bridge::Call) -> Pending<T>,
+        convert: impl Fn(T) -> P + Send + 'static,
+    ) -> PyResult<Task> {
+        Task::with_mailbox(self.mailbox.clone(), how(self.take()?), convert)
+    }
+
+    fn open(&mut self, how: fn(bridge::Call) -> Pending<bridge::Sequence>) -> PyResult<Task> {
+        let runtime = Runtime::current()?;
+        self.make(how, move |sequence| Sequence::new(sequence, Some(runtime)))
+    }
+}
+
+#[pymethods]
+impl Call {
+    fn set_json(&mut self, json: String) {
+        self.call = self.call.take().map(|call| call.body(bridge::Body::json(json)));
+    }
+
+    fn set_body(&mut self, body: &Body) {
+        self.call = self.call.take().map(|call| call.body(body.read_by(&self.mailbox)));
+    }
+
+    fn set_progress(&mut self, function: Py<PyAny>) {
+        let (function, own) = (Arc::new(function), self.mailbox.clone());
+        let options = Options::new().on_progress(move |progress| {
+            let is_upload = progress.direction == Direction::Upload;
+            let direction = if is_upload { "upload" } else { "download" };
+            let argument = json!([direction, progress.bytes, progress.total]).to_string();
+            // The network's thread reports an upload, and whoever reads it a download.
+            Mailbox::current().as_ref().unwrap_or(&own).tell(&function, argument);
+        });
+        self.call = self.call.take().map(|call| call.host_options(options));
+    }
+
+    fn send(&mut self) -> PyResult<Task> {
+        self.make(bridge::Call::send, Reply)
+    }
+
+    fn pages(&mut self) -> PyResult<Sequence> {
+        Ok(Sequence::new(self.take()?.pages(), None))
+    }
+
+    fn stream(&mut self) -> PyResult<Task> {
+        self.open(bridge::Call::stream)
+    }
+
+    fn download(&mut self) -> PyResult<Task> {
+        self.open(bridge::Call::download)
+    }
+
+    fn batch(&mut self) -> PyResult<Task> {
+        self.make(bridge::Call::batch, handles::batch)
+    }
+
+    fn start(&mut self) -> PyResult<Task> {
+        self.make(bridge::Call::start, Operation)
+    }
+
+    fn attach(&mut self, saved: String) -> PyResult<Task> {
+        self.make(|call| call.attach(saved), Operation)
+    }
+
+    fn attach_id(&mut self, id: String) -> PyResult<Task> {
+        self.make(|call| call.attach_id(id), Operation)
+    }
+
+    fn attach_reply(&mut self, reply: &Reply) -> PyResult<Task> {
+        self.make(|call| Box::pin(std::future::ready(call.attach_reply(&reply.0))), Operation)
+    }
+}

@@ -1,0 +1,155 @@
+//! The client's handle.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use serde_json::json;
+use surefoot_bridge as bridge;
+use surefoot_bridge::core::log::Level;
+use surefoot_bridge::core::{Event, Options};
+
+use crate::call::{Call, Cancel, Descriptor};
+use crate::credentials::Credential;
+use crate::failure::raise;
+use crate::handles::{self, Intent, Reply};
+use crate::mailbox::{Function, Mailbox};
+use crate::task::Task;
+use crate::tracer::Tracer;
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Client(bridge::Client);
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Mock(bridge::Mock);
+
+#[pymethods]
+impl Client {
+    /// `listener` hears debug events only when they are logged, unless it `hears_all`.
+    #[new]
+    fn new(
+        api: &str,
+        settings: &str,
+        credentials: Vec<(Option<String>, PyRef<'_, Credential>)>,
+        listener: Py<PyAny>,
+        hears_all: bool,
+        start_span: Bound<'_, PyAny>,
+        mock: Option<&Mock>,
+    ) -> PyResult<Self> {
+        let py = start_span.py();
+        let modules = py.import("sys")?.getattr("modules")?.unbind();
+        let listener = Arc::new(listener);
+        // Opening a journal may wait for another process.
+        let mut builder = py
+            .detach(|| bridge::builder(api, settings))
+            .map_err(raise)?
+            .options(Options::new().tracer(Tracer { start: start_span.unbind(), modules }))
+            .on_event(move |event| report(event, &listener, hears_all));
+        for (scheme, credential) in credentials {
+            builder = match scheme {
+                Some(scheme) => builder.credential_for(scheme, credential.0.clone()),
+                None => builder.credential(credential.0.clone()),
+            };
+        }
+        if let Some(mock) = mock {
+            builder = mock.0.install(builder);
+        }
+        Ok(Self(builder.build().map_err(raise)?.into()))
+    }
+
+    fn call(&self, descriptor: &Descriptor, arguments: &str, options: &str) -> PyResult<Call> {
+        self.0.call(&descriptor.0, arguments, options).map(Call::from).map_err(raise)
+    }
+
+    fn request(&self, method: &str, path: &str, options: &str) -> PyResult<Call> {
+        self.0.request(method, path, options).map(Call::from).map_err(raise)
+    }
+
+    fn with_options(&self, options: &str) -> PyResult<Self> {
+        self.0.with_options(options).map(Self).map_err(raise)
+    }
+
+    fn with_cancel(&self, cancel: &Cancel) -> Self {
+        Self(self.0.with_host_options(Options::new().cancel(cancel.0.clone())))
+    }
+
+    fn resume(&self, intent: &Intent) -> PyResult<Task> {
+        Task::new(self.0.resume(intent.0.clone()), Reply)
+    }
+
+    fn resume_batch(&self, intent: &Intent) -> PyResult<Task> {
+        Task::new(self.0.resume_batch(intent.0.clone()), handles::batch)
+    }
+
+    fn pending(&self) -> PyResult<Task> {
+        Task::new(self.0.pending(), intents)
+    }
+
+    fn dismiss(&self, intent_id: String) -> PyResult<Task> {
+        Task::new(self.0.dismiss(intent_id), |was_pending| was_pending)
+    }
+
+    fn failover(&self, region: Option<String>, endpoint: Option<String>) -> PyResult<Task> {
+        let convert = |moved: bridge::Failover| (Self(moved.client), intents(moved.unresolved));
+        Task::new(self.0.failover(region, endpoint), convert)
+    }
+
+    fn region(&self) -> Option<String> {
+        self.0.region()
+    }
+
+    fn alternates(&self) -> String {
+        self.0.alternates_json()
+    }
+
+    fn retry_budget(&self) -> u64 {
+        self.0.retry_budget()
+    }
+
+    fn new_session(&self) -> Self {
+        Self(self.0.new_session())
+    }
+
+    fn export_session(&self) -> String {
+        self.0.export_session()
+    }
+
+    fn with_session(&self, exported: &str) -> PyResult<Self> {
+        self.0.with_session(exported).map(Self).map_err(raise)
+    }
+
+    fn reset_session(&self) {
+        self.0.reset_session();
+    }
+
+    fn rotate_credential(&self, scheme: Option<&str>, credential: &Credential) -> PyResult<()> {
+        self.0.rotate_credential(scheme, credential.0.clone()).map_err(raise)
+    }
+}
+
+fn intents(intents: Vec<bridge::Intent>) -> Vec<Intent> {
+    intents.into_iter().map(Intent).collect()
+}
+
+fn report(event: &Event, listener: &Function, hears_all: bool) {
+    let Some(mailbox) = Mailbox::current() else { return };
+    let level = event.level();
+    if hears_all || level > Level::Debug || mailbox.is_verbose() {
+        mailbox.tell(listener, json!([level.name(), event.to_string(), event]).to_string());
+    }
+}
+
+#[pymethods]
+impl Mock {
+    #[new]
+    fn new() -> Self {
+        Self(bridge::Mock::default())
+    }
+
+    fn on(&self, method: &str, path: &str, replies: &str) -> PyResult<()> {
+        self.0.on(method, path, replies).map_err(raise)
+    }
+
+    fn requests(&self) -> String {
+        self.0.requests_json()
+    }
+}

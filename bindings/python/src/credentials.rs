@@ -1,0 +1,80 @@
+//! Credentials.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use surefoot_bridge as bridge;
+use surefoot_bridge::core::auth::{self, Es256Key, Issued, TokenCallback};
+
+use crate::failure::raise;
+use crate::mailbox::{Function, Mailbox};
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Credential(pub bridge::Credential);
+
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Dpop(auth::Dpop);
+
+#[pymethods]
+impl Credential {
+    #[staticmethod]
+    fn token(token: String) -> Self {
+        Self(bridge::Credential::token(token))
+    }
+
+    #[staticmethod]
+    fn basic(user: &str, password: &str) -> Self {
+        Self(bridge::Credential::basic(user, password))
+    }
+
+    #[staticmethod]
+    fn oauth(
+        settings: &str,
+        subject: Option<&Self>,
+        actor: Option<&Self>,
+        dpop: Option<&Dpop>,
+    ) -> PyResult<Self> {
+        let [subject, actor] = [subject, actor].map(|given| given.map(|given| given.0.clone()));
+        bridge::oauth(settings, subject, actor, dpop.map(|key| key.0.clone()))
+            .map(Self)
+            .map_err(raise)
+    }
+
+    /// `function` is told whether the server rejected the last token.
+    #[staticmethod]
+    fn callback(function: Py<PyAny>, dpop: Option<&Dpop>) -> Self {
+        let function = Arc::new(function);
+        let callback = TokenCallback::new(move |ask| issue(function.clone(), ask.rejected));
+        Self(match dpop {
+            Some(key) => callback.dpop(key.0.clone()).into(),
+            None => callback.into(),
+        })
+    }
+}
+
+/// Calls share this future. If the one that took the errand gives up, the next to poll is asked.
+async fn issue(function: Function, rejected: bool) -> Result<Issued, String> {
+    loop {
+        let mailbox = Mailbox::current().ok_or("no call is waiting for the token")?;
+        if let Some(given) = mailbox.ask(&function, rejected.to_string()).await {
+            let (token, seconds) = given?;
+            let issued = Issued::new(String::from_utf8_lossy(&token));
+            return Ok(
+                match seconds.map(|seconds| Duration::try_from_secs_f64(seconds.max(0.0))) {
+                    Some(Ok(lifetime)) => issued.expires_in(lifetime),
+                    _ => issued,
+                },
+            );
+        }
+    }
+}
+
+#[pymethods]
+impl Dpop {
+    #[new]
+    fn new(pkcs8: Option<&[u8]>) -> PyResult<Self> {
+        let key = pkcs8.map_or_else(Es256Key::generate, Es256Key::from_pkcs8);
+        Ok(Self(auth::Dpop::new(key.map_err(raise)?)))
+    }
+}

@@ -1,0 +1,128 @@
+//! Python's values as JSON. The standard encoders can neither leave out what is unset nor write a
+//! `Decimal` as a number.
+
+use std::io::Write;
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
+
+const DEEPEST: usize = 200;
+
+/// A double keeps this many digits of any number.
+const SAFE_DIGITS: usize = 15;
+
+struct Writer<'a, 'py> {
+    out: Vec<u8>,
+    unset: &'a Bound<'py, PyAny>,
+    convert: &'a Bound<'py, PyAny>,
+}
+
+/// Members whose value is `unset` are left out. `convert` is given what is not exactly one of
+/// JSON's types, and returns one of those, or bytes that are JSON already.
+#[pyfunction]
+pub fn to_json<'py>(
+    value: &Bound<'py, PyAny>,
+    unset: &Bound<'py, PyAny>,
+    convert: &Bound<'py, PyAny>,
+) -> PyResult<String> {
+    let mut writer = Writer { out: Vec::with_capacity(128), unset, convert };
+    writer.value(value, 0)?;
+    Ok(String::from_utf8(writer.out)?)
+}
+
+/// Whether some JSON may hold a fraction whose digits a `float` would change.
+#[pyfunction]
+pub fn has_long_fraction(json: &[u8]) -> bool {
+    let is_digit = |byte: &&u8| byte.is_ascii_digit();
+    memchr::memchr_iter(b'.', json).any(|point| {
+        let start = point - json[..point].iter().rev().take_while(is_digit).count();
+        let end = point + 1 + json[point + 1..].iter().take_while(is_digit).count();
+        let exponent = json[end..].iter().take_while(|byte| b"eE+-0123456789".contains(byte));
+        end - start > SAFE_DIGITS + 1
+            && is_rounded(&String::from_utf8_lossy(&json[start..end + exponent.count()]))
+    })
+}
+
+fn is_rounded(number: &str) -> bool {
+    let digits = |number: &str| {
+        let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
+        mantissa.replace('.', "").trim_matches('0').to_owned()
+    };
+    number.parse::<f64>().is_ok_and(|double| digits(&format!("{double:e}")) != digits(number))
+}
+
+impl<'py> Writer<'_, 'py> {
+    fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        if depth > DEEPEST {
+            return Err(PyValueError::new_err(
+                "the value contains itself, or is nested too deeply",
+            ));
+        }
+        if let Ok(text) = value.cast_exact::<PyString>() {
+            self.text(text)?;
+        } else if value.is_exact_instance_of::<PyInt>() {
+            match value.extract::<i64>() {
+                Ok(small) => write!(self.out, "{small}")?,
+                Err(_) => write!(self.out, "{}", value.str()?.to_str()?)?,
+            }
+        } else if let Ok(members) = value.cast_exact::<PyDict>() {
+            self.object(members, depth)?;
+        } else if value.is_none() {
+            self.out.extend(b"null");
+        } else if let Ok(flag) = value.cast_exact::<PyBool>() {
+            write!(self.out, "{}", flag.is_true())?;
+        } else if let Ok(items) = value.cast_exact::<PyList>() {
+            self.out.push(b'[');
+            for item in items {
+                self.separate();
+                self.value(&item, depth + 1)?;
+            }
+            self.out.push(b']');
+        } else if let Ok(number) = value.cast_exact::<PyFloat>() {
+            let number = serde_json::Number::from_f64(number.value())
+                .ok_or_else(|| PyValueError::new_err("JSON has no NaN or infinity"))?;
+            write!(self.out, "{number}")?;
+        } else {
+            let converted = self.convert.call1((value,))?;
+            match converted.cast_exact::<PyBytes>() {
+                Ok(json) => self.out.extend(json.as_bytes()),
+                Err(_) => self.value(&converted, depth + 1)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn object(&mut self, members: &Bound<'py, PyDict>, depth: usize) -> PyResult<()> {
+        self.out.push(b'{');
+        // A copy, since `convert` lets other threads run, and they may change the original.
+        for (name, value) in members.copy()? {
+            if value.is(self.unset) {
+                continue;
+            }
+            self.separate();
+            if let Ok(name) = name.cast::<PyString>() {
+                self.text(name)?;
+            } else if name.is_exact_instance_of::<PyInt>() {
+                self.text(&name.str()?)?;
+            } else {
+                let kind = name.get_type().name()?;
+                return Err(PyTypeError::new_err(format!("a key must be a str, not {kind}")));
+            }
+            self.out.push(b':');
+            self.value(&value, depth + 1)?;
+        }
+        self.out.push(b'}');
+        Ok(())
+    }
+
+    fn separate(&mut self) {
+        if !matches!(self.out.last(), Some(b'[' | b'{')) {
+            self.out.push(b',');
+        }
+    }
+
+    fn text(&mut self, text: &Bound<'py, PyString>) -> PyResult<()> {
+        Ok(serde_json::to_writer(&mut self.out, text.to_str()?).map_err(std::io::Error::from)?)
+    }
+}

@@ -1,0 +1,183 @@
+//! A future of the bridge, polled by whoever waits for it: a blocked thread, or an asyncio task.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use surefoot_bridge::{Error, Pending};
+
+use crate::bell::{Bell, Ringer};
+use crate::failure::raise;
+use crate::mailbox::{Collected, Mailbox};
+use crate::runtime::Runtime;
+
+/// How often a blocked thread looks for Ctrl-C.
+const SLICE: Duration = Duration::from_millis(50);
+
+static NUMBERS: AtomicU64 = AtomicU64::new(0);
+
+type Polled = Poll<PyResult<Py<PyAny>>>;
+type Work = Box<dyn FnMut(Python<'_>, &mut Context<'_>) -> Polled + Send>;
+
+#[pyclass(module = "surefoot._native")]
+pub struct Task {
+    /// `None` once it has ended. The mutex only makes it `Sync`.
+    work: Mutex<Option<Work>>,
+    outcome: Option<PyResult<Py<PyAny>>>,
+    mailbox: Arc<Mailbox>,
+    runtime: Runtime,
+    /// What a bell calls it.
+    #[pyo3(get)]
+    number: u64,
+}
+
+struct Parked {
+    thread: Thread,
+    woken: AtomicBool,
+}
+
+struct Ringing(Arc<Ringer>, u64);
+
+impl Task {
+    pub fn new<T: 'static, P: for<'py> IntoPyObject<'py>>(
+        future: Pending<T>,
+        convert: impl Fn(T) -> P + Send + 'static,
+    ) -> PyResult<Self> {
+        Self::with_mailbox(Arc::default(), future, convert)
+    }
+
+    pub fn with_mailbox<T: 'static, P: for<'py> IntoPyObject<'py>>(
+        mailbox: Arc<Mailbox>,
+        mut future: Pending<T>,
+        convert: impl Fn(T) -> P + Send + 'static,
+    ) -> PyResult<Self> {
+        let work: Work = Box::new(move |py, context| {
+            let polled = future.as_mut().poll(context);
+            polled.map(|result| convert(result.map_err(raise)?).into_py_any(py))
+        });
+        Ok(Self {
+            work: Mutex::new(Some(work)),
+            outcome: None,
+            mailbox,
+            runtime: Runtime::current()?,
+            number: NUMBERS.fetch_add(1, Ordering::Relaxed),
+        })
+    }
+
+    /// For work that does not wait, but may have events to report.
+    pub fn immediate(work: impl FnOnce() -> Result<(), Error> + Send + 'static) -> PyResult<Self> {
+        Self::new(Box::pin(async { work() }), |()| None::<bool>)
+    }
+
+    fn work(&mut self) -> &mut Option<Work> {
+        self.work.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn advance(&mut self, py: Python<'_>, waker: &Waker, verbose: bool) -> PyResult<bool> {
+        let (mailbox, runtime) = (self.mailbox.clone(), self.runtime);
+        if runtime.is_inherited() {
+            return Err(PyRuntimeError::new_err("this call was begun by the parent process"));
+        }
+        let work = self.work().as_mut().ok_or_else(ended)?;
+        mailbox.verbose.store(verbose, Ordering::Relaxed);
+        mailbox.owner.register(waker);
+        let _entered = runtime.handle.enter();
+        let Poll::Ready(outcome) = mailbox.receiving(|| work(py, &mut Context::from_waker(waker)))
+        else {
+            return Ok(false);
+        };
+        self.outcome = Some(outcome);
+        mailbox.check().map(|_| true)
+    }
+
+    /// Dropping a call's future is what cancels it, and leaves its write pending.
+    fn stop(&mut self) -> bool {
+        let Some(work) = self.work().take() else { return false };
+        if self.runtime.is_inherited() {
+            std::mem::forget((work, self.mailbox.clone()));
+            return false;
+        }
+        let _entered = self.runtime.handle.enter();
+        self.mailbox.receiving(|| drop(work));
+        true
+    }
+}
+
+#[pymethods]
+impl Task {
+    /// Waits without the GIL. True once it has ended, and false when it has errands.
+    fn block(&mut self, py: Python<'_>, verbose: bool) -> PyResult<bool> {
+        let parked = Arc::new(Parked { thread: thread::current(), woken: false.into() });
+        let waker = Waker::from(parked.clone());
+        while !self.advance(py, &waker, verbose)? {
+            if self.mailbox.check()? {
+                return Ok(false);
+            }
+            // Even if it has been woken already, other threads and signals get their turn.
+            loop {
+                let is_woken = py.detach(|| parked.wait());
+                py.check_signals()?;
+                if is_woken {
+                    break;
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// True once it has ended. Otherwise the bell will ring.
+    fn poll(&mut self, py: Python<'_>, bell: &Bell, verbose: bool) -> PyResult<bool> {
+        let waker = Waker::from(Arc::new(Ringing(bell.0.clone(), self.number)));
+        self.advance(py, &waker, verbose)
+    }
+
+    fn errands(&self, py: Python<'_>) -> PyResult<Vec<Collected>> {
+        self.mailbox.check().map(|_| self.mailbox.collect(py, false))
+    }
+
+    fn result(&mut self) -> PyResult<Py<PyAny>> {
+        self.outcome.take().ok_or_else(ended)?
+    }
+
+    /// Cancels it unless it has ended, and returns its last errands.
+    fn close(&mut self, py: Python<'_>) -> Vec<Collected> {
+        if self.stop() { self.mailbox.collect(py, true) } else { Vec::new() }
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn ended() -> PyErr {
+    PyRuntimeError::new_err("a task can be waited for only once")
+}
+
+impl Parked {
+    fn wait(&self) -> bool {
+        if !self.woken.load(Ordering::Acquire) {
+            thread::park_timeout(SLICE);
+        }
+        self.woken.swap(false, Ordering::AcqRel)
+    }
+}
+
+impl Wake for Parked {
+    fn wake(self: Arc<Self>) {
+        self.woken.store(true, Ordering::Release);
+        self.thread.unpark();
+    }
+}
+
+impl Wake for Ringing {
+    fn wake(self: Arc<Self>) {
+        self.0.ring(self.1);
+    }
+}

@@ -1,0 +1,220 @@
+"""What a stranger would do: install into an empty environment outside the checkout, and run.
+
+`cargo xtask test python --slow` provides the wheels and the servers, given `SUREFOOT_CORPUS`.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import CHECKOUT, Server, fetch, generate, run, serving
+
+pytestmark = pytest.mark.slow
+
+HOUR = 3600
+PAYMENTS = CHECKOUT / "examples/payments/openapi.yaml"
+
+
+def wheel(name):
+    (path,) = CHECKOUT.glob(f"dist/{name}-*.whl")
+    return path
+
+
+def corpus(name):
+    return Path(os.environ["SUREFOOT_CORPUS"]) / name
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder = folder
+        self.variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        # Whatever is built from source starts from the release build's dependencies.
+        self.variables.setdefault("CARGO_TARGET_DIR", str(CHECKOUT / "target"))
+        run(sys.executable, "-m", "venv", folder / "venv", env=self.variables)
+
+    def run(self, program, *arguments, **variables):
+        command = self.folder / "venv/bin" / program, *arguments
+        return run(*command, cwd=self.folder, env=self.variables | variables, timeout=HOUR).stdout
+
+    def install(self, *packages):
+        self.run("pip", "install", *packages)
+
+    def install_sdk(self, document, name, *options):
+        generate(document, self.folder / "sdk", "--package", name, *options)
+        self.install(wheel("surefoot"), self.folder / "sdk")
+
+    def run_examples(self, sandbox):
+        for example in ("pay.py", "pay_async.py"):
+            self.run("python", CHECKOUT / "examples/python" / example, sandbox.url, sandbox.token)
+        assert len(sandbox.payments()) == 21
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Environment(tmp_path)
+
+
+def test_the_wheels_generate_an_sdk_and_run_the_examples(fresh, sandbox):
+    assert "abi3-manylinux" in wheel("surefoot").name or sys.platform != "linux"
+    assert wheel("surefoot").stat().st_size <= 5_000_000
+    assert any(
+        name.endswith("LICENSE-MIT") for name in zipfile.ZipFile(wheel("surefoot")).namelist()
+    )
+    fresh.install(wheel("surefoot"), wheel("surefoot_cli"))
+    fresh.run("surefoot", "generate", PAYMENTS, "--lang", "python", "--out", "sdk")
+    fresh.install("./sdk")
+    fresh.run_examples(sandbox)
+
+
+def test_the_runtime_installs_from_git(fresh, sandbox):
+    generate(PAYMENTS, fresh.folder / "sdk")
+    fresh.install(f"git+{CHECKOUT.as_uri()}#subdirectory=bindings/python", "./sdk")
+    fresh.run_examples(sandbox)
+
+
+SVIX = """
+from svix import Svix, verify
+
+client = Svix()
+app = client.application.create(name="Mine")
+print(app.id, *(app.name for app in client.application.list()), verify("hook"))
+"""
+
+
+def test_a_teams_bundled_wheel_installs_alone(fresh):
+    overlay = CHECKOUT / "examples/overlays/svix.yaml"
+    options = "--overlay", overlay, "--runtime", CHECKOUT, "--bundle"
+    generate(corpus("svix.json"), fresh.folder / "sdk", *options)
+    helper = "def verify(payload: str) -> str:\n    return payload.upper()\n"
+    (fresh.folder / "sdk/src/svix/custom/__init__.py").write_text(helper)
+    generate(corpus("svix.json"), fresh.folder / "sdk", *options)
+    fresh.run("pip", "wheel", "--no-deps", "--wheel-dir", "dist", "./sdk")
+    fresh.install(*fresh.folder.glob("dist/svix-*.whl"))
+    assert "surefoot" not in fresh.run("pip", "list") + SVIX
+
+    def answer(request):
+        is_last = "iterator=next" in request["path"]
+        app = {"id": "app_1", "name": "second" if is_last else "first"}
+        page = {"data": [app], "iterator": "end" if is_last else "next", "done": is_last}
+        return "application/json", json.dumps(app if request["body"] else page)
+
+    with Server(answer) as server:
+        shown = fresh.run("python", "-c", SVIX, SVIX_AUTH_TOKEN="t", SVIX_SERVER_URL=server.url)
+    assert shown == "app_1 first second HOOK\n"
+    assert len(server.seen[0]["headers"]["idempotency-key"]) >= 32
+
+
+CHAT = """
+import sys
+from openai import Client, types
+
+client = Client(base_url=sys.argv[1], token="t", strict=True)
+messages = [{"role": "user", "content": "Hi"}]
+for chunk in client.chat.completions.create_stream(model="m", messages=messages):
+    assert isinstance(chunk, types.CreateChatCompletionStreamResponse)
+    print(chunk.choices[0].delta.content, end="")
+"""
+
+
+def test_openais_document_streams_a_typed_completion(fresh):
+    fresh.install_sdk(corpus("openai.yaml"), "openai")
+    chunk = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    choices = [{"index": 0, "finish_reason": None, "delta": {"content": c}} for c in "Hello"]
+    events = [*(json.dumps({**chunk, "choices": [choice]}) for choice in choices), "[DONE]"]
+    stream = "".join(f"data: {event}\n\n" for event in events)
+    with Server(lambda request: ("text/event-stream", stream)) as server:
+        assert fresh.run("python", "-c", CHAT, server.url) == "Hello"
+    assert json.loads(server.seen[0]["body"])["stream"] is True
+
+
+FLOW_RUNS = """
+import sys
+from orchestra import Client, UnknownOutcomeError
+
+client = Client(base_url=sys.argv[1])
+for number in range(100):
+    try:
+        client.flow_runs.create(flow_id=sys.argv[2], name=f"run-{number}")
+    except UnknownOutcomeError:
+        pass
+for _ in range(20):
+    for intent in client.pending():
+        try:
+            client.resume(intent)
+        except UnknownOutcomeError:
+            pass
+assert client.pending() == []
+"""
+
+
+@pytest.fixture
+def prefect(tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    variables = {
+        "PATH": os.environ["PATH"],
+        "PREFECT_HOME": str(tmp_path / "prefect"),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+        "DO_NOT_TRACK": "1",
+    }
+    options = f"--host 127.0.0.1 --port {port} --no-ui --no-services --analytics-off".split()
+    command = [os.environ["SUREFOOT_PREFECT"], "server", "start", *options]
+    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(900):
+                assert server.poll() is None
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def test_a_real_server_has_each_write_once_though_replies_are_lost(fresh, prefect):
+    document = fresh.folder / "live.json"
+    document.write_text(json.dumps(fetch(f"{prefect}/api/openapi.json")))
+    fresh.install_sdk(document, "orchestra")
+    flow = fetch(f"{prefect}/api/flows/", "POST", {"name": "flow"})
+    with serving("chaos", "--upstream", prefect, "--lose-reply", "15%", "--seed", "7") as proxy:
+        fresh.run("python", "-c", FLOW_RUNS, f"{proxy['url']}/api", flow["id"])
+        lost = fetch(f"{proxy['url']}/__chaos")["lost_replies"]
+    runs = fetch(f"{prefect}/api/flow_runs/filter", "POST", {"limit": 200})
+    print(f"{lost} replies were lost, and the server has {len(runs)} runs")
+    assert lost >= 5
+    assert sorted(run["name"] for run in runs) == sorted(f"run-{n}" for n in range(100))
+
+
+SOAK = """
+import asyncio, resource, sys, payments
+
+async def main():
+    is_async = sys.argv[2] == "async"
+    kind = payments.AsyncClient if is_async else payments.Client
+    client = kind(base_url=sys.argv[1], token="t")
+    for calls in (20_000, 180_000):
+        for _ in range(calls):
+            made = client.payments.create(amount=1, currency="usd")
+            assert (await made if is_async else made).amount == 2500
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_memory_is_flat_over_200_000_calls(fresh, mode):
+    fresh.install_sdk(PAYMENTS, "payments")
+    shown = fresh.run("python", "-c", SOAK, os.environ["SUREFOOT_BENCH_URL"], mode)
+    early, late = map(int, shown.split())
+    print(f"peak memory after 20,000 and 200,000 calls: {early} and {late} kB")
+    assert late - early < early / 20

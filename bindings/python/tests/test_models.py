@@ -1,0 +1,212 @@
+"""Models and arguments, with an API whose every name is awkward in Python."""
+
+import copy
+import json
+import pickle
+from datetime import date, datetime, timezone
+from decimal import Decimal
+
+import awkward
+import pydantic
+import pytest
+from awkward import Awkward, UnknownVariant, types
+from awkward.testing import Reply
+from support import python
+
+
+@pytest.fixture
+def events():
+    return []
+
+
+@pytest.fixture
+def client(mock, events):
+    return Awkward(token="t", mock=mock, on_event=events.append)
+
+
+@pytest.fixture
+def receive(client, mock):
+    def receive(members):
+        mock.on("GET", "/records/r", Reply(text=f'[{{"id":"r","kind":"record",{members}}}]'))
+        return client.records.list("r")[0]
+
+    return receive
+
+
+def test_attributes_have_pythons_names_and_json_has_the_apis():
+    record = types.Record(id="r", display_name=None, class_=1, schema_={"$ref": "x"})
+    assert record.schema_.ref == "x"
+    assert record.to_dict() == {
+        "id": "r",
+        "kind": "record",
+        "displayName": None,
+        "class": 1,
+        "schema": {"$ref": "x"},
+    }
+    assert record.model_dump(exclude_unset=True) == record.to_dict()
+    assert types.Record.model_validate(record.to_dict()) == record
+    assert (record.ratio, "ratio" in record.model_fields_set) == (None, False)
+
+
+def test_a_constructor_checks_its_arguments():
+    with pytest.raises(pydantic.ValidationError, match="class"):
+        types.Record(id="r", class_="5")
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        '"datetime":"2026-01-02T03:04:05.123456789Z"',
+        '"datetime":"2026-01-02T03:04:05.120Z"',
+        '"datetime":"2026-01-02T03:04:05+05:30"',
+        '"datetime":"2026-01-02T03:04:05"',
+        '"datetime":"2026"',
+        '"datetime":1700000000',
+        '"date":"2026-02-30"',
+        '"price":0.10',
+        '"price":12345678901234567890.123456789',
+        '"ratio":9007199254740993',
+        '"added":0.1234567890123456789012',
+        '"added":123456789012345678901234567890',
+        '"display_name":"not the field"',
+        '"class":"5"',
+        '"class":true',
+        '"colour":"mauve"',
+        '"pet":{"type":"fish","fins":2}',
+        '"pet":{"type":"cat"}',
+        '"filter":["a",[{"level":9}],7]',
+    ],
+)
+def test_what_came_goes_back_unchanged(receive, members):
+    record = receive(members)
+    for one in (record, copy.deepcopy(record), pickle.loads(pickle.dumps(record))):
+        assert one.to_json() == f'{{"id":"r","kind":"record",{members}}}'
+
+
+def test_values_have_pythons_types(receive, events):
+    record = receive(
+        '"date":"2026-01-02","datetime":"2026-01-02T03:04:05.123456789Z","price":0.10,'
+        '"json":{"a":{"level":1}},"filter":[{"$ref":"x"},{"level":2}],'
+        '"pet":{"type":"dog","friend":{"type":"fish","fins":2}}'
+    )
+    assert record.date == date(2026, 1, 2)
+    assert record.datetime == datetime(2026, 1, 2, 3, 4, 5, 123456, timezone.utc)
+    assert str(record.price) == "0.10"
+    assert record.json_ == {"a": types.Warning(level=1)}
+    assert record.filter == [types.Field(ref="x"), types.Warning(level=2)]
+    assert isinstance(record.pet, types.Dog)
+    assert isinstance(record.pet.friend, UnknownVariant)
+    assert (record.pet.friend.type, record.pet.friend.fins) == ("fish", 2)
+    assert "misfit" not in [event.type for event in events]
+
+
+def test_a_misfit_is_handed_over_and_reported_and_its_neighbours_are_typed(receive, client, events):
+    record = receive('"list":[{"kind":"record","class":"secret","date":"2026-01-02"}]')
+    (inner,) = record.list
+    assert (inner.id, inner.class_, inner.date) == (None, "secret", date(2026, 1, 2))
+    misfits = [event.details for event in events if event.type == "misfit"]
+    assert [misfit["path"] for misfit in misfits] == ["/0/list/0/id", "/0/list/0/class"]
+    assert "secret" not in str(misfits)
+    with pytest.raises(awkward.DecodeError, match="/0/list/0/id"):
+        client.with_options(strict=True).records.list("r")
+
+
+def test_a_write_whose_reply_is_not_json_was_still_applied(client, mock):
+    mock.on("PUT", "/records/r", Reply(204), Reply(text="<html>"))
+    assert client.records.types("r", id="r") is None
+    with pytest.raises(awkward.DecodeError) as raised:
+        client.records.types("r", id="r")
+    assert (raised.value.outcome, raised.value.body) == ("applied", b"<html>")
+
+
+def test_arguments_reach_their_places(client, mock):
+    mock.on("GET", "/records/{from}", Reply(json=[]))
+    mock.on("PUT", "/records/r", Reply(204))
+    mock.on("POST", "/messages", Reply(text="sent"))
+    mock.on("POST", "/notes", Reply(204))
+    noon = datetime(2026, 1, 2, 12, tzinfo=timezone.utc)
+    client.records.list("a/b", query_from=noon, deadline_=3, self_=("x", "y"), it_s="'")
+    client.records.types(
+        "r", id="r", price=Decimal("1.10"), pet=types.Cat(lives=9), display_name=None
+    )
+    assert client.class_.import_.send(body="hi", extra_body={"New": 1}) == "sent"
+    client.note(body="é")
+    listing, record, message, note = mock.requests
+    assert (listing.path, listing.headers["x-version"]) == ("/records/a%2Fb", "7")
+    assert listing.query == {
+        "from": ["2026-01-02T12:00:00Z"],
+        "deadline": ["3"],
+        "self": ["x", "y"],
+        "it's'''": ["'"],
+    }
+    assert record.text == (
+        '{"kind":"record","id":"r","displayName":null,"price":1.10,"pet":{"type":"cat","lives":9}}'
+    )
+    assert (message.text, note.text) == ("Body=hi&New=1", "é")
+
+
+def test_what_json_cannot_say_is_refused(client, mock):
+    circle = []
+    circle.append(circle)
+    for value, message in [
+        (datetime(2026, 1, 2), "no time zone"),
+        (b"bytes", "no bytes"),
+        (object(), "no object"),
+        (circle, "contains itself"),
+        ("\ud800", "surrogate"),
+        ({(1, 2): 3}, "a key must be a str"),
+    ]:
+        with pytest.raises(awkward.InvalidInputError, match=message):
+            client.records.types("r", id="r", extra_body={"value": value})
+    assert mock.requests == []
+
+
+def test_a_password_is_not_printed_and_a_deprecated_field_warns():
+    record = types.Record(id="r", password="hunter2", old="x")
+    assert "hunter2" not in repr(record) + str(record)
+    with pytest.warns(DeprecationWarning, match="old is deprecated"):
+        assert record.old == "x"
+
+
+def test_models_work_within_the_applications_own():
+    class Mine(types.Record):
+        note: str = ""
+
+        @pydantic.field_validator("note")
+        @classmethod
+        def shout(cls, note):
+            return note.upper()
+
+    class Outer(pydantic.BaseModel):
+        record: types.Record
+        pet: types.Pet
+
+    mine = Mine(id="r", display_name="d", note="hi", schema_={"type": "any"})
+    assert (mine.note, mine.display_name, mine.schema_) == ("HI", "d", types.Field(type="any"))
+    given = {"record": {"id": "r", "displayName": "d"}, "pet": {"type": "cat", "lives": 1}}
+    outer = Outer.model_validate(given)
+    assert (outer.record.display_name, outer.pet.lives) == ("d", 1)
+    assert json.loads(outer.model_dump_json(exclude_unset=True)) == given
+    for mode in ("validation", "serialization"):
+        assert "displayName" in types.Record.model_json_schema(mode=mode)["properties"]
+
+
+def test_only_what_is_used_is_imported():
+    loaded = python(
+        """
+        import sys, payments
+        def show():
+            lazy = "payments.resources", "payments.types."
+            print(*sorted(name for name in sys.modules if name.startswith(lazy)))
+        client = payments.Client()
+        show()
+        client.cards, payments.types.Export
+        show()
+        assert "asyncio" not in sys.modules
+        """
+    )
+    assert loaded.splitlines() == [
+        "",
+        "payments.resources payments.resources.cards payments.types._export "
+        "payments.types._export_state",
+    ]

@@ -1,0 +1,97 @@
+//! A struct: its pydantic model, and the typed dict that can be given in its place.
+
+use super::scope::{Scope, Way};
+use super::syntax::{self, literal, string};
+use super::types;
+use crate::emit::facts;
+use crate::emit::layout::{Code, Doc, Expr};
+use crate::model::{Field, Struct, Type, TypeId, Usage};
+
+/// What a model, or its class, has already.
+const TAKEN: &str = "construct copy dict from_orm json model_computed_fields model_config \
+    model_construct model_copy model_dump model_dump_json model_extra model_fields \
+    model_fields_set model_json_schema model_parametrized_name model_post_init model_rebuild \
+    model_validate model_validate_json model_validate_strings mro parse_file parse_obj parse_raw \
+    register schema schema_json to_dict to_json update_forward_refs validate";
+
+pub fn attribute(field: &Field) -> String {
+    syntax::snake(&field.name, TAKEN)
+}
+
+pub fn write(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct) {
+    let context = scope.context;
+    let definition = &context.model[id];
+    code.open(format!("class {}({}):", context.type_name(id), scope.runtime("Model")));
+    if types::describe(code, definition, "") {
+        code.gap();
+    } else if object.fields.is_empty() {
+        code.line("pass");
+    }
+    for field in &object.fields {
+        model_field(code, scope, field, definition.usage);
+        document(code, field);
+    }
+    code.dedent();
+    if types::has_param(definition) {
+        syntax::section(code);
+        typed_dict(code, scope, id, object);
+    }
+}
+
+fn model_field(code: &mut Code, scope: &mut Scope<'_>, field: &Field, usage: Usage) {
+    let (name, is_present) = (attribute(field), field.always_present(usage));
+    let default = match &field.ty {
+        Type::Const(value) if is_present => Some(literal(value)),
+        _ => (!is_present).then(|| "None".to_owned()),
+    };
+    let annotation =
+        scope.union(&[&field.ty], Way::Received, if is_present { &[] } else { &["None"] });
+    let mut settings = Vec::new();
+    // A type checker would take a plain `alias` for the name of the constructor's argument.
+    if name != field.wire {
+        let wire = string(&field.wire);
+        settings.extend(["validation", "serialization"].map(|way| format!("{way}_alias={wire}")));
+    }
+    settings.extend(scope.context.secrets.contains(field).then(|| "repr=False".to_owned()));
+    settings.extend(field.deprecated.then(|| format!("deprecated=\"{name} is deprecated\"")));
+    match default {
+        _ if !settings.is_empty() => {
+            let open = format!("{name}: {annotation} = {}(", scope.import("pydantic", "Field"));
+            let default = default.map(|value| format!("default={value}"));
+            code.list(&open, default.into_iter().chain(settings), ")");
+        }
+        Some(value) => code.line(format!("{name}: {annotation} = {value}")),
+        None => code.line(format!("{name}: {annotation}")),
+    }
+}
+
+fn document(code: &mut Code, field: &Field) {
+    let docs = facts::with_default(field.description.as_deref(), field.default.as_ref());
+    syntax::docstring(code, &[Doc::Theirs(&docs[0]), Doc::Theirs(&docs[1])]);
+}
+
+/// Its keys are the API's own, so that it is sent as it is.
+fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct) {
+    let name = scope.context.param_name(id);
+    let base = scope.import("typing_extensions", "TypedDict");
+    let mut annotate = |field: &Field| match scope.ty(&field.ty, Way::Given) {
+        ty if field.required && !field.read_only => {
+            format!("{}[{ty}]", scope.import("typing_extensions", "Required"))
+        }
+        ty => ty,
+    };
+    if !object.fields.iter().all(|field| syntax::is_attribute(&field.wire)) {
+        let keys = object.fields.iter().map(|field| (&field.wire, string(&annotate(field))));
+        let arguments = [string(&name).into(), syntax::dict(keys), "total=False".into()];
+        return code.expr(&format!("{name} = "), &Expr::call(&base, arguments), "");
+    }
+    let lines: Vec<_> =
+        object.fields.iter().map(|f| format!("{}: {}", f.wire, annotate(f))).collect();
+    code.open(format!("class {name}({base}, total=False):"));
+    code.line(format!("\"\"\"`{}` as a dict.\"\"\"", scope.context.type_name(id)));
+    code.gap();
+    for (field, line) in object.fields.iter().zip(lines) {
+        code.line(line);
+        document(code, field);
+    }
+}

@@ -1,0 +1,214 @@
+//! `pyproject.toml`, the package's root, a bundled runtime, and how to install the package.
+
+use std::path::Path;
+use std::{fs, io};
+
+use super::resources::{self, Flavour};
+use super::{Context, client, syntax};
+use crate::emit::layout::{Code, Doc};
+use crate::emit::{Target, paths, prose};
+use crate::model::Model;
+use crate::output::{File, GenerateError, NOTICE, Owner};
+
+/// The subpackage that holds a bundled runtime.
+pub const BUNDLE: &str = "_runtime";
+
+/// What hand-written code depends on, one requirement a line.
+const REQUIREMENTS: &str = "custom/requirements.txt";
+
+/// Python would import its own module, or a dependency, in place of a package of these names.
+const TAKEN: &str = "abc array ast asyncio base64 builtins calendar cmd code collections copy csv \
+    datetime decimal email enum functools html http inspect io json keyword locale logging math \
+    numbers operator os platform profile pydantic queue random re resource secrets select signal \
+    site socket ssl stat statistics string struct surefoot sys test threading time token trace \
+    types typing uuid warnings wave xml";
+
+const CUSTOM: &str = r#""""Hand-written additions to the SDK. Generating it again never touches this folder.
+
+What is public here is exported by the package. To add methods to the resource of
+`resources/things.py`, subclass `Things` or `AsyncThings` under the same name in `custom/things.py`,
+and generate again. List the packages that this code needs in `custom/requirements.txt`.
+"""
+"#;
+
+const TOOLS: &str = r#"]
+
+[tool.ruff.lint]
+select = ["B", "E", "F", "UP", "W"]
+# The API decides what things are called, and so how long a line is.
+ignore = ["E501", "E741", "E742", "E743"]
+"#;
+
+pub fn import_name(model: &Model) -> String {
+    model.package.name.replace('-', "_").to_ascii_lowercase()
+}
+
+pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
+    if syntax::is_keyword(&context.package) || syntax::is_among(&context.package, TAKEN) {
+        let name = context.model.package.name.clone();
+        return Err(GenerateError::PackageName { name, language: "Python" });
+    }
+    let text = project(context, target, &paths::runtime(target)?);
+    let testing = format!(
+        "\"\"\"Testing your own code with no server.\"\"\"\n\nfrom {} import *  # noqa: F403\n",
+        context.runtime(1, "testing")
+    );
+    let mut files = vec![
+        File { path: "pyproject.toml".into(), text, owner: Owner::Generator },
+        context.source("__init__.py", &root(context)),
+        context.source("testing.py", &testing),
+        context.file("py.typed", String::new(), Owner::Generator),
+        context.file("custom/__init__.py", CUSTOM.into(), Owner::User),
+    ];
+    if let Some(checkout) = target.runtime.as_ref().filter(|_| context.bundled) {
+        let failed = |error| GenerateError::Io { action: "bundle", path: checkout.clone(), error };
+        files.extend(bundle(context, checkout).map_err(failed)?);
+    }
+    Ok(files)
+}
+
+/// The runtime's Python. Its native module is built with the wheel.
+fn bundle(context: &Context<'_>, checkout: &Path) -> io::Result<Vec<File>> {
+    let mut paths = vec![checkout.join("LICENSE-APACHE"), checkout.join("LICENSE-MIT")];
+    for entry in fs::read_dir(checkout.join("bindings/python/python/surefoot"))? {
+        let path = entry?.path();
+        paths.extend(
+            path.extension().is_some_and(|end| end == "py" || end == "pyi").then_some(path),
+        );
+    }
+    paths.sort();
+    let copy = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let text = fs::read_to_string(path)?.replace("\r\n", "\n");
+        Ok(context.file(&format!("{BUNDLE}/{name}"), text, Owner::Generator))
+    };
+    paths.iter().map(|path| copy(path)).collect()
+}
+
+pub fn instructions(target: &Target) -> Result<String, GenerateError> {
+    let out = paths::resolve(&target.out)?;
+    let sdk = paths::shell_word(&out);
+    if target.bundle {
+        return Ok(format!(
+            "To build the Python SDK's wheel, which has the runtime in it, run this with Rust \
+             installed:\n\n    pip wheel --no-deps --wheel-dir dist {sdk}"
+        ));
+    }
+    let (runtime, note) = match &target.runtime {
+        Some(checkout) => {
+            (paths::shell_word(&paths::resolve(checkout)?.join("bindings/python")), "")
+        }
+        None => (
+            "RUNTIME".into(),
+            "\n\nRUNTIME is Surefoot's wheel, or `bindings/python` in its checkout.",
+        ),
+    };
+    Ok(format!(
+        "To use the Python SDK, run this in your virtual environment:\n\n    pip install {runtime} {sdk}{note}"
+    ))
+}
+
+/// A JSON string is a TOML string, unless it holds DEL.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "")
+}
+
+/// Python has only three kinds of pre-release. Any other becomes a development release.
+fn version(semantic: &str) -> String {
+    let Some((release, pre)) = semantic.split_once('-') else { return semantic.to_owned() };
+    let kind = pre.trim_end_matches(|c: char| c.is_ascii_digit());
+    let number = Some(&pre[kind.len()..]).filter(|number| !number.is_empty()).unwrap_or("0");
+    match kind.trim_end_matches(['.', '-']) {
+        "a" | "alpha" => format!("{release}a{number}"),
+        "b" | "beta" => format!("{release}b{number}"),
+        "rc" => format!("{release}rc{number}"),
+        _ => format!("{release}.dev{number}"),
+    }
+}
+
+fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
+    let (package, module) = (&context.model.package, &context.package);
+    let mut code = Code::default();
+    code.lines(&format!("# {NOTICE}\n\n[build-system]"));
+    let native = quoted(&format!("{runtime}/bindings/python/Cargo.toml"));
+    code.lines(&match target.bundle {
+        true => format!(
+            "requires = [\"maturin>=1.9.4,<2\"]\nbuild-backend = \"maturin\"\n\n[tool.maturin]\n\
+             manifest-path = {native}\nmodule-name = \"{module}.{BUNDLE}._native\"\n\
+             python-source = \"src\""
+        ),
+        false => format!(
+            "requires = [\"flit-core>=3.11\"]\nbuild-backend = \"flit_core.buildapi\"\n\n\
+             [tool.flit.module]\nname = \"{module}\""
+        ),
+    });
+    code.lines(&format!(
+        "\n[project]\nname = {}",
+        quoted(package.name.trim_end_matches(['-', '_']))
+    ));
+    code.line(format!("version = {}", quoted(&version(&package.version))));
+    let title: Vec<_> = context.model.info.title.split_whitespace().collect();
+    code.line(format!("description = {}", quoted(&format!("A client for {}", title.join(" ")))));
+    code.lines("readme = \"README.md\"\nrequires-python = \">=3.10\"");
+    package.license.as_ref().inspect(|license| code.line(format!("license = {}", quoted(license))));
+    if let Some(repository) = &package.repository {
+        code.line(format!("urls.Repository = {}", quoted(repository)));
+    }
+    code.line("classifiers = [\"Framework :: AsyncIO\", \"Typing :: Typed\"]");
+    code.lines("dependencies = [\n    \"pydantic>=2.11,<3\",\n    \"typing-extensions>=4.13\",");
+    if !target.bundle {
+        code.line("    # No public index can have this version, so pip cannot fetch a stranger's package.");
+        code.line(format!("    \"surefoot=={}+local\",", env!("CARGO_PKG_VERSION")));
+    }
+    let theirs = fs::read(context.folder.join(REQUIREMENTS)).unwrap_or_default();
+    for line in String::from_utf8_lossy(&theirs).trim_start_matches('\u{feff}').lines() {
+        let requirement = line.split(" #").next().unwrap_or_default().trim();
+        if !requirement.is_empty() && !requirement.starts_with('#') {
+            code.line(format!("    {},", quoted(requirement)));
+        }
+    }
+    code.lines(TOOLS);
+    code.finish()
+}
+
+fn root(context: &Context<'_>) -> String {
+    let model = context.model;
+    let client = resources::class(context, &model.root);
+    let title = format!("A client for {}.", prose::plain(&model.info.title));
+    let start = format!("Start with `{client}` or `Async{client}`. `README.md` has a first call.");
+    let description = model.info.description.as_deref().unwrap_or_default();
+    let mut code = Code::default();
+    syntax::docstring(
+        &mut code,
+        &[Doc::Theirs(&title), Doc::Ours(&start), Doc::Theirs(description)],
+    );
+    code.gap();
+    let export = |code: &mut Code, from: &str, name: &str| {
+        code.line(format!("from {from} import {name} as {name}"));
+    };
+    // This comes first, since it checks that the runtime suits the SDK.
+    export(&mut code, "._api", "ErrorCode");
+    client::server_templates(model).for_each(|(name, _)| export(&mut code, "._api", &name));
+    code.gap();
+    let exports = context.runtime(1, "exports");
+    code.line(format!("from {exports} import *  # noqa: F403"));
+    let error = syntax::class(&model.package.error);
+    if error != "Error" {
+        code.line(format!("from {exports} import Error as _Error"));
+    }
+    for name in ["Model", "UnknownInt", "UnknownStr", "UnknownVariant"] {
+        export(&mut code, &context.runtime(1, "models"), name);
+    }
+    code.gap();
+    export(&mut code, ".", "types");
+    Flavour::BOTH.iter().for_each(|flavour| export(&mut code, "._client", &flavour.of(&client)));
+    code.gap();
+    code.line(format!("__version__ = {}", syntax::string(&version(&model.package.version))));
+    if error != "Error" {
+        code.line(format!("{error} = _Error"));
+    }
+    code.gap();
+    code.line("# Last, so that hand-written code can import all of the above.");
+    code.line("from .custom import *  # noqa: E402, F403");
+    code.finish()
+}
