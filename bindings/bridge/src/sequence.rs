@@ -38,7 +38,7 @@ struct Shared {
 
 enum Source {
     Pages(surefoot::Client, Pages),
-    Events(Reply, EventStream),
+    Events(Reply, Box<EventStream>),
     Download(Reply, Download),
     Watch(Reply, Watch),
 }
@@ -50,7 +50,7 @@ impl Sequence {
 
     pub(crate) fn of_events(client: &surefoot::Client, events: EventStream) -> Self {
         let reply = Reply::bodiless(client, events.meta());
-        Self::new(Some(reply.clone()), Source::Events(reply, events))
+        Self::new(Some(reply.clone()), Source::Events(reply, Box::new(events)))
     }
 
     pub(crate) fn of_download(client: &surefoot::Client, download: Download) -> Self {
