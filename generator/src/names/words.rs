@@ -33,7 +33,11 @@ const READING: &str = "check compare count describe estimate fetch filter find g
 const NOT_PLURAL: &str = "alias analytics as aws canvas cors details dns gas has https ios its kubernetes \
     mtls news os preferences settings sms stats statistics tls";
 
-const IRREGULAR: [(&str, &str); 8] = [
+const IRREGULAR: [(&str, &str); 12] = [
+    ("skus", "sku"),
+    ("menus", "menu"),
+    ("cpus", "cpu"),
+    ("gpus", "gpu"),
     ("people", "person"),
     ("children", "child"),
     ("indices", "index"),

@@ -200,11 +200,8 @@ impl Listing<'_> {
                 input.kind == next.kind
                     && (next.word.ends_with(&input.word) || among(CURSORS, &input.word))
             };
-            Some(self.paging(
-                PagingStyle::Cursor,
-                self.inputs.iter().find(is_position),
-                Some(next.at.clone()),
-            ))
+            let request = self.inputs.iter().find(is_position)?;
+            Some(self.paging(PagingStyle::Cursor, Some(request), Some(next.at.clone())))
         };
         paged.then(|| {
             self.shape(false)

@@ -68,7 +68,9 @@ impl<'d> Types<'d> {
             return false;
         }
         let flat = self.flatten(&[schema]);
-        flat.property_names().next().is_some() && self.open_choice(&flat).is_none()
+        let is_object =
+            flat.property_names().next().is_some() || flat.get("discriminator").is_some();
+        is_object && self.open_choice(&flat).is_none()
     }
 
     /// The subtypes, where the schema is their base and nothing more.
@@ -160,10 +162,16 @@ impl<'d> Types<'d> {
                 kind: JsonKind::Object,
                 narrowed,
             };
-            let subtypes = subtypes
-                .iter()
-                .map(|&subtype| object(subtype, self.subtypes.contains_key(&subtype.id())));
-            into.alternatives.extend(subtypes.chain([object(base, true)]));
+            for &subtype in subtypes {
+                let plain = object(subtype, self.subtypes.contains_key(&subtype.id()));
+                if self.open_choice(&plain.flat).is_some() {
+                    self.expand(plain.flat, into, depth + 1);
+                } else {
+                    let narrowed = plain.narrowed || plain.flat.kinds() != [JsonKind::Object];
+                    into.alternatives.push(Alternative { narrowed, ..plain });
+                }
+            }
+            into.alternatives.push(object(base, true));
         } else {
             let kinds = flat.kinds();
             into.open |= kinds.is_empty();

@@ -89,7 +89,7 @@ fn a_stray_value_gives_a_sound_model_or_a_placed_error() {
 }
 
 #[test]
-#[ignore = "slow: loads thousands of damaged documents"]
-fn a_stray_value_anywhere_gives_a_sound_model_or_a_placed_error() {
-    assert!(damage(1, 2).0 > 1000);
+#[ignore = "slow: loads hundreds of damaged documents"]
+fn many_more_stray_values_give_a_sound_model_or_a_placed_error() {
+    assert!(damage(2, 1).0 > 300);
 }

@@ -150,7 +150,7 @@ fn the_overlay_that_inspect_prints_declares_all_that_it_lists() {
 components: {{ pathItems: {{ Shared: {{ patch: {{}} }} }} }}
 ",
         listing(&[("after", "string")], "LIST"),
-        listing(&[("limit", "integer")], "LIST"),
+        listing(&[("limit", "integer")], "{ properties: { items: LIST, next_page: TEXT } }"),
     );
     let before = accepted(load_files(&document, &[])).model;
     let [writes, lists, reads] = to_declare(&before);

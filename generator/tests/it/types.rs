@@ -156,3 +156,22 @@ fn a_union_of_one_type_twice_is_that_type() {
     assert_eq!(definition(&model, "A"), "a?: [string]");
     assert_eq!(model.types.len(), 1);
 }
+
+#[test]
+fn a_subtype_that_is_a_choice_gives_its_variants_to_the_base() {
+    let model = model(
+        "
+components:
+  schemas:
+    Pet: { discriminator: { propertyName: kind } }
+    Dog: { allOf: [{ $ref: '#/components/schemas/Pet' }], properties: { kind: { const: dog } } }
+    Cat:
+      allOf: [{ $ref: '#/components/schemas/Pet' }]
+      oneOf: [{ properties: { kind: { const: lion } } }, { properties: { kind: { const: lynx } } }]
+",
+    );
+    assert_eq!(
+        definition(&model, "Pet"),
+        "by kind, dog(Dog)#dog, lion(PetLion)#lion, lynx(PetLynx)#lynx, map({json})"
+    );
+}
