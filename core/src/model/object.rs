@@ -47,8 +47,12 @@ pub fn read_object(
     extra: &mut Extra,
 ) -> Read {
     let mut more = reader.open(OBJECT)?;
-    let base = reader.seen.len();
-    reader.seen.resize(base + shape.fields.len(), false);
+    // Which fields have appeared. Few structs are wide enough to need the heap for it.
+    let (mut narrow, mut wide) = ([false; 64], Vec::new());
+    let seen = narrow.get_mut(..shape.fields.len()).unwrap_or_else(|| {
+        wide.resize(shape.fields.len(), false);
+        &mut wide
+    });
     let mut next = 0;
     let rounded_outside = reader.rounded;
     while more {
@@ -57,7 +61,7 @@ pub fn read_object(
         if let Some(index) = shape.find(&key, next) {
             next = index + 1;
             let value = &mut *values[index];
-            if std::mem::replace(&mut reader.seen[base + index], true) {
+            if std::mem::replace(&mut seen[index], true) {
                 // Of a repeated field the last counts, as in JavaScript and Python.
                 value.reset();
                 extra.remove(&*key);
@@ -84,7 +88,7 @@ pub fn read_object(
         }
         more = reader.advance(OBJECT)?;
     }
-    let mut fields = shape.fields.iter().zip(&reader.seen[base..]);
+    let mut fields = shape.fields.iter().zip(&*seen);
     if let Some((Field(name, _), _)) =
         fields.find(|(Field(_, required), seen)| *required && !**seen)
     {
@@ -92,7 +96,6 @@ pub fn read_object(
         missing.nest(name);
         return Err(missing);
     }
-    reader.seen.truncate(base);
     Ok(())
 }
 

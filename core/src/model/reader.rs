@@ -2,7 +2,7 @@
 //! and leaves escapes and whole values that are skipped to `serde_json`.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::Deserialize;
@@ -25,12 +25,10 @@ pub struct Reader<'a> {
     untyped: usize,
     /// How many floats have been rounded, and not yet had their text kept by an object.
     pub(super) rounded: usize,
-    /// For each object being read, which of its fields have appeared.
-    pub(super) seen: Vec<bool>,
     /// How many unions are trying variants on the text ahead.
     pub(super) trials: usize,
     /// The variant that a union (by address) chose at an offset, for when the text is read again.
-    pub(super) chosen: HashMap<(usize, usize), Option<usize>>,
+    pub(super) chosen: BTreeMap<(usize, usize), Option<usize>>,
 }
 
 /// A point to go back to.
@@ -41,7 +39,6 @@ pub(super) struct Mark {
     misfits: usize,
     untyped: usize,
     rounded: usize,
-    seen: usize,
 }
 
 pub(super) fn read_document(json: &[u8], value: &mut dyn Slot) -> Result<Vec<Misfit>, Misfit> {
@@ -56,9 +53,8 @@ pub(super) fn read_document(json: &[u8], value: &mut dyn Slot) -> Result<Vec<Mis
         misfits: Vec::new(),
         untyped: 0,
         rounded: 0,
-        seen: Vec::new(),
         trials: 0,
-        chosen: HashMap::new(),
+        chosen: BTreeMap::new(),
     };
     let misfit = match value.read_into(&mut reader) {
         Ok(()) if reader.peek().is_none() => return Ok(reader.misfits),
@@ -259,14 +255,13 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn mark(&self) -> Mark {
         let Self { at, depth, untyped, rounded, .. } = *self;
-        Mark { at, depth, untyped, rounded, misfits: self.misfits.len(), seen: self.seen.len() }
+        Mark { at, depth, untyped, rounded, misfits: self.misfits.len() }
     }
 
     pub(super) fn rewind(&mut self, mark: Mark) {
         (self.at, self.depth, self.untyped) = (mark.at, mark.depth, mark.untyped);
         self.rounded = mark.rounded;
         self.misfits.truncate(mark.misfits);
-        self.seen.truncate(mark.seen);
     }
 
     pub(super) fn untyped_since(&self, mark: Mark) -> usize {

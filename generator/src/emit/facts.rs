@@ -1,9 +1,33 @@
 //! What an SDK's documentation says of an operation, in words that suit every language.
 
-use surefoot_contract::{Delivery, Kind, RetryClass, SecurityScheme};
+use surefoot_contract::{Delivery, RetryClass, SecurityScheme};
 
 use super::prose::code;
 use crate::model::{BodyContent, Json, Model, Operation, Reply, Status};
+
+/// What a call gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Value,
+    Listing,
+    Stream,
+    Download,
+    LongRunning,
+    Batch,
+}
+
+impl Kind {
+    pub fn of(operation: &Operation) -> Self {
+        match &operation.reply {
+            _ if operation.long_running.is_some() => Self::LongRunning,
+            _ if operation.batch.is_some() => Self::Batch,
+            Reply::Json { .. } if operation.page_item.is_some() => Self::Listing,
+            Reply::Stream { .. } => Self::Stream,
+            Reply::Download => Self::Download,
+            Reply::Json { .. } | Reply::Text | Reply::Empty => Self::Value,
+        }
+    }
+}
 
 /// The summary and the description, as the document's Markdown.
 pub fn introduction(operation: &Operation) -> String {
@@ -80,7 +104,7 @@ pub fn first_call(model: &Model) -> Option<&Operation> {
             matches!(body.content, BodyContent::Multipart(_) | BodyContent::Binary)
         });
         (
-            operation.descriptor.kind != Kind::Query,
+            operation.descriptor.kind != surefoot_contract::Kind::Query,
             operation.descriptor.deprecated,
             sends_file || !matches!(operation.reply, Reply::Json { .. }),
             required + usize::from(operation.body.is_some()),

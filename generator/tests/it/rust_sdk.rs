@@ -20,9 +20,12 @@ path = "checks/lib.rs"
 [dependencies]
 awkward = { path = "awkward", default-features = false }
 crowded = { path = "crowded", default-features = false }
+operations = { path = "operations", default-features = false }
 payments = { path = "payments", default-features = false }
+schemas = { path = "schemas", default-features = false }
 serde_json = "1"
 shapes = { path = "shapes", default-features = false }
+swagger = { path = "swagger", default-features = false }
 tokio = { version = "1", features = ["macros", "rt-multi-thread"] }
 wiremock = "0.6"
 
@@ -34,8 +37,9 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-fn model(document: &Path) -> Model {
-    load(document, &[], &Options::default()).unwrap_or_else(|errors| panic!("{errors}")).model
+fn model(package: &str, document: &Path) -> Model {
+    let options = Options { package: Some(package.into()), ..Options::default() };
+    load(document, &[], &options).unwrap_or_else(|errors| panic!("{errors}")).model
 }
 
 fn plan(model: &Model, out: PathBuf) -> Plan {
@@ -90,7 +94,7 @@ fn crowded() -> String {
 }
 
 /// The examples in an SDK's README and reference, as a module.
-fn examples(name: &str, sdk: &Path) -> String {
+fn examples(name: &str, client: &str, sdk: &Path) -> String {
     let blocks = |file: &str| -> Vec<String> {
         let text = fs::read_to_string(sdk.join(file)).unwrap();
         let blocks = text.split("\n```rust\n").skip(1);
@@ -102,7 +106,7 @@ fn examples(name: &str, sdk: &Path) -> String {
     );
     for (index, snippet) in blocks("REFERENCE.md").iter().enumerate() {
         module += &format!(
-            "async fn example_{index}(client: ::{name}::Client) -> Result<(), Box<dyn std::error::Error>> {{\n{snippet}\nOk(())\n}}\n"
+            "async fn example_{index}(client: ::{name}::{client}) -> Result<(), Box<dyn std::error::Error>> {{\n{snippet}\nOk(())\n}}\n"
         );
     }
     module + "}\n"
@@ -111,7 +115,7 @@ fn examples(name: &str, sdk: &Path) -> String {
 #[test]
 fn the_golden_sdk_is_current() {
     let example = root().join("examples/payments");
-    let plan = plan(&model(&example.join("openapi.yaml")), example.join("sdk"));
+    let plan = plan(&model("payments", &example.join("openapi.yaml")), example.join("sdk"));
     if env::var_os("SUREFOOT_UPDATE").is_some() {
         return plan.apply().unwrap();
     }
@@ -129,10 +133,13 @@ fn generated_sdks_pass_clippy_and_their_checks() {
         ("crowded", workspace.join("crowded.json")),
         ("payments", root().join("examples/payments/openapi.yaml")),
         ("shapes", fixtures.join("shapes.yaml")),
+        ("operations", fixtures.join("../fixtures/operations.yaml")),
+        ("schemas", fixtures.join("../fixtures/types.yaml")),
+        ("swagger", fixtures.join("../fixtures/swagger.yaml")),
     ];
     let mut manuals = String::new();
     for (name, document) in documents {
-        let (model, sdk) = (model(&document), workspace.join(name));
+        let (model, sdk) = (model(name, &document), workspace.join(name));
         if name == "shapes" {
             write(
                 &sdk.join("src/custom.rs"),
@@ -141,10 +148,10 @@ fn generated_sdks_pass_clippy_and_their_checks() {
         }
         plan(&model, sdk.clone()).apply().unwrap();
         assert!(
-            plan(&self::model(&document), sdk.clone()).is_current(),
+            plan(&self::model(name, &document), sdk.clone()).is_current(),
             "{name} is not deterministic"
         );
-        manuals += &examples(name, &sdk);
+        manuals += &examples(name, &model.package.client.pascal(), &sdk);
     }
     assert!(manuals.contains("mod readme") && manuals.contains("example_0"));
     write(&workspace.join("checks/manuals.rs"), &manuals);
@@ -177,14 +184,14 @@ fn two_bundled_sdks_work_in_one_program_outside_the_checkout() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     for name in ["awkward", "shapes"] {
-        let model = model(&root().join(format!("generator/tests/rust/{name}.yaml")));
+        let model = model(name, &root().join(format!("generator/tests/rust/{name}.yaml")));
         let (out, runtime) = (folder.join(name), Some(root().to_owned()));
         let target = Target { language: Language::Rust, out, runtime, bundle: true };
         generate(&model, &[target]).unwrap().apply().unwrap();
     }
-    let manifest = WORKSPACE
-        .lines()
-        .filter(|line| !line.starts_with("crowded") && !line.starts_with("payments"));
+    let manifest = WORKSPACE.lines().filter(|line| {
+        !line.contains("{ path") || line.starts_with("awkward") || line.starts_with("shapes")
+    });
     write(&folder.join("Cargo.toml"), &manifest.collect::<Vec<_>>().join("\n"));
     write(&folder.join("checks/lib.rs"), include_str!("../rust/bundled.rs"));
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();

@@ -3,9 +3,9 @@
 use surefoot_contract::SecurityScheme;
 
 use super::package::{TOKIO, crate_name};
-use super::resources::{Kind, method_name};
+use super::resources::method_name;
 use super::{client, sample};
-use crate::emit::facts;
+use crate::emit::facts::{self, Kind};
 use crate::emit::layout::{Code, Doc, Expr, WIDTH};
 use crate::emit::prose;
 use crate::model::{Model, Operation, Reply};

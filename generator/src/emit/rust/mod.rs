@@ -4,6 +4,7 @@ mod bundle;
 mod client;
 mod enums;
 mod manual;
+mod methods;
 mod package;
 mod resources;
 mod sample;

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::methods::setter_name;
 use super::package::crate_name;
-use super::resources::{method_name, setter_name};
+use super::resources::method_name;
 use super::scope::{Scope, converts, is_text};
 use super::structs;
 use super::syntax::{self, string};
