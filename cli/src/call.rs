@@ -93,7 +93,7 @@ pub async fn run(options: &Options) -> Result {
     let bar = progress::Transfer::default();
     let request = options.refine(arguments.onto(client.call(Arc::new(descriptor.clone()))), &bar);
 
-    let adviser = Adviser { options, api: &model.api, operation: descriptor };
+    let adviser = Adviser { options, api: &model.api, operation };
     let mut printer = Printer { output, verbose: options.connection.verbose };
     let printed = if options.all {
         printer.items(request, &checkpoint).await

@@ -67,9 +67,10 @@ pub fn run(options: Options) -> Result {
         note!("warning: {warning}");
     }
     let operations = count(loaded.model.primary_operations().count(), "operation");
-    let (changed, install) = (plan.changes().count(), plan.instructions());
+    let news = if plan.is_current() { ", unchanged" } else { "" };
+    let install = plan.instructions();
     output::line(format!(
-        "Generated {operations} in {out} ({files}, {changed} changed).\n\n{}",
+        "Generated {operations} in {out} ({files}{news}).\n\n{}",
         install.trim_end()
     ))
 }

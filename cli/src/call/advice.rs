@@ -1,7 +1,8 @@
 //! What to do about a failed call, in the command's own terms.
 
-use surefoot::contract::{Api, Operation, RetryClass};
+use surefoot::contract::{Api, RetryClass};
 use surefoot::{Error, ErrorKind, Intent};
+use surefoot_generator::model::Operation;
 
 use super::Options;
 use crate::connection;
@@ -27,6 +28,7 @@ impl Adviser<'_> {
             (_, ErrorKind::Unauthenticated) if matches!(connection::token(), Ok(None)) => {
                 Some("put the credential in SUREFOOT_TOKEN".into())
             }
+            (_, ErrorKind::InvalidInput) => self.options.arguments.lacking(self.operation),
             // The message says why sending again is no way out.
             (_, ErrorKind::ResendRefused) => None,
             (
@@ -51,7 +53,7 @@ impl Adviser<'_> {
             (RetryClass::Safe, ..) => {
                 "this write is harmless to repeat; run the command again".into()
             }
-            (RetryClass::Keyed, _, Some(journal)) if operation.sensitive.is_empty() => {
+            (RetryClass::Keyed, _, Some(journal)) if operation.descriptor.sensitive.is_empty() => {
                 let mut command = format!("surefoot resume {}", options.document.words());
                 command += &format!(" --journal {}", quoted(journal.display()));
                 if let Some(url) = options.connection.base_url() {
@@ -60,14 +62,19 @@ impl Adviser<'_> {
                 format!("to find out safely, run `{command}`")
             }
             (RetryClass::Keyed, Some(key), _) => {
-                let mut more = format!("--idempotency-key={}", quoted(key));
-                // Discovery might name another region next time, which would not know the key.
-                if let Some(region) = intent.region().filter(|_| api.contract.discovery.is_some()) {
-                    more += &format!(" --region={}", quoted(region));
+                let mut more = Vec::new();
+                if !intent.has_caller_key() {
+                    more.push(format!("--idempotency-key={}", quoted(key)));
                 }
-                format!(
-                    "to find out safely, repeat the command with `{more}` before the key expires"
-                )
+                // Discovery might name another region next time, which would not know the key.
+                if api.contract.discovery.is_some() && options.region.is_none() {
+                    more.extend(intent.region().map(|name| format!("--region={}", quoted(name))));
+                }
+                let how = match more.join(" ").as_str() {
+                    "" => "as it is".to_owned(),
+                    more => format!("with `{more}`"),
+                };
+                format!("to find out safely, repeat the command {how} before the key expires")
             }
             _ => "the write has no key, so ask the server whether it happened before repeating it"
                 .into(),

@@ -50,6 +50,22 @@ impl Arguments {
         Ok(Given { parameters: parameters.collect::<Result<_>>()?, body: self.body(operation)? })
     }
 
+    /// How to give the required arguments that are absent.
+    pub fn lacking(&self, operation: &Operation) -> Option<String> {
+        let given =
+            |index| self.params.iter().any(|(n, _)| operation.find_parameter(n) == Ok(index));
+        let parameters = operation.parameters.iter().enumerate();
+        let mut lacking: Vec<_> = parameters
+            .filter(|(index, parameter)| parameter.required && !given(*index))
+            .map(|(_, parameter)| format!("-p {}=VALUE", parameter.wire))
+            .collect();
+        let needs_body = operation.body.as_ref().is_some_and(|body| body.required);
+        if needs_body && self.body.is_none() && self.files.is_empty() {
+            lacking.push("--body JSON|@FILE".into());
+        }
+        (!lacking.is_empty()).then(|| format!("add `{}`", lacking.join(" ")))
+    }
+
     fn body(&self, operation: &Operation) -> Result<Body> {
         let name = &operation.descriptor.name;
         let content = operation.body.as_ref().map(|body| &body.content);

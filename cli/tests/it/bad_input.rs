@@ -10,7 +10,7 @@ fn a_call_that_does_not_fit_sends_nothing() {
     let pay = |options| format!("payments.create --body '{PAYMENT}' {options}");
     let cases = [
         ("payments.creat".into(), "payments.create"),
-        ("payments.get".into(), "`id`"),
+        ("payments.get".into(), "add `-p id=VALUE`"),
         ("payments.get -p id=..".into(), "`id`"),
         ("payments.get -p id".into(), "`=`"),
         ("payments.list -p limt=3".into(), "`limit`"),
@@ -21,7 +21,7 @@ fn a_call_that_does_not_fit_sends_nothing() {
         ("payments.list --all --checkpoint broken.json".into(), "broken.json"),
         ("payments.list --idempotency-key k".into(), "not known to honour a key"),
         ("payments.list --deadline 30".into(), "unit"),
-        ("payments.create".into(), "needs a body"),
+        ("payments.create".into(), "add `--body"),
         ("payments.create -p amount=1".into(), "go in `--body`"),
         ("payments.create --body {amount:1}".into(), "line 1 column 2"),
         ("payments.create --body @broken.json".into(), "broken.json is not JSON"),

@@ -65,11 +65,13 @@ fn a_lost_reply_is_retried_and_charged_once() {
 
 #[test]
 fn the_advice_on_an_unknown_outcome_is_safe_even_if_discovery_has_moved() {
-    let api = Api::new();
-    let unknown = lose_a_reply(&api, "").says("may have been applied");
-    api.sandbox.configure(|now| now.home_region = REGIONS[1].into()).unwrap();
-    api.call(&pay(unknown.advice())).exits(0);
-    assert_eq!(api.payments(), 1);
+    for own in ["", "--idempotency-key order-1"] {
+        let api = Api::new();
+        let unknown = lose_a_reply(&api, own).says("may have been applied");
+        api.sandbox.configure(|now| now.home_region = REGIONS[1].into()).unwrap();
+        api.call(&pay(&format!("{own} {}", unknown.advice()))).exits(0);
+        assert_eq!(api.payments(), 1);
+    }
 }
 
 #[test]

@@ -26,7 +26,7 @@ incremental = false
 
 fn outside(variable: &str) -> PathBuf {
     let path =
-        env::var_os(variable).unwrap_or_else(|| panic!("set {variable}; see docs/testing.md"));
+        env::var_os(variable).unwrap_or_else(|| panic!("set {variable}; see docs/development.md"));
     checkout().join(path)
 }
 
@@ -74,7 +74,7 @@ impl Sdk {
         {
             cargo.env_remove(name);
         }
-        cargo.args(["build", "--quiet"]).current_dir(&self.folder);
+        cargo.args(["build", "--quiet", "--message-format=short"]).current_dir(&self.folder);
         assert!(cargo.env("CARGO_TARGET_DIR", target().join("sdks")).status().unwrap().success());
         Command::new(target().join("sdks/debug").join(self.name))
     }

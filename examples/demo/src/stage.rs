@@ -103,6 +103,10 @@ impl<'a> Stage<'a> {
 
     pub fn figures(self) -> Result<Figures> {
         self.bar.finish();
+        // A finished bar leaves the cursor at its end.
+        if !self.bar.is_hidden() {
+            eprintln!();
+        }
         let ledger = self.sandbox.ledger()?;
         let intended = (0..self.options.orders).map(|number| order(number).reference);
         let charged = ledger.payments.iter().map(|payment| payment.reference.as_deref());

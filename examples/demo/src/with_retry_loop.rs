@@ -34,10 +34,10 @@ impl Shop<'_> {
     async fn pay(&self, order: &Order) -> Result<()> {
         let payment =
             json!({ "amount": order.amount, "currency": "usd", "reference": order.reference });
-        for region in self.region.get()..REGIONS.len() {
+        for (region, name) in REGIONS.iter().enumerate().skip(self.region.get()) {
             if self.region.get() < region {
                 self.region.set(region);
-                self.stage.say(&format!("failed over to {}", REGIONS[region]));
+                self.stage.say(&format!("failed over to {name}"));
             }
             let url = format!("{}/payments", self.stage.networks[region].url());
             let create = || {

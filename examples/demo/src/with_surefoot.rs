@@ -74,7 +74,7 @@ impl Shop<'_> {
 
     async fn fail_over_if_down(&self, error: &Error) -> Result<()> {
         if error.kind == ErrorKind::RegionUnavailable && self.elsewhere.get().is_none() {
-            let client = Client::from(self.home.failover(None).await?.client);
+            let client = self.home.failover(None).await?.client;
             let region = client.region().unwrap_or_default();
             if self.elsewhere.set(client).is_ok() {
                 self.stage.say(&format!("failed over to {region}"));
