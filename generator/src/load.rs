@@ -106,6 +106,9 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
     let types = builder.into_types();
     model.coverage = types.coverage();
     types.finish(&mut model, unused);
+    for definition in &mut model.types {
+        definition.usage.partial = definition.usage.reply && settings.optional_replies;
+    }
 
     let tags = document.member(document.root, "tags").map_or(&[][..], |tags| tags.items());
     let described: std::collections::HashMap<_, _> =

@@ -209,7 +209,8 @@ impl Writer {
     }
 
     fn begin(&mut self, is_series: bool) {
-        if !self.lines.is_empty() && !(is_series && self.in_series) {
+        let continues = is_series && self.in_series;
+        if !self.lines.is_empty() && !continues {
             self.lines.push(String::new());
         }
         self.in_series = is_series;

@@ -79,6 +79,8 @@ pub struct Usage {
     pub request: bool,
     /// In a reply, an error, an event or a webhook.
     pub reply: bool,
+    /// It is in replies, and those are not trusted to have its required fields.
+    pub partial: bool,
 }
 
 /// An object with known fields, every `allOf` merged in.
@@ -235,6 +237,7 @@ impl Struct {
 impl Field {
     /// Whether every value has the field, in each direction that its struct travels.
     pub fn always_present(&self, usage: Usage) -> bool {
-        self.required && !(self.read_only && usage.request) && !(self.write_only && usage.reply)
+        let is_one_way = (self.read_only && usage.request) || (self.write_only && usage.reply);
+        self.required && !is_one_way && !usage.partial
     }
 }

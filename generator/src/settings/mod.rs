@@ -31,6 +31,8 @@ pub(crate) struct RootSettings {
     pub test_mode: Option<TestMode>,
     /// Paging schemes. A read takes the first whose parameter and fields it has.
     pub paging: Vec<Paging>,
+    /// Makes every field of a reply optional, for a server that leaves out required ones.
+    pub optional_replies: bool,
     pub package: PackageSettings,
     pub exclude: Exclusions,
     server: Option<server::ApiFacts>,

@@ -5,7 +5,7 @@ info:
   version: not a version
   description: "Indented:\n\n    panic!(\"a doctest\")\n\rcompile_error!(\"after a bare CR\");"
 x-surefoot:
-  package: { name: awkward }
+  optional_replies: true
   errors:
     codes:
       "404": { description: "```\npanic!()\n```" }

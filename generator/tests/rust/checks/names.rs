@@ -7,11 +7,12 @@ use crate::{answering_json, last_body, last_request};
 #[tokio::test]
 #[allow(deprecated)]
 async fn awkward_names_and_values_are_sent_unchanged() {
-    let server = answering_json(r#"{"type":"t","crate":"\"); panic!(\"","quote":""}"#).await;
+    let server = answering_json(r#"{"type":"t","crate":"\"); panic!(\""}"#).await;
     let client = Client::builder().base_url(server.uri()).build().unwrap();
     let call = client.types().r#match("me").r#type("t").deadline_("d").send_(true).a_b("x");
     let reply = call.await.unwrap();
-    assert!(!matches!(reply.crate_, types::Option::Unrecognised(_)));
+    assert!(!matches!(reply.crate_, None | Some(types::Option::Unrecognised(_))));
+    assert_eq!(reply.quote, None, "the document makes replies' fields optional");
     let query = last_request(&server).await.url.query().unwrap().to_owned();
     assert_eq!(query, "type=t&deadline=d&send=true&a%22b%5C=x");
 
