@@ -60,6 +60,12 @@ impl Body {
         Self { file_name, ..Self::outside(Origin::File(path)) }
     }
 
+    /// A file that the [host](crate::platform::files) reads, by its absolute path.
+    #[cfg(target_family = "wasm")]
+    pub fn host_file(path: String) -> Self {
+        Self::outside(Origin::HostFile(path))
+    }
+
     /// Content that is read as a file is, but cannot be exported or journalled.
     pub fn source(source: impl Source) -> Self {
         Self::outside(Origin::Source(Arc::new(source)))

@@ -130,7 +130,9 @@ impl Intent {
         self.0.origin.as_ref().map(|origin| &*origin.place)
     }
 
-    pub(crate) fn sent_since(&self, first_sent: Duration) -> Self {
+    /// The same intent, with a key that was first used at that time.
+    #[must_use]
+    pub fn sent_since(&self, first_sent: Duration) -> Self {
         match first_sent == self.0.first_sent {
             true => self.clone(),
             false => Self(Arc::new(Data { first_sent, ..Data::clone(&self.0) })),

@@ -40,6 +40,8 @@ pub(crate) enum Piece {
 pub(crate) enum Origin {
     #[cfg(feature = "native")]
     File(std::path::PathBuf),
+    #[cfg(target_family = "wasm")]
+    HostFile(String),
     Source(Arc<dyn Source>),
 }
 

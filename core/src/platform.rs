@@ -23,6 +23,30 @@ mod threads {
     impl<T: ?Sized> MaybeSync for T {}
 }
 
+/// WebAssembly has no files of its own, so its host reads them.
+#[cfg(target_family = "wasm")]
+pub mod files {
+    use std::cell::Cell;
+
+    use crate::transport::{ByteStream, TransportError, TransportErrorKind};
+
+    thread_local!(static OPEN: Cell<fn(&str) -> ByteStream> = const { Cell::new(refuse) });
+
+    /// Says how to read a file from its start, given its path.
+    pub fn provide(open: fn(&str) -> ByteStream) {
+        OPEN.set(open);
+    }
+
+    pub(crate) fn open(path: &str) -> ByteStream {
+        OPEN.get()(path)
+    }
+
+    fn refuse(_: &str) -> ByteStream {
+        let error = TransportError::new(TransportErrorKind::Source, "this host cannot read files");
+        Box::pin(futures_util::stream::iter([Err(error)]))
+    }
+}
+
 /// An application's function, as the core keeps it.
 pub(crate) trait Callback<T>: Fn(&T) + MaybeSend + MaybeSync + 'static {}
 impl<T, F: Fn(&T) + MaybeSend + MaybeSync + 'static> Callback<T> for F {}

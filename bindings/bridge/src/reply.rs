@@ -26,7 +26,7 @@ impl Reply {
         Self::new(client, meta.clone().into())
     }
 
-    pub(crate) fn response(&self) -> &Response {
+    pub fn response(&self) -> &Response {
         &self.0.response
     }
 

@@ -46,6 +46,8 @@ impl Origin {
         match self {
             #[cfg(feature = "native")]
             Self::File(path) => path.to_str(),
+            #[cfg(target_family = "wasm")]
+            Self::HostFile(path) => Some(path),
             Self::Source(_) => None,
         }
     }
@@ -78,6 +80,8 @@ impl Origin {
         let stream = match self {
             #[cfg(feature = "native")]
             Self::File(path) => file::open(path.clone()),
+            #[cfg(target_family = "wasm")]
+            Self::HostFile(path) => crate::platform::files::open(path),
             Self::Source(source) => source.open(),
         };
         without_boundary(stream, boundary)

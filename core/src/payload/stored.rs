@@ -42,7 +42,13 @@ impl Stored {
                 let measure = Some(super::Measure { length, sha256 });
                 Ok(Piece::Outside { origin: super::Origin::File(path.into()), measure })
             }
-            #[cfg(not(feature = "native"))]
+            #[cfg(target_family = "wasm")]
+            Self::File { path, length, sha256 } => {
+                let sha256 = crate::hex::decode(&sha256).ok_or("a file's hash is damaged")?;
+                let measure = Some(super::Measure { length, sha256 });
+                Ok(Piece::Outside { origin: super::Origin::HostFile(path), measure })
+            }
+            #[cfg(not(any(feature = "native", target_family = "wasm")))]
             Self::File { .. } => Err("the body is a file; resume it where files can be read"),
         }
     }
