@@ -102,3 +102,4 @@ cases:
         operation: things.create_batch
         body: *two
         expect: { items: [{ value: { id: t1 } }, { error: { outcome: not_applied } }] }
+        lacking: { unsent: { items: [{ value: { id: t1 } }, { error: { outcome: unknown } }] } }

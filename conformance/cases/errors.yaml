@@ -85,6 +85,7 @@ cases:
         operation: things.create
         body: { name: a }
         expect: { error: { code: operation_unavailable, fault: server, outcome: not_applied, stop: not_retryable } }
+        lacking: { unsent: { error: { code: operation_unavailable, fault: server, outcome: unknown, stop: not_retryable } } }
 
   - name: statuses-have-their-own-kinds
     checks: [R32, usage.guidance]

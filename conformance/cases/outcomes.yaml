@@ -19,6 +19,13 @@ define:
     body: { name: a }
     options: { idempotency_key: k1 }
     expect: { error: { outcome: unknown } }
+  # A browser may have sent it twice, so that this turns away only the second copy.
+  - &turned-away
+    do: call
+    operation: things.create
+    body: { name: a }
+    expect: { error: { outcome: not_applied, intent: null } }
+    lacking: { unsent: { error: { outcome: unknown, intent: { $present: true } } } }
 
 cases:
   - name: a-2xx-that-will-not-decode-is-applied
@@ -66,14 +73,21 @@ cases:
     routes:
       POST /things:
         replies: [{ status: 400 }, { status: 401 }, { status: 403 }, { status: 404 }, { status: 422 }, { status: 429 }]
-    steps: [*refused, *refused, *refused, *refused, *refused, *refused, { do: pending, expect: { intents: [] } }]
+    steps:
+      - *refused
+      - *turned-away
+      - *turned-away
+      - *refused
+      - *refused
+      - *turned-away
+      - { do: pending, expect: { intents: [] }, lacking: { unsent: { intents: { $length: 3 } } } }
 
   - name: a-5xx-declared-as-refused-is-not-applied
     checks: [outcome.not-applied]
     client: *once
     routes:
       POST /things: { replies: [{ status: 503, code: overloaded }, { status: 503, code: replica_behind }] }
-    steps: [*refused, *refused]
+    steps: [*turned-away, *turned-away]
 
   - name: any-other-5xx-is-unknown
     checks: [outcome.unknown]

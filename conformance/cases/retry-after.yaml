@@ -60,6 +60,7 @@ cases:
         body: { name: a }
         options: { deadline_ms: 3600000 }
         expect: { error: { kind: rate_limited, outcome: not_applied, stop: deadline, retry_after_ms: 7200000 } }
+        lacking: { unsent: { error: { kind: rate_limited, outcome: unknown, stop: deadline, retry_after_ms: 7200000 } } }
 
   - name: a-huge-value-saturates
     checks: [time.retry-after]

@@ -116,6 +116,8 @@ cases:
 
   - name: a-replay-of-an-earlier-call-does-not-replace-the-token
     checks: [R23, token.one]
+    # In a browser the replay may be of this call's own unseen first copy.
+    needs: [unsent]
     routes:
       POST /notices: *writes-new
       POST /things: { replies: [{ status: 201, json: { id: t1 }, headers: { X-State-Token: z-old, Idempotent-Replayed: "true" } }] }

@@ -140,6 +140,10 @@ pub(crate) fn stored(folder: &Path, forbidden: &[&str]) -> io::Result<Vec<Failur
             failures.extend(stored(&entry.path(), forbidden)?);
             continue;
         }
+        // A browser's profile has links to its sockets.
+        if !entry.file_type()?.is_file() {
+            continue;
+        }
         let bytes = match fs::read(entry.path()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
             read => read?,
