@@ -36,6 +36,7 @@ fn survey() -> Result<(), Box<dyn Error>> {
         Language::Python => {
             fs::write(out.join("examples.py"), surefoot_generator::python_examples(model))?;
         }
+        Language::TypeScript => {}
     }
 
     println!("operations={}", model.primary_operations().count());

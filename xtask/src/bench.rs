@@ -28,6 +28,8 @@ enum Target {
     Python,
     /// The generator, which needs --corpus
     Generate,
+    #[value(aliases = ["typescript", "node"])]
+    Wasm,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -48,6 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
                 let corpus = options.corpus.as_ref().context("give --corpus DIR")?;
                 generate::compare(&std::path::absolute(corpus.join("openai.yaml"))?)
             }),
+            Target::Wasm => steps.run("Node", || crate::wasm::bench(&Server::start()?.url)),
         };
     }
     steps.finish()

@@ -31,6 +31,8 @@ pub struct Options {
 enum Language {
     Rust,
     Python,
+    #[value(alias = "wasm")]
+    Typescript,
 }
 
 /// What the generator said of a document, as lines of `NAME=VALUE`.
@@ -77,6 +79,7 @@ fn documents(options: &Options) -> Result<Vec<PathBuf>> {
 fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
     let language = match options.lang {
         Language::Rust => "rust",
+        Language::Typescript => "typescript",
         Language::Python => "python",
     };
     let out = target_dir().join("corpus").join(language).join(name);
@@ -100,6 +103,7 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
     let has_examples = survey.get("examples")? != "0";
     let compiled = match options.lang {
         Language::Rust => rust::compile(&out, has_examples, options.lint)?,
+        Language::Typescript => crate::wasm::check_sdk(&out, options.lint)?,
         Language::Python => python::compile(&out)?,
     };
     Ok(format!("{operations} | {} | {:.1}% | {compiled}", survey.get("types")?, typed * 100.0))

@@ -24,6 +24,9 @@ enum Target {
     /// The wheels `surefoot` and `surefoot-cli`
     #[value(alias = "wheel")]
     Python,
+    /// The npm package
+    #[value(aliases = ["typescript", "npm"])]
+    Wasm,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -38,6 +41,7 @@ pub fn run(options: &Options) -> Result<()> {
         match target {
             Target::Cli => steps.run("the surefoot binary", || cli(&dist)),
             Target::Python => steps.run("the wheels", || crate::python::wheels(&dist)),
+            Target::Wasm => steps.run("the npm package", || crate::wasm::dist(&dist)),
         };
     }
     steps.finish()

@@ -9,6 +9,7 @@ mod shell;
 mod steps;
 mod test;
 mod toolchains;
+mod wasm;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,8 @@ use clap::Parser;
 enum Task {
     /// Generate an SDK and pay through a failing network with it, beside a plain retry loop
     Demo(demo::Options),
+    /// Serve a page on which to pay through a failing network
+    Playground,
     /// Install missing toolchains, then lint, type-check and test
     Test(test::Options),
     /// Generate and compile an SDK for every document in a folder
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Task::Corpus(options) => corpus::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Dist(options) => dist::run(&options),
+        Task::Playground => wasm::playground(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

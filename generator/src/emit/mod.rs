@@ -13,6 +13,7 @@ pub(crate) mod python;
 pub(crate) mod rust;
 mod samples;
 mod secrets;
+mod typescript;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ use crate::output::{File, GenerateError, Plan};
 pub enum Language {
     Rust,
     Python,
+    TypeScript,
 }
 
 /// One SDK to write.
@@ -54,6 +56,7 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
         let sdk = match target.language {
             Language::Rust => rust::emit(model, target)?,
             Language::Python => python::emit(model, target)?,
+            Language::TypeScript => typescript::emit(model, target)?,
         };
         plan.add(&target.out, target.language.name(), sdk.files)?;
         instructions.push(sdk.instructions);
@@ -63,12 +66,13 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Rust, Self::Python];
+    pub const ALL: [Self; 3] = [Self::Rust, Self::Python, Self::TypeScript];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",
             Self::Python => "python",
+            Self::TypeScript => "typescript",
         }
     }
 }

@@ -63,6 +63,8 @@ pub enum GenerateError {
         "`--bundle` copies the runtime from a Surefoot checkout; give one with `--runtime DIR`"
     )]
     NothingToBundle,
+    #[error("the runtime to bundle is not built; run `cargo xtask dist {target}` in {}", .checkout.display())]
+    RuntimeNotBuilt { checkout: PathBuf, target: &'static str },
     #[error("`{name}` cannot name a {language} package; choose another with `--package`")]
     PackageName { name: String, language: &'static str },
     #[error("cannot {action} {}: {error}", .path.display())]

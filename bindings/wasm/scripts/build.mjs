@@ -1,0 +1,50 @@
+// Bundles src/ and generated/ into dist/. `cargo xtask dist wasm` makes generated/ and runs this.
+
+import { execFileSync } from "node:child_process";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { deflateRawSync } from "node:zlib";
+
+import { build } from "esbuild";
+
+process.chdir(resolve(import.meta.dirname, ".."));
+rmSync("dist", { recursive: true, force: true });
+
+const packed = deflateRawSync(readFileSync("generated/core_bg.wasm"), { level: 9, memLevel: 9 });
+// wasm-bindgen repeats a key of the imports, about which users' bundlers would warn.
+const glue = readFileSync("generated/core.js", "utf8").replace(
+  /(\n *"\.\.\/src\/host\.js": \w+,)+/,
+  "$1",
+);
+const inflater = `/*! Includes fflate.\n\n${readFileSync("node_modules/fflate/LICENSE", "utf8")}*/`;
+
+for (const host of ["node", "browser", "edge"]) {
+  const hostModules = {
+    name: "host modules",
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /\/platform\.js$/ }, () => ({
+        path: resolve(`src/platform/${host}.ts`),
+      }));
+      onResolve({ filter: /^packed-module$/ }, ({ path }) => ({ path, namespace: "packed" }));
+      onLoad({ filter: /./, namespace: "packed" }, () => ({ contents: packed, loader: "base64" }));
+      onLoad({ filter: /generated.core\.js$/ }, () => ({ contents: glue }));
+    },
+  };
+  await build({
+    absWorkingDir: process.cwd(),
+    entryPoints: ["src/index.ts"],
+    outfile: `dist/${host}.js`,
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    platform: host === "node" ? "node" : "browser",
+    external: ["undici"],
+    footer: { js: host === "browser" ? inflater : "" },
+    plugins: [hostModules],
+    logLevel: "warning",
+  });
+}
+
+copyFileSync("generated/core_bg.wasm", "dist/core.wasm");
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(`../../${name}`, `dist/${name}`);
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });

@@ -1,0 +1,119 @@
+// Turns what an application gives as a body into the core's terms.
+
+import * as core from "../generated/core.js";
+import { invalid } from "./errors.js";
+import { messageOf } from "./host.js";
+import { stringifyJson } from "./json.js";
+import { platform } from "./platform.js";
+import { bytesOf, readerOf } from "./reader.js";
+
+/** A stream can be read only once, so a call that has begun to send one is never retried. */
+export type Content =
+  Uint8Array | ArrayBuffer | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** The content of a file. */
+export type Upload = Content | FileUpload;
+
+export interface FileOptions {
+  name?: string | undefined;
+  /** Replaces the media type that the operation declares. */
+  type?: string | undefined;
+  /** The length of a stream, for servers that need it in advance. */
+  length?: number | undefined;
+}
+
+/** Content with a name and a media type. See {@link file} and {@link fileFromPath}. */
+export class FileUpload {
+  readonly #source: Content | { path: string };
+  readonly #options: FileOptions;
+
+  /** @internal */
+  constructor(source: Content | { path: string }, options: FileOptions) {
+    this.#source = source;
+    this.#options = options;
+  }
+
+  /** @internal */
+  static async open(upload: Upload, labelsItself: boolean): Promise<core.Body> {
+    const [source, options] =
+      upload instanceof FileUpload ? [upload.#source, upload.#options] : [upload, {}];
+    const own = source instanceof Blob && labelsItself ? (source as Partial<File>) : {};
+    const body = await bodyOf(source, options.length);
+    return body.labelled(options.type ?? (own.type || undefined), options.name ?? own.name);
+  }
+}
+
+export function file(content: Content | string, options: FileOptions = {}): FileUpload {
+  return new FileUpload(encode(content), options);
+}
+
+/** In Node, a file that is never held in memory, and that a journalled write can send again. */
+export function fileFromPath(path: string, options: FileOptions = {}): FileUpload {
+  if (!platform.files) throw invalid("only Node reads files by path; give a Blob or a File");
+  const [absolute, name] = platform.files.resolve(path);
+  return new FileUpload({ path: absolute }, { name, ...options });
+}
+
+/** A Blob up to this size is read at once, so that a journal can keep it. */
+const SMALL_BLOB = 8 << 20;
+
+async function bodyOf(source: Content | { path: string }, length?: number): Promise<core.Body> {
+  if (ArrayBuffer.isView(source)) return core.Body.bytes(bytesOf(source));
+  if (source instanceof ArrayBuffer) return core.Body.bytes(new Uint8Array(source));
+  if (source instanceof Blob) {
+    if (source.size > SMALL_BLOB) {
+      return core.Body.source({ open: () => readerOf(() => source.stream()) });
+    }
+    const bytes = await source.arrayBuffer().catch((error: unknown) => {
+      throw invalid(`the body cannot be read: ${messageOf(error)}`);
+    });
+    return core.Body.bytes(new Uint8Array(bytes));
+  }
+  if (!isUpload(source)) return core.Body.file((source as { path: string }).path);
+  const reader = readerOf(() => source as AsyncIterable<Uint8Array>);
+  return core.Body.stream(reader, length);
+}
+
+function isUpload(value: unknown): boolean {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    (ArrayBuffer.isView(value) ||
+      Symbol.asyncIterator in value ||
+      [ArrayBuffer, Blob, ReadableStream, FileUpload].some((Class) => value instanceof Class))
+  );
+}
+
+function encode<T>(content: T | string): T | Uint8Array {
+  return typeof content === "string" ? new TextEncoder().encode(content) : content;
+}
+
+/** @internal */
+export function json(value: unknown, what: string): string {
+  try {
+    return stringifyJson(value) ?? "null";
+  } catch (error) {
+    throw invalid(`${what} cannot be sent: ${messageOf(error)}`);
+  }
+}
+
+/** @internal */
+export async function setRaw(call: core.Call, body: string | Upload, labelsItself: boolean) {
+  const upload = encode(body);
+  if (!isUpload(upload)) throw invalid("the body must be text, bytes, a Blob or a stream");
+  call.body(await FileUpload.open(upload, labelsItself));
+}
+
+/** @internal */
+export async function setMultipart(call: core.Call, body: object) {
+  const members = Object.entries(body) as [string, unknown][];
+  const isFiles = ([, value]: [string, unknown]) =>
+    [value].flat().length > 0 && [value].flat().every(isUpload);
+  const fields = json(Object.fromEntries(members.filter((member) => !isFiles(member))), "the body");
+  for (const [name, value] of members.filter(isFiles)) {
+    for (const upload of [value].flat()) {
+      call.part(name, await FileUpload.open(upload as Upload, true));
+    }
+  }
+  call.multipart(fields);
+}

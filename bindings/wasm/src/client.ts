@@ -1,0 +1,186 @@
+import type * as core from "../generated/core.js";
+import { batchOf, type BatchResults } from "./batch.js";
+import { json } from "./bodies.js";
+import { linkTo, respond } from "./call.js";
+import { Credential } from "./credentials.js";
+import { invalid, text } from "./errors.js";
+import { Intent, handleOf } from "./intent.js";
+import type { Region } from "./meta.js";
+import type { ClientOptions, Options, RequestOptions } from "./options.js";
+import { readRecord, snake } from "./records.js";
+import { RawResponse, using } from "./response.js";
+import { setUp } from "./setup.js";
+import { State, split, states } from "./state.js";
+
+/** What a generated SDK says of its API. */
+export interface Api {
+  descriptor: string;
+  name?: string;
+  version?: string;
+  credentialVariable?: string;
+  baseUrlVariable?: string;
+  environments?: Record<string, string>;
+  /** The names of the members that hold decimal numbers. */
+  decimals?: string[];
+}
+
+/** `plain` assumes only HTTP. `standard` gives every write a key, and uses the whole envelope. */
+export type Contract = "standard" | "plain" | object;
+
+export interface Failover<C> {
+  client: C;
+  unresolved: Intent[];
+}
+
+/** @internal The replies of resumed writes, from which an operation can still be followed. */
+export const resumed = new WeakMap<object, core.Reply>();
+
+/** Makes calls. There is nothing to close or free. */
+export class Client {
+  /** A client without a document. Nothing touches the network until the first call. */
+  constructor(options: ClientOptions & { baseUrl: string; contract: Contract });
+  /** For generated code. */
+  constructor(options: ClientOptions, api: Api);
+  constructor(options: State | (ClientOptions & { contract?: Contract }), api?: Api) {
+    if (options instanceof State) {
+      states.set(this, options);
+    } else if (api) {
+      states.set(this, setUp(api, options));
+    } else {
+      const { contract, ...rest } = options ?? {};
+      if (!contract) throw invalid('give the client a `contract`: "standard", "plain" or your own');
+      const descriptor = typeof contract === "string" ? contract : json(contract, "the contract");
+      states.set(this, setUp({ descriptor }, rest));
+    }
+  }
+
+  get #state(): State {
+    return states.get(this)!;
+  }
+
+  /** A client of the same class, whose constructor does not run again. */
+  #copy(handle: core.Client, hooks = this.#state.hooks): this {
+    const state = new State(handle, hooks, this.#state);
+    return Reflect.construct(Client, [state], this.constructor) as this;
+  }
+
+  /** Calls a path under the base URL, with no description of it. */
+  async request(method: string, path: string, options: RequestOptions = {}): Promise<RawResponse> {
+    const { json, body, multipart, ...rest } = options;
+    if ([json, body, multipart].filter((one) => one !== undefined).length > 1) {
+      throw invalid("give only one of `json`, `body` and `multipart`");
+    }
+    const args = { json, body, multipart, options: rest };
+    return await respond(
+      this,
+      [text(method, "the method"), text(path, "the path")],
+      args,
+      "optional",
+    );
+  }
+
+  /** A copy with other options. It shares the session, the connections and the retry budget. */
+  withOptions(options: Options): this {
+    const [hooks, rest] = split(options, this.#state.hooks);
+    return this.#copy(this.#state.handle.withOptions(json(snake(rest), "the options")), hooks);
+  }
+
+  /**
+   * Sends a write again, with the same key and bytes, to learn its outcome. Nothing is sent if the
+   * server might execute it a second time.
+   */
+  async resume<T = unknown>(intent: Intent, options?: Options): Promise<RawResponse<T>> {
+    const reply = (await this.#resume(intent, options, false)) as core.Reply;
+    const response = new RawResponse<T>(reply, this.#state.decimals, true);
+    resumed.set(response, reply);
+    return response;
+  }
+
+  /** Resumes a batch, and gives the result of each item that was unknown. */
+  async resumeBatch<T = unknown>(intent: Intent, options?: Options): Promise<BatchResults<T>> {
+    const batch = (await this.#resume(intent, options, true)) as core.Batch;
+    return batchOf(batch, this.#state.decimals);
+  }
+
+  async #resume(intent: Intent, options: Options | undefined, asBatch: boolean) {
+    const [link, record] = linkTo(this, options);
+    try {
+      return await this.#state.handle.resume(handleOf(intent), record, link.extras(), asBatch);
+    } catch (error) {
+      throw link.explain(error);
+    } finally {
+      link.end();
+    }
+  }
+
+  /** The unresolved writes that no call is working on, oldest first. */
+  async pending(): Promise<Intent[]> {
+    return using(await this.#state.handle.pending(), intentsOf);
+  }
+
+  /** Forgets an unresolved write whose outcome you have found some other way. */
+  async dismiss(intent: Intent | string): Promise<boolean> {
+    const id = intent instanceof Intent ? intent.id : text(intent, "an intent's id");
+    return await this.#state.handle.dismiss(id);
+  }
+
+  /**
+   * A new client with a new session, in the named region or the first alternate. The `unresolved`
+   * writes stay with this client, to be resumed when its region returns.
+   */
+  async failover(to?: string | Region): Promise<Failover<this>> {
+    const { region, endpoint } = typeof to === "object" ? to : { region: to, endpoint: undefined };
+    return using(await this.#state.handle.failover(region, endpoint), (moved) => ({
+      client: this.#copy(moved.client()!),
+      unresolved: intentsOf(moved),
+    }));
+  }
+
+  /** The session's region, once it is known. */
+  get region(): string | undefined {
+    return this.#state.handle.region();
+  }
+
+  get alternates(): Region[] {
+    return readRecord(this.#state.handle.alternates());
+  }
+
+  /** The retries that the budget would allow now. */
+  get retryBudget(): number {
+    return this.#state.handle.retryBudget();
+  }
+
+  /** A copy that has seen no write yet. */
+  newSession(): this {
+    return this.#copy(this.#state.handle.newSession());
+  }
+
+  /** The session as text, such as for a cookie. */
+  exportSession(): string {
+    return this.#state.handle.exportSession();
+  }
+
+  /** A copy that reads what the exported session wrote. */
+  withSession(exported: string): this {
+    return this.#copy(this.#state.handle.withSession(text(exported, "an exported session")));
+  }
+
+  /** Forgets the session's state tokens, after the server has rejected one. */
+  resetSession(): void {
+    this.#state.handle.resetSession();
+  }
+
+  /** Replaces a credential, for this client and its copies. */
+  rotateCredential(credential: Credential | string, scheme?: string): void {
+    const next = Credential.from(credential);
+    this.#state.handle.rotate(scheme, Credential.handleOf(next));
+    // Only a callback is held weakly, and a running call may still be using an earlier one.
+    if (typeof credential !== "string") this.#state.kept.push(next);
+  }
+}
+
+function intentsOf(list: core.Intents): Intent[] {
+  const intents: Intent[] = [];
+  for (let handle; (handle = list.at(intents.length));) intents.push(new Intent(handle));
+  return intents;
+}

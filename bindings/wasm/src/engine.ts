@@ -1,0 +1,36 @@
+// Starts the WebAssembly module, when it is first needed.
+
+import { initSync } from "../generated/core.js";
+import { platform } from "./platform.js";
+
+/** The descriptor format that the core reads. */
+const FORMAT = 1;
+
+let started = false;
+
+/**
+ * Starts the runtime from a compiled module, for hosts that compile nothing at run time. Give it
+ * `surefoot/core.wasm` before making a client. Elsewhere there is no need to call it.
+ */
+export function init(module: WebAssembly.Module): void {
+  if (!started) initSync({ module });
+  started = true;
+}
+
+/** @internal */
+export function start(): void {
+  if (started) return;
+  if (!platform.module) {
+    throw new Error('import module from "surefoot/core.wasm", and call `init(module)` first');
+  }
+  init(new WebAssembly.Module(platform.module()));
+}
+
+/** Called by a generated SDK as it loads. */
+export function requireFormat(format: number): void {
+  if (format === FORMAT) return;
+  const remedy = format > FORMAT ? "upgrade the runtime" : "generate the SDK again";
+  throw new Error(
+    `the SDK uses descriptor format ${format} and this runtime reads format ${FORMAT}; ${remedy}`,
+  );
+}

@@ -1,0 +1,126 @@
+// The transport over `fetch`, which never says whether a failed request was sent.
+
+import { leaving, type Outflow } from "../generated/core.js";
+import { messageOf } from "./host.js";
+import type { Fetch } from "./options.js";
+import { ignore } from "./reader.js";
+import { headerPairs } from "./records.js";
+import { BROKEN, SOURCE, type Exchange, type Transport } from "./transport.js";
+
+const REGISTERED =
+  "Retry-After, RateLimit, RateLimit-Policy, Server-Timing, Deprecation, Sunset, Link, Location, " +
+  "Date, ETag, Content-Range, DPoP-Nonce, WWW-Authenticate";
+
+/** The origin of the page or worker. Servers have none. */
+function ownOrigin(): string | undefined {
+  return (globalThis as { origin?: string }).origin;
+}
+
+export class FetchTransport implements Transport {
+  readonly mayResend = ownOrigin() !== undefined;
+  /** The reply headers that the contract names. */
+  envelope = "";
+  /** What has passed the browser's checks before, and so is not failing them now. */
+  readonly #allowed = new Set<string>();
+  readonly #fetch: Fetch;
+
+  constructor(custom?: Fetch) {
+    this.#fetch = custom ?? ((url, init) => fetch(url, init));
+  }
+
+  send(
+    method: string,
+    url: string,
+    lines: string,
+    content: Uint8Array<ArrayBuffer> | Outflow | undefined,
+    _length: number | undefined,
+    ticket: number,
+  ): Exchange {
+    const controller = new AbortController();
+    let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+    let ended = false;
+
+    const begin = async (): Promise<number> => {
+      // Browsers stream a request's body only over HTTP/2, if at all.
+      const body =
+        content && "next" in content ? await gather(content, controller.signal) : content;
+      controller.signal.throwIfAborted();
+      // A browser has its own, and some would ask the server's permission to replace it.
+      const pairs = headerPairs(lines);
+      const headers = this.mayResend ? pairs.filter(([name]) => name !== "user-agent") : pairs;
+      const init: RequestInit = { method, headers, redirect: "manual", signal: controller.signal };
+      if (body) init.body = body;
+      // A cached reply could be older than the session's own writes.
+      if (this.mayResend && method === "GET") init.cache = "no-store";
+
+      exchange.fault = BROKEN;
+      leaving(ticket);
+      const response = await this.#request(url, init, headers);
+      const received: string[] = [];
+      const decoded = response.headers.has("content-encoding");
+      response.headers.forEach((value, name) => {
+        const isStale = decoded && (name === "content-encoding" || name === "content-length");
+        if (!isStale) received.push(name, value);
+      });
+      exchange.headers = received.join("\n");
+      reader = response.body?.getReader();
+      if (controller.signal.aborted) exchange.close();
+      // A browser says that there was a redirect, but not which.
+      return response.type === "opaqueredirect" ? 300 : response.status;
+    };
+
+    const exchange = {
+      head: Promise.resolve().then(begin),
+      headers: "",
+      fault: SOURCE,
+      async read() {
+        const piece = await reader?.read();
+        ended = !piece?.value;
+        return piece?.value;
+      },
+      close() {
+        if (ended) return;
+        controller.abort();
+        reader?.cancel().catch(ignore);
+      },
+    };
+    return exchange;
+  }
+
+  async #request(url: string, init: RequestInit, headers: [string, string][]): Promise<Response> {
+    const names = this.mayResend ? headers.map(([name]) => name).join(", ") : "";
+    const shape = this.mayResend ? `${init.method} ${new URL(url).origin} ${names}` : "";
+    try {
+      const response = await this.#fetch(url, init);
+      this.#allowed.add(shape);
+      return response;
+    } catch (error) {
+      const { origin, search } = new URL(url);
+      const looksLikeCors =
+        this.mayResend &&
+        error instanceof TypeError &&
+        origin !== ownOrigin() &&
+        navigator.onLine &&
+        !this.#allowed.has(shape);
+      const exposed = [this.envelope, REGISTERED].filter(Boolean).join(", ");
+      const advice =
+        `the request to ${origin} failed, and the browser does not say why. If the server is up, ` +
+        `check CORS: it must allow the origin ${ownOrigin()}, the method ${init.method} and the ` +
+        `headers ${names}; and on every reply it must expose ${exposed}`;
+      // The query may hold a credential.
+      const said = messageOf((error as Error | undefined)?.cause ?? error);
+      const message = looksLikeCors ? advice : search ? said.replaceAll(search, "") : said;
+      throw new Error(message, { cause: error });
+    }
+  }
+}
+
+async function gather(body: Outflow, signal: AbortSignal): Promise<Blob> {
+  const pieces: Blob[] = [];
+  try {
+    for (let piece; !signal.aborted && (piece = await body.next());) pieces.push(new Blob([piece]));
+    return new Blob(pieces);
+  } finally {
+    body.free();
+  }
+}

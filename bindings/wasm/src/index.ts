@@ -1,0 +1,59 @@
+/**
+ * The runtime under every Surefoot SDK: an API client that never repeats a write by accident, and
+ * always says whether it happened.
+ *
+ * @packageDocumentation
+ */
+
+export type { BatchItem, BatchResults } from "./batch.js";
+export { FileUpload, file, fileFromPath } from "./bodies.js";
+export type { Content, FileOptions, Upload } from "./bodies.js";
+export type { Call } from "./call.js";
+export { Client } from "./client.js";
+export type { Contract, Failover } from "./client.js";
+export { Credential, DpopKey } from "./credentials.js";
+export type { ExchangeOptions, IssuedToken, OAuthOptions, TokenCallback } from "./credentials.js";
+export { init } from "./engine.js";
+export {
+  AuthenticationError,
+  CancelledError,
+  ConflictError,
+  ConnectionError,
+  DecodeError,
+  InvalidInputError,
+  NotFoundError,
+  OperationFailedError,
+  PermissionDeniedError,
+  RateLimitError,
+  RegionError,
+  ServerError,
+  StatusError,
+  SurefootError,
+  SurefootError as Error,
+  TimeoutError,
+  UnknownOutcomeError,
+} from "./errors.js";
+export type { ErrorFacts, ErrorKind, Outcome, StopReason } from "./errors.js";
+export { Intent } from "./intent.js";
+export { Journal } from "./journal.js";
+export { Decimal, parseJson, stringifyJson } from "./json.js";
+export type { Int64 } from "./json.js";
+export type * from "./meta.js";
+export { OperationHandle } from "./operation.js";
+export type { OperationSource, OperationStatus, WatchOptions } from "./operation.js";
+export type * from "./options.js";
+export type { Listing, Page } from "./pages.js";
+export type { UnknownVariant, Unrecognised } from "./resource.js";
+export { RawResponse, ResponseHead } from "./response.js";
+export type { Download, EventStream, StreamEvent, Streaming } from "./streams.js";
+
+// For generated code.
+export { batch } from "./batch.js";
+export { send } from "./call.js";
+export type { Arguments } from "./call.js";
+export type { Api } from "./client.js";
+export { requireFormat } from "./engine.js";
+export { attachOperation, startOperation } from "./operation.js";
+export { listing } from "./pages.js";
+export { Resource, resource } from "./resource.js";
+export { download, stream } from "./streams.js";

@@ -1,0 +1,46 @@
+import * as core from "../generated/core.js";
+import { start } from "./engine.js";
+import { invalid, text } from "./errors.js";
+import type { RetryClass } from "./options.js";
+import { readRecord } from "./records.js";
+
+const handles = new WeakMap<Intent, core.Intent>();
+
+/** A write, fixed before its first attempt. Only {@link Intent.export} shows its URL and body. */
+export class Intent {
+  declare readonly id: string;
+  declare readonly operation: string;
+  declare readonly method: string;
+  declare readonly key?: string;
+  declare readonly retryClass: RetryClass;
+  declare readonly tenant?: string;
+  declare readonly region?: string;
+  /** From the Unix epoch. */
+  declare readonly firstSentMs: number;
+  /** Its URL and body were not kept, so only calling again with its key resolves it. */
+  declare readonly redacted: boolean;
+
+  /** @internal */
+  constructor(handle: core.Intent) {
+    handles.set(this, handle);
+    Object.assign(this, readRecord(handle.summary()));
+  }
+
+  /** Reads what `export` wrote, in this or any other language. */
+  static import(exported: string): Intent {
+    start();
+    return new Intent(new core.Intent(text(exported, "an exported intent")));
+  }
+
+  /** Text to store. It holds the request's URL and body, but no credential. */
+  export(): string {
+    return handleOf(this).export();
+  }
+}
+
+/** @internal */
+export function handleOf(intent: Intent): core.Intent {
+  const handle = handles.get(intent);
+  if (!handle) throw invalid("that is not an Intent; `Intent.import` reads an exported one");
+  return handle;
+}

@@ -1,0 +1,147 @@
+// A durable journal. It only stores; the core decides what each entry means.
+
+import { text } from "./errors.js";
+import { platform } from "./platform.js";
+import { ignore } from "./reader.js";
+
+/** @internal */
+export interface Entry {
+  format: number;
+  id: string;
+  applied: boolean;
+  firstSentMs: number;
+  intent: string;
+}
+
+/** @internal Its locks are shared with other tabs or processes, and end with their holder. */
+export interface Store {
+  /** Runs `work` while nobody else is doing so for this id. */
+  exclusive<T>(id: string, work: () => Promise<T>): Promise<T>;
+  /** Takes a lock that others may take too. Gives the function that releases it. */
+  hold(id: string): Promise<() => Promise<void>>;
+  isHeld(id: string): Promise<boolean>;
+  get(id: string): Promise<Entry | undefined>;
+  /** Like `delete`, it is durable when it resolves. */
+  put(entry: Entry): Promise<void>;
+  delete(id: string): Promise<void>;
+  list(applied: boolean): Promise<Entry[]>;
+}
+
+const FORMAT = 1;
+/** Starts the id of an entry that only remembers the key of a batch's item. */
+const ITEM_KEY = "item:";
+
+/** Locks on their way out. Every journal here waits for them, as two may share a name. */
+const releases = new Set<Promise<unknown>>();
+
+function releasing(work: Promise<unknown>): void {
+  const done: Promise<unknown> = work.catch(ignore).then(() => releases.delete(done));
+  releases.add(done);
+}
+
+function checked<T extends Entry | undefined>(entry: T): T {
+  if (!entry || entry.format === FORMAT) return entry;
+  throw new Error(`the journal has an entry of format ${entry.format}; upgrade the SDK`);
+}
+
+/**
+ * Keeps each write from before it is sent until its outcome is known, so that it survives a crash,
+ * a reload or a closed tab. Several tabs or processes may use one at once.
+ */
+export class Journal {
+  readonly #store: Store;
+
+  /** In Node, `name` is the path of a folder. In a browser it names an IndexedDB database. */
+  constructor(name: string) {
+    this.#store = platform.store(text(name, "a journal's name"));
+  }
+
+  /**
+   * Forgets the applied writes that had the caller's own key and are older than this, and says how
+   * many. Until then, such a key is refused once the server may have forgotten it.
+   */
+  async forgetSettled(olderThanMs: number): Promise<number> {
+    let forgotten = 0;
+    const items = (await this.#store.list(false)).filter(({ id }) => id.startsWith(ITEM_KEY));
+    for (const { id, applied, firstSentMs } of [...(await this.#store.list(true)), ...items]) {
+      if (firstSentMs <= Date.now() - olderThanMs && (await this.#remove(id, applied))) forgotten++;
+    }
+    return forgotten;
+  }
+
+  /** @internal */
+  begin(id: string, intent: string, firstSentMs: number) {
+    const store = this.#store;
+    let release: (() => Promise<void>) | undefined;
+    let over = false;
+
+    const open = async () => {
+      const earlier = checked(await store.get(id));
+      lease.applied = !!earlier?.applied;
+      lease.running = !!earlier && (await store.isHeld(id));
+      release = await store.hold(id);
+      if (!earlier) await store.put({ format: FORMAT, id, applied: false, firstSentMs, intent });
+      return earlier?.intent;
+    };
+
+    const record = async (settled: string | undefined, remember: boolean) => {
+      const entry = checked(await store.get(id));
+      await release?.();
+      if (!entry) return;
+      const isKept = remember && (settled !== undefined || entry.applied);
+      if (!isKept && !(await store.isHeld(id))) await store.delete(id);
+      else if (settled && !entry.applied)
+        await store.put({ ...entry, applied: true, intent: settled });
+    };
+
+    const lease = {
+      applied: false,
+      running: false,
+      earlier: Promise.all(releases).then(() => store.exclusive(id, open)),
+      /** `settled` is what to remember of a write that was applied. */
+      settle(settled: string | undefined, remember: boolean): Promise<void> {
+        over = true;
+        const recorded = store.exclusive(id, () => record(settled, remember));
+        releasing(recorded.finally(() => release?.()));
+        return recorded;
+      },
+      release(): void {
+        if (!over) releasing(lease.earlier.finally(() => release?.()));
+        over = true;
+      },
+    };
+    return lease;
+  }
+
+  /** @internal */
+  async pending(): Promise<string[]> {
+    await Promise.all(releases);
+    const store = this.#store;
+    const entries = (await store.list(false)).map(checked);
+    const intents: string[] = [];
+    for (const { id } of entries.sort((a, b) => a.firstSentMs - b.firstSentMs)) {
+      // It may have been settled since it was listed.
+      const entry = await store.exclusive(id, () => this.#free(id));
+      if (entry && !entry.applied) intents.push(entry.intent);
+    }
+    return intents;
+  }
+
+  /** @internal */
+  async dismiss(id: string): Promise<boolean> {
+    await Promise.all(releases);
+    return this.#remove(id, false);
+  }
+
+  async #free(id: string): Promise<Entry | undefined> {
+    return (await this.#store.isHeld(id)) ? undefined : checked(await this.#store.get(id));
+  }
+
+  #remove(id: string, applied: boolean): Promise<boolean> {
+    return this.#store.exclusive(id, async () => {
+      const matches = (await this.#free(id))?.applied === applied;
+      if (matches) await this.#store.delete(id);
+      return matches;
+    });
+  }
+}

@@ -1,0 +1,148 @@
+import type * as core from "../generated/core.js";
+import { begin, type Arguments } from "./call.js";
+import { resumed, type Client } from "./client.js";
+import { CancelledError, invalid, text } from "./errors.js";
+import { readRecord } from "./records.js";
+import { ResponseHead, decodeItem, using, type RawResponse } from "./response.js";
+import { Sequence } from "./sequence.js";
+import { Link, listen } from "./state.js";
+
+export interface OperationStatus<
+  Resource = unknown,
+  State = unknown,
+  Progress = unknown,
+  Result = unknown,
+> {
+  /** As the server gave it. */
+  resource: Resource;
+  state?: State;
+  settled: boolean;
+  succeeded?: boolean;
+  /** Whether starting it again may succeed. */
+  retryable: boolean;
+  progress?: Progress;
+  result?: Result;
+  error?: unknown;
+}
+
+export interface WatchOptions {
+  /** When it passes, the operation goes on, and the last status is not `settled`. */
+  timeoutMs?: number | undefined;
+  /** Stops the waiting, and not the operation. */
+  signal?: AbortSignal | undefined;
+  pollIntervalMs?: number | undefined;
+  /** With `false`, it polls even if the API has a stream. */
+  streaming?: boolean | undefined;
+}
+
+/** What {@link OperationHandle.export} gave, an operation's id, or the reply of a resumed write. */
+export type OperationSource = string | { id: string; params?: object } | RawResponse;
+
+/** A long-running operation that has been started. */
+export class OperationHandle<
+  Resource = unknown,
+  State = unknown,
+  Progress = unknown,
+  Result = unknown,
+> {
+  readonly id: string | undefined;
+  /** The reply that made this handle. */
+  readonly response: ResponseHead;
+  readonly #handle: core.Operation;
+  readonly #link: Link;
+
+  /** @internal */
+  constructor(handle: core.Operation, link: Link) {
+    link.end();
+    this.#handle = handle;
+    this.#link = link;
+    this.id = handle.id();
+    this.response = using(handle.status(), (item) =>
+      using(item.reply(), (reply) => new ResponseHead(reply)),
+    );
+  }
+
+  /** The last known status. */
+  get status(): OperationStatus<Resource, State, Progress, Result> {
+    return using(this.#handle.status(), this.#read);
+  }
+
+  /** Text to store, from which the operation can be followed later. */
+  export(): string {
+    return this.#handle.export();
+  }
+
+  async poll(): Promise<OperationStatus<Resource, State, Progress, Result>> {
+    return using(await this.#handle.ask(false), this.#read);
+  }
+
+  /** Asks the server to stop the operation. */
+  async cancel(): Promise<OperationStatus<Resource, State, Progress, Result>> {
+    return using(await this.#handle.ask(true), this.#read);
+  }
+
+  /** The current status and then each change, until it settles or the timeout passes. */
+  async *watch(
+    options: WatchOptions = {},
+  ): AsyncGenerator<OperationStatus<Resource, State, Progress, Result>, void, undefined> {
+    const { timeoutMs, pollIntervalMs, streaming = true, signal } = options;
+    const signals = this.#link.hooks.signals.concat(signal ?? []);
+    const link = new Link(this.#link.state, { signals });
+    const sequence = new Sequence(this.#handle.watch(timeoutMs, pollIntervalMs, streaming), link);
+    const stop = listen(signals, () => sequence.close());
+    try {
+      yield* sequence.read(this.#read);
+    } finally {
+      stop();
+    }
+    if (signals.some((one) => one.aborted) && !this.status.settled) {
+      const message = "cancelled while waiting; the operation goes on";
+      const facts = { kind: "cancelled", stop: "cancelled", outcome: "applied", message } as const;
+      throw link.explain(new CancelledError(facts));
+    }
+  }
+
+  /** Waits until it settles. If it does so without success, this throws `OperationFailedError`. */
+  async wait(
+    options: WatchOptions & {
+      onProgress?: (status: OperationStatus<Resource, State, Progress, Result>) => void;
+    } = {},
+  ): Promise<OperationStatus<Resource, State, Progress, Result>> {
+    for await (const status of this.watch(options)) options.onProgress?.(status);
+    return using(this.#handle.result(), this.#read);
+  }
+
+  readonly #read = (item: core.Item): OperationStatus<Resource, State, Progress, Result> => ({
+    ...readRecord<OperationStatus<Resource, State, Progress, Result>>(
+      item.info(),
+      this.#link.state.decimals,
+    ),
+    resource: (item.text() ? decodeItem(item, this.#link.state.decimals) : undefined) as Resource,
+  });
+}
+
+/** Starts a long-running operation. For generated code. */
+export async function startOperation<Resource, State, Progress, Result>(
+  client: Client,
+  descriptor: string,
+  args: Arguments,
+): Promise<OperationHandle<Resource, State, Progress, Result>> {
+  return new OperationHandle(...(await begin(client, descriptor, args, (call) => call.start())));
+}
+
+/** Follows an operation that was started earlier. For generated code. */
+export async function attachOperation<Resource, State, Progress, Result>(
+  client: Client,
+  descriptor: string,
+  source: OperationSource,
+  options: Arguments["options"],
+): Promise<OperationHandle<Resource, State, Progress, Result>> {
+  const reply = typeof source === "object" ? resumed.get(source) : undefined;
+  if (!reply && source instanceof ResponseHead) throw invalid("that reply is not from `resume`");
+  const byId = typeof source === "object" && "id" in source ? source : undefined;
+  const saved = reply ? "" : text(byId ? byId.id : source, "an operation's id or export");
+  const attach = (call: core.Call) =>
+    reply ? call.attachReply(reply) : call.attach(saved, !!byId);
+  const args = { params: byId?.params, options };
+  return new OperationHandle(...(await begin(client, descriptor, args, attach)));
+}

@@ -1,0 +1,69 @@
+import { begin, type Arguments } from "./call.js";
+import type { Client } from "./client.js";
+import { invalid } from "./errors.js";
+import { readRecord } from "./records.js";
+import { RawResponse, decodeItem, using } from "./response.js";
+import { Sequence } from "./sequence.js";
+
+export interface Page<Item, Body = unknown> {
+  items: Item[];
+  /** Text to store. As the option `cursor`, it continues after this page. */
+  cursor: string;
+  last: boolean;
+  /** The release that a change feed is at. */
+  release?: string;
+  response: RawResponse<Body>;
+}
+
+/** The items of a listing, across its pages. Nothing is sent until it is read. */
+export interface Listing<Item, Body = unknown> extends AsyncIterable<Item> {
+  pages(): AsyncGenerator<Page<Item, Body>, void, undefined>;
+  firstPage(): Promise<Page<Item, Body>>;
+  /** Every item, or the first `limit`. */
+  toArray(limit?: number): Promise<Item[]>;
+}
+
+/** For generated code. */
+export function listing<Item, Body>(
+  client: Client,
+  descriptor: string,
+  args: Arguments,
+): Listing<Item, Body> {
+  async function open(): Promise<Sequence> {
+    return new Sequence(...(await begin(client, descriptor, args, (call) => call.pages())));
+  }
+
+  async function* pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
+    const sequence = await open();
+    const { decimals } = sequence.link.state;
+    yield* sequence.read((item) => ({
+      ...readRecord<Page<Item, Body>>(item.info()),
+      items: decodeItem(item, decimals) as Item[],
+      response: using(item.reply(), (reply) => new RawResponse<Body>(reply, decimals, false)),
+    }));
+  }
+
+  async function* lists(): AsyncGenerator<Item[], void, undefined> {
+    const sequence = await open();
+    yield* sequence.read((item) => decodeItem(item, sequence.link.state.decimals) as Item[]);
+  }
+
+  return {
+    pages,
+    async *[Symbol.asyncIterator]() {
+      for await (const items of lists()) for (const item of items) yield item;
+    },
+    async firstPage() {
+      for await (const page of pages()) return page;
+      throw invalid("that cursor is the last page's; look at `page.last` before going on");
+    },
+    async toArray(limit = Infinity) {
+      const all: Item[] = [];
+      if (limit <= 0) return all;
+      for await (const items of lists()) {
+        for (const item of items) if (all.push(item) >= limit) return all;
+      }
+      return all;
+    },
+  };
+}

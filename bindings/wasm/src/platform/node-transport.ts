@@ -1,0 +1,214 @@
+// The transport for Node, over undici's dispatcher, which says when a request is first written.
+
+import { rootCertificates } from "node:tls";
+import { createGunzip, type Gunzip } from "node:zlib";
+
+import { Agent, EnvHttpProxyAgent, ProxyAgent, type Dispatcher } from "undici";
+
+import { leaving, type Outflow } from "../../generated/core.js";
+import type { NetworkOptions } from "../options.js";
+import { BROKEN, CERTIFICATE, NOT_SENT, SOURCE } from "../transport.js";
+import type { Exchange, Transport } from "../transport.js";
+
+/** How much of a reply may wait unread before the socket is paused. */
+const BUFFERED = 256 << 10;
+const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])(:|$)/;
+const PROXY_VARIABLES = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+
+type Route = (origin: string) => Dispatcher;
+
+/** Clients with no settings of their own share connections. Idle ones keep no process alive. */
+let usual: Route | undefined;
+
+function routeOf(network: NetworkOptions): Route {
+  const { connectTimeoutMs = 5000, proxy, clientCertificate: own } = network;
+  const tls = {
+    timeout: connectTimeoutMs,
+    ...(network.rootCertificates && { ca: [...rootCertificates, ...network.rootCertificates] }),
+    ...(own && { cert: own, key: own }),
+  };
+  // The core keeps the time.
+  const options = { connect: tls, headersTimeout: 0, bodyTimeout: 0 };
+  const proxied = { ...options, requestTls: tls, proxyTls: { timeout: connectTimeoutMs } };
+  if (proxy) {
+    const agent = new ProxyAgent({ ...proxied, uri: proxy });
+    return () => agent;
+  }
+  const direct = new Agent(options);
+  if (proxy === false || !PROXY_VARIABLES.some((name) => process.env[name])) return () => direct;
+  const byEnvironment = new EnvHttpProxyAgent(proxied);
+  return (origin) => (LOOPBACK.test(origin) ? direct : byEnvironment);
+}
+
+export class NodeTransport implements Transport {
+  readonly mayResend = false;
+  readonly #route: Route;
+
+  constructor(network?: NetworkOptions) {
+    this.#route = network ? routeOf(network) : (usual ??= routeOf({}));
+  }
+
+  send(
+    method: string,
+    url: string,
+    lines: string,
+    content: Uint8Array | Outflow | undefined,
+    length: number | undefined,
+    ticket: number,
+  ): Exchange {
+    const exchange = new NodeExchange(ticket);
+    const headers = lines ? lines.split("\n") : [];
+    // A range counts bytes as they were sent, so the whole file must be sent that way.
+    if (!/^(accept-encoding|range)$/m.test(lines)) headers.push("accept-encoding", "gzip");
+    if (length !== undefined) headers.push("content-length", String(length));
+    const body = content && "next" in content ? exchange.upload(content) : content;
+    const end = url.indexOf("/", url.indexOf("//") + 2);
+    const [origin, path] = end < 0 ? [url, "/"] : [url.slice(0, end), url.slice(end)];
+    try {
+      const request = { origin, path, method, headers, body } as Dispatcher.DispatchOptions;
+      this.#route(origin).dispatch(request, exchange);
+    } catch (error) {
+      exchange.onResponseError(undefined, error as Error);
+    }
+    return exchange;
+  }
+}
+
+class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
+  readonly head: Promise<number>;
+  headers = "";
+  fault = NOT_SENT;
+
+  readonly #ticket: number;
+  #answer!: (status: number) => void;
+  #refuse!: (error: Error) => void;
+  #controller: Dispatcher.DispatchController | undefined;
+  #outflow: Outflow | undefined;
+  #isCompressed = false;
+  #gunzip: Gunzip | undefined;
+  #pieces: Uint8Array[] = [];
+  #waiting = 0;
+  /** `null` once the reply is whole. */
+  #end: Error | null | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(ticket: number) {
+    this.#ticket = ticket;
+    this.head = new Promise((resolve, reject) => {
+      this.#answer = resolve;
+      this.#refuse = reject;
+    });
+  }
+
+  upload(outflow: Outflow): AsyncIterable<Uint8Array> {
+    this.#outflow = outflow;
+    return this.#upload();
+  }
+
+  async *#upload(): AsyncGenerator<Uint8Array> {
+    for (;;) {
+      // Ending quietly would make a part of the body look like the whole.
+      if (!this.#outflow) throw new Error("the request was abandoned");
+      const piece = await this.#outflow.next().catch((error: Error) => {
+        this.fault = SOURCE;
+        throw error;
+      });
+      if (!piece) return;
+      yield piece;
+    }
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    // Only the core may decide to send a request again.
+    if (this.#end !== undefined || this.#controller) {
+      return controller.abort(this.#end ?? new Error("the connection was lost"));
+    }
+    this.#controller = controller;
+    this.fault = BROKEN;
+    leaving(this.#ticket);
+  }
+
+  onResponseStart(
+    _: unknown,
+    status: number,
+    headers: Record<string, string | string[] | undefined>,
+  ): void {
+    if (status < 200) return;
+    this.#isCompressed = /^(x-)?gzip$/i.test(String(headers["content-encoding"]));
+    let lines = "";
+    for (const name in headers) {
+      if (this.#isCompressed && /^content-(encoding|length)$/.test(name)) continue;
+      const value = headers[name];
+      lines += `${name}\n${typeof value === "string" ? value : value?.join(`\n${name}\n`)}\n`;
+    }
+    this.headers = lines;
+    this.#answer(status);
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, piece: Uint8Array): void {
+    if (!this.#isCompressed) return this.#push(piece);
+    this.#gunzip ??= createGunzip({ chunkSize: 64 << 10 })
+      .on("data", (plain: Uint8Array) => this.#push(plain))
+      .on("drain", () => controller.resume())
+      .on("end", () => this.#finish(null))
+      .on("error", (error) => this.#abort(error));
+    if (!this.#gunzip.write(piece)) controller.pause();
+  }
+
+  onResponseEnd(): void {
+    if (this.#gunzip) this.#gunzip.end();
+    else this.#finish(null);
+  }
+
+  onResponseError(_: unknown, error: Error & { code?: string }): void {
+    const isCertificate = /CERT|ISSUER|UNABLE_TO_VERIFY|INVALID_(CA|PURPOSE)/.test(`${error.code}`);
+    if (this.fault === NOT_SENT && isCertificate) this.fault = CERTIFICATE;
+    const doing = this.#controller ? "the connection broke" : "cannot connect";
+    const why = error.message || error.code;
+    this.#finish(this.fault === SOURCE ? error : new Error(`${doing}: ${why}`));
+  }
+
+  read(): Uint8Array | undefined | Promise<Uint8Array | undefined> {
+    const piece = this.#pieces.shift();
+    if (piece) {
+      this.#waiting -= piece.length;
+      return piece;
+    }
+    if (this.#end === null) return undefined;
+    if (this.#end) return Promise.reject(this.#end);
+    return new Promise<void>((resolve) => {
+      this.#wake = resolve;
+      // Not at once, since the core is in the middle of this call.
+      queueMicrotask(() => (this.#gunzip ?? this.#controller)?.resume());
+    }).then(() => this.read());
+  }
+
+  close(): void {
+    if (this.#end === undefined) this.#abort(new Error("the request was abandoned"));
+    this.#pieces = [];
+    this.#outflow?.free();
+    this.#outflow = undefined;
+  }
+
+  #push(piece: Uint8Array): void {
+    this.#pieces.push(piece);
+    this.#waiting += piece.length;
+    if (this.#waiting > BUFFERED) (this.#gunzip ?? this.#controller)?.pause();
+    this.#wake?.();
+  }
+
+  #abort(error: Error): void {
+    this.#finish(error);
+    this.#controller?.abort(error);
+  }
+
+  #finish(end: Error | null): void {
+    if (this.#end !== undefined) return;
+    this.#end = end;
+    if (end) {
+      this.#refuse(end);
+      this.#gunzip?.destroy();
+    }
+    this.#wake?.();
+  }
+}

@@ -1,0 +1,85 @@
+import type * as core from "../generated/core.js";
+import { decode } from "./host.js";
+import { parseJson } from "./json.js";
+import type { Meta } from "./meta.js";
+import { headerPairs, readRecord } from "./records.js";
+
+/** A reply's status and headers, and what the runtime read from them. */
+export class ResponseHead {
+  readonly status: number;
+  #meta: Meta | string;
+  #headers: Headers | string;
+
+  /** @internal It copies what it needs, so that the handle can be freed at once. */
+  constructor(reply: core.Reply) {
+    this.status = reply.status();
+    this.#meta = reply.meta();
+    this.#headers = reply.headers();
+  }
+
+  get meta(): Meta {
+    if (typeof this.#meta === "string") this.#meta = readRecord<Meta>(this.#meta);
+    return this.#meta;
+  }
+
+  get headers(): Headers {
+    if (typeof this.#headers === "string") this.#headers = new Headers(headerPairs(this.#headers));
+    return this.#headers;
+  }
+}
+
+/** A successful reply, read whole. */
+export class RawResponse<Body = unknown> extends ResponseHead {
+  readonly #bytes: Uint8Array<ArrayBuffer>;
+  readonly #decimals: ReadonlySet<string> | undefined;
+  #json: unknown;
+  #fault: Error | undefined;
+
+  /** @internal Only the handle can say what an unusable body means, so `check` asks it now. */
+  constructor(reply: core.Reply, decimals: ReadonlySet<string> | undefined, check: boolean) {
+    super(reply);
+    this.#bytes = reply.bytes();
+    this.#decimals = decimals;
+    try {
+      if (check) this.json();
+    } catch {
+      this.#fault = reply.undecodable("the reply is not JSON");
+    }
+  }
+
+  bytes(): Uint8Array<ArrayBuffer> {
+    return this.#bytes;
+  }
+
+  text(): string {
+    return decode(this.#bytes);
+  }
+
+  /** The body, with large integers as `bigint`. An empty one is `undefined`. */
+  json<T = Body>(): T {
+    if (this.#fault) throw this.#fault;
+    if (this.#bytes.length) this.#json ??= parseJson(this.text(), this.#decimals);
+    return this.#json as T;
+  }
+}
+
+/** Gives a handle to `use`, and then frees it. @internal */
+export function using<Handle extends { free(): void }, T>(
+  handle: Handle,
+  use: (_: Handle) => T,
+): T {
+  try {
+    return use(handle);
+  } finally {
+    handle.free();
+  }
+}
+
+/** The value of a JSON text that a reply brought. @internal */
+export function decodeItem(item: core.Item, decimals?: ReadonlySet<string>): unknown {
+  try {
+    return parseJson(item.text(), decimals);
+  } catch {
+    throw using(item.reply(), (reply) => reply.undecodable("an event's data is not JSON"));
+  }
+}

@@ -1,0 +1,65 @@
+// The one handle for everything that arrives in parts.
+
+import type * as core from "../generated/core.js";
+import { invalid } from "./errors.js";
+import { ResponseHead, using } from "./response.js";
+import type { Link } from "./state.js";
+
+/** Reads nothing ahead, and is freed as soon as it is closed. */
+export class Sequence {
+  readonly link: Link;
+  #handle: core.Sequence | undefined;
+  #cursor: string | undefined;
+  #started = false;
+
+  constructor(handle: core.Sequence, link: Link) {
+    this.#handle = handle;
+    this.link = link;
+  }
+
+  head(): ResponseHead {
+    return using(this.#handle!.reply()!, (reply) => new ResponseHead(reply));
+  }
+
+  cursor(): string | undefined {
+    return this.#handle ? this.#handle.cursor() : this.#cursor;
+  }
+
+  /** Closes it when the loop ends, however it does. */
+  async *read<T>(convert: (item: core.Item) => T): AsyncGenerator<T, void, undefined> {
+    this.#claim();
+    try {
+      for (let item; (item = await this.#handle?.next());) yield using(item, convert);
+    } catch (error) {
+      throw this.link.explain(error);
+    } finally {
+      this.close();
+    }
+  }
+
+  async bytes(): Promise<Uint8Array<ArrayBuffer>> {
+    this.#claim();
+    try {
+      if (!this.#handle) throw invalid("the download has been closed");
+      return await this.#handle.bytes();
+    } catch (error) {
+      throw this.link.explain(error);
+    } finally {
+      this.close();
+    }
+  }
+
+  close(): void {
+    this.#cursor = this.cursor();
+    this.#handle?.close();
+    this.#handle?.free();
+    this.#handle = undefined;
+    this.link.end();
+  }
+
+  /** A second reading would look like an empty reply. */
+  #claim(): void {
+    if (this.#started) throw invalid("a stream or a download can be read only once");
+    this.#started = true;
+  }
+}

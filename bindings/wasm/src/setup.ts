@@ -1,0 +1,94 @@
+// Builds the core's client from an application's options.
+
+import * as core from "../generated/core.js";
+import { json } from "./bodies.js";
+import type { Api } from "./client.js";
+import { Credential } from "./credentials.js";
+import { start } from "./engine.js";
+import { invalid } from "./errors.js";
+import { FetchTransport } from "./fetch.js";
+import { Journal } from "./journal.js";
+import type { ClientEvent } from "./meta.js";
+import type { ClientOptions } from "./options.js";
+import { platform } from "./platform.js";
+import { readRecord, snake } from "./records.js";
+import { State, split, weakly } from "./state.js";
+
+/** An environment variable that is set and not empty. */
+function variable(name: string | undefined): string | undefined {
+  const host = globalThis as { process?: { env?: Record<string, string | undefined> } };
+  return (name && host.process?.env?.[name]) || undefined;
+}
+
+export function setUp(api: Api, options: ClientOptions & { environment?: string | undefined }) {
+  const { token, credential, credentials, journal, onEvent, log, fetch, network, ...a } = options;
+  const { baseUrl, environment, principal, region, budget, pacing, allowPlainHttp, ...b } = a;
+  const [hooks, perCall] = split(b, { signals: [] });
+  if (token !== undefined && credential !== undefined) {
+    throw invalid("give either `token` or `credential`");
+  }
+  if (network && (fetch || !platform.transport)) {
+    throw invalid("`network` is for Node's own transport, and has no effect on `fetch`");
+  }
+  start();
+
+  const kept: unknown[] = [];
+  const hold = <A extends unknown[], R>(callback: (...args: A) => R) => {
+    kept.push(callback);
+    return weakly(callback);
+  };
+  const own = fetch ? undefined : platform.transport?.(network);
+  const transport = own ?? new FetchTransport(fetch && hold(fetch));
+  const settings = snake({
+    baseUrl: urlOf(api, baseUrl, environment),
+    name: api.name,
+    version: api.version,
+    platform: platform.name,
+    options: snake(perCall),
+    ...{ principal, region, budget, pacing, allowPlainHttp },
+  });
+
+  const given = credential ?? token ?? (credentials ? undefined : variable(api.credentialVariable));
+  const named = Object.entries(credentials ?? {}) as [string | undefined, Credential | string][];
+  if (given !== undefined) named.push([undefined, given]);
+  const schemes = named.map(([scheme, one]) => [scheme, Credential.from(one)] as const);
+  const store = typeof journal === "string" ? new Journal(journal) : journal;
+  if (store !== undefined && !(store instanceof Journal)) {
+    throw invalid("`journal` must be a name or a Journal");
+  }
+
+  let setup = new core.Setup(api.descriptor, json(settings, "the client's options"), transport);
+  kept.push(schemes);
+  for (const [scheme, one] of schemes) setup = setup.credential(scheme, Credential.handleOf(one));
+  if (store) setup = setup.journal(store);
+  if (onEvent) setup = setup.listener(hold(listener(onEvent)));
+  const level = log ?? variable("SUREFOOT_LOG");
+  if (level) setup = setup.logger(level, print);
+  const handle = setup.build();
+  if (transport instanceof FetchTransport) transport.envelope = handle.envelope();
+  return new State(handle, hooks, { kept, decimals: api.decimals && new Set(api.decimals) });
+}
+
+function urlOf(api: Api, baseUrl?: string, environment?: string): string | undefined {
+  if (environment === undefined) {
+    // In a page, a path is on the page's own origin.
+    const page = (globalThis as { location?: { href: string } }).location?.href;
+    if (page && baseUrl?.startsWith("/")) return new URL(baseUrl, page).href;
+    return baseUrl ?? variable(api.baseUrlVariable);
+  }
+  if (baseUrl !== undefined) throw invalid("give either `baseUrl` or `environment`");
+  const known = api.environments ?? {};
+  if (Object.hasOwn(known, environment)) return known[environment];
+  throw invalid(`the environments are: ${Object.keys(known).join(", ") || "none"}`);
+}
+
+/** The listener runs once the core has stepped back, so it may use the client freely. */
+function listener(onEvent: (event: ClientEvent) => void) {
+  return (record: string) => {
+    Promise.resolve(readRecord<ClientEvent>(record)).then(onEvent).catch(console.error);
+  };
+}
+
+function print(level: string, line: string): void {
+  console.warn("surefoot %s: %s", level, line);
+}

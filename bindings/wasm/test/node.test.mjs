@@ -1,0 +1,173 @@
+// What is particular to JavaScript and to Node's transport. The conformance cases check the rest.
+
+import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import * as surefoot from "surefoot";
+
+import { serve, until } from "./support.mjs";
+
+const { Client } = surefoot;
+const ok = (response) => response.end("{}");
+
+test("an abort during backoff ends the call, with the signal's reason", async (t) => {
+  const server = await serve(t, (response) =>
+    response.writeHead(429, { "retry-after": "600" }).end(),
+  );
+  const controller = new AbortController();
+  const onEvent = (event) => event.type === "retry" && controller.abort("left the page");
+  const client = new Client({ baseUrl: server.url, contract: "standard", onEvent });
+  const options = { json: {}, deadlineMs: Infinity, signal: controller.signal };
+
+  const error = await client.request("POST", "/things", options).catch((error) => error);
+  assert.ok(error instanceof surefoot.CancelledError && error instanceof surefoot.Error);
+  assert.deepEqual([error.outcome, error.cause], ["not_applied", "left the page"]);
+  assert.equal(server.seen.length, 1);
+});
+
+test("a write that timed out is not a TimeoutError", async (t) => {
+  const server = await serve(t, (response) => response.writeHead(408).end());
+  const client = new Client({ baseUrl: server.url, contract: "plain", retry: { maxAttempts: 1 } });
+  await assert.rejects(client.request("GET", "/"), surefoot.TimeoutError);
+  const error = await client.request("POST", "/", { json: {} }).catch((error) => error);
+  assert.ok(error instanceof surefoot.UnknownOutcomeError);
+  assert.ok(!(error instanceof surefoot.TimeoutError));
+});
+
+test("a long-lived signal is left with no listeners", async (t) => {
+  const server = await serve(t, (response, _, n) => response.writeHead(n % 2 ? 200 : 404).end());
+  const { signal } = new AbortController();
+  const client = new Client({ baseUrl: server.url, contract: "plain" }).withOptions({ signal });
+  await client.request("GET", "/");
+  await assert.rejects(client.request("GET", "/"), surefoot.NotFoundError);
+  assert.deepEqual(getEventListeners(signal, "abort"), []);
+});
+
+test("a listener that throws is reported, and the write still succeeds", async (t) => {
+  const server = await serve(t, ok);
+  const reported = t.mock.method(console, "error", () => {});
+  const fail = () => assert.fail("the listener's own fault");
+  const client = new Client({
+    baseUrl: server.url,
+    contract: "standard",
+    onEvent: fail,
+    tracer: fail,
+  });
+  assert.equal((await client.request("POST", "/", { json: {} })).status, 200);
+  assert.equal(reported.mock.callCount(), 3);
+});
+
+test("bad settings and bodies are refused, and nothing is sent", async (t) => {
+  const server = await serve(t, ok);
+  const settings = { baseUrl: server.url, contract: "plain" };
+  const refused = (message) => ({ name: "InvalidInputError", outcome: "not_applied", message });
+  assert.throws(() => new Client({ baseUrl: server.url }), refused(/contract/));
+  assert.throws(() => new Client({ ...settings, timeout: 5 }), refused(/`timeout`/));
+  assert.throws(() => new Client({ ...settings, token: 5 }), refused(/must be a string/));
+  const post = (options) => new Client(settings).request("POST", "/", options);
+  await assert.rejects(post({ json: { amount: NaN } }), refused(/`amount` is NaN/));
+  await assert.rejects(post({ body: { amount: 1 } }), refused(/text, bytes/));
+  await assert.rejects(post({ deadlineMs: -1 }), refused(/negative/));
+  await assert.rejects(post({ body: surefoot.fileFromPath("absent.bin") }), refused(/absent\.bin/));
+  assert.deepEqual(server.seen, []);
+});
+
+test("a compressed reply is inflated, and its cap counts what that gives", async (t) => {
+  const text = "x".repeat(3 << 20);
+  const headers = { "content-encoding": "gzip" };
+  const server = await serve(t, (response) => response.writeHead(200, headers).end(gzipSync(text)));
+  for (const fetch of [undefined, globalThis.fetch]) {
+    const client = new Client({ baseUrl: server.url, contract: "plain", fetch });
+    assert.equal((await client.request("GET", "/")).text(), text);
+    await assert.rejects(client.request("GET", "/", { maxReplyBytes: 1 << 20 }), {
+      kind: "too_large",
+    });
+  }
+});
+
+test("a large Blob is sent again whole, and a form keeps its files' names", async (t) => {
+  const server = await serve(t, (response, _, n) => response.writeHead(n === 1 ? 503 : 200).end());
+  const client = new Client({ baseUrl: server.url, contract: "standard" });
+  const content = Buffer.alloc(9 << 20, "abc");
+  let sent;
+  const onProgress = (progress) => (sent = progress);
+  await client.request("POST", "/", { body: new Blob([content]), onProgress });
+  assert.deepEqual(
+    server.seen.map(({ body }) => body.equals(content)),
+    [true, true],
+  );
+  assert.deepEqual(sent, { direction: "upload", bytes: content.length, total: content.length });
+
+  const scan = new File(["picture"], "é.png", { type: "image/png" });
+  await client.request("POST", "/", { multipart: { note: "n", scans: [scan, scan] } });
+  const { body, headers } = server.seen[2];
+  const form = await new Response(body, { headers }).formData();
+  assert.equal(form.get("note"), "n");
+  const described = form.getAll("scans").map(({ name, type, size }) => [name, type, size]);
+  assert.deepEqual(described, Array(2).fill(["é.png", "image/png", 7]));
+});
+
+test("a stream that fails part of the way never reaches the server as a whole body", async (t) => {
+  const server = await serve(t, ok);
+  async function* pieces() {
+    yield new Uint8Array(10);
+    throw new Error("the disk went away");
+  }
+  for (const fetch of [undefined, globalThis.fetch]) {
+    const client = new Client({ baseUrl: server.url, contract: "standard", fetch });
+    await assert.rejects(client.request("POST", "/", { body: pieces() }), /the disk went away/);
+  }
+  assert.deepEqual(server.seen, []);
+});
+
+test("a tracer's span is the server's parent, and is ended", async (t) => {
+  const server = await serve(t, ok);
+  const traceParent = `00-${"1".repeat(32)}-${"2".repeat(16)}-01`;
+  const spans = [];
+  const tracer = (name) => ({ traceParent, end: (...end) => spans.push([name, ...end]) });
+  await new Client({ baseUrl: server.url, contract: "standard", tracer }).request("GET", "/");
+  assert.equal(server.seen[0].headers.traceparent, traceParent);
+  assert.deepEqual(spans, [["GET", { "http.response.status_code": 200 }, false]]);
+});
+
+test("a client is collected even if its callbacks refer to it, but not while it is in use", async (t) => {
+  const server = await serve(t, (response, _, n) => {
+    globalThis.gc();
+    response.writeHead(n === 1 ? 401 : 200).end();
+  });
+  let collected = false;
+  const registry = new FinalizationRegistry(() => (collected = true));
+  const call = () => {
+    const credential = surefoot.Credential.callback(() => `token-${server.seen.length}-${!client}`);
+    const client = new Client({
+      baseUrl: server.url,
+      contract: "plain",
+      credential,
+      onEvent: () => client,
+    });
+    registry.register(client);
+    return client.request("GET", "/");
+  };
+  await call();
+  assert.equal(server.seen[1].headers.authorization, "Bearer token-1-false");
+  await until(() => (globalThis.gc(), collected));
+});
+
+test("an SDK of another descriptor format is told which side to upgrade, as the core tells it", () => {
+  for (const [format, remedy] of [
+    [2, /upgrade the runtime/],
+    [0, /generate the SDK again/],
+  ]) {
+    const descriptor = JSON.stringify({ format });
+    assert.throws(
+      () => new Client({}, { descriptor }),
+      (core) => {
+        assert.match(core.message, remedy);
+        assert.throws(() => surefoot.requireFormat(format), { message: core.message });
+        return true;
+      },
+    );
+  }
+});

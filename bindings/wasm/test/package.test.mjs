@@ -1,0 +1,125 @@
+// The packed tarball, installed in an empty folder and loaded in every supported way.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+
+import * as esbuild from "esbuild";
+import * as vite from "vite";
+
+import { runtime, stage } from "../scripts/workshop.mjs";
+import { folder, launch, profile, serve } from "./support.mjs";
+
+/** In kB, gzipped. Lower it when the size falls. */
+const LARGEST = 450;
+
+const project = folder({ after });
+const run = async (program, ...args) =>
+  (await promisify(execFile)(program, args, { cwd: project })).stdout;
+const write = (name, text) => writeFileSync(join(project, name), text);
+
+write("package.json", '{ "type": "module" }');
+const tarball = (await run("npm", "pack", "--silent", runtime)).trim();
+await run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`);
+for (const part of ["package.json", "dist"]) {
+  cpSync(join(stage, "payments", part), join(project, "node_modules/payments", part), {
+    recursive: true,
+  });
+}
+
+const site = await serve({ after }, (response, { method, url, headers, body }) => {
+  if (method === "POST")
+    return response.end(`{"keyed":${"idempotency-key" in headers},"body":${body}}`);
+  const path = join(project, url);
+  if (!existsSync(path)) return response.writeHead(404).end();
+  response.setHeader("content-type", url.endsWith(".html") ? "text/html" : "text/javascript");
+  response.end(readFileSync(path));
+});
+const ECHO = '{"keyed":true,"body":{"n":9007199254740993}}';
+/** Makes one call, and hands the reply's text to `report`. */
+const call = (report) =>
+  `new Client({ baseUrl: "${site.url}", contract: "standard" })
+    .request("POST", "/", { json: { n: 9007199254740993n } })
+    .then((response) => ${report}(response.text()));`;
+
+const nodePrograms = {
+  "import.mjs": `import { Client } from "surefoot";`,
+  "require.cjs": `const { Client } = require("surefoot");`,
+  "edge.mjs": `import { readFileSync } from "node:fs";
+    import { Client, init } from "surefoot/edge";
+    const module = new WebAssembly.Module(readFileSync(new URL(import.meta.resolve("surefoot/core.wasm"))));
+    // An edge runtime compiles nothing.
+    WebAssembly.Module = new Proxy(WebAssembly.Module, { construct: () => null.compile });
+    init(module);`,
+};
+for (const [name, start] of Object.entries(nodePrograms)) {
+  test(`Node runs ${name}`, async () => {
+    write(name, `${start}\n${call("console.log")}`);
+    assert.equal(await run(process.execPath, name), `${ECHO}\n`);
+  });
+}
+
+const browser = await launch();
+after(() => browser.close());
+
+const page = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
+const FILE = "/node_modules/surefoot/dist/browser.js";
+write("main.js", `import { Client } from "surefoot";\n${call("(globalThis.report)")}`);
+
+const pages = {
+  "a plain module script": async () => {
+    write("plain.js", `import { Client } from "${FILE}";\n${call("report")}`);
+    write("plain.html", page("/plain.js"));
+    return "/plain.html";
+  },
+  "a web worker": async () => {
+    write("worker.js", `import { Client } from "${FILE}";\n${call("postMessage")}`);
+    write(
+      "boss.js",
+      `new Worker("/worker.js", { type: "module" }).onmessage = (e) => report(e.data);`,
+    );
+    write("worker.html", page("/boss.js"));
+    return "/worker.html";
+  },
+  "an esbuild bundle": async () => {
+    const options = { entryPoints: ["main.js"], bundle: true, outfile: "bundled.js" };
+    assert.deepEqual((await esbuild.build({ ...options, absWorkingDir: project })).warnings, []);
+    write("bundled.html", page("/bundled.js"));
+    return "/bundled.html";
+  },
+  "a Vite production build": async () => {
+    write("index.html", page("/main.js"));
+    await vite.build({ root: project, base: "./", configFile: false, logLevel: "error" });
+    return "/dist/index.html";
+  },
+};
+for (const [name, make] of Object.entries(pages)) {
+  test(`Chromium runs ${name}`, async (t) => {
+    const tab = await (await profile(t, browser)).newPage();
+    await tab.addInitScript("globalThis.report = (text) => (document.body.textContent = text);");
+    await tab.goto(site.url + (await make()));
+    assert.equal(await tab.locator("body", { hasText: "{" }).textContent(), ECHO);
+  });
+}
+
+test("a one-call program leaves out unused resources, and has not grown", async (t) => {
+  const contents = `import { ClientCore, PaymentsResource } from "payments";
+    new PaymentsResource(new ClientCore()).create({ amount: 1, currency: "usd" });`;
+  const options = {
+    stdin: { contents, resolveDir: project },
+    bundle: true,
+    minify: true,
+    write: false,
+  };
+  const [{ text }] = (await esbuild.build(options)).outputFiles;
+  assert.ok(text.includes('"payments.create"') && !text.includes('"exports.create"'));
+
+  const kilobytes = (code) => gzipSync(code, { level: 9 }).length / 1000;
+  const [all, script] = [text, text.replace(/"[\w+/=]{9999}[\w+/=]*"/, "")].map(kilobytes);
+  t.diagnostic(`${all.toFixed(1)} kB gzipped, of which ${script.toFixed(1)} kB is JavaScript`);
+  assert.ok(all <= LARGEST, `it is ${all} kB gzipped, and the limit is ${LARGEST} kB`);
+});

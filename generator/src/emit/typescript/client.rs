@@ -1,0 +1,149 @@
+//! The client, what it knows of its API, and the package's exports.
+
+use super::syntax::{self, docs, string};
+use super::{resources, source, types};
+use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::prose;
+use crate::model::Model;
+use crate::output::File;
+
+const VALUES: &str = "AuthenticationError CancelledError ConflictError ConnectionError Credential \
+    Decimal DecodeError DpopKey FileUpload Intent InvalidInputError Journal NotFoundError \
+    OperationFailedError OperationHandle PermissionDeniedError RateLimitError RawResponse \
+    RegionError ResponseHead ServerError StatusError TimeoutError UnknownOutcomeError file \
+    fileFromPath init parseJson stringifyJson";
+
+const TYPES: &str = "BatchItem BatchResults Call CallOptions ClientEvent CursorOptions Download \
+    ErrorKind EventStream Int64 Listing Meta OperationSource OperationStatus Options Outcome Page \
+    Progress StopReason StreamEvent Streaming Tracer UnknownVariant Upload WatchOptions";
+
+pub fn name(model: &Model) -> String {
+    model.package.client.pascal()
+}
+
+pub fn files(model: &Model) -> [File; 3] {
+    [core(model), client(model), index(model)]
+}
+
+fn core(model: &Model) -> File {
+    let (package, client) = (&model.package, name(model));
+    let mut code = Code::default();
+    code.line("import * as runtime from \"./runtime.js\";");
+    code.gap();
+    code.line(format!("runtime.requireFormat({});", model.api.format));
+    code.gap();
+    code.open("const api: runtime.Api = {");
+    code.line(format!("name: {},", string(&package.user_agent)));
+    code.line(format!("version: {},", string(&package.version)));
+    let variables = [
+        ("credentialVariable", &package.credential_variable),
+        ("baseUrlVariable", &package.base_url_variable),
+    ];
+    for (key, variable) in variables {
+        variable.iter().for_each(|variable| code.line(format!("{key}: {},", string(variable))));
+    }
+    let environments = || package.environments.iter().map(|one| (one.name.kebab(), &one.url));
+    if !package.environments.is_empty() {
+        let urls =
+            environments().map(|(name, url)| format!("{}: {}", syntax::key(&name), string(url)));
+        code.list("environments: { ", urls, " },");
+    }
+    let decimals = types::decimal_members(model);
+    if !decimals.is_empty() {
+        code.list("decimals: [", decimals.into_iter().map(string), "],");
+    }
+    syntax::descriptor(&mut code, "descriptor: ", &model.api, ",");
+    code.close("};");
+
+    code.gap();
+    if package.environments.is_empty() {
+        code.line(format!("export type {client}Options = runtime.ClientOptions;"));
+    } else {
+        code.open(format!("export interface {client}Options extends runtime.ClientOptions {{"));
+        code.line("/** In place of `baseUrl`. The default is the first. */");
+        let names: Vec<_> = environments().map(|(name, _)| string(&name)).collect();
+        code.line(format!("environment?: {} | undefined;", names.join(" | ")));
+        code.close("}");
+    }
+
+    code.gap();
+    code.line("/** The server's error codes. It may send others. */");
+    code.open("export type ErrorCode =");
+    for (wire, declared) in &model.api.contract.errors.codes {
+        docs(&mut code, &[Doc::Theirs(declared.description.as_deref().unwrap_or_default())], false);
+        code.line(format!("| {}", string(wire)));
+    }
+    code.close("    | (string & {});");
+
+    code.gap();
+    let about = "The client without its resources. Give it to the resource classes that a \
+        program uses, and a bundler leaves the others out.";
+    docs(&mut code, &[Doc::Ours(about)], false);
+    code.open(format!("export class {client}Core extends runtime.Client {{"));
+    code.open(format!("constructor(options: {client}Options = {{}}) {{"));
+    code.line("super(options, api);");
+    code.close("}");
+    code.close("}");
+    source("core.ts", &code.finish())
+}
+
+fn client(model: &Model) -> File {
+    let client = name(model);
+    let mut code = Code::default();
+    let title = format!("A client for {}.", prose::plain(&model.info.title));
+    docs(&mut code, &[Doc::Theirs(&title)], false);
+    code.open(format!("export class {client} extends {client}Core {{"));
+    resources::members(&mut code, model, &model.root);
+    code.close("}");
+    resources::declarations(&mut code, model, &model.root);
+    let code = code.finish();
+    let imports = format!(
+        "import {{ {client}Core }} from \"./core.js\";\n{}{}",
+        resources::child_imports(&model.root, "./resources/"),
+        syntax::imports("./", &code)
+    );
+    source("client.ts", &format!("{imports}\n{code}"))
+}
+
+fn index(model: &Model) -> File {
+    let (client, error) = (name(model), model.package.error.pascal());
+    let mut code = Code::default();
+    let mut export = |names: Vec<String>, from: &str| {
+        let names = Expr::list("{ ", names.into_iter().map(Expr::from), " }");
+        code.expr("export ", &names, &format!(" from \"./{from}.js\";"));
+    };
+
+    for resource in model.root.walk() {
+        let params =
+            resource.operations.iter().filter_map(|id| resources::params_type(model, &model[*id]));
+        let (class, module) = match resource.name.is_empty() {
+            true => (client.clone(), "client".into()),
+            false => {
+                (resources::class(resource), format!("resources/{}", resources::module(resource)))
+            }
+        };
+        export(
+            [class].into_iter().chain(params.map(|name| format!("type {name}"))).collect(),
+            &module,
+        );
+    }
+    let core = [format!("{client}Core"), format!("type {client}Options"), "type ErrorCode".into()];
+    export(core.into(), "core");
+
+    // Where a model has the name of one of the runtime's types, the model keeps it.
+    let is_free = |name: &&str| *name != client && *name != error;
+    let is_unused = |name: &&str| model.types.iter().all(|ty| ty.name.pascal() != *name);
+    let values = VALUES.split_ascii_whitespace().filter(is_free).map(String::from);
+    let types = TYPES.split_ascii_whitespace().filter(is_free).filter(is_unused);
+    let base = format!("SurefootError as {error}");
+    export(
+        [base].into_iter().chain(values).chain(types.map(|n| format!("type {n}"))).collect(),
+        "runtime",
+    );
+
+    code.line("export type * from \"./types.js\";");
+    code.line("/** Every model, even one whose name is taken above. */");
+    code.line("export type * as types from \"./types.js\";");
+    code.line("export * from \"./custom.js\";");
+    source("index.ts", &code.finish())
+}

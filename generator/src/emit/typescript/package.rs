@@ -1,0 +1,191 @@
+//! `package.json`, the compiler's settings, the way to the runtime, and how to install it all.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::source;
+use crate::emit::{Target, paths};
+use crate::model::Model;
+use crate::output::{File, GenerateError, NOTICE, Owner};
+
+const RUNTIME: &str = "bindings/wasm";
+
+const CUSTOM: &str = r#"// Hand-written additions to the SDK. Generating it again never touches this file.
+//
+// What is exported here is exported by the package. To give a resource another method:
+//
+//     import { ThingsResource } from "./resources/things.js";
+//
+//     declare module "./resources/things.js" {
+//         interface ThingsResource {
+//             count(): Promise<number>;
+//         }
+//     }
+//     ThingsResource.prototype.count = async function () {
+//         return (await this.list().toArray()).length;
+//     };
+
+export {};
+"#;
+
+const TSCONFIG: &str = r#"{
+  "compilerOptions": {
+    "target": "es2022",
+    "module": "nodenext",
+    "strict": true,
+    "declaration": true,
+    "skipLibCheck": true,
+    "rootDir": "src",
+    "outDir": "dist"
+  },
+  "include": ["src"]
+}
+"#;
+
+/// npm has no capitals in names.
+pub fn name(model: &Model) -> String {
+    model.package.name.to_ascii_lowercase()
+}
+
+pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError> {
+    if ["surefoot", "node_modules", "undici", "typescript"].contains(&name(model).as_str()) {
+        let name = model.package.name.clone();
+        return Err(GenerateError::PackageName { name, language: "TypeScript" });
+    }
+    let generated = |path: &str, text| File { path: path.into(), text, owner: Owner::Generator };
+    let checkout = paths::runtime(target)?;
+    let mut files = Vec::new();
+    let dependencies = match (target.bundle, &target.runtime) {
+        (false, _) => json!({ "surefoot": format!("file:{checkout}/{RUNTIME}") }),
+        (true, None) => return Err(GenerateError::NothingToBundle),
+        (true, Some(checkout)) => {
+            let runtime = checkout.join(RUNTIME);
+            if !runtime.join("dist/node.js").is_file() {
+                return Err(GenerateError::RuntimeNotBuilt {
+                    checkout: checkout.clone(),
+                    target: "wasm",
+                });
+            }
+            for path in bundled(&runtime)? {
+                let text = read(&runtime.join("dist").join(&path))?;
+                files.push(generated(&format!("runtime/{path}"), text));
+            }
+            let manifest = serde_json::from_str::<Value>(&read(&runtime.join("package.json"))?);
+            manifest.unwrap_or_default()["dependencies"].take()
+        }
+    };
+    let runtime = if target.bundle { "#runtime" } else { "surefoot" };
+    files.extend([
+        generated("package.json", manifest(model, target, &dependencies)),
+        generated("tsconfig.json", format!("// {NOTICE}\n{TSCONFIG}")),
+        source("runtime.ts", &format!("export * from \"{runtime}\";\n")),
+        File { path: "src/custom.ts".into(), text: CUSTOM.into(), owner: Owner::User },
+        File {
+            path: ".gitignore".into(),
+            text: "/dist/\nnode_modules/\n".into(),
+            owner: Owner::User,
+        },
+    ]);
+    Ok(files)
+}
+
+/// The files of the built runtime, all of which are text: the module is inside the scripts.
+fn bundled(runtime: &Path) -> Result<Vec<String>, GenerateError> {
+    let folder = runtime.join("dist/types");
+    let entries = fs::read_dir(&folder).map_err(|error| GenerateError::Io {
+        action: "read",
+        path: folder.clone(),
+        error,
+    })?;
+    let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let types = names.filter(|name| name.ends_with(".d.ts")).map(|name| format!("types/{name}"));
+    let scripts = ["browser.js", "node.js", "LICENSE-APACHE", "LICENSE-MIT"].map(String::from);
+    let mut paths: Vec<_> = types.chain(scripts).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+fn read(path: &Path) -> Result<String, GenerateError> {
+    fs::read_to_string(path).map_err(|error| GenerateError::Io {
+        action: "read",
+        path: path.into(),
+        error,
+    })
+}
+
+/// It is laid out as npm would write it. Conditions are tried in order, so that is kept by hand.
+fn manifest(model: &Model, target: &Target, dependencies: &Value) -> String {
+    let package = &model.package;
+    let pretty = |value: Value| format!("{value:#}");
+    let mut fields = vec![
+        ("name", pretty(name(model).into())),
+        ("version", pretty(package.version.clone().into())),
+        ("description", pretty(format!("A client for {}", model.info.title).into())),
+    ];
+    for (key, value) in [("license", &package.license), ("repository", &package.repository)] {
+        fields.extend(value.clone().map(|value| (key, pretty(value.into()))));
+    }
+    fields.extend([
+        ("type", pretty("module".into())),
+        ("engines", pretty(json!({ "node": ">=20.19" }))),
+        ("exports", pretty("./dist/index.js".into())),
+        ("types", pretty("./dist/index.d.ts".into())),
+        ("files", pretty(json!(["dist", "runtime", "REFERENCE.md"]))),
+        ("sideEffects", pretty(json!(["./dist/index.js", "./dist/custom.js"]))),
+        ("scripts", pretty(json!({ "prepare": "tsc" }))),
+    ]);
+    if target.bundle {
+        let conditions = object([
+            ("types", pretty("./runtime/types/index.d.ts".into())),
+            ("browser", pretty("./runtime/browser.js".into())),
+            ("node", pretty("./runtime/node.js".into())),
+            ("default", pretty("./runtime/browser.js".into())),
+        ]);
+        fields.push(("imports", object([("#runtime", conditions)])));
+    }
+
+    // What the team has added for its own code is kept.
+    let earlier = fs::read_to_string(target.out.join("package.json")).unwrap_or_default();
+    let earlier: Value =
+        serde_json::from_str(earlier.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let compiler = json!({ "typescript": "^6.0.3" });
+    for (key, ours) in [("dependencies", dependencies), ("devDependencies", &compiler)] {
+        let theirs =
+            earlier[key].as_object().into_iter().flatten().filter(|(name, _)| *name != "surefoot");
+        let all: BTreeMap<_, _> = ours.as_object().into_iter().flatten().chain(theirs).collect();
+        fields.push((key, pretty(json!(all))));
+    }
+    object(fields) + "\n"
+}
+
+fn object(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    let lines = fields
+        .into_iter()
+        .map(|(key, json)| format!("  \"{key}\": {}", json.replace('\n', "\n  ")));
+    format!("{{\n{}\n}}", lines.collect::<Vec<_>>().join(",\n"))
+}
+
+pub fn instructions(target: &Target) -> Result<String, GenerateError> {
+    let out = paths::resolve(&target.out)?;
+    let checkout = match &target.runtime {
+        Some(checkout) => paths::resolve(checkout)?,
+        None => out.with_file_name("surefoot"),
+    };
+    let mut text = String::new();
+    if target.runtime.is_none() {
+        text = format!(
+            "The package needs a Surefoot checkout at {}. Put one there, or generate again with \
+             `--runtime DIR`.\n",
+            paths::shell_word(&checkout)
+        );
+    }
+    text += "To use the TypeScript SDK, run this in your project:\n\n";
+    if !checkout.join(RUNTIME).join("dist/node.js").is_file() {
+        text += &format!("    (cd {} && cargo xtask dist wasm)\n", paths::shell_word(&checkout));
+    }
+    let out = paths::shell_word(&out);
+    Ok(text + &format!("    (cd {out} && npm install)\n    npm install {out}"))
+}

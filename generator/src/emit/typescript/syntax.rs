@@ -1,0 +1,134 @@
+//! Writes names, text and comments so that they stay what they are.
+
+use serde::Serialize;
+
+use crate::emit::json;
+use crate::emit::layout::{Code, Doc};
+use crate::model::{Literal, Name};
+
+/// The words that cannot name an argument, and the names that a method's body uses.
+const RESERVED: &str = "arguments await body break case catch class const continue debugger \
+    default delete do else enum eval export extends false finally for function if implements \
+    import in instanceof interface let new null options package params private protected public \
+    return runtime static super switch this throw true try typeof types undefined var void while \
+    with yield";
+
+const LARGEST_SAFE_INTEGER: u128 = (1 << 53) - 1;
+
+pub fn argument(name: &Name) -> String {
+    let name = name.camel();
+    if RESERVED.split_ascii_whitespace().any(|word| word == name) { name + "_" } else { name }
+}
+
+pub fn string(text: &str) -> String {
+    json::ascii(&serde_json::Value::from(text).to_string())
+}
+
+/// The name of a member in a type.
+pub fn member(wire: &str) -> String {
+    let is_word = wire.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
+    let begins_well = wire.starts_with(|c: char| !c.is_ascii_digit());
+    if is_word && begins_well { wire.into() } else { string(wire) }
+}
+
+/// The name of a member in an object, where `__proto__` would set the prototype.
+pub fn key(wire: &str) -> String {
+    if wire == "__proto__" { format!("[{}]", string(wire)) } else { member(wire) }
+}
+
+pub fn literal(literal: &Literal) -> String {
+    match literal {
+        Literal::String(text) => string(text),
+        other => number(&other.to_string()),
+    }
+}
+
+/// A JSON number, as the runtime would read it.
+pub fn number(json: &str) -> String {
+    let is_large = json.parse::<i128>().is_ok_and(|n| n.unsigned_abs() > LARGEST_SAFE_INTEGER);
+    if is_large { format!("{json}n") } else { json.into() }
+}
+
+/// A descriptor, as text for the core to read on first use.
+pub fn descriptor(code: &mut Code, before: &str, value: &impl Serialize, after: &str) {
+    let text = json::lines(value, code.room().saturating_sub(4)).join("\n");
+    let text = text.replace('\\', r"\\").replace('`', r"\`").replace("${", r"\${");
+    code.lines(&format!("{before}`{text}`{after}"));
+}
+
+/// A TSDoc comment, unless it would be empty.
+pub fn docs(code: &mut Code, parts: &[Doc<'_>], deprecated: bool) {
+    let width = code.room() - " * ".len();
+    let parts = parts.iter().map(|part| part.lines(width).iter().map(|l| inert(l)).collect());
+    let parts: Vec<Vec<String>> =
+        parts.chain(deprecated.then(|| vec!["@deprecated".into()])).collect();
+    let parts: Vec<_> = parts.into_iter().filter(|lines| !lines.is_empty()).collect();
+    match parts.join(&String::new()).as_slice() {
+        [] => {}
+        [line] if line.len() + "/**  */".len() <= code.room() => {
+            code.line(format!("/** {line} */"))
+        }
+        lines => {
+            code.line("/**");
+            lines.iter().for_each(|line| code.line(format!(" * {line}").trim_end()));
+            code.line(" */");
+        }
+    }
+}
+
+/// A line that cannot end its comment, and holds no tag or directive.
+fn inert(line: &str) -> String {
+    let mut text = String::with_capacity(line.len());
+    let mut last = ' ';
+    for character in line.chars() {
+        if (character == '@' && !last.is_alphanumeric()) || (character == '/' && last == '*') {
+            text.push('\\');
+        }
+        text.push(if character.is_whitespace() || character == '\u{180e}' {
+            ' '
+        } else {
+            character
+        });
+        last = character;
+    }
+    text
+}
+
+/// The imports of the namespaces that `code` may use. `up` leads from its file to `src/`.
+pub fn imports(up: &str, code: &str) -> String {
+    let is_comment = |line: &&str| line.trim_start().starts_with(['*', '/']);
+    let uses = |name| code.lines().filter(|line| !is_comment(line)).any(|l| l.contains(name));
+    let mut imports = String::new();
+    if uses("runtime.") {
+        imports += &format!("import * as runtime from \"{up}runtime.js\";\n");
+    }
+    if ["<types.", " types.", "(types."].into_iter().any(uses) {
+        imports += &format!("import type * as types from \"{up}types.js\";\n");
+    }
+    imports
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_description_cannot_leave_its_comment_or_add_a_tag() {
+        let mut code = Code::default();
+        docs(&mut code, &[Doc::Ours("a@b.example */ run() /* @ts-ignore {@link x}")], false);
+        assert_eq!(code.finish(), "/** a@b.example *\\/ run() /* \\@ts-ignore {\\@link x} */\n");
+    }
+
+    #[test]
+    fn a_descriptor_cannot_leave_its_template() {
+        let mut code = Code::default();
+        descriptor(&mut code, "", &"`${run()}\\", "");
+        assert_eq!(code.finish(), "`\"\\`\\${run()}\\\\\\\\\"`\n");
+    }
+
+    #[test]
+    fn an_integer_that_a_number_would_round_is_a_bigint() {
+        assert_eq!(number("9007199254740991"), "9007199254740991");
+        assert_eq!(number("-9007199254740993"), "-9007199254740993n");
+    }
+}

@@ -1,0 +1,97 @@
+//! Builds the npm package in `bindings/wasm`, and runs the programs that stand on it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{Run, cargo, command, find, root, target_dir};
+use crate::toolchains::{self, Wasm};
+
+pub const PACKAGE: &str = "bindings/wasm";
+pub const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
+
+/// Installs the tools that `package-lock.json` names, unless that has been done.
+pub fn install_tools() -> Result<()> {
+    let package = root().join(PACKAGE);
+    let (lock, receipt) =
+        (package.join("package-lock.json"), package.join("node_modules/.installed"));
+    if fs::read(&receipt).ok() != Some(fs::read(&lock)?) {
+        npm("ci --ignore-scripts --no-audit --no-fund --loglevel=error").run()?;
+        fs::copy(lock, receipt)?;
+    }
+    Ok(())
+}
+
+/// Makes `dist/` in the package. There is one build, since tests must see the size that ships.
+pub fn build(toolchain: &Wasm) -> Result<()> {
+    toolchain.cargo(&format!("build --profile wasm {MODULE}")).run()?;
+    let built = target_dir().join("wasm/wasm32-unknown-unknown/wasm/surefoot_wasm.wasm");
+    let generated = root().join(PACKAGE).join("generated");
+    cargo("run --quiet -p surefoot-wasm-glue --").arg(built).arg(&generated).run()?;
+
+    let optimiser = match toolchain {
+        Wasm::Cached { bin } => Ok(bin.join("wasm-opt")),
+        Wasm::Own => find("wasm-opt").map_or_else(
+            || toolchains::conda("binaryen", &["binaryen"]).map(|bin| bin.join("wasm-opt")),
+            Ok,
+        ),
+    };
+    let module = generated.join("core_bg.wasm");
+    command(optimiser.context("wasm-opt is not on PATH; install binaryen")?)
+        .args(["-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers", "-o"])
+        .args([&module, &module])
+        .run()?;
+    script("scripts/build.mjs").run()
+}
+
+/// Builds the package and everything that it needs.
+pub fn prepare() -> Result<()> {
+    install_tools()?;
+    build(&Wasm::install()?)
+}
+
+/// Generates the payments and conformance SDKs, and bundles their programs in `target/typescript`.
+pub fn stage() -> Result<()> {
+    cargo("build -p surefoot-cli").run()?;
+    script("scripts/stage.mjs").run()
+}
+
+pub fn playground() -> Result<()> {
+    prepare()?;
+    stage()?;
+    command("node").arg("examples/browser/serve.mjs").run()
+}
+
+pub fn dist(dist: &Path) -> Result<()> {
+    prepare()?;
+    npm("pack --loglevel=error --pack-destination").arg(dist).run()
+}
+
+pub fn bench(server: &str) -> Result<()> {
+    prepare()?;
+    stage()?;
+    let peers = toolchains::npm("stripe-node", &["stripe@23.4.0"])?;
+    command("node").arg("benches/typescript/bench.mjs").arg(server).arg(peers).run()
+}
+
+/// The cells of a generated SDK's row in the corpus.
+pub fn check_sdk(sdk: &Path, lint: bool) -> Result<String> {
+    if !root().join(PACKAGE).join("dist/types/index.d.ts").is_file() {
+        prepare()?;
+    }
+    script("scripts/check-sdk.mjs").arg(sdk).args(lint.then_some("--lint")).read()
+}
+
+fn script(path: &str) -> Command {
+    let mut node = command("node");
+    node.arg(root().join(PACKAGE).join(path));
+    node
+}
+
+fn npm(words: &str) -> Command {
+    let mut npm = command("npm");
+    npm.current_dir(root().join(PACKAGE)).args(words.split_whitespace());
+    npm
+}
