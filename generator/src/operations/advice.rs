@@ -5,11 +5,26 @@ use surefoot_contract::{Idempotency, Kind, RetryClass};
 use super::arguments::Arguments;
 use super::{Builder, Found};
 use crate::model::{Name, Operation};
-use crate::names::words::{among, is_reading, is_verb};
+use crate::names::words::{among, is_reading, is_verb, singular};
 
-/// Names that some APIs give to their keys, and others to things that are not keys.
-const LIKELY_KEYS: &str = "requestid xrequestid clienttoken clientrequesttoken clientrequestid idempotencytoken \
+/// Names that some APIs give to their keys. `X-Request-Id` and `client-request-id` are not among
+/// them, since they nearly always serve only for tracing.
+const LIKELY_KEYS: &str = "requestid paypalrequestid clienttoken clientrequesttoken idempotencytoken \
     idempotencekey repeatabilityrequestid deduplicationid dedupkey";
+
+/// Whether an operation is named as one that changes nothing, and its replies do not say otherwise.
+pub(super) fn looks_like_read(found: &Found<'_>, resource: &[Name], name: &Name) -> bool {
+    let Some((verb, rest)) = name.words().split_first() else { return false };
+    // `get_or_create` and `check_out` write.
+    let writes_too = rest.iter().any(|word| {
+        among("and or in out", word) || (is_verb(word) && !is_reading(word) && word != "run")
+    });
+    // In `checks.check_deposit` the check is a thing.
+    let is_thing = among("check estimate", verb)
+        && resource.iter().flat_map(Name::words).any(|word| singular(word) == *verb);
+    let creates = found.node.get("responses").is_some_and(|responses| responses.has("201"));
+    is_reading(verb) && !writes_too && !is_thing && !creates
+}
 
 impl<'d> Builder<'_, 'd> {
     pub(super) fn advise(
@@ -19,12 +34,7 @@ impl<'d> Builder<'_, 'd> {
         arguments: &Arguments<'d>,
     ) {
         let (declared, descriptor) = (&found.settings, &operation.descriptor);
-        let words = operation.name.words();
-        // `get_or_create` and `check_out` write.
-        let writes_too = words.iter().skip(1).any(|word| {
-            among("and or in out", word) || (is_verb(word) && !is_reading(word) && word != "run")
-        });
-        let reads = words.first().is_some_and(|word| is_reading(word)) && !writes_too;
+        let reads = looks_like_read(found, &operation.resource, &operation.name);
         let undeclared = declared.kind.is_none() && declared.retry.is_none();
         operation.advice.looks_like_read =
             reads && undeclared && descriptor.method == "POST" && descriptor.kind == Kind::Mutation;

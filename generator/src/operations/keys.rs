@@ -4,15 +4,18 @@ use surefoot_contract::{
     self as contract, Idempotency, KeyPlacement, Location, OrFalse, Pointer, RetryClass, Slot,
 };
 
+use super::advice::looks_like_read;
 use super::arguments::Arguments;
 use super::{Builder, Found};
 use crate::model::{Name, Shape, Type};
+use crate::names::Placed;
 use crate::{api, settings};
 
 impl<'d> Builder<'_, 'd> {
     pub(super) fn protect(
         &mut self,
         found: &Found<'d>,
+        placed: &Placed,
         descriptor: &mut contract::Operation,
         arguments: &mut Arguments<'d>,
         is_main: bool,
@@ -28,7 +31,7 @@ impl<'d> Builder<'_, 'd> {
                 Some(key.clone()).filter(|key| is_main || self.can_carry(key, arguments))
             }
             None if declared.retry.is_some_and(|class| class != RetryClass::Keyed) => None,
-            None => self.inherited_key(descriptor, arguments),
+            None => self.inherited_key(found, placed, descriptor, arguments),
         };
         let keyless = RetryClass::without_key(descriptor.kind, &descriptor.method);
         let at = settings::place(found.node, &["retry"]);
@@ -67,6 +70,8 @@ impl<'d> Builder<'_, 'd> {
     /// The root's key where it applies, or else one that the operation's own parameters name.
     fn inherited_key(
         &self,
+        found: &Found<'d>,
+        placed: &Placed,
         descriptor: &contract::Operation,
         arguments: &Arguments<'d>,
     ) -> Option<Idempotency> {
@@ -83,11 +88,15 @@ impl<'d> Builder<'_, 'd> {
         let is_key = |name: &Name| {
             matches!(name.run_together().as_str(), "idempotencykey" | "xidempotencykey")
         };
-        // In a read, a body field of that name is something to search for.
-        let named = || {
-            self.key_named(arguments, &is_key)
-                .filter(|key| key.body.is_none() || descriptor.kind.writes())
-        };
+        // In a search, or in `cancel_by_idempotency_key`, a body field of that name is the key of
+        // an earlier write. A fresh one would find nothing.
+        let refers = !descriptor.kind.writes()
+            || looks_like_read(found, &placed.resource, &placed.name)
+            || [found.id.unwrap_or_default(), found.path]
+                .iter()
+                .any(|text| Name::new(text).run_together().contains("byidempotencykey"));
+        let named =
+            || self.key_named(arguments, &is_key).filter(|key| key.body.is_none() || !refers);
         contract.default_idempotency().filter(applies).or_else(named)
     }
 

@@ -141,7 +141,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         descriptor.accept = answer.accept;
         descriptor.stream = answer.stream;
         descriptor.sensitive = self.sensitive(found, &arguments);
-        self.protect(found, &mut descriptor, &mut arguments, alternative.is_none());
+        self.protect(found, &placed, &mut descriptor, &mut arguments, alternative.is_none());
         self.share_with_body(found, &mut arguments);
         arguments.settle_names(&self.types);
 

@@ -41,6 +41,32 @@ fn only_a_header_or_text_field_named_idempotency_key_is_evidence() {
 }
 
 #[test]
+fn a_field_that_names_an_earlier_write_is_left_to_the_caller() {
+    let body = "requestBody: { content: { application/json: { schema: { properties: { idempotency_key: { type: string } } } } } }";
+    let model = model(&format!(
+        "paths:
+  /payments/search: {{ post: {{ {body} }} }}
+  /payments/cancel: {{ post: {{ operationId: CancelPaymentByIdempotencyKey, {body} }} }}
+  /payments: {{ post: {{ {body} }} }}"
+    ));
+    let retries: Value = model.operations.iter().map(|o| json!(o.descriptor.retry)).collect();
+    assert_eq!(retries, json!(["unprotected", "unprotected", "keyed"]));
+}
+
+#[test]
+fn inspect_offers_no_write_as_a_read_and_no_tracing_header_as_a_key() {
+    let model = model(
+        "paths:
+  /checks/{id}/deposit: { post: { operationId: checkDeposit } }
+  /reports/query: { post: { responses: { 201: {} } } }
+  /orders: { post: { parameters: [{ name: X-Request-Id, in: header }] } }
+  /names/check: { post: {} }",
+    );
+    assert_eq!(to_declare(&model)[2], json!(["names.check"]));
+    assert!(!Inspection::new(&model).overlay().unwrap().contains("X-Request-Id"));
+}
+
+#[test]
 fn a_body_key_at_the_root_applies_only_where_the_body_has_the_field() {
     let found = protection("{ idempotency: { body: /requestId } }");
     assert_eq!((&found[2], &found[3]), (&json!({ "body": "/requestId" }), &json!("unprotected")));
