@@ -11,7 +11,7 @@ use surefoot::native::NetworkSettings;
 use surefoot::{Cancel, Client, ClientBuilder, Event, Options, RetryPolicy};
 
 use crate::failure::{Failure, Result};
-use crate::output::note;
+use crate::output::{note, quoted};
 
 const TOKEN: &str = "SUREFOOT_TOKEN";
 
@@ -84,8 +84,24 @@ impl Connection {
         Ok(builder)
     }
 
-    pub fn base_url(&self) -> Option<&str> {
-        self.base_url.as_deref()
+    /// The options without which another command could not reach the server as the same caller.
+    /// Headers are left out, since they may be secret.
+    pub fn words(&self) -> String {
+        let shown = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let options = [
+            ("--base-url", self.base_url.clone()),
+            ("--principal", self.principal.clone()),
+            ("--ca-cert", shown(&self.ca_cert)),
+            ("--client-cert", shown(&self.client_cert)),
+        ];
+        let given = options.into_iter().filter_map(|(option, value)| Some((option, value?)));
+        let words: String =
+            given.map(|(option, value)| format!(" {option}={}", quoted(value))).collect();
+        words + if self.allow_plain_http { " --allow-plain-http" } else { "" }
+    }
+
+    pub fn has_headers(&self) -> bool {
+        !self.headers.is_empty()
     }
 
     fn network(&self) -> Result<NetworkSettings> {

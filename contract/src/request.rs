@@ -23,7 +23,7 @@ pub struct Parameter {
     /// Reserved characters pass unencoded. In a path, the value may span several segments.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_reserved: bool,
-    /// The body field that repeats this argument, and is filled from it.
+    /// The body field that repeats this argument, and is filled from it unless it has a value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub also_in_body: Option<Pointer>,
 }

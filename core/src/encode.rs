@@ -52,7 +52,10 @@ pub(crate) fn request(
 
     let mut draft = Draft::new(operation, body);
     for Bound { parameter, value } in &bound {
-        if let Some(pointer) = &parameter.also_in_body {
+        // That the two are one argument may be a guess, so a value in the body is never replaced.
+        if let Some(pointer) = &parameter.also_in_body
+            && fields(body).and_then(|fields| json::at(fields, pointer)).is_none()
+        {
             draft.set(pointer, value.get())?;
         }
     }

@@ -56,10 +56,10 @@ impl Adviser<'_> {
             (RetryClass::Keyed, _, Some(journal)) if operation.descriptor.sensitive.is_empty() => {
                 let mut command = format!("surefoot resume {}", options.document.words());
                 command += &format!(" --journal {}", quoted(journal.display()));
-                if let Some(url) = options.connection.base_url() {
-                    command += &format!(" --base-url {}", quoted(url));
-                }
-                format!("to find out safely, run `{command}`")
+                command += &options.connection.words();
+                let headers =
+                    if options.connection.has_headers() { " with the same `-H`" } else { "" };
+                format!("to find out safely, run `{command}`{headers}")
             }
             (RetryClass::Keyed, Some(key), _) => {
                 let mut more = Vec::new();

@@ -123,6 +123,14 @@ fn each_write_is_resumed_in_its_own_region_and_waits_for_it() {
     assert_eq!((pending(&api.folder).len(), api.payments()), (0, 2));
 }
 
+#[test]
+fn the_advice_resumes_a_write_as_the_principal_that_made_it() {
+    let api = Api::new();
+    let unknown = lose_a_reply(&api, "--journal j.db --principal 'the shop'");
+    Ran::of(&mut api.signed(unknown.advice().strip_prefix("surefoot ").unwrap())).exits(0);
+    assert_eq!((pending(&api.folder).len(), api.payments()), (0, 1));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_write_whose_reply_cannot_be_stored_is_still_reported_as_written() {
@@ -170,4 +178,26 @@ async fn a_write_without_a_key_is_sent_once_and_can_only_be_dismissed() {
     folder.run(&dismiss).exits(0);
     assert!(pending(&folder).is_empty());
     folder.run(&dismiss).exits(2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_path_argument_fills_its_body_field_but_never_replaces_a_value() {
+    let folder = Folder::new();
+    let (server, _) = plain_server(&folder, ResponseTemplate::new(204)).await;
+    let document = "openapi: 3.1.0
+paths:
+  /owners/{owner}/moves:
+    post:
+      operationId: move
+      requestBody: { content: { application/json: { schema: { properties: { owner: { type: string } } } } } }";
+    folder.write("moves.yaml", document);
+    for body in ["{}", r#"{"owner":"new"}"#] {
+        let url = server.uri();
+        folder
+            .run(&format!("call moves.yaml move -p owner=old --body '{body}' --base-url {url}"))
+            .exits(0);
+    }
+    let seen = server.received_requests().await.unwrap();
+    let bodies: Vec<serde_json::Value> = seen.iter().map(|one| one.body_json().unwrap()).collect();
+    assert_eq!(bodies, [json!({ "owner": "old" }), json!({ "owner": "new" })]);
 }
