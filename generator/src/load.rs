@@ -103,6 +103,7 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
     let unused = builder.named_schemas(&selection.left_out);
     builder.operations(&selection.entries, &mut selection.tree);
     builder.webhooks();
+    builder.relax_repeats();
     let types = builder.into_types();
     model.coverage = types.coverage();
     types.finish(&mut model, unused);

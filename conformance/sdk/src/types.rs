@@ -278,10 +278,10 @@ impl Square {
 
 surefoot::object!(Square { r#type: required "type", side: required "side" });
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Thing {
-    pub id: Option<String>,
+    pub id: String,
     pub name: Option<String>,
     pub note: Maybe<String>,
     pub count: Option<i64>,
@@ -293,14 +293,18 @@ pub struct Thing {
 }
 
 impl Thing {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    #[must_use]
-    pub fn id(mut self, value: impl Into<String>) -> Self {
-        self.id = Some(value.into());
-        self
+    pub fn new(id: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            name: None,
+            note: Maybe::Absent,
+            count: None,
+            weight: None,
+            colour: None,
+            shape: None,
+            parts: None,
+            extra: Extra::new(),
+        }
     }
 
     #[must_use]
@@ -347,7 +351,7 @@ impl Thing {
 }
 
 surefoot::object!(Thing {
-    id: optional "id",
+    id: required "id",
     name: optional "name",
     note: optional "note",
     count: optional "count",

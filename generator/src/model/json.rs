@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+
 /// Valid, compact JSON text. Numbers have the digits that the document gave.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Json(pub(crate) String);
@@ -23,6 +26,17 @@ impl Json {
         let members =
             members.into_iter().map(|(key, value)| format!("{}:{value}", Self::string(key)));
         Self(format!("{{{}}}", members.collect::<Vec<_>>().join(",")))
+    }
+
+    /// This object with another value for a member that it has, or else without that member.
+    pub(crate) fn replacing(&self, name: &str, value: Option<&Json>) -> Self {
+        let Ok(members) = serde_json::from_str::<IndexMap<String, &RawValue>>(&self.0) else {
+            return self.clone();
+        };
+        Self::object(members.iter().filter_map(|(key, old)| {
+            let new = if key == name { value?.clone() } else { Self(old.get().to_owned()) };
+            Some((key.as_str(), new))
+        }))
     }
 }
 

@@ -93,8 +93,9 @@ pub struct Body {
     pub required: bool,
     pub description: Option<String>,
     /// The wire names of top-level fields that the runtime fills in: repeated parameters, the
-    /// idempotency key and the streaming switch. They are optional in the body's type, and a method
-    /// that spreads the fields as arguments leaves them out.
+    /// idempotency key and the streaming switch. A method that spreads the fields as arguments
+    /// leaves them out. They are optional in the body's type, but for a repeated parameter in a
+    /// type that has other uses.
     pub filled: Vec<String>,
 }
 

@@ -4,7 +4,7 @@
 //! operation renames no other.
 
 use super::path::{Path, is_prefix};
-use super::words::{among, is_plural, is_verb, singular, version};
+use super::words::{among, is_also_noun, is_plural, is_verb, singular, version};
 use crate::model::Name;
 
 /// What naming knows of an operation.
@@ -40,8 +40,10 @@ pub(crate) fn propose(route: &Route<'_>) -> Proposal {
     let path = Path::parse(route.path);
     let (resource, tail) = path.split();
     let naming = Naming { route, path, resource, tail };
-    let (mut resource, name) =
-        route.id.and_then(structured).unwrap_or_else(|| (naming.resource.clone(), naming.method()));
+    let (mut resource, name) = route
+        .id
+        .and_then(|id| structured(dotted(route.path, id)))
+        .unwrap_or_else(|| (naming.resource.clone(), naming.method()));
     let (path, name) = (&naming.path, name.led_by("call"));
 
     let versioned = |resource: &[Name]| {
@@ -83,6 +85,12 @@ pub(crate) fn propose(route: &Route<'_>) -> Proposal {
     }
 }
 
+/// The id, or the path where that is the same words with dots between, as in `/chat.postMessage`.
+fn dotted<'a>(path: &'a str, id: &'a str) -> &'a str {
+    let last = path.rsplit('/').next().unwrap_or_default();
+    if last.contains('.') && Name::new(last) == Name::new(id) { last } else { id }
+}
+
 /// An id that spells out its resources: `v1.message.list`, `repos/get` or `Pets_List`.
 fn structured(id: &str) -> Option<(Vec<Name>, Name)> {
     let capitalised =
@@ -91,7 +99,10 @@ fn structured(id: &str) -> Option<(Vec<Name>, Name)> {
         Some((group, method))
             if capitalised(group) && capitalised(method) && !method.contains(['_', '.']) =>
         {
-            Name::new(group).words().first().filter(|word| !is_verb(word))?;
+            // `List_Pets` has no group, but `ExportJobs_List` has.
+            let acts = Name::new(method).words().first().is_some_and(|word| is_verb(word));
+            let is_thing = |word: &&String| !is_verb(word) || (acts && is_also_noun(word));
+            Name::new(group).words().first().filter(is_thing)?;
             vec![group, method]
         }
         _ => id.split(['.', '/']).collect(),

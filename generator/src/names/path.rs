@@ -37,7 +37,8 @@ impl Path {
             let before_version = pieces.get(at + 1).is_some_and(|next| version(next).is_some());
             let dated = piece.starts_with(|c: char| c.is_ascii_digit())
                 && !piece.contains(char::is_alphabetic);
-            if let Some((_, inside)) = piece.split_once('{') {
+            let braced = piece.split_once('{').map(|(_, inside)| inside);
+            if let Some(inside) = braced.or(piece.strip_prefix(':')) {
                 let name = Name::new(inside.split(['}', '=']).next().unwrap_or(inside));
                 path.segments
                     .last_mut()

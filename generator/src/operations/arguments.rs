@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use surefoot_contract::{self as contract, Location, Pointer, RequestBody, Slot};
 
-use super::{Builder, Found};
+use super::Builder;
 use crate::document::Node;
 use crate::model::{Body, JsonKind, Name, Operation, Parameter, Shape, Type};
 use crate::names::Scope;
-use crate::names::words::among;
 use crate::schema::Types;
 
 #[derive(Clone)]
@@ -116,42 +115,6 @@ impl<'d> Arguments<'d> {
 }
 
 impl<'d> Builder<'_, 'd> {
-    /// Makes one argument of a path parameter and the body field that repeats it.
-    ///
-    /// A shared name is not enough: in `PATCH /teams/{name}` the body's `name` is the new one.
-    pub(super) fn share_with_body(&mut self, found: &Found<'d>, arguments: &mut Arguments<'d>) {
-        let Some(body) =
-            arguments.body_type().filter(|ty| self.types.as_struct(ty).is_some()).cloned()
-        else {
-            return;
-        };
-        for at in 0..arguments.parameters.len() {
-            let Argument { typed, also_in_body, .. } = &arguments.parameters[at];
-            let name = Name::new(&typed.wire);
-            let Some((field, _)) =
-                self.types.fields(&body).find(|(field, _)| Name::new(&field.wire) == name)
-            else {
-                continue;
-            };
-            let identifies = name.words().last().is_some_and(|word| among("id uuid sid", word));
-            let may_rename = matches!(found.method.as_str(), "PUT" | "PATCH") && !identifies;
-            let same_meaning = field.required || field.description == typed.description;
-            let same_type = self
-                .scalar_kind(&typed.ty)
-                .is_some_and(|kind| Some(kind) == self.scalar_kind(&field.ty));
-            let inferred = typed.location == Location::Path
-                && same_type
-                && same_meaning
-                && !may_rename
-                && !field.read_only;
-            if also_in_body.unwrap_or(inferred) {
-                let pointer = Pointer::to([&field.wire]);
-                arguments.reserve(&Slot::Body(pointer.clone()), &mut self.types);
-                arguments.parameters[at].wire.also_in_body = Some(pointer);
-            }
-        }
-    }
-
     pub(super) fn scalar_kind(&self, ty: &Type) -> Option<JsonKind> {
         match (ty.non_null(), self.types.shape(ty)) {
             (Type::String(_), _) => Some(JsonKind::String),

@@ -12,6 +12,7 @@ mod naming;
 mod paging;
 mod paging_shapes;
 mod parameters;
+mod repeats;
 mod replies;
 mod sample;
 mod select;

@@ -31,6 +31,9 @@ const ENVELOPE_SENT: [EnvelopeField; 10] = {
     ]
 };
 
+/// The standard's word, Azure's and GitHub's.
+const KEEP_SLASHES: [&str; 3] = ["allowReserved", "x-ms-skip-url-encoding", "x-multi-segment"];
+
 /// A path as the runtime reads it, and its variables, each with whether it may span segments.
 struct Template {
     path: String,
@@ -72,12 +75,22 @@ impl<'d> Builder<'_, 'd> {
         placed: &Placed,
     ) -> (String, Vec<Argument<'d>>) {
         let declared = self.declared_parameters(found);
-        let in_query = |name: &str| {
-            declared
-                .iter()
-                .any(|p| p.node.text("name") == Some(name) && p.node.text("in") == Some("query"))
+        // A required parameter is sent anyway, and one that the query only mentions has no value.
+        let repeats = |name: &str, value: &str| {
+            declared.iter().any(|p| {
+                p.node.text("name") == Some(name)
+                    && p.node.text("in") == Some("query")
+                    && (value.starts_with('{') || p.node.flag("required"))
+            })
         };
-        let template = Template::parse(found.path, &in_query);
+        // Express and Rails write `/users/:id`, and so do documents made from their routes.
+        let braced = found.path.split('/').map(|segment| match segment.strip_prefix(':') {
+            Some(name) if declared.iter().any(|p| p.node.text("name") == Some(name)) => {
+                format!("{{{name}}}")
+            }
+            _ => segment.to_owned(),
+        });
+        let template = Template::parse(&braced.collect::<Vec<_>>().join("/"), &repeats);
         let mut others: Vec<_> = declared
             .into_iter()
             .filter_map(|target| self.parameter(target, found, placed))
@@ -176,7 +189,10 @@ impl<'d> Builder<'_, 'd> {
 
         let mut wire = contract::Parameter::new(name, location);
         wire.required |= node.flag("required");
-        wire.allow_reserved = node.flag("allowReserved") || node.flag("x-ms-skip-url-encoding");
+        // A pattern such as `^projects/[^/]+$` is for a name of several segments.
+        let has_segments = |part: &&Node| part.text("pattern").is_some_and(|p| p.contains("/[^/]"));
+        wire.allow_reserved = KEEP_SLASHES.iter().any(|key| node.flag(key))
+            || (location == Location::Path && parts.iter().any(has_segments));
         if media.is_some_and(|(name, _)| format_of(name) == Format::Json) {
             wire.style = Some(Style::Json);
         } else {
@@ -282,8 +298,8 @@ fn undeclared<'d>(name: &str) -> Argument<'d> {
 }
 
 impl Template {
-    /// Drops a fragment, and any `name={name}` of the query that is declared as a query parameter.
-    fn parse(key: &str, in_query: &dyn Fn(&str) -> bool) -> Self {
+    /// Drops a fragment, and each name and value of the query that `repeats` a parameter.
+    fn parse(key: &str, repeats: &dyn Fn(&str, &str) -> bool) -> Self {
         let key = key.trim().split('#').next().unwrap_or_default();
         // RFC 6570's `{?a,b}` only repeats the query parameters.
         let key = key.split_once("{?").map_or(key, |(path, _)| path);
@@ -291,7 +307,8 @@ impl Template {
         let fixed: Vec<_> = query
             .split('&')
             .filter(|pair| {
-                !pair.is_empty() && !pair.split_once("={").is_some_and(|(name, _)| in_query(name))
+                !pair.is_empty()
+                    && !pair.split_once('=').is_some_and(|(name, value)| repeats(name, value))
             })
             .collect();
         let whole = format!(

@@ -17,6 +17,8 @@ pub(super) struct Replies<'d> {
     pub media: Vec<Media<'d>>,
     /// A success declares a `Link` header.
     pub has_link: bool,
+    /// It has no success, and redirects.
+    only_redirects: bool,
     /// The type of every JSON success together.
     json: Option<Type>,
 }
@@ -41,6 +43,8 @@ impl<'d> Builder<'_, 'd> {
             errors: Vec::new(),
             media: Vec::new(),
             has_link: false,
+            only_redirects: !declared.iter().any(|(status, _)| is_success(status))
+                && declared.iter().any(|(s, _)| matches!(s, Status::Exact(302 | 303 | 307))),
             json: None,
         };
         let mut schemas = Vec::new();
@@ -210,6 +214,14 @@ impl<'d> Builder<'_, 'd> {
                 vec![answer(Reply::Text, &[Format::Text, Format::Form])]
             }
             (None, None, None) if first(files).is_some() => vec![answer(Reply::Text, files)],
+            // The runtime follows a read's redirect, and what it finds is the point of the call.
+            (None, None, None)
+                if replies.only_redirects
+                    && found.method == "GET"
+                    && found.settings.download.is_none() =>
+            {
+                vec![answer(Reply::Download, &[])]
+            }
             (None, None, None) => vec![answer(Reply::Empty, &[])],
         }
     }

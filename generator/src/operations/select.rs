@@ -83,16 +83,22 @@ pub(super) fn is_excluded(exclude: &Exclusions, node: &Node) -> bool {
 
 fn find<'d>(document: &Document<'d>, model: &mut Model) -> Vec<Found<'d>> {
     let mut found = Vec::new();
-    let Some(paths) = document.member(document.root, "paths") else { return found };
-    settings::refuse(document, paths);
-    if !paths.is_map() && !paths.is_null() {
-        document.report.error(
-            paths,
-            "`paths` must be a map",
-            "give each path as a key, such as `/pets:`",
-        );
+    let mut items = Vec::new();
+    // Azure's documents keep in `x-ms-paths` the operations that only a query tells apart.
+    for section in ["paths", "x-ms-paths"] {
+        let Some(paths) = document.member(document.root, section) else { continue };
+        settings::refuse(document, paths);
+        if !paths.is_map() && !paths.is_null() {
+            document.report.error(
+                paths,
+                format!("`{section}` must be a map"),
+                "give each path as a key, such as `/pets:`",
+            );
+        }
+        let listed = paths.members().filter(|(key, _)| !key.starts_with("x-"));
+        items.extend(listed.map(|(path, item)| (section, path, item)));
     }
-    for (path, item) in paths.members().filter(|(key, _)| !key.starts_with("x-")) {
+    for (section, path, item) in items {
         let mut skip = |method: &str| {
             let reason = "its `$ref` leads nowhere".to_owned();
             model.skipped.push(Skipped {
@@ -102,7 +108,7 @@ fn find<'d>(document: &Document<'d>, model: &mut Model) -> Vec<Found<'d>> {
                 reason,
             });
         };
-        let mut holders = vec![(item, selector(&["paths", path]))];
+        let mut holders = vec![(item, selector(&[section, path]))];
         match document.follow(item) {
             Some(target) if target.reference.starts_with('#') && item.mark.file == 0 => {
                 holders.insert(0, (target.node, selector(&target.steps())))

@@ -94,7 +94,8 @@ impl Types<'_> {
         self.forms.keys().copied().filter(|original| !needed[original.0]).collect()
     }
 
-    fn reach(&self, from: Vec<&Type>) -> Vec<bool> {
+    /// For each type, whether any of these leads to it.
+    pub fn reach(&self, from: Vec<&Type>) -> Vec<bool> {
         let mut reached = vec![false; self.drafts.len()];
         let mut next: Vec<_> = from.into_iter().filter_map(Type::mentions).collect();
         while let Some(id) = next.pop() {

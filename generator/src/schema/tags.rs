@@ -8,6 +8,9 @@ use crate::document::{Node, NodeId};
 use crate::model::{Field, JsonKind, Literal, Name, Shape, Type, TypeId, Union, Variant};
 use crate::names::{Scope, identifier};
 
+/// Swagger 2.0 has no `mapping`, so there a variant states its own tag.
+const OWN_TAG: [&str; 2] = ["x-ms-discriminator-value", "x-discriminator-value"];
+
 /// What the document says of a union, beyond its variants' types.
 pub(super) struct Evidence<'d> {
     /// The outermost first.
@@ -64,7 +67,7 @@ impl<'d> Types<'d> {
         }
     }
 
-    /// Tags come from the mapping, or else the variant's own values, or else its schema's name.
+    /// Tags are declared, or else the variant's own values, or else its schema's name.
     fn tag_declared(
         &self,
         variants: &mut [Variant],
@@ -89,7 +92,12 @@ impl<'d> Types<'d> {
                 _ => Literal::String(tag.to_owned()),
             };
             let explicit = schemas.iter().filter_map(|schema| mapped.get(&schema.id())).flatten();
-            variant.tags = explicit.map(|tag| typed(tag)).collect();
+            let mut explicit: Vec<_> = explicit.copied().collect();
+            if explicit.is_empty() {
+                let stated = |schema: &&'d Node| OWN_TAG.iter().find_map(|key| schema.text(key));
+                explicit.extend(schemas.iter().find_map(stated));
+            }
+            variant.tags = explicit.into_iter().map(typed).collect();
             // An enum that several variants share says nothing of any one of them.
             let distinctive = own.len() == 1 || users[own.as_slice()] == 1;
             if distinctive {

@@ -28,6 +28,9 @@ get    /flows/{id}                          read_flow_flows__id__get flows.read
 get    /msg                                 v1.message.list          message.list
 get    /r/{owner}                           repos/list-for-owner     repos.list_for_owner
 get    /vms                                 VirtualMachines_ListAll  virtual_machines.list_all
+get    /exports                             ExportJobs_List          export_jobs.list
+post   /chat.postMessage                    chat_postMessage         chat.post_message
+get    /admin.apps.list                     admin_apps_list          admin.apps.list
 get    /2010-04-01/Calls/{Sid}.json         FetchCall                calls.fetch
 get    /namespaces/{ns}/jobs                listNamespacedJob        jobs.list
 get    /v2/ledgers                          v2ListLedgers            v2.ledgers.list

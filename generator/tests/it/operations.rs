@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use surefoot_generator::model::{Json, Status};
 use surefoot_generator::{Model, Options, load};
 
-use crate::support::{accepted, definition, fixture, in_project, operation, show, signature};
+use crate::support::{
+    accepted, definition, fixture, in_project, model, operation, show, signature,
+};
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| fixture("operations.yaml"));
 
@@ -76,6 +78,100 @@ fn an_argument_in_path_and_body_is_given_once_unless_it_may_be_a_new_name() {
         signature(&MODEL, "teams.update"),
         "(path_name: string, TeamsUpdateRequest) -> text"
     );
+}
+
+/// A path item whose `parameter` has a namesake in the body.
+fn with_namesake(method: &str, parameter: &str, media: &str, schema: &str) -> String {
+    format!(
+        "{{ parameters: [{{ name: {parameter}, in: path, schema: {{ type: string }} }}], {method}: \
+         {{ requestBody: {{ content: {{ application/{media}: {{ schema: {schema} }} }} }} }} }}"
+    )
+}
+
+#[test]
+fn a_body_field_that_may_mean_something_else_is_not_filled_from_the_path() {
+    let form = "x-www-form-urlencoded";
+    for (path, name, media, required, description, is_filled) in [
+        ("/lists/{id}", "id", "json", "id", "Its id", true),
+        ("/spaces/{space}/jobs", "space", "json", "", "null", true),
+        ("/lists/{id}/members", "id", "json", "id", "null", false),
+        ("/lists/{id}/members", "id", "json", "", "null", false),
+        ("/accounts/{account}/transfers", "account", "json", "account", "The payee", false),
+        ("/accounts/{account}/numbers", "account", form, "", "null", false),
+    ] {
+        let field = format!("{name}: {{ type: string, description: {description} }}");
+        let schema = format!("{{ required: [{required}], properties: {{ {field} }} }}");
+        let item = with_namesake("post", name, media, &schema);
+        let model = model(&format!("paths: {{ '{path}': {item} }}"));
+        let filled = &model.operations[0].descriptor.parameters[0].also_in_body;
+        assert_eq!(filled.is_some(), is_filled, "{path} {schema}");
+    }
+}
+
+#[test]
+fn a_repeated_field_stays_required_in_a_type_that_has_other_uses() {
+    let thing = "{ $ref: '#/components/schemas/Thing' }";
+    let content = format!("content: {{ application/json: {{ schema: {thing} }} }}");
+    for (other, fields, sample) in [
+        ("get: {}".to_owned(), "id?: string", "{}"),
+        (
+            format!("get: {{ responses: {{ 200: {{ {content} }} }} }}"),
+            "id: string",
+            r#"{"id":"id"}"#,
+        ),
+        (format!("post: {{ requestBody: {{ {content} }} }}"), "id: string", r#"{"id":"id"}"#),
+    ] {
+        let model = model(&format!(
+            "paths: {{ '/things/{{id}}': {}, /things: {{ {other} }} }}\ncomponents: {{ schemas: \
+             {{ Thing: {{ required: [id], properties: {{ id: {{ type: string, example: t1 }} }} }} }} }}",
+            with_namesake("put", "id", "json", thing)
+        ));
+        let replace = operation(&model, "things.replace");
+        assert_eq!(definition(&model, "Thing"), fields, "{other}");
+        assert_eq!(replace.body.as_ref().unwrap().filled, ["id"]);
+        assert_eq!(replace.sample.body.as_ref().unwrap().as_str(), sample);
+    }
+}
+
+#[test]
+fn operations_under_x_ms_paths_get_methods_and_send_a_fixed_query_once() {
+    let model = model(
+        "x-ms-paths:
+  /blobs?restype=blob&comp=list:
+    get: { parameters: [{ name: comp, in: query, required: true, schema: { enum: [list] } }] }",
+    );
+    assert_eq!(model.operations[0].descriptor.path, "/blobs?restype=blob");
+    assert_eq!(model.operations[0].parameters[0].wire, "comp");
+}
+
+#[test]
+fn a_path_parameter_keeps_its_slashes_where_the_document_says_that_it_has_them() {
+    for (says, spans) in [
+        ("x-multi-segment: true", true),
+        ("schema: { pattern: '^projects/[^/]+$' }", true),
+        ("schema: { pattern: '^[^/]+$' }", false),
+    ] {
+        let parameter = format!("{{ name: name, in: path, {says} }}");
+        let model =
+            model(&format!("paths: {{ '/{{name}}': {{ get: {{ parameters: [{parameter}] }} }} }}"));
+        assert_eq!(model.operations[0].descriptor.parameters[0].allow_reserved, spans, "{says}");
+    }
+}
+
+#[test]
+fn a_declared_parameter_may_follow_a_colon_in_place_of_braces() {
+    let model =
+        model("paths: { '/users/:id': { delete: { parameters: [{ name: id, in: path }] } } }");
+    assert_eq!(descriptor(&model, "users.delete")["path"], "/users/{id}");
+}
+
+#[test]
+fn a_read_that_only_redirects_gives_what_it_leads_to() {
+    let model = model(
+        "paths: { /archive: { get: { responses: { 302: {} } }, post: { responses: { 302: {} } } } }",
+    );
+    assert_eq!(signature(&model, &model.operations[0].descriptor.name), "() -> download");
+    assert_eq!(signature(&model, &model.operations[1].descriptor.name), "() -> empty");
 }
 
 #[test]

@@ -175,3 +175,15 @@ components:
         "by kind, dog(Dog)#dog, lion(PetLion)#lion, lynx(PetLynx)#lynx, map({json})"
     );
 }
+
+#[test]
+fn a_variant_may_state_its_own_tag() {
+    let model = model(
+        "components:
+  schemas:
+    Pet: { properties: { kind: { type: string } }, discriminator: { propertyName: kind } }
+    Cat: { allOf: [{ $ref: '#/components/schemas/Pet' }], x-ms-discriminator-value: Pets.Feline }",
+    );
+    let union = definition(&model, "Pet");
+    assert!(union.contains("(Cat)#Pets.Feline"), "{union}");
+}
