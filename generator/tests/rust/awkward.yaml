@@ -27,6 +27,8 @@ paths:
         - { name: send, in: query, schema: { type: boolean } }
         - { name: "a\"b\\", in: query, schema: { type: string } }
       responses: { "200": { $ref: "#/components/responses/Self" } }
+  /descriptors:
+    get: { responses: { "204": { description: Nothing. } } }
   /call:
     post:
       x-surefoot: { name: call.call }

@@ -137,7 +137,11 @@ pub fn declares_types(model: &Model, resource: &Resource) -> bool {
 }
 
 fn module(resource: &Resource) -> String {
-    syntax::module(&resource.full_name.snake(), "resources")
+    match resource.full_name.snake().as_str() {
+        // Each resource's module holds one of this name.
+        "descriptors" => "descriptors_".into(),
+        name => syntax::module(name, "resources"),
+    }
 }
 
 pub fn method_name(name: &Name, is_root: bool) -> String {
