@@ -8,6 +8,7 @@
 mod call;
 mod client;
 mod credentials;
+mod entropy;
 mod host;
 mod journal;
 mod results;

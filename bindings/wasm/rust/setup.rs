@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::client::Client;
 use crate::credentials::Credential;
+use crate::entropy::HostEntropy;
 use crate::host;
 use crate::journal::HostJournal;
 use crate::results::thrown;
@@ -24,7 +25,7 @@ impl Setup {
     pub fn new(api: &str, settings: &str, transport: host::Transport) -> Result<Self, JsValue> {
         platform::files::provide(|path| Open(host::open_file(path)).pieces());
         let builder = bridge::builder(api, settings).map_err(thrown)?;
-        Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock)))
+        Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock).entropy(HostEntropy)))
     }
 
     pub fn credential(self, scheme: Option<String>, credential: &Credential) -> Self {

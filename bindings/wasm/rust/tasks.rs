@@ -14,7 +14,7 @@ use surefoot_bridge::Error;
 use surefoot_bridge::core::platform::{BoxFuture, Clock};
 use wasm_bindgen::prelude::*;
 
-use crate::{host, results};
+use crate::{entropy, host, results};
 
 type Settled = Result<JsValue, String>;
 
@@ -87,6 +87,7 @@ pub fn run() {
             TASKS.with_borrow_mut(|tasks| tasks.get(task).map(|slot| *slot = Some(future)));
         }
     }
+    entropy::discard();
     AWAKE.set(false);
 }
 
