@@ -53,7 +53,7 @@ export class Story {
         if (event.key) this.step("plain", `Attempt ${event.attempt}`, `key ${shortKey(event.key)}`);
         return;
       case "attempt_ended":
-        if (!event.error) return;
+        if (!event.error || event.error === "not_found") return;
         return this.step("bad", `${event.status ?? "No reply"}: ${words(event.error)}`);
       case "retry":
         return this.step(
