@@ -11,6 +11,8 @@ import { bytesOf, readerOf } from "./reader.js";
 export type Content =
   Uint8Array | ArrayBuffer | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
+const NOT_CONTENT = "a body or a file must be text, bytes, a Blob or a stream";
+
 /** The content of a file. */
 export type Upload = Content | FileUpload;
 
@@ -44,7 +46,10 @@ export class FileUpload {
 }
 
 export function file(content: Content | string, options: FileOptions = {}): FileUpload {
-  return new FileUpload(encode(content), options);
+  const given = encode(content);
+  // Any other object could pass for a path.
+  if (!isUpload(given) || given instanceof FileUpload) throw invalid(NOT_CONTENT);
+  return new FileUpload(given, options);
 }
 
 /** In Node, a file that is never held in memory, and that a journalled write can send again. */
@@ -100,7 +105,7 @@ export function json(value: unknown, what: string): string {
 /** @internal */
 export async function setRaw(call: core.Call, body: string | Upload, labelsItself: boolean) {
   const upload = encode(body);
-  if (!isUpload(upload)) throw invalid("the body must be text, bytes, a Blob or a stream");
+  if (!isUpload(upload)) throw invalid(NOT_CONTENT);
   call.body(await FileUpload.open(upload, labelsItself));
 }
 

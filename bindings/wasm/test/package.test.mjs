@@ -76,6 +76,14 @@ const pages = {
     write("plain.html", page("/plain.js"));
     return "/plain.html";
   },
+  "a generated SDK through an import map": async () => {
+    const map = `<script type="importmap">{ "imports": { "surefoot": "${FILE}" } }</script>`;
+    const imports = `import { Client as Payments } from "/node_modules/payments/dist/index.js";
+      import { Client } from "surefoot";`;
+    write("mapped.js", `${imports}\nif (new Payments() instanceof Client) ${call("report")}`);
+    write("mapped.html", page("/mapped.js").replace("<script", `${map}<script`));
+    return "/mapped.html";
+  },
   "a web worker": async () => {
     write("worker.js", `import { Client } from "${FILE}";\n${call("postMessage")}`);
     write(
