@@ -2,6 +2,7 @@
 
 mod python;
 mod rust;
+mod wasm;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -21,6 +22,9 @@ pub struct Options {
 enum Target {
     Rust,
     Python,
+    /// The npm package and TypeScript SDKs
+    #[value(alias = "typescript")]
+    Wasm,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -30,6 +34,7 @@ pub fn run(options: &Options) -> Result<()> {
         match target {
             Target::Rust => rust::run(&mut steps, options.slow),
             Target::Python => python::run(&mut steps, options.slow),
+            Target::Wasm => wasm::run(&mut steps, options.slow),
         }
     }
     steps.finish()
