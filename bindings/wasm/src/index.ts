@@ -43,7 +43,7 @@ export { OperationHandle } from "./operation.js";
 export type { OperationSource, OperationStatus, WatchOptions } from "./operation.js";
 export type * from "./options.js";
 export type { Listing, Page } from "./pages.js";
-export type { UnknownVariant, Unrecognised } from "./resource.js";
+export type { Filled, UnknownVariant, Unrecognised } from "./resource.js";
 export { RawResponse, ResponseHead } from "./response.js";
 export type { Download, EventStream, StreamEvent, Streaming } from "./streams.js";
 

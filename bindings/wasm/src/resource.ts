@@ -27,3 +27,8 @@ export declare enum Unrecognised {
 
 /** A variant that the API has gained since the SDK was generated. It is kept as it came. */
 export type UnknownVariant<Tag extends string> = { [Key in Tag]: Unrecognised };
+
+/** A body in which the members that the runtime fills in may be left out. */
+export type Filled<Body, Names extends keyof Body> = Partial<Pick<Body, Names>> & {
+  [Name in keyof Body as Exclude<Name, Names>]: Body[Name];
+};

@@ -33,5 +33,6 @@ export async function calls(client: Client): Promise<Thing[]> {
   client.withOptions({ idempotencyKey: "k" });
   // @ts-expect-error A required member is missing.
   await client.things.create({});
+  await client.things.replace("t1", { name: "the path gives its id" });
   return client.withOptions({ deadlineMs: 1 }).things.list({ tag: "t" }).toArray();
 }

@@ -7,6 +7,7 @@ use super::syntax::{self, docs, key, member};
 use super::types::outside;
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::{facts, paths};
+use crate::model::Type;
 use crate::model::{BodyContent, EventType, Model, Name, Operation, Parameter, Reply, Resource};
 use crate::output::File;
 
@@ -204,9 +205,9 @@ fn inputs(model: &Model, operation: &Operation) -> (Vec<String>, Vec<Expr>) {
     let needs_params = others.iter().any(|parameter| parameter.required);
     if let Some(body) = &operation.body {
         let (ty, argument) = match &body.content {
-            BodyContent::Value(ty) => (outside(model, ty), "json: body"),
+            BodyContent::Value(ty) => (unfilled(model, ty, &body.filled), "json: body"),
             BodyContent::Multipart(ty) if model.as_struct(ty).is_some() => {
-                (outside(model, ty.non_null()), "multipart: body")
+                (unfilled(model, ty.non_null(), &body.filled), "multipart: body")
             }
             BodyContent::Multipart(_) => ("object".into(), "multipart: body"),
             BodyContent::Text => ("string".into(), "body"),
@@ -226,6 +227,18 @@ fn inputs(model: &Model, operation: &Operation) -> (Vec<String>, Vec<Expr>) {
     inputs.push(format!("options?: runtime.{}Options", if continues { "Cursor" } else { "Call" }));
     arguments.push("options".into());
     (inputs, arguments)
+}
+
+/// A body's type, in which the caller may leave out what the runtime fills in.
+fn unfilled(model: &Model, ty: &Type, filled: &[String]) -> String {
+    let fields = filled.iter().filter_map(|wire| model.as_struct(ty)?.field(wire));
+    let names: Vec<_> = fields.filter(|f| f.required).map(|f| syntax::string(&f.wire)).collect();
+    match names.is_empty() {
+        true => outside(model, ty),
+        false => {
+            format!("runtime.Filled<{}, {}>", outside(model, ty.non_null()), names.join(" | "))
+        }
+    }
 }
 
 /// What the method returns, the runtime's function for it, and how that reads the reply.
