@@ -104,6 +104,10 @@ impl Wasm {
                 let mut cargo = command(bin.join("cargo"));
                 cargo.args(words.split_whitespace()).env_remove("CARGO");
                 cargo.env("RUSTC", bin.join("rustc")).env_remove("LD_LIBRARY_PATH");
+                // Cargo finds clippy on PATH, where the developer's own would come first.
+                let others = env::var_os("PATH").unwrap_or_default();
+                let path = [bin.clone()].into_iter().chain(env::split_paths(&others));
+                cargo.envs(env::join_paths(path).ok().map(|path| ("PATH", path)));
                 cargo
             }
         };
