@@ -107,6 +107,6 @@ pub fn wheels(out: &Path) -> Result<()> {
     ["bindings/python", "cli"].into_iter().try_for_each(|project| {
         let mut maturin = command(&maturin);
         maturin.current_dir(root().join(project)).env("CARGO_TARGET_DIR", target_dir());
-        maturin.args(["build", "--release", "--out"]).arg(out).run()
+        maturin.args(["build", "--release", "--compression-level", "9", "--out"]).arg(out).run()
     })
 }

@@ -5,7 +5,7 @@
 
 import json
 import os
-import socket
+import re
 import subprocess
 import sys
 import time
@@ -155,27 +155,29 @@ assert client.pending() == []
 
 @pytest.fixture
 def prefect(tmp_path):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
     variables = {
         "PATH": os.environ["PATH"],
         "PREFECT_HOME": str(tmp_path / "prefect"),
+        "PREFECT_MEMO_STORE_PATH": str(tmp_path / "memo.toml"),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
         "DO_NOT_TRACK": "1",
     }
-    options = f"--host 127.0.0.1 --port {port} --no-ui --no-services --analytics-off".split()
-    command = [os.environ["SUREFOOT_PREFECT"], "server", "start", *options]
-    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL) as server:
+    options = "--host 127.0.0.1 --port 0 --log-level INFO --no-ui --no-services --analytics-off"
+    command = [os.environ["SUREFOOT_PREFECT"], "server", "start", *options.split()]
+    log = tmp_path / "prefect.log"
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, env=variables, stdout=output, stderr=output) as server,
+    ):
         try:
+            # It starts so slowly that a port chosen beforehand may be another program's by then.
             for _ in range(900):
-                assert server.poll() is None
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
+                assert server.poll() is None, log.read_text()
+                if ready := re.search(r"running on (http://127.0.0.1:\d+)", log.read_text()):
+                    break
                 time.sleep(1)
-            yield f"http://127.0.0.1:{port}"
+            yield ready[1]
         finally:
             server.terminate()
 

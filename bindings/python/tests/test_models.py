@@ -202,7 +202,7 @@ def test_only_what_is_used_is_imported():
         show()
         client.cards, payments.types.Export
         show()
-        assert "asyncio" not in sys.modules
+        assert "surefoot._aio" not in sys.modules
         """
     )
     assert loaded.splitlines() == [
