@@ -198,18 +198,28 @@ def test_a_real_server_has_each_write_once_though_replies_are_lost(fresh, prefec
 
 SOAK = """
 import asyncio, resource, sys, payments
+from concurrent.futures import ThreadPoolExecutor
 
-async def main():
-    is_async = sys.argv[2] == "async"
-    kind = payments.AsyncClient if is_async else payments.Client
-    client = kind(base_url=sys.argv[1], token="t")
-    for calls in (20_000, 180_000):
-        for _ in range(calls):
-            made = client.payments.create(amount=1, currency="usd")
-            assert (await made if is_async else made).amount == 2500
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+settings = {"base_url": sys.argv[1], "token": "t"}
+client, async_client = payments.Client(**settings), payments.AsyncClient(**settings)
 
-asyncio.run(main())
+def work(calls):
+    for _ in range(calls):
+        assert client.payments.create(amount=1, currency="usd").amount == 2500
+
+async def work_async(calls):
+    for _ in range(calls):
+        assert (await async_client.payments.create(amount=1, currency="usd")).amount == 2500
+
+async def main(threads):
+    for calls in (625, 5625):
+        if sys.argv[2] == "async":
+            await asyncio.gather(*(work_async(calls) for _ in range(32)))
+        else:
+            list(threads.map(work, [calls] * 32))
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
+
+asyncio.run(main(ThreadPoolExecutor(32)))
 """
 
 
