@@ -86,7 +86,14 @@ impl Request {
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle, Error> {
         let declared = self.long_running()?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
-        Route { client: self.client, declared, address }.find().await
+        Route { client: self.client, declared, address }.find().await.map_err(|error| {
+            let mut failure = error.into_failure();
+            // Unlike a saved handle, an id that the server does not know proves no write.
+            if failure.kind == ErrorKind::NotFound {
+                failure.outcome = Outcome::NotApplied;
+            }
+            Error::Failed(failure)
+        })
     }
 
     fn long_running(&self) -> Result<LongRunning, Error> {

@@ -104,7 +104,6 @@ impl Printer {
     pub async fn settled(&mut self, request: Request, id: Option<&str>) -> Result {
         let handle = match id {
             Some(id) => request.attach_id(id).await.map_err(|error| match error.kind {
-                // The core takes an id as proof of a write, but this one may be mistyped.
                 ErrorKind::NotFound => Failure::input(format!("`--attach`: {}", error.message)),
                 _ => error.into(),
             })?,

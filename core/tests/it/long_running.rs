@@ -130,6 +130,10 @@ async fn a_saved_operation_is_found_again_only_in_its_region() {
     let by_id = client.call(create_export()).attach_id(saved.id().unwrap()).await.unwrap();
     assert_eq!((by_id.status(), by_id.save()), (handle.status(), saved.clone()));
 
+    let mistyped = format!("{}0", saved.id().unwrap());
+    let error = client.call(create_export()).attach_id(&mistyped).await.unwrap_err();
+    assert_eq!((error.kind, error.outcome), (ErrorKind::NotFound, Outcome::NotApplied));
+
     let abroad = client.failover(None).await.unwrap().client;
     let error = abroad.call(create_export()).attach(&saved).await.unwrap_err();
     assert_eq!((error.kind, error.attempts), (ErrorKind::ForeignRegion, 0));
