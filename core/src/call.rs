@@ -298,6 +298,13 @@ impl Call {
         if failure.outcome != Outcome::Unknown {
             return Error::Failed(failure);
         }
+        if self.own_outcome == Outcome::NotApplied
+            && self.resumed.is_none()
+            && self.situation().caller_key
+        {
+            failure.message +=
+                "; this call wrote nothing, but an earlier one may have used its key";
+        }
         let intent =
             intent.or_else(|| self.resumed.clone()).unwrap_or_else(|| self.unplaced_intent());
         self.report_unknown(&intent);

@@ -88,6 +88,7 @@ async fn a_callers_key_is_in_doubt_until_its_record_has_been_reached() {
     let (_held, url) = closed_port();
     let unsent = pay(&standard(&url)).idempotency_key("c").await.unwrap_err();
     assert_eq!(unsent.intent().unwrap().key(), Some("c"));
+    assert!(unsent.message.contains("an earlier one may have used its key"), "{unsent}");
 }
 
 #[tokio::test]
