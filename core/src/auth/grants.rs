@@ -188,6 +188,13 @@ impl Client {
         Ok(None)
     }
 
+    /// The values of the default headers that look like credentials.
+    pub(crate) fn secret_default_headers(&self) -> impl Iterator<Item = &str> {
+        let is_secret = |name| HeaderName::try_from(name).is_ok_and(|name| is_secret_header(&name));
+        let headers = self.options.headers.iter();
+        headers.filter(move |(name, _)| is_secret(name.as_str())).map(|(_, value)| value.as_str())
+    }
+
     /// Refuses to let a credential travel in the clear.
     pub(crate) fn require_privacy(&self, url: &Url) -> Result<(), Invalid> {
         if url.is_https() || url.is_loopback() || self.shared.allow_plain_http {
@@ -211,12 +218,9 @@ fn need<'a>(client: &'a Client, scheme: &'a SecurityScheme) -> Need<'a> {
 
 /// Credentials that the application sends as its own default headers count too.
 fn infer_principal(client: &Client, grants: &[Grant]) -> Option<Arc<str>> {
-    let secret = client.options.headers.iter().filter(|(name, _)| {
-        HeaderName::try_from(name.as_str()).is_ok_and(|name| is_secret_header(&name))
-    });
-    let from_headers = secret.filter_map(|(_, value)| {
-        Token::identified(value.rsplit(' ').next().unwrap_or(value)).principal
-    });
+    let from_headers = client
+        .secret_default_headers()
+        .filter_map(|value| Token::identified(value.rsplit(' ').next().unwrap_or(value)).principal);
     let from_tokens = grants.iter().filter_map(|grant| grant.token.principal.clone());
     from_tokens.chain(from_headers).reduce(|all, one| digest::of(&[&all, &one]).into())
 }

@@ -121,7 +121,9 @@ impl Call {
             return Err(Failure::new(ErrorKind::ForeignRegion, message));
         }
         let url = self.locate(&route)?;
-        if self.message.headers.contains_key(AUTHORIZATION) {
+        if self.message.headers.contains_key(AUTHORIZATION)
+            || self.client.secret_default_headers().next().is_some()
+        {
             self.client.require_privacy(&url)?;
         }
         let given = self.client.options.state_token.as_deref();

@@ -80,10 +80,12 @@ async fn a_credential_that_the_server_echoes_is_removed_from_the_error() {
 
 #[tokio::test]
 async fn credentials_are_refused_over_plain_http_except_to_this_machine() {
-    let client = quick(secured(), "http://api.invalid").token(SECRET).transport(Unreachable);
-    let error = pay(&client.build().unwrap()).await.unwrap_err();
-    assert_eq!((error.kind, error.outcome), (ErrorKind::InvalidInput, Outcome::NotApplied));
-    assert!(error.message.contains("allow_plain_http"));
+    let remote = || quick(secured(), "http://api.invalid").transport(Unreachable);
+    for client in [remote().token(SECRET), remote().header("X-Api-Key", SECRET)] {
+        let error = pay(&client.build().unwrap()).await.unwrap_err();
+        assert_eq!((error.kind, error.outcome), (ErrorKind::InvalidInput, Outcome::NotApplied));
+        assert!(error.message.contains("allow_plain_http"));
+    }
 }
 
 struct Unreachable;
