@@ -5,11 +5,11 @@ use crate::support::{error, fixture_path, in_project, model, names, refused, typ
 #[test]
 fn the_published_schema_is_the_one_that_is_enforced() {
     let path = in_project("docs/x-surefoot.schema.json");
-    if std::env::var_os("SUREFOOT_BLESS").is_some() {
+    if std::env::var_os("SUREFOOT_UPDATE").is_some() {
         std::fs::write(&path, extension_schema()).unwrap();
     }
     let published = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(published == extension_schema(), "out of date; run this test with SUREFOOT_BLESS=1");
+    assert!(published == extension_schema(), "out of date; run this test with SUREFOOT_UPDATE=1");
 }
 
 #[test]
