@@ -65,7 +65,10 @@ def test_a_constructor_checks_its_arguments():
         '"date":"2026-02-30"',
         '"price":0.10',
         '"price":12345678901234567890.123456789',
+        '"price":"1.10"',
+        '"price":1e99999999999999999999',
         '"ratio":9007199254740993',
+        '"ratio":0.1234567890123456789012',
         '"added":0.1234567890123456789012',
         '"added":123456789012345678901234567890',
         '"display_name":"not the field"',
@@ -81,6 +84,24 @@ def test_what_came_goes_back_unchanged(receive, members):
     record = receive(members)
     for one in (record, copy.deepcopy(record), pickle.loads(pickle.dumps(record))):
         assert one.to_json() == f'{{"id":"r","kind":"record",{members}}}'
+
+
+@pytest.mark.parametrize("price", ["19.99", "0.10", "12345678901234567890.123456789"])
+def test_a_decimal_survives_being_stored_and_loaded(receive, price):
+    record = receive(f'"price":{price}')
+    loaded = [
+        types.Record.model_validate(record.to_dict()),
+        types.Record.model_validate(record.model_dump()),
+        types.Record.model_validate_json(record.to_json()),
+        types.Record.model_validate_json(record.model_dump_json()),
+    ]
+    assert [one.price for one in loaded] == [Decimal(price)] * 4
+
+
+@pytest.mark.parametrize("price", [0.1 + 0.2, float("inf"), "NaN", "cheap", True])
+def test_what_is_not_plainly_a_decimal_is_refused(price):
+    with pytest.raises(pydantic.ValidationError, match="a Decimal is needed"):
+        types.Record(id="r", price=price)
 
 
 def test_values_have_pythons_types(receive, events):

@@ -11,6 +11,7 @@ from pydantic_core import ValidationError
 
 from . import _native
 from ._exact import ExactFloat
+from ._scalars import reading_reply
 from ._shapes import Misfits, Nullable, Shape, shape_in, shape_of
 from ._waiting import wait
 from .errors import from_parts
@@ -25,6 +26,17 @@ class Decoder:
         self.shape = shape
 
     def __call__(self, reply: _native.Reply, data: bytes) -> Any:
+        misfits: Misfits = []
+        outer = reading_reply.set(True)
+        try:
+            value = self._read(reply, data, misfits)
+        finally:
+            reading_reply.reset(outer)
+        if misfits:
+            wait(reply.misfits(misfits[:_MOST_REPORTED]))
+        return value
+
+    def _read(self, reply: _native.Reply, data: bytes, misfits: Misfits) -> Any:
         if not _native.has_long_fraction(data):
             try:
                 return self.shape.validator.validate_json(data)
@@ -32,14 +44,10 @@ class Decoder:
                 pass
         if not data.strip() and isinstance(self.shape, Nullable):
             return None
-        misfits: Misfits = []
         try:
-            value = self.shape.salvage(parse_json(reply, data, parse_float=ExactFloat), "", misfits)
+            return self.shape.salvage(parse_json(reply, data, parse_float=ExactFloat), "", misfits)
         except RecursionError:
             raise from_parts(reply.undecodable("the reply is nested too deeply")) from None
-        if misfits:
-            wait(reply.misfits(misfits[:_MOST_REPORTED]))
-        return value
 
 
 def decoder_in(module: str, annotation: str) -> Decoder:

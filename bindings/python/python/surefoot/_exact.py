@@ -23,6 +23,12 @@ class ExactFloat(float):
         return ExactFloat, (self.text,)
 
 
+def float_or_exact(text: str) -> float:
+    """A plain `float` wherever one has the same digits."""
+    number = float(text)
+    return number if repr(number) == text else ExactFloat(text)
+
+
 class ExactDateTime(datetime):
     """A time whose text has nanoseconds, or no zone. One that is computed from it has no text."""
 

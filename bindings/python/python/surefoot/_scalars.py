@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from datetime import date, datetime
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from pydantic_core import CoreSchema, SchemaValidator, core_schema
 
-from ._exact import ExactDateTime, ExactFloat
+from ._exact import ExactDateTime, ExactFloat, float_or_exact
 
 _DAY = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _PLAIN_TIME = _DAY + r"T[0-9:]{8}(\.[0-9]{1,6})?(Z|[+-][0-9:]{5})$"
+
+reading_reply = ContextVar("reading_reply", default=False)
 
 
 def deferred(function: Callable[[Any], Any]) -> CoreSchema:
@@ -46,12 +51,30 @@ def _unusual_time(value: object) -> datetime:
     return exact
 
 
+def _number() -> CoreSchema:
+    """pydantic alone would make a plain `float` of one that has more digits."""
+    plain = core_schema.int_schema(strict=True), core_schema.float_schema(strict=True)
+    exact = core_schema.no_info_after_validator_function(
+        lambda number: float_or_exact(number.text), core_schema.is_instance_schema(ExactFloat)
+    )
+    return core_schema.json_or_python_schema(
+        _first(*plain), _first(exact, *plain), serialization={"type": "any"}
+    )
+
+
 def _decimal(value: object) -> Decimal:
-    # A plain float has lost digits already. Refusing it has a reply read again, exactly.
-    if isinstance(value, ExactFloat):
-        return Decimal(value.text)
-    if isinstance(value, Decimal | int) and not isinstance(value, bool):
-        return Decimal(value)
+    with contextlib.suppress(InvalidOperation):
+        if isinstance(value, ExactFloat):
+            return Decimal(value.text)
+        if isinstance(value, Decimal | int) and not isinstance(value, bool):
+            return Decimal(value)
+        # Refusing a reply's float has it read again, with its digits. The application's own data
+        # has floats from `json.loads`, and strings from `model_dump_json`.
+        if isinstance(value, float | str) and not reading_reply.get():
+            number = Decimal(str(value))
+            is_exact = isinstance(value, str) or float(f"{value:.{sys.float_info.dig}g}") == value
+            if is_exact and number.is_finite():
+                return number
     raise ValueError("a Decimal is needed")
 
 
@@ -60,9 +83,7 @@ SCALARS: dict[object, Callable[[], CoreSchema]] = {
     str: core_schema.str_schema,
     bool: lambda: core_schema.bool_schema(strict=True),
     int: lambda: core_schema.int_schema(strict=True),
-    float: lambda: _first(
-        core_schema.int_schema(strict=True), core_schema.float_schema(strict=True)
-    ),
+    float: _number,
     Decimal: lambda: deferred(_decimal),
     date: lambda: _first(
         _text(_DAY + "$", core_schema.date_schema()), core_schema.is_instance_schema(date)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from typing import TYPE_CHECKING, Any, NewType
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
 from pydantic_core import CoreSchema
 
+from . import _native
 from ._encoding import to_json
+from ._exact import float_or_exact
 from ._shapes import Inlining, Struct, is_generated, layout
 
 UnknownStr = NewType("UnknownStr", str)
@@ -35,7 +38,7 @@ class Model(BaseModel):
 
     def to_dict(self) -> dict[str, Any]:
         """The model as it would be sent, in JSON's own types."""
-        members: dict[str, Any] = json.loads(self.to_json())
+        members: dict[str, Any] = json.loads(self.to_json(), parse_float=float_or_exact)
         return members
 
     def to_json(self) -> str:
@@ -74,6 +77,16 @@ class Model(BaseModel):
             for base in filter(is_generated, cls.__bases__):
                 base.model_rebuild()
             super().__init_subclass__(**options)
+
+        @classmethod
+        def model_validate_json(cls, json_data, **options):
+            # pydantic's parser reads every fraction as a float.
+            with contextlib.suppress(json.JSONDecodeError, UnicodeError):
+                data = json_data.encode() if isinstance(json_data, str) else json_data
+                if isinstance(data, bytes | bytearray) and _native.has_long_fraction(bytes(data)):
+                    exact = json.loads(data, parse_float=float_or_exact)
+                    return cls.model_validate(exact, **options)
+            return super().model_validate_json(json_data, **options)
 
         @classmethod
         def model_rebuild(cls, *, _parent_namespace_depth=2, **options):
