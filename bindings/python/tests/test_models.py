@@ -212,6 +212,24 @@ def test_models_work_within_the_applications_own():
         assert "displayName" in types.Record.model_json_schema(mode=mode)["properties"]
 
 
+def test_a_model_within_the_applications_own_sends_no_null_for_what_is_unset(client, mock):
+    class Fields(pydantic.RootModel[dict[str, types.Field]]):
+        pass
+
+    class Change(pydantic.BaseModel):
+        id: str = "r"
+        children: list[types.Record] = pydantic.Field(serialization_alias="list")
+        fields: Fields
+
+    mock.on("PUT", "/records/r", Reply(204))
+    child = types.Record(id="c", display_name=None, price=Decimal("1.10"))
+    client.records.types("r", body=Change(children=[child], fields={"a": types.Field()}))
+    assert mock.requests[0].text == (
+        '{"id":"r","list":[{"id":"c","kind":"record","displayName":null,"price":1.10}],'
+        '"fields":{"a":{}}}'
+    )
+
+
 def test_only_what_is_used_is_imported():
     loaded = python(
         """

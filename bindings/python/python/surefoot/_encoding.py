@@ -73,7 +73,7 @@ def _convert(value: Any) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "__pydantic_serializer__"):
-        return value.model_dump(by_alias=True)
+        return _keep_models(value, value.model_dump(by_alias=True))
     if hasattr(value, "urn"):  # A UUID, without the cost of importing its module.
         return str(value)
     if isinstance(value, bytes | bytearray | memoryview):
@@ -81,6 +81,27 @@ def _convert(value: Any) -> object:
     if isinstance(value, Iterable) and not hasattr(value, "read"):
         return list(value)
     raise TypeError(f"JSON has no {type(value).__name__}")
+
+
+def _keep_models(value: Any, dumped: Any) -> object:
+    """Puts our models back into the dump of an application's, which has their unset as null."""
+    kind = type(value)
+    if hasattr(kind, "__wire_members__"):
+        return value if isinstance(dumped, dict) else dumped
+    if getattr(kind, "__pydantic_root_model__", False):
+        return _keep_models(value.root, dumped)
+    if hasattr(kind, "__pydantic_fields__"):
+        fields = kind.__pydantic_fields__.items()
+        named = {
+            field.serialization_alias or name: getattr(value, name, None) for name, field in fields
+        }
+        value = {**named, **(getattr(value, "__pydantic_extra__", None) or {})}
+    if isinstance(value, Mapping) and isinstance(dumped, dict):
+        return {key: _keep_models(value.get(key), member) for key, member in dumped.items()}
+    is_list = isinstance(value, list | tuple) and isinstance(dumped, list | tuple)
+    return (
+        list(map(_keep_models, value, dumped)) if is_list and len(value) == len(dumped) else dumped
+    )
 
 
 def _timestamp(value: datetime) -> str:
