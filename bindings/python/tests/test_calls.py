@@ -1,6 +1,7 @@
 """The payments SDK against the sandbox."""
 
 import asyncio
+import functools
 import hashlib
 import io
 import threading
@@ -10,6 +11,7 @@ import pytest
 
 import payments
 from payments import AsyncClient, Client, File, Retry, UnknownOutcomeError, types
+from payments.testing import Reply
 
 CONTENT = bytes(range(256)) * 3000
 
@@ -116,6 +118,22 @@ def test_a_closed_client_makes_no_calls_but_its_copy_does(client):
     with pytest.raises(payments.InvalidInputError, match="closed"):
         resource.create(amount=1, currency="usd")
     assert copy.payments.create(amount=1, currency="usd").amount == 1
+
+
+def test_a_copy_keeps_a_subclasss_attributes_and_binds_its_helpers_anew(mock):
+    class Shop(Client):
+        @functools.cached_property
+        def save_card(self):
+            return self.cards.create
+
+    mock.on("POST", "/cards", Reply(201, json={"id": "card_1", "last4": "4242"}))
+    shop = Shop(token="t", mock=mock)
+    shop.backup = Client(token="t", mock=mock)
+    shop.save_card(number="4242", cvc="123")
+    copy = shop.with_options(headers={"x-shop": "north"})
+    copy.save_card(number="4242", cvc="123")
+    assert [one.headers.get("x-shop") for one in mock.requests] == [None, "north"]
+    assert copy.backup is shop.backup
 
 
 def test_the_async_client_has_every_kind_of_call(sandbox):

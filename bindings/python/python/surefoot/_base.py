@@ -8,6 +8,7 @@ import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from typing_extensions import Self, Unpack
@@ -125,9 +126,10 @@ class _Client:
 
     def _copy(self, native: _native.Client) -> Self:
         copy = object.__new__(type(self))
-        # A subclass's attributes are kept, and the resources that a property cached are not.
-        kept = {name: value for name, value in vars(self).items() if not hasattr(value, "_engine")}
-        vars(copy).update(kept)
+        # A subclass's attributes are kept. What a property cached is bound to the old options.
+        for name, value in vars(self).copy().items():
+            if not isinstance(getattr(type(self), name, None), cached_property):
+                vars(copy)[name] = value
         copy._adopt(Connection(native))
         return copy
 
