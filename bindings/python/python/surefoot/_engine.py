@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Coroutine, Mapping
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar
+
+from typing_extensions import Unpack
 
 from . import _native
 from ._encoding import UNSET, to_json
@@ -23,6 +25,14 @@ P = ParamSpec("P")
 
 Arguments: TypeAlias = dict[str, object] | None
 _CALL, _LIST = CallOptions.__optional_keys__, ListOptions.__optional_keys__
+
+
+class Given(TypedDict, total=False):
+    """A method's arguments: those outside the body, the body's fields, and a whole body."""
+
+    params: Arguments
+    fields: Arguments
+    body: object
 
 
 class Connection:
@@ -44,10 +54,11 @@ class Connection:
         self,
         operation: Operation,
         options: Mapping[str, Any],
-        params: Arguments,
-        fields: Arguments,
-        body: object,
         known: Collection[str] = _CALL,
+        *,
+        params: Arguments = None,
+        fields: Arguments = None,
+        body: object = UNSET,
     ) -> _native.Call:
         text, extra = "", None
         if options:
@@ -88,81 +99,53 @@ def _attach(
     raise TypeError("give either a saved operation or its `id`")
 
 
-class Engine:
+class _Engine:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._call = connection.call
 
+    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
+        return operation.read_reply(reply, reply.body())
+
+
+class Engine(_Engine):
     # The generated method's own annotation is what gives `T`.
     def value(  # type: ignore[type-var]
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> T:
-        reply = wait(self._call(operation, options, params, fields, body).send())
+        reply = wait(self._call(operation, options, **given).send())
         value: T = self._read(operation, reply)
         return value
 
     send: Callable[..., None] = value
     """For an operation whose reply has no body."""
 
-    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
-        return operation.read_reply(reply, reply.body())
-
     def pages(
-        self,
-        operation: Operation,
-        options: ListOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> Pager[Any, Any]:
-        return Pager(operation, self._call(operation, options, params, fields, body, _LIST).pages())
+        return Pager(operation, self._call(operation, options, _LIST, **given).pages())
 
     def stream(
-        self,
-        operation: Operation,
-        options: ListOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> Stream[Any]:
-        call = self._call(operation, options, params, fields, body, _LIST)
+        call = self._call(operation, options, _LIST, **given)
         return Stream(wait(call.stream()), operation.read_item)
 
     def download(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Download:
-        return Download(wait(self._call(operation, options, params, fields, body).download()))
+        return Download(wait(self._call(operation, options, **given).download()))
 
     def batch(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
-        call = self._call(operation, options, params, fields, body)
+        call = self._call(operation, options, **given)
         return Batch(wait(call.batch()), operation.read_item)
 
     def start(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> OperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params, fields, body)
+        call = self._call(operation, options, **given)
         return OperationHandle(operation, wait(call.start()))
 
     def attach(
@@ -173,86 +156,47 @@ class Engine:
         id: str | None,
         params: Arguments = None,
     ) -> OperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params, None, UNSET)
+        call = self._call(operation, options, params=params)
         return OperationHandle(operation, wait(_attach(call, saved, id)))
 
 
-class AsyncEngine:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self._call = connection.call
-
-    async def value(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
-    ) -> T:
-        reply = await wait_async(self._call(operation, options, params, fields, body).send())
+class AsyncEngine(_Engine):
+    async def value(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> T:
+        reply = await wait_async(self._call(operation, options, **given).send())
         value: T = self._read(operation, reply)
         return value
 
     send: Callable[..., Coroutine[Any, Any, None]] = value
     """For an operation whose reply has no body."""
 
-    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
-        return operation.read_reply(reply, reply.body())
-
     def pages(
-        self,
-        operation: Operation,
-        options: ListOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> AsyncPager[Any, Any]:
-        call = self._call(operation, options, params, fields, body, _LIST)
+        call = self._call(operation, options, _LIST, **given)
         return AsyncPager(operation, call.pages())
 
     async def stream(
-        self,
-        operation: Operation,
-        options: ListOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> AsyncStream[Any]:
-        call = self._call(operation, options, params, fields, body, _LIST)
+        call = self._call(operation, options, _LIST, **given)
         return AsyncStream(await wait_async(call.stream()), operation.read_item)
 
     async def download(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncDownload:
-        call = self._call(operation, options, params, fields, body)
+        call = self._call(operation, options, **given)
         return AsyncDownload(await wait_async(call.download()))
 
     async def batch(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
-        call = self._call(operation, options, params, fields, body)
+        call = self._call(operation, options, **given)
         return Batch(await wait_async(call.batch()), operation.read_item)
 
     async def start(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        params: Arguments = None,
-        fields: Arguments = None,
-        body: object = UNSET,
+        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncOperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params, fields, body)
+        call = self._call(operation, options, **given)
         return AsyncOperationHandle(operation, await wait_async(call.start()))
 
     async def attach(
@@ -263,7 +207,7 @@ class AsyncEngine:
         id: str | None,
         params: Arguments = None,
     ) -> AsyncOperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params, None, UNSET)
+        call = self._call(operation, options, params=params)
         return AsyncOperationHandle(operation, await wait_async(_attach(call, saved, id)))
 
 
