@@ -98,7 +98,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = {
             "path": self.path,
-            "port": self.client_address[1],
+            # A handler serves one connection. A port would not do, since it can be used again.
+            "connection": self,
             "headers": self.headers,
             "body": self.rfile.read(int(self.headers.get("content-length", 0))),
         }

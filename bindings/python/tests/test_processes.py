@@ -82,15 +82,15 @@ def test_after_a_fork_clients_work_with_their_own_sockets_and_keys(server):
         client.request("POST", "/afterwards")
         """
     )
-    ports = {}
+    sockets = {}
     for request in server.seen:
-        ports.setdefault(request["port"], set()).add(request["path"])
+        sockets.setdefault(request["connection"], set()).add(request["path"])
     children = [f"/child-{n}" for n in range(4)]
-    assert all(len(paths) == 1 for paths in ports.values() if paths & set(children))
+    assert all(len(paths) == 1 for paths in sockets.values() if paths & set(children))
     keys = [key for path in ["/parent", "/afterwards", *children] for key in server.keys(path)]
     assert len(set(keys)) == len(keys) == 16
     # The parent's connection outlived its children.
-    assert any({"/await-stall", "/afterwards"} <= paths for paths in ports.values())
+    assert any({"/await-stall", "/afterwards"} <= paths for paths in sockets.values())
 
 
 def test_a_child_cannot_read_its_parents_stream(sandbox):
@@ -161,21 +161,30 @@ def test_cancelling_a_task_stops_its_retries_and_leaves_its_write_pending(server
     shown = server.run(
         """
         async def main():
-            retrying = async_client.with_options(attempt_timeout=2, retry=surefoot.Retry(99, 0, 0))
+            events = []
+            retrying = surefoot.AsyncClient(
+                sys.argv[1],
+                contract="standard",
+                attempt_timeout=2,
+                retry=surefoot.Retry(99, 0, 0),
+                on_event=lambda event: events.append(event.type),
+            )
             task = asyncio.create_task(retrying.request("POST", "/stall"))
             await async_client.request("GET", "/await-stall")
             task.cancel()
             await asyncio.wait([task])
             assert task.cancelled()
-            await async_client.request("GET", "/cancelled")
+            begun = events.count("attempt")
             await asyncio.sleep(2.5)
-            print(*(intent.key for intent in await async_client.pending()))
+            print(begun, *(intent.key for intent in await retrying.pending()))
 
         asyncio.run(main())
         """
     )
-    assert shown.split() == server.keys("/stall")[:1]
-    assert server.seen[-1]["path"] == "/cancelled"
+    begun, key = shown.split()
+    assert set(server.keys("/stall")) == {key}
+    # A busy machine may have begun a retry before the cancellation, and may deliver it after.
+    assert len(server.keys("/stall")) <= int(begun)
 
 
 def test_exit_with_calls_in_flight_is_clean(server):
