@@ -3,7 +3,7 @@
 import * as core from "../generated/core.js";
 import { invalid } from "./errors.js";
 import { messageOf } from "./host.js";
-import { stringifyJson } from "./json.js";
+import { opaqueKind, stringifyJson } from "./json.js";
 import { platform } from "./platform.js";
 import { bytesOf, readerOf } from "./reader.js";
 
@@ -33,6 +33,11 @@ export class FileUpload {
   constructor(source: Content | { path: string }, options: FileOptions) {
     this.#source = source;
     this.#options = options;
+  }
+
+  /** Lets a file be refused where only JSON can go. */
+  get [Symbol.toStringTag](): string {
+    return "FileUpload";
   }
 
   /** @internal */
@@ -111,6 +116,8 @@ export async function setRaw(call: core.Call, body: string | Upload, labelsItsel
 
 /** @internal */
 export async function setMultipart(call: core.Call, body: object) {
+  const kind = opaqueKind(body);
+  if (kind) throw invalid(`a form must be a plain object of fields and files, not a ${kind}`);
   const members = Object.entries(body) as [string, unknown][];
   const isFiles = ([, value]: [string, unknown]) =>
     [value].flat().length > 0 && [value].flat().every(isUpload);

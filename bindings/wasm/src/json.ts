@@ -107,13 +107,19 @@ export function stringifyJson(value: unknown): string {
       return mark() + given.toString();
     }
     if (plain === null && given instanceof Date) refuse(key, "an invalid Date");
-    if (typeof plain === "object" && plain && Symbol.toStringTag in plain) {
-      const kind = String(plain[Symbol.toStringTag]);
-      if (/Map|Set|Blob|File|Array|Stream|Promise|FormData/.test(kind)) refuse(key, `a ${kind}`);
-    }
+    const kind = opaqueKind(ArrayBuffer.isView(given) ? given : plain);
+    if (kind) refuse(key, `a ${kind}`);
     return plain;
   });
   return marked ? text.replace(new RegExp(`"${mark()}([^"]+)"`, "g"), "$1") : text;
+}
+
+/** @internal The class of an object whose content is not in its members, such as `Headers`. */
+export function opaqueKind(value: unknown): string | undefined {
+  if (typeof value !== "object" || !value || !(Symbol.toStringTag in value)) return undefined;
+  const kind = String(value[Symbol.toStringTag]);
+  const isSequence = Symbol.iterator in value || Symbol.asyncIterator in value;
+  return isSequence || /Map|Set|Blob|File|Array|View|Stream|Promise/.test(kind) ? kind : undefined;
 }
 
 function refuse(key: string, what: string): never {

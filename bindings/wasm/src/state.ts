@@ -1,6 +1,7 @@
 // What stands behind a client, out of its users' sight.
 
 import * as core from "../generated/core.js";
+import { invalid } from "./errors.js";
 import type { Progress } from "./meta.js";
 import type { Attributes, Options, Span, Tracer } from "./options.js";
 import { readRecord } from "./records.js";
@@ -42,6 +43,9 @@ export function weakly<A extends unknown[], R>(callback: (...args: A) => R): (..
 /** Parts `options` into the hooks, with those inherited, and what the core reads. */
 export function split<T extends Options>(options: T, inherited: Hooks): [Hooks, object] {
   const { signal, onProgress = inherited.onProgress, tracer = inherited.tracer, ...rest } = options;
+  if (signal && typeof signal.addEventListener !== "function") {
+    throw invalid("`signal` must be an AbortSignal, such as `controller.signal`");
+  }
   const signals = signal ? [...inherited.signals, signal] : inherited.signals;
   return [{ signals, onProgress, tracer }, rest];
 }

@@ -75,6 +75,23 @@ test("bad settings and bodies are refused, and nothing is sent", async (t) => {
   assert.deepEqual(server.seen, []);
 });
 
+test("an object that would be sent without its content is refused", async (t) => {
+  const server = await serve(t, ok);
+  const client = new Client({ baseUrl: server.url, contract: "plain" });
+  for (const [options, message] of [
+    [{ headers: new Headers({ "dry-run": "1" }) }, /`headers` is a Headers/],
+    [{ query: new URLSearchParams("dry_run=1") }, /`query` is a URLSearchParams/],
+    [{ multipart: new FormData() }, /not a FormData/],
+    [{ multipart: { scans: { front: surefoot.file("a") } } }, /`front` is a FileUpload/],
+    [{ json: { scan: Buffer.from("a") } }, /`scan` is a Uint8Array/],
+    [{ signal: new AbortController() }, /must be an AbortSignal/],
+  ]) {
+    const refusal = { name: "InvalidInputError", message };
+    await assert.rejects(client.request("POST", "/", options), refusal);
+  }
+  assert.deepEqual(server.seen, []);
+});
+
 test("a compressed reply is inflated, and its cap counts what that gives", async (t) => {
   const text = "x".repeat(3 << 20);
   const headers = { "content-encoding": "gzip" };
