@@ -95,7 +95,7 @@ export class FetchTransport implements Transport {
       this.#allowed.add(shape);
       return response;
     } catch (error) {
-      const { origin, search } = new URL(url);
+      const { origin, pathname, search } = new URL(url);
       const looksLikeCors =
         this.mayResend &&
         error instanceof TypeError &&
@@ -107,8 +107,11 @@ export class FetchTransport implements Transport {
         `the request to ${origin} failed, and the browser does not say why. If the server is up, ` +
         `check CORS: it must allow the origin ${ownOrigin()}, the method ${init.method} and the ` +
         `headers ${names}; and on every reply it must expose ${exposed}`;
-      // The query may hold a credential.
-      const said = messageOf((error as Error | undefined)?.cause ?? error);
+      // The path may hold personal data, and the query a credential.
+      const cause = (error as Error | undefined)?.cause ?? error;
+      const said = messageOf(cause)
+        .replaceAll(url, origin)
+        .replaceAll(origin + pathname, origin);
       const message = looksLikeCors ? advice : search ? said.replaceAll(search, "") : said;
       throw new Error(message, { cause: error });
     }

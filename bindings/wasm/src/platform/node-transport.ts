@@ -1,44 +1,20 @@
 // The transport for Node, over undici's dispatcher, which says when a request is first written.
 
-import { rootCertificates } from "node:tls";
 import { createGunzip, type Gunzip } from "node:zlib";
 
-import { Agent, EnvHttpProxyAgent, ProxyAgent, type Dispatcher } from "undici";
+import type { Dispatcher } from "undici";
 
 import { leaving, type Outflow } from "../../generated/core.js";
 import type { NetworkOptions } from "../options.js";
 import { BROKEN, CERTIFICATE, NOT_SENT, SOURCE } from "../transport.js";
 import type { Exchange, Transport } from "../transport.js";
+import { routeOf, type Route } from "./node-route.js";
 
 /** How much of a reply may wait unread before the socket is paused. */
 const BUFFERED = 256 << 10;
-const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])(:|$)/;
-const PROXY_VARIABLES = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
-
-type Route = (origin: string) => Dispatcher;
 
 /** Clients with no settings of their own share connections. Idle ones keep no process alive. */
 let usual: Route | undefined;
-
-function routeOf(network: NetworkOptions): Route {
-  const { connectTimeoutMs = 5000, proxy, clientCertificate: own } = network;
-  const tls = {
-    timeout: connectTimeoutMs,
-    ...(network.rootCertificates && { ca: [...rootCertificates, ...network.rootCertificates] }),
-    ...(own && { cert: own, key: own }),
-  };
-  // The core keeps the time.
-  const options = { connect: tls, headersTimeout: 0, bodyTimeout: 0 };
-  const proxied = { ...options, requestTls: tls, proxyTls: { timeout: connectTimeoutMs } };
-  if (proxy) {
-    const agent = new ProxyAgent({ ...proxied, uri: proxy });
-    return () => agent;
-  }
-  const direct = new Agent(options);
-  if (proxy === false || !PROXY_VARIABLES.some((name) => process.env[name])) return () => direct;
-  const byEnvironment = new EnvHttpProxyAgent(proxied);
-  return (origin) => (LOOPBACK.test(origin) ? direct : byEnvironment);
-}
 
 export class NodeTransport implements Transport {
   readonly mayResend = false;
