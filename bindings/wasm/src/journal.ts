@@ -80,8 +80,15 @@ export class Journal {
       lease.applied = !!earlier?.applied;
       lease.running = !!earlier && (await store.isHeld(id));
       release = await store.hold(id);
-      if (!earlier) await store.put({ format: FORMAT, id, applied: false, firstSentMs, intent });
-      return earlier?.intent;
+      if (earlier) return earlier.intent;
+      try {
+        await store.put({ format: FORMAT, id, applied: false, firstSentMs, intent });
+      } catch (error) {
+        // The caller is told that nothing was sent, so no entry may be left to be resumed.
+        await store.delete(id).catch(ignore);
+        throw error;
+      }
+      return undefined;
     };
 
     const record = async (settled: string | undefined, remember: boolean) => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -48,6 +49,19 @@ test("a write is not sent if the journal cannot store it", async (t) => {
   const refusal = { kind: "journal", outcome: "not_applied" };
   await assert.rejects(client.request("POST", "/", { json: {} }), refusal);
   assert.deepEqual(server.seen, []);
+});
+
+test("a write that was refused because its entry could not be synced is not pending", async (t) => {
+  const server = await serve(t, (response) => response.end());
+  const client = new Client({ ...settings, baseUrl: server.url, journal: folder(t) });
+  const handle = await open(import.meta.filename);
+  await handle.close();
+  // The first sync is the file's, and the second its folder's.
+  const { mock } = t.mock.method(Object.getPrototypeOf(handle), "sync");
+  mock.mockImplementationOnce(() => Promise.reject(new Error("the disk failed")), 1);
+  const refusal = { outcome: "not_applied", message: /the disk failed/ };
+  await assert.rejects(client.request("POST", "/", { json: {} }), refusal);
+  assert.deepEqual([await client.pending(), server.seen], [[], []]);
 });
 
 test("concurrent writes leave only their callers' keys, in private files", async (t) => {
