@@ -1,6 +1,7 @@
 import type * as core from "../generated/core.js";
 import { begin, type Arguments } from "./call.js";
 import type { Client } from "./client.js";
+import { invalid } from "./errors.js";
 import { readRecord } from "./records.js";
 import { decodeItem, type ResponseHead } from "./response.js";
 import { Sequence } from "./sequence.js";
@@ -80,6 +81,11 @@ export async function download(
   const sequence = new Sequence(...(await begin(client, descriptor, args, (c) => c.download())));
   const response = sequence.head();
   const pieces = () => sequence.read((item) => item.bytes());
+  let closed = false;
+  /** A part of the file must not pass for the whole. */
+  const requireWhole = () => {
+    if (closed) throw invalid("the download has been closed");
+  };
   return {
     response,
     [Symbol.asyncIterator]: pieces,
@@ -88,6 +94,7 @@ export async function download(
     async blob() {
       const parts: Blob[] = [];
       for await (const piece of pieces()) parts.push(new Blob([piece]));
+      requireWhole();
       return new Blob(parts, { type: response.headers.get("content-type") ?? "" });
     },
     stream() {
@@ -97,8 +104,9 @@ export async function download(
         async pull(controller) {
           const { done, value } = await iterator.next();
           if (cancelled) return;
-          if (done) controller.close();
-          else controller.enqueue(value);
+          if (!done) return controller.enqueue(value);
+          requireWhole();
+          controller.close();
         },
         cancel() {
           cancelled = true;
@@ -106,6 +114,9 @@ export async function download(
         },
       });
     },
-    close: () => sequence.close(),
+    close() {
+      closed = true;
+      sequence.close();
+    },
   };
 }

@@ -140,6 +140,22 @@ test("a stream that fails part of the way never reaches the server as a whole bo
   assert.deepEqual(server.seen, []);
 });
 
+test("a download that is closed part of the way never passes for the whole file", async (t) => {
+  const server = await serve(t, (response) => response.write("the start"));
+  const client = new Client({ baseUrl: server.url, contract: "plain" });
+  const get = { format: 1, name: "n", method: "GET", path: "/", kind: "query", retry: "safe" };
+  for (const read of [
+    (download) => download.bytes(),
+    (download) => download.blob(),
+    (download) => new Response(download.stream()).text(),
+  ]) {
+    const download = await surefoot.download(client, JSON.stringify(get), {});
+    const reading = read(download);
+    download.close();
+    await assert.rejects(reading, surefoot.Error);
+  }
+});
+
 test("a tracer's span is the server's parent, and is ended", async (t) => {
   const server = await serve(t, ok);
   const traceParent = `00-${"1".repeat(32)}-${"2".repeat(16)}-01`;
