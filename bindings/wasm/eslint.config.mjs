@@ -3,8 +3,9 @@
 import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
-const shared = `AbortController AbortSignal Blob Buffer File FinalizationRegistry ReadableStream Response
-  TextEncoder URL WeakRef WebAssembly clearTimeout console crypto fetch performance process setTimeout`;
+const shared = `AbortController AbortSignal Blob Buffer File FinalizationRegistry FormData Headers
+  ReadableStream Response TextEncoder URL URLSearchParams WeakRef WebAssembly clearTimeout console
+  crypto fetch performance process setTimeout`;
 const inPages = "document indexedDB window";
 const names = `${shared} ${inPages}`.split(/\s+/);
 
