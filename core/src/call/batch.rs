@@ -96,15 +96,17 @@ impl Call {
             Ok(_) => Failure::new(ErrorKind::Decode, "the reply has no results"),
             Err(failure) => failure,
         };
+        let whole = self.entry.as_ref().map(|entry| entry.intent.clone());
         let intent = self.close_batch_entry().await;
         self.close_item_keys(intent.as_ref()).await;
-        // The batch's own token must not count as a later write's when the rest of it is resumed.
-        if let Some(intent) = &intent
-            && self.tally.as_ref().is_some_and(|tally| tally.has_results())
-        {
+        // The batch's own token must not count as a later write's when it, or the rest of it, is
+        // resumed.
+        if self.tally.as_ref().is_some_and(|tally| tally.has_results()) {
             let mut session = lock(&self.client.session);
             let mark = session.view.present(None).mark;
-            session.begin(intent.0.id.clone(), mark);
+            for intent in whole.iter().chain(&intent) {
+                session.begin(intent.0.id.clone(), mark);
+            }
         }
         let error = self.conclude(ending, intent.clone());
         let results = self.tally.take().zip(error.intent().or(intent.as_ref()));

@@ -224,3 +224,17 @@ async fn too_many_items_are_refused_unsent() {
     let error = batch(&standard(&server.url), 101).batch().await.unwrap_err();
     assert_eq!((error.kind, server.seen().len()), (ErrorKind::InvalidInput, 0));
 }
+
+#[tokio::test]
+async fn a_batch_that_is_resumed_whole_twice_ends_with_the_later_token() {
+    let (partly, wholly) = (results(&[201, 500]).token("one"), results(&[201, 201]).token("both"));
+    let server = Scripted::start([lose(), partly, wholly, reply(200)]).await;
+    let client = standard(&server.url).with_options(Options::new().retry(RetryPolicy::never()));
+    let whole = batch(&client, 2).batch().await.unwrap_err().intent().unwrap().clone();
+
+    let later = client.new_session();
+    assert_eq!(outcomes(&later.resume_batch(&whole).await.unwrap()), [Applied, Unknown]);
+    assert_eq!(outcomes(&later.resume_batch(&whole).await.unwrap()), [Applied, Applied]);
+    later.request("GET", "/payments").await.unwrap();
+    assert_eq!(server.headers("x-state-token"), ["", "", "one", "both"]);
+}
