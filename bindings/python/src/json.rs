@@ -12,6 +12,9 @@ const DEEPEST: usize = 200;
 /// A double keeps this many digits of any number.
 const SAFE_DIGITS: usize = 15;
 
+/// How far a number is followed each way. A longer one is taken to be rounded.
+const LONGEST_SEEN: usize = 64;
+
 struct Writer<'a, 'py> {
     out: Vec<u8>,
     unset: &'a Bound<'py, PyAny>,
@@ -31,16 +34,20 @@ pub fn to_json<'py>(
     Ok(String::from_utf8(writer.out)?)
 }
 
-/// Whether some JSON may hold a fraction whose digits a `float` would change.
+/// Whether some JSON may hold a fraction or an exponent whose digits a `float` would change.
 #[pyfunction]
 pub fn has_long_fraction(json: &[u8]) -> bool {
-    let is_digit = |byte: &&u8| byte.is_ascii_digit();
-    memchr::memchr_iter(b'.', json).any(|point| {
-        let start = point - json[..point].iter().rev().take_while(is_digit).count();
-        let end = point + 1 + json[point + 1..].iter().take_while(is_digit).count();
-        let exponent = json[end..].iter().take_while(|byte| b"eE+-0123456789".contains(byte));
-        end - start > SAFE_DIGITS + 1
-            && is_rounded(&String::from_utf8_lossy(&json[start..end + exponent.count()]))
+    let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
+    let marks = memchr::memchr3_iter(b'.', b'e', b'E', json);
+    marks.filter(|&at| json[..at].last().is_some_and(u8::is_ascii_digit)).any(|at| {
+        let start = at - json[..at].iter().rev().take(LONGEST_SEEN).take_while(in_number).count();
+        let end = at + json[at..].iter().take(LONGEST_SEEN).take_while(in_number).count();
+        // An id such as "550e8400" is text.
+        let is_text = json[..start].last().is_some_and(|b| *b == b'"' || b.is_ascii_alphabetic());
+        let number = String::from_utf8_lossy(&json[start..end]);
+        let is_short = json[at] == b'.' && end - start <= SAFE_DIGITS + 1;
+        let is_endless = (at - start).max(end - at) == LONGEST_SEEN;
+        !is_text && !is_short && (is_endless || is_rounded(&number))
     })
 }
 
