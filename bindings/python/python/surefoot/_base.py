@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from typing_extensions import Self, Unpack
 
 from . import _native
+from ._cached import cached_property
 from ._encoding import UNSET, members, to_json
 from ._engine import AsyncEngine, Connection, Engine, encode_options, follow_progress
 from ._tracing import start_span
@@ -127,8 +128,9 @@ class _Client:
     def _copy(self, native: _native.Client) -> Self:
         copy = object.__new__(type(self))
         # A subclass's attributes are kept. What a property cached is bound to the old options.
+        cached = (cached_property, functools.cached_property)
         for name, value in vars(self).copy().items():
-            if not isinstance(getattr(type(self), name, None), cached_property):
+            if not isinstance(getattr(type(self), name, None), cached):
                 vars(copy)[name] = value
         copy._adopt(Connection(native))
         return copy

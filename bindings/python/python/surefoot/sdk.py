@@ -3,6 +3,7 @@
 from ._base import AsyncBaseClient as AsyncBaseClient
 from ._base import BaseClient as BaseClient
 from ._base import Sdk as Sdk
+from ._cached import cached_property as cached_property
 from ._engine import AsyncResource as AsyncResource
 from ._engine import RawResource as RawResource
 from ._engine import Resource as Resource

@@ -108,7 +108,7 @@ pub fn write_members(
     if !raw_methods(context, resource).is_empty() {
         let raw = flavour.of(&format!("Raw{}", class(context, resource)));
         code.gap();
-        code.line(format!("@{}", scope.import("functools", "cached_property")));
+        code.line(format!("@{}", scope.runtime("cached_property")));
         code.open(format!("def with_raw_response(self) -> {raw}:"));
         code.line(r#""""The same methods, returning the status, headers and body too.""""#);
         code.line(format!("return {raw}(self._engine)"));
@@ -132,7 +132,7 @@ fn accessor(
         (false, false) => format!(".{module}"),
     };
     scope.import_for_checker(&from, &class);
-    code.line(format!("@{}", scope.import("functools", "cached_property")));
+    code.line(format!("@{}", scope.runtime("cached_property")));
     code.open(format!("def {}(self) -> {class}:", member_name(&child.name, is_root)));
     let description = child.description.as_deref().unwrap_or_default();
     syntax::docstring(code, &[Doc::Theirs(prose::summary(description))]);
