@@ -5,13 +5,15 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import type { Command } from "./protocol.js";
 
@@ -70,7 +72,9 @@ async function launch(journal: string | undefined): Promise<Browser> {
     `--user-data-dir=${profile}`,
     `http://${HOST}/`,
   ];
-  const child = spawn(process.env.SUREFOOT_CHROMIUM ?? "chromium", flags, { stdio: "ignore" });
+  const program = process.env.SUREFOOT_CHROMIUM ?? "chromium";
+  const child = spawn(program, flags, { stdio: ["ignore", "ignore", "pipe"] });
+  child.stderr.resume();
   const crashed = () => {
     throw new Error("the browser has exited");
   };
@@ -81,8 +85,12 @@ async function launch(journal: string | undefined): Promise<Browser> {
     commands,
     async close() {
       child.off("exit", crashed).kill();
+      // Its own children outlive it and still write to the profile. The pipe closes with the last.
+      const closed = once(child, "close");
       await once(child, "exit");
-      if (!journal) rmSync(profile, { recursive: true, force: true, maxRetries: 10 });
+      await Promise.race([closed, sleep(5000)]);
+      // A temporary folder that is left behind says nothing about the client.
+      if (!journal) await rm(profile, { recursive: true, force: true }).catch(console.error);
     },
   };
 }
