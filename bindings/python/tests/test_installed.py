@@ -197,7 +197,7 @@ def test_a_real_server_has_each_write_once_though_replies_are_lost(fresh, prefec
 
 
 SOAK = """
-import asyncio, resource, sys, payments
+import asyncio, re, sys, payments
 from concurrent.futures import ThreadPoolExecutor
 
 settings = {"base_url": sys.argv[1], "token": "t"}
@@ -217,12 +217,14 @@ async def main(threads):
             await asyncio.gather(*(work_async(calls) for _ in range(32)))
         else:
             list(threads.map(work, [calls] * 32))
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, flush=True)
+        # Not getrusage, whose peak starts at that of the parent process.
+        print(re.search("VmHWM:[^0-9]*([0-9]+)", open("/proc/self/status").read())[1], flush=True)
 
 asyncio.run(main(ThreadPoolExecutor(32)))
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.parametrize("mode", ["sync", "async"])
 def test_memory_is_flat_over_200_000_calls(fresh, mode):
     fresh.install_sdk(PAYMENTS, "payments")
