@@ -2,8 +2,8 @@
 
 use surefoot_contract::SecurityScheme;
 
-use super::methods::Kind;
 use super::{Context, client, resources, sample};
+use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Doc, Expr, WIDTH};
 use crate::emit::{facts, prose};
 use crate::model::{Operation, Reply};

@@ -6,6 +6,7 @@ use super::Context;
 use super::resources::{Flavour, member_name};
 use super::scope::{Scope, Way};
 use super::syntax::{self, dict, literal, named, string};
+use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::{facts, prose};
 use crate::model::{BodyContent, EventType, Json, Name, Operation, Reply, Resource, Type};
@@ -13,17 +14,6 @@ use crate::model::{BodyContent, EventType, Json, Name, Operation, Reply, Resourc
 /// The arguments that every method has.
 const TAKEN: &str = "deadline extra_body extra_headers extra_query idempotency_key kwargs \
     on_progress retry_class self start_at";
-
-/// What a method returns.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Value,
-    Listing,
-    Stream,
-    Download,
-    LongRunning,
-    Batch,
-}
 
 pub struct Argument<'a> {
     pub name: String,
@@ -52,19 +42,6 @@ enum Form {
     Fields,
     Whole,
     Either,
-}
-
-impl Kind {
-    pub fn of(operation: &Operation) -> Self {
-        match &operation.reply {
-            _ if operation.long_running.is_some() => Self::LongRunning,
-            _ if operation.batch.is_some() => Self::Batch,
-            Reply::Json { .. } if operation.page_item.is_some() => Self::Listing,
-            Reply::Stream { .. } => Self::Stream,
-            Reply::Download => Self::Download,
-            Reply::Json { .. } | Reply::Text | Reply::Empty => Self::Value,
-        }
-    }
 }
 
 impl Argument<'_> {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::fs;
 
-use super::methods::{Kind, Method};
+use super::methods::Method;
 use super::scope::{Place, Scope};
 use super::{Context, syntax};
+use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{paths, prose};
 use crate::model::{Name, Resource};
