@@ -96,6 +96,17 @@ pub fn status(status: Status) -> String {
     }
 }
 
+/// What the environment supplies to a client, as Markdown.
+pub fn variables(model: &Model) -> String {
+    let package = &model.package;
+    let all =
+        [(&package.credential_variable, "credential"), (&package.base_url_variable, "base URL")];
+    let sentences = all.into_iter().filter_map(|(variable, what)| {
+        Some(format!("The {what} comes from {} unless it is given.", code(variable.as_ref()?)))
+    });
+    sentences.collect::<Vec<_>>().join(" ")
+}
+
 /// The operation for a README: the simplest, and one that only reads if there is any.
 pub fn first_call(model: &Model) -> Option<&Operation> {
     model.primary_operations().min_by_key(|operation| {

@@ -58,3 +58,8 @@ pub fn ascii(json: &str) -> String {
     }
     escaped
 }
+
+/// A TOML string. A JSON string is one, unless it holds DEL.
+pub fn toml_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "")
+}

@@ -151,6 +151,14 @@ impl Expr {
         Self::list(&format!("{function}("), arguments, ")")
     }
 
+    /// The same expression after a label, such as an argument's name.
+    pub fn prefixed(self, prefix: &str) -> Self {
+        match self {
+            Self::List(open, items, close) => Self::List(format!("{prefix}{open}"), items, close),
+            other => format!("{prefix}{}", other.flat()).into(),
+        }
+    }
+
     pub fn flat(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),

@@ -2,11 +2,13 @@
 //!
 //! Each language has a folder, and decides nothing that the model has not. The other modules hold
 //! what every emitter needs: laying out code, making a document's prose and JSON safe to embed,
-//! and the sentences that describe an operation.
+//! the names that all derive alike, the sentences that describe an operation, and the manual.
 
 mod facts;
 mod json;
 mod layout;
+mod manual;
+mod naming;
 mod paths;
 mod prose;
 pub(crate) mod python;

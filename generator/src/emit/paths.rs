@@ -24,6 +24,26 @@ pub fn runtime(target: &Target) -> Result<String, GenerateError> {
     Ok(if parts.is_empty() { ".".into() } else { parts.join("/") })
 }
 
+/// The runtime's checkout as an absolute path, for a command.
+pub fn checkout(target: &Target) -> Result<PathBuf, GenerateError> {
+    match &target.runtime {
+        Some(checkout) => resolve(checkout),
+        None => Ok(resolve(&target.out)?.with_file_name("surefoot")),
+    }
+}
+
+/// A line that asks for a checkout, if none was given. `sdk` is the language's word for a package.
+pub fn checkout_note(target: &Target, sdk: &str) -> Result<String, GenerateError> {
+    if target.runtime.is_some() {
+        return Ok(String::new());
+    }
+    Ok(format!(
+        "The {sdk} needs a Surefoot checkout at {}. Put one there, or generate again with \
+         `--runtime DIR`.\n",
+        shell_word(&checkout(target)?)
+    ))
+}
+
 /// The absolute path without links, of a folder that need not exist yet.
 pub fn resolve(path: &Path) -> Result<PathBuf, GenerateError> {
     let failed = |error| GenerateError::Io { action: "find", path: path.to_owned(), error };

@@ -25,6 +25,12 @@ pub(crate) struct File {
     pub owner: Owner,
 }
 
+impl File {
+    pub fn generated(path: impl Into<String>, text: String) -> Self {
+        Self { path: path.into(), text, owner: Owner::Generator }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Generator,

@@ -9,7 +9,7 @@ use super::resources::{self, Flavour};
 use super::scope::{Place, Scope};
 use super::syntax::{self, dict, named, string};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::prose;
+use crate::emit::{facts, prose};
 use crate::model::{Model, Name, Server};
 use crate::output::File;
 
@@ -23,27 +23,13 @@ pub fn file(context: &Context<'_>) -> File {
         code.open(format!("class {}({base}):", flavour.of(&resources::class(context, root))));
         let kind = if flavour == Flavour::Sync { "A" } else { "An asyncio" };
         let title = format!("{kind} client for {}.", prose::plain(&model.info.title));
-        syntax::docstring(&mut code, &[Doc::Theirs(&title), Doc::Theirs(&variables(model))]);
+        syntax::docstring(&mut code, &[Doc::Theirs(&title), Doc::Theirs(&facts::variables(model))]);
         code.gap();
         constructor(&mut code, &mut scope);
         resources::write_members(&mut code, &mut scope, root, flavour, true);
     }
     resources::write_support(&mut code, &mut scope, root);
     context.source("_client.py", &scope.finish(&[], code))
-}
-
-/// What the environment supplies, as Markdown.
-pub fn variables(model: &Model) -> String {
-    let package = &model.package;
-    let all =
-        [(&package.credential_variable, "credential"), (&package.base_url_variable, "base URL")];
-    let sentences = all.into_iter().filter_map(|(variable, what)| {
-        Some(format!(
-            "The {what} comes from {} unless it is given.",
-            prose::code(variable.as_ref()?)
-        ))
-    });
-    sentences.collect::<Vec<_>>().join(" ")
 }
 
 fn constructor(code: &mut Code, scope: &mut Scope<'_>) {

@@ -1,13 +1,11 @@
-//! `README.md`, and `REFERENCE.md` with an example of every operation.
+//! What the manual says of Python.
 
-use surefoot_contract::SecurityScheme;
-
-use super::{Context, client, resources, sample};
+use super::{Context, resources, sample};
 use crate::emit::facts::Kind;
-use crate::emit::layout::{Code, Doc, Expr, WIDTH};
-use crate::emit::{facts, prose};
+use crate::emit::layout::{Code, Expr};
+use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::naming;
 use crate::model::{Operation, Reply};
-use crate::output::{File, NOTICE, Owner};
 
 const GUIDE: &str = "\
 ## Calls
@@ -40,114 +38,78 @@ bytes, now or after a restart.
 Fields that this version does not know are kept in `model_extra`. An unknown enum member is a plain
 value, and an unknown variant of a union is an `UnknownVariant`. All are written back unchanged.";
 
-pub fn files(context: &Context<'_>) -> [File; 2] {
-    [("README.md", readme(context)), ("REFERENCE.md", reference(context))].map(|(path, text)| {
-        File {
-            path: path.into(),
-            text: format!("<!-- {NOTICE} -->\n\n{text}"),
-            owner: Owner::Generator,
+impl Manual for Context<'_> {
+    const FENCE: &'static str = "python";
+
+    fn about(&self, title: &str) -> String {
+        format!("A Python client for {title}.")
+    }
+
+    fn installation(&self) -> String {
+        let what = match self.bundled {
+            true => "PATH/TO/ITS/WHEEL",
+            false => "PATH/TO/SUREFOOT/bindings/python PATH/TO/THIS/FOLDER",
+        };
+        format!("```sh\npip install {what}\n```")
+    }
+
+    fn program(&self, operation: &Operation, setup: Setup) -> String {
+        let mut imported = vec![resources::class(self, &self.model.root)];
+        let mut settings = Vec::new();
+        settings.extend(setup.base_url.then_some(r#"base_url=os.environ["API_URL"]"#));
+        match setup.credential {
+            Some(Credential::Basic) => {
+                imported.push("Basic".into());
+                settings.push(r#"credential=Basic("user", os.environ["API_PASSWORD"])"#);
+            }
+            Some(Credential::Token) => settings.push(r#"token=os.environ["API_TOKEN"]"#),
+            None => {}
         }
-    })
-}
-
-fn paragraphs(code: &mut Code, markdown: &str) {
-    code.gap();
-    Doc::Theirs(markdown).lines(WIDTH).iter().for_each(|line| code.line(line));
-    code.gap();
-}
-
-fn readme(context: &Context<'_>) -> String {
-    let model = context.model;
-    let mut code = Code::default();
-    code.line(format!("# {}", prose::plain(&model.package.name)));
-    paragraphs(&mut code, &format!("A Python client for {}.", prose::plain(&model.info.title)));
-    code.lines(match context.bundled {
-        true => "```sh\npip install PATH/TO/ITS/WHEEL\n```",
-        false => "```sh\npip install PATH/TO/SUREFOOT/bindings/python PATH/TO/THIS/FOLDER\n```",
-    });
-    if let Some(operation) = facts::first_call(model) {
+        let mut code = Code::default();
+        if !settings.is_empty() {
+            code.line("import os");
+        }
+        if sample::call(self, operation).flat().contains("Path(") {
+            code.line("from pathlib import Path");
+        }
         code.gap();
-        fenced(&mut code, &program(context, operation));
+        code.line(format!("from {} import {}", self.package, imported.join(", ")));
+        code.gap();
+        code.expr("client = ", &Expr::call(&imported[0], settings.into_iter().map(Expr::from)), "");
+        self.example(&mut code, operation);
+        code.finish()
     }
-    paragraphs(&mut code, &client::variables(model));
-    code.line("[REFERENCE.md](REFERENCE.md) has an example of every operation.");
-    code.gap();
-    let client = resources::class(context, &model.root);
-    code.lines(&GUIDE.replace("CLIENT", &client).replace("PACKAGE", &context.package));
-    code.finish()
-}
 
-fn program(context: &Context<'_>, operation: &Operation) -> String {
-    let model = context.model;
-    let mut imported = vec![resources::class(context, &model.root)];
-    let mut settings = Vec::new();
-    if model.api.base_url.is_none() && model.package.base_url_variable.is_none() {
-        settings.push(r#"base_url=os.environ["API_URL"]"#);
+    fn guide(&self) -> String {
+        let client = resources::class(self, &self.model.root);
+        GUIDE.replace("CLIENT", &client).replace("PACKAGE", &self.package)
     }
-    match facts::credential(model, operation)
-        .filter(|_| model.package.credential_variable.is_none())
-    {
-        Some(SecurityScheme::Basic) => {
-            imported.push("Basic".into());
-            settings.push(r#"credential=Basic("user", os.environ["API_PASSWORD"])"#);
-        }
-        Some(_) => settings.push(r#"token=os.environ["API_TOKEN"]"#),
-        None => {}
-    }
-    let mut code = Code::default();
-    if !settings.is_empty() {
-        code.line("import os");
-    }
-    if sample::call(context, operation).flat().contains("Path(") {
-        code.line("from pathlib import Path");
-    }
-    code.gap();
-    code.line(format!("from {} import {}", context.package, imported.join(", ")));
-    code.gap();
-    code.expr("client = ", &Expr::call(&imported[0], settings.into_iter().map(Expr::from)), "");
-    example(&mut code, context, operation);
-    code.finish()
-}
 
-fn reference(context: &Context<'_>) -> String {
-    let model = context.model;
-    let mut code = Code::default();
-    code.line("# Reference");
-    paragraphs(
-        &mut code,
+    fn setting(&self) -> String {
         "Each example is given a `client`, and `from pathlib import Path`. A method's docstring \
-         describes its arguments.",
-    );
-    for operation in model.root.walk().iter().flat_map(|r| &r.operations).map(|id| &model[*id]) {
-        code.gap();
-        code.line(format!("## `{}`", sample::path(operation)));
-        if operation.descriptor.deprecated {
-            paragraphs(&mut code, "**Deprecated.**");
-        }
-        paragraphs(&mut code, prose::summary(&facts::introduction(operation)));
-        paragraphs(&mut code, &facts::conduct(operation));
-        let mut snippet = Code::default();
-        example(&mut snippet, context, operation);
-        fenced(&mut code, &snippet.finish());
+         describes its arguments."
+            .into()
     }
-    code.finish()
-}
 
-/// No line of Python begins with a backtick, so none can close the block.
-fn fenced(code: &mut Code, python: &str) {
-    code.lines(&format!("```python\n{python}```"));
-}
+    fn path(&self, operation: &Operation) -> String {
+        naming::method_path(operation, resources::member_name)
+    }
 
-fn example(code: &mut Code, context: &Context<'_>, operation: &Operation) {
-    let (before, after, rest) = match Kind::of(operation) {
-        Kind::Value if operation.reply == Reply::Empty => ("", "", ""),
-        Kind::Value => ("reply = ", "", "print(reply)"),
-        Kind::Listing => ("for item in ", ":", "    print(item)"),
-        Kind::Stream => ("with ", " as stream:", "    for event in stream:\n        print(event)"),
-        Kind::Download => ("", ".save(\"file.bin\")", ""),
-        Kind::LongRunning => ("handle = ", "", "print(handle.wait())"),
-        Kind::Batch => ("for item in ", ":", "    print(item.outcome, item.value or item.error)"),
-    };
-    code.expr(before, &sample::call(context, operation), after);
-    code.lines(rest);
+    fn example(&self, code: &mut Code, operation: &Operation) {
+        let (before, after, rest) = match Kind::of(operation) {
+            Kind::Value if operation.reply == Reply::Empty => ("", "", ""),
+            Kind::Value => ("reply = ", "", "print(reply)"),
+            Kind::Listing => ("for item in ", ":", "    print(item)"),
+            Kind::Stream => {
+                ("with ", " as stream:", "    for event in stream:\n        print(event)")
+            }
+            Kind::Download => ("", ".save(\"file.bin\")", ""),
+            Kind::LongRunning => ("handle = ", "", "print(handle.wait())"),
+            Kind::Batch => {
+                ("for item in ", ":", "    print(item.outcome, item.value or item.error)")
+            }
+        };
+        code.expr(before, &sample::call(self, operation), after);
+        code.lines(rest);
+    }
 }

@@ -8,7 +8,7 @@ use super::scope::{Scope, Way};
 use super::syntax::{self, dict, literal, named, string};
 use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::{facts, prose};
+use crate::emit::{facts, naming, prose};
 use crate::model::{BodyContent, EventType, Json, Name, Operation, Reply, Resource, Type};
 
 /// The arguments that every method has.
@@ -209,12 +209,7 @@ impl<'a> Method<'a> {
         let all = self.parameters.iter().zip(&self.operation.parameters);
         let passed =
             all.filter(|(argument, _)| is_wanted(argument)).map(|(argument, parameter)| {
-                let twins =
-                    self.parameters.iter().filter(|p| p.wire.eq_ignore_ascii_case(argument.wire));
-                let key = match twins.count() {
-                    1 => parameter.wire.clone(),
-                    _ => format!("{:?}:", parameter.location).to_lowercase() + &parameter.wire,
-                };
+                let key = naming::parameter_key(self.operation, parameter);
                 (key, argument.constant().unwrap_or_else(|| argument.name.clone()))
             });
         let passed: Vec<_> = passed.collect();
@@ -312,10 +307,7 @@ impl<'a> Method<'a> {
         (def, wait): (&str, &str),
         returned: &str,
     ) {
-        let name = Name::new("attach").join(&self.operation.name);
-        let methods = owner.operations.iter().map(|id| &scope.context.model[*id].name);
-        let mut members = methods.chain(owner.children.iter().map(|child| &child.name));
-        let suffix = if members.any(|other| *other == name) { "_" } else { "" };
+        let name = naming::attach_method(scope.context.model, owner, self.operation, Name::snake);
         // No name of the API's begins with an underscore.
         let free = |name: &str| match self.parameters.iter().any(|p| p.positional && p.name == name)
         {
@@ -333,7 +325,7 @@ impl<'a> Method<'a> {
         signature.extend(path.map(|parameter| parameter.declare(scope, false)));
         signature.push(self.options(scope));
         code.gap();
-        code.list(&format!("{def} {name}{suffix}("), signature, &format!(") -> {returned}:"));
+        code.list(&format!("{def} {name}("), signature, &format!(") -> {returned}:"));
         code.indent();
         let about = format!("Takes up an operation that `{}` started.", self.operation.name);
         let how = format!(

@@ -39,7 +39,7 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend(types::files(&context));
-    files.extend(manual::files(&context));
+    files.extend(super::manual::files(model, &context));
     Ok(Sdk { files, instructions: package::instructions(target)? })
 }
 

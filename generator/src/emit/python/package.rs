@@ -5,8 +5,9 @@ use std::{fs, io};
 
 use super::resources::{self, Flavour};
 use super::{Context, client, syntax};
+use crate::emit::json::toml_string;
 use crate::emit::layout::{Code, Doc};
-use crate::emit::{Target, paths, prose};
+use crate::emit::{Target, naming, paths, prose};
 use crate::model::Model;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
@@ -44,7 +45,7 @@ pub fn import_name(model: &Model) -> String {
 }
 
 pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
-    if syntax::is_keyword(&context.package) || syntax::is_among(&context.package, TAKEN) {
+    if syntax::is_keyword(&context.package) || naming::is_among(&context.package, TAKEN) {
         let name = context.model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "Python" });
     }
@@ -54,7 +55,7 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
         context.runtime(1, "testing")
     );
     let mut files = vec![
-        File { path: "pyproject.toml".into(), text, owner: Owner::Generator },
+        File::generated("pyproject.toml", text),
         context.source("__init__.py", &root(context)),
         context.source("testing.py", &testing),
         context.file("py.typed", String::new(), Owner::Generator),
@@ -108,11 +109,6 @@ pub fn instructions(target: &Target) -> Result<String, GenerateError> {
     ))
 }
 
-/// A JSON string is a TOML string, unless it holds DEL.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "")
-}
-
 /// Python has only three kinds of pre-release. Any other becomes a development release.
 fn version(semantic: &str) -> String {
     let Some((release, pre)) = semantic.split_once('-') else { return semantic.to_owned() };
@@ -130,7 +126,7 @@ fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
     let (package, module) = (&context.model.package, &context.package);
     let mut code = Code::default();
     code.lines(&format!("# {NOTICE}\n\n[build-system]"));
-    let native = quoted(&format!("{runtime}/bindings/python/Cargo.toml"));
+    let native = toml_string(&format!("{runtime}/bindings/python/Cargo.toml"));
     code.lines(&match target.bundle {
         true => format!(
             "requires = [\"maturin>=1.9.4,<2\"]\nbuild-backend = \"maturin\"\n\n[tool.maturin]\n\
@@ -144,15 +140,21 @@ fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
     });
     code.lines(&format!(
         "\n[project]\nname = {}",
-        quoted(package.name.trim_end_matches(['-', '_']))
+        toml_string(package.name.trim_end_matches(['-', '_']))
     ));
-    code.line(format!("version = {}", quoted(&version(&package.version))));
+    code.line(format!("version = {}", toml_string(&version(&package.version))));
     let title: Vec<_> = context.model.info.title.split_whitespace().collect();
-    code.line(format!("description = {}", quoted(&format!("A client for {}", title.join(" ")))));
+    code.line(format!(
+        "description = {}",
+        toml_string(&format!("A client for {}", title.join(" ")))
+    ));
     code.lines("readme = \"README.md\"\nrequires-python = \">=3.10\"");
-    package.license.as_ref().inspect(|license| code.line(format!("license = {}", quoted(license))));
+    package
+        .license
+        .as_ref()
+        .inspect(|license| code.line(format!("license = {}", toml_string(license))));
     if let Some(repository) = &package.repository {
-        code.line(format!("urls.Repository = {}", quoted(repository)));
+        code.line(format!("urls.Repository = {}", toml_string(repository)));
     }
     code.line("classifiers = [\"Framework :: AsyncIO\", \"Typing :: Typed\"]");
     code.lines("dependencies = [\n    \"pydantic>=2.11,<3\",\n    \"typing-extensions>=4.13\",");
@@ -164,7 +166,7 @@ fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
     for line in String::from_utf8_lossy(&theirs).trim_start_matches('\u{feff}').lines() {
         let requirement = line.split(" #").next().unwrap_or_default().trim();
         if !requirement.is_empty() && !requirement.starts_with('#') {
-            code.line(format!("    {},", quoted(requirement)));
+            code.line(format!("    {},", toml_string(requirement)));
         }
     }
     code.lines(TOOLS);

@@ -5,17 +5,11 @@ use std::collections::HashSet;
 use super::methods::Method;
 use super::resources::member_name;
 use super::scope::{Place, Scope, Way};
-use super::syntax::{named, prefixed, string};
+use super::syntax::{named, string};
 use super::{Context, package};
-use crate::emit::json;
 use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::{json, naming};
 use crate::model::{BodyContent, Model, Operation, Type};
-
-/// The method's path from the client.
-pub fn path(operation: &Operation) -> String {
-    let names = operation.resource.iter().chain([&operation.name]).enumerate();
-    names.map(|(index, name)| member_name(name, index == 0)).collect::<Vec<_>>().join(".")
-}
 
 pub fn call(context: &Context<'_>, operation: &Operation) -> Expr {
     let method = Method::new(context, operation);
@@ -42,7 +36,10 @@ pub fn call(context: &Context<'_>, operation: &Operation) -> Expr {
         (Some(_), Some(sample)) => rest.push(named(method.body, value(sample))),
         _ => {}
     }
-    Expr::call(&format!("client.{}", path(operation)), first.into_iter().chain(rest))
+    Expr::call(
+        &format!("client.{}", naming::method_path(operation, member_name)),
+        first.into_iter().chain(rest),
+    )
 }
 
 fn typed(ty: &Type, sample: &str) -> Expr {
@@ -63,7 +60,7 @@ fn file(name: &str) -> Expr {
 fn value(sample: &str) -> Expr {
     if let Some(members) = json::members(sample) {
         let members =
-            members.iter().map(|(key, one)| prefixed(&(string(key) + ": "), value(one.get())));
+            members.iter().map(|(key, one)| value(one.get()).prefixed(&(string(key) + ": ")));
         return Expr::list("{", members, "}");
     }
     if let Some(items) = json::items(sample) {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::emit::json;
 use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::naming::is_among;
 use crate::model::{Literal, Name};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
@@ -22,10 +23,6 @@ pub fn may_be_builtin(class: &str) -> bool {
 
 pub fn is_keyword(word: &str) -> bool {
     is_among(word, KEYWORDS)
-}
-
-pub fn is_among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|one| one == word)
 }
 
 /// A function's, argument's or attribute's name, apart from the words in `taken`.
@@ -88,14 +85,7 @@ pub fn dict(members: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> Exp
 
 /// An argument that is given by name.
 pub fn named(name: &str, value: Expr) -> Expr {
-    prefixed(&format!("{name}="), value)
-}
-
-pub fn prefixed(prefix: &str, value: Expr) -> Expr {
-    match value {
-        Expr::List(open, items, close) => Expr::List(format!("{prefix}{open}"), items, close),
-        other => format!("{prefix}{}", other.flat()).into(),
-    }
+    value.prefixed(&format!("{name}="))
 }
 
 /// A descriptor, as an argument. Its text is ASCII, and an apostrophe can only be in a string.

@@ -10,7 +10,7 @@ use std::{env, fs, io};
 
 use serde::Deserialize;
 
-use super::package::quoted;
+use crate::emit::json::toml_string;
 use crate::emit::layout::Code;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
@@ -113,19 +113,23 @@ fn copy(from: &Path, to: String, files: &mut Vec<File>) -> io::Result<()> {
 }
 
 fn manifest(sdk: &str, package: &Package) -> String {
-    let list =
-        |items: &[String]| items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", ");
+    let list = |items: &[String]| {
+        items.iter().map(|item| toml_string(item)).collect::<Vec<_>>().join(", ")
+    };
     let mut code = Code::default();
-    code.lines(&format!("# {NOTICE}\n\n[package]\nname = {}", quoted(&name(sdk, &package.name))));
+    code.lines(&format!(
+        "# {NOTICE}\n\n[package]\nname = {}",
+        toml_string(&name(sdk, &package.name))
+    ));
     let optional = [("description", &package.description), ("license", &package.license)];
     let optional = optional.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
     for (key, value) in
         [("version", &package.version), ("edition", &package.edition)].into_iter().chain(optional)
     {
-        code.line(format!("{key} = {}", quoted(value)));
+        code.line(format!("{key} = {}", toml_string(value)));
     }
     // Its tests need the rest of the checkout.
-    let library = quoted(&package.name.replace('-', "_"));
+    let library = toml_string(&package.name.replace('-', "_"));
     code.lines(&format!("\n[lib]\nname = {library}\ntest = false\ndoctest = false\n\n[features]"));
     for (feature, enables) in &package.features {
         code.line(format!("{feature} = [{}]", list(enables)));
@@ -135,16 +139,16 @@ fn manifest(sdk: &str, package: &Package) -> String {
     for dependency in package.dependencies.iter().filter(|dependency| dependency.kind.is_none()) {
         let Dependency { name: key, req, optional, uses_default_features, features, .. } =
             dependency;
-        let mut keys = format!("version = {}", quoted(req));
+        let mut keys = format!("version = {}", toml_string(req));
         if dependency.path.is_some() {
-            keys += &format!(", package = {}, path = \"../{key}\"", quoted(&name(sdk, key)));
+            keys += &format!(", package = {}, path = \"../{key}\"", toml_string(&name(sdk, key)));
         }
         keys += &format!(", optional = {optional}, default-features = {uses_default_features}");
         let line = format!("{key} = {{ {keys}, features = [{}] }}", list(features));
         tables.entry(&dependency.target).or_default().push(line);
     }
     for (target, lines) in tables {
-        let target = target.as_ref().map(|target| format!("target.{}.", quoted(target)));
+        let target = target.as_ref().map(|target| format!("target.{}.", toml_string(target)));
         code.lines(&format!(
             "\n[{}dependencies]\n{}",
             target.unwrap_or_default(),

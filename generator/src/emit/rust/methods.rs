@@ -7,7 +7,7 @@ use super::scope::{Scope, TYPED, converts, is_text};
 use super::syntax::{self, string};
 use crate::emit::facts::{self, Kind};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::prose;
+use crate::emit::{naming, prose};
 use crate::model::{Body, BodyContent, EventType, Literal, Model, Name, Operation, Parameter};
 use crate::model::{Reply, Resource, Type};
 
@@ -93,11 +93,7 @@ pub fn attach(
     operation: &Operation,
     client: &str,
 ) {
-    let name = Name::new("attach").join(&operation.name);
-    let methods = resource.operations.iter().map(|id| &scope.model[*id].name);
-    let is_taken = methods
-        .chain(resource.children.iter().map(|child| &child.name))
-        .any(|other| *other == name);
+    let name = naming::attach_method(scope.model, resource, operation, Name::snake);
     let (saved, error) = ("surefoot::SavedOperation", "surefoot::Error");
     let output = output(scope, operation);
     let returned = format!(") -> {} {{", scope.wrapped("Result", &format!("{output}, {error}")));
@@ -106,7 +102,7 @@ pub fn attach(
         "/// Takes up an operation that `{}` started, perhaps in another process.",
         operation.name
     ));
-    let open = format!("pub async fn {name}{}(", if is_taken { "_" } else { "" });
+    let open = format!("pub async fn {name}(");
     code.list(&open, ["&self".into(), format!("saved: &{saved}")], &returned);
     code.indent();
     code.expr("", &start(scope, operation, client), ".attach(saved).await");

@@ -18,7 +18,7 @@ pub use sample::round_trip_program;
 
 use super::{Sdk, Target};
 use crate::Model;
-use crate::output::{File, GenerateError, NOTICE, Owner};
+use crate::output::{File, GenerateError, NOTICE};
 
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
     let storage = storage::Storage::new(model);
@@ -26,11 +26,10 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     files.extend([client::file(model), client::api_file(model)]);
     files.extend(resources::files(model));
     files.extend(types::files(model, &storage));
-    files.extend(manual::files(model));
+    files.extend(super::manual::files(model, &manual::Rust(model)));
     Ok(Sdk { files, instructions: package::instructions(model, target)? })
 }
 
 fn source(path: &str, code: &str) -> File {
-    let text = format!("// {NOTICE}\n\n{code}");
-    File { path: format!("src/{path}"), text, owner: Owner::Generator }
+    File::generated(format!("src/{path}"), format!("// {NOTICE}\n\n{code}"))
 }

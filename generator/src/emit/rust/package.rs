@@ -1,6 +1,7 @@
 //! `Cargo.toml`, the crate's root, and how to install the crate.
 
 use super::{bundle, client, resources, source, syntax};
+use crate::emit::json::toml_string;
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{Target, paths, prose};
 use crate::model::Model;
@@ -63,11 +64,11 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
     }
     let checkout = paths::runtime(target)?;
     let (mut files, runtime) = match (target.bundle, &target.runtime) {
-        (false, _) => (Vec::new(), format!("path = {}", quoted(&format!("{checkout}/core")))),
+        (false, _) => (Vec::new(), format!("path = {}", toml_string(&format!("{checkout}/core")))),
         (true, None) => return Err(GenerateError::NothingToBundle),
         (true, Some(checkout)) => {
             let (sdk, folder) = (&model.package.name, bundle::FOLDER);
-            let name = quoted(&bundle::name(sdk, "surefoot"));
+            let name = toml_string(&bundle::name(sdk, "surefoot"));
             (
                 bundle::files(sdk, checkout)?,
                 format!("package = {name}, path = \"{folder}/surefoot\""),
@@ -85,14 +86,7 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
 
 pub fn instructions(model: &Model, target: &Target) -> Result<String, GenerateError> {
     let out = paths::resolve(&target.out)?;
-    let mut text = String::new();
-    if target.runtime.is_none() {
-        text = format!(
-            "The crate needs a Surefoot checkout at {}. Put one there, or generate again with \
-             `--runtime DIR`.\n",
-            paths::shell_word(&out.with_file_name("surefoot"))
-        );
-    }
+    let text = paths::checkout_note(target, "crate")?;
     let (name, out) = (&model.package.name, paths::shell_word(&out));
     Ok(text
         + &format!(
@@ -102,11 +96,6 @@ pub fn instructions(model: &Model, target: &Target) -> Result<String, GenerateEr
 
 pub const TOKIO: &str = "cargo add tokio --features macros,rt-multi-thread";
 
-/// A TOML string. A JSON string is one, unless it holds DEL.
-pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "")
-}
-
 /// `runtime` is the keys that say where the runtime is.
 fn manifest(model: &Model, runtime: &str) -> String {
     let package = &model.package;
@@ -114,25 +103,28 @@ fn manifest(model: &Model, runtime: &str) -> String {
     code.line(format!("# {NOTICE}"));
     code.gap();
     code.line("[package]");
-    code.line(format!("name = {}", quoted(&package.name)));
-    code.line(format!("version = {}", quoted(&package.version)));
-    code.line(format!("description = {}", quoted(&format!("A client for {}", model.info.title))));
+    code.line(format!("name = {}", toml_string(&package.name)));
+    code.line(format!("version = {}", toml_string(&package.version)));
+    code.line(format!(
+        "description = {}",
+        toml_string(&format!("A client for {}", model.info.title))
+    ));
     code.line("edition = \"2024\"");
-    code.line(format!("rust-version = {}", quoted(env!("CARGO_PKG_RUST_VERSION"))));
+    code.line(format!("rust-version = {}", toml_string(env!("CARGO_PKG_RUST_VERSION"))));
     for (key, value) in [("license", &package.license), ("repository", &package.repository)] {
         if let Some(value) = value {
-            code.line(format!("{key} = {}", quoted(value)));
+            code.line(format!("{key} = {}", toml_string(value)));
         }
     }
     if package.name.contains(char::is_uppercase) {
         code.gap();
-        code.lines(&format!("[lib]\nname = {}", quoted(&crate_name(model))));
+        code.lines(&format!("[lib]\nname = {}", toml_string(&crate_name(model))));
     }
     code.gap();
     code.lines(FEATURES);
     code.gap();
     code.line("[dependencies]");
-    let version = quoted(env!("CARGO_PKG_VERSION"));
+    let version = toml_string(env!("CARGO_PKG_VERSION"));
     code.line(format!("surefoot = {{ version = {version}, {runtime}, {NEEDED} }}"));
     code.line(YOURS);
     code.finish()

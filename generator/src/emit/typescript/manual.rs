@@ -1,13 +1,11 @@
-//! `README.md`, and `REFERENCE.md` with an example of every operation.
+//! What the manual says of TypeScript.
 
-use surefoot_contract::SecurityScheme;
-
-use super::resources::Kind;
-use super::{client, package, sample};
-use crate::emit::layout::{Code, Doc, WIDTH};
-use crate::emit::{facts, prose};
+use super::{client, package, resources, sample};
+use crate::emit::facts::Kind;
+use crate::emit::layout::Code;
+use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::naming;
 use crate::model::{Model, Operation, Reply};
-use crate::output::{File, NOTICE, Owner};
 
 const GUIDE: &str = "\
 ## Calls
@@ -37,116 +35,78 @@ Hand `error.intent` to `client.resume`, which sends the same key and bytes, now 
 Replies are handed over as they came, so unknown members, enum values and variants are kept. An
 `Int64` is a `number` wherever that is exact, and otherwise a `bigint`.";
 
-pub fn files(model: &Model) -> [File; 2] {
-    [("README.md", readme(model)), ("REFERENCE.md", reference(model))].map(|(path, text)| File {
-        path: path.into(),
-        text: format!("<!-- {NOTICE} -->\n\n{text}"),
-        owner: Owner::Generator,
-    })
-}
+pub struct TypeScript<'a>(pub &'a Model);
 
-fn paragraphs(code: &mut Code, doc: &Doc<'_>) {
-    code.gap();
-    doc.lines(WIDTH).iter().for_each(|line| code.line(line));
-    code.gap();
-}
+impl Manual for TypeScript<'_> {
+    const FENCE: &'static str = "ts";
 
-fn readme(model: &Model) -> String {
-    let package = &model.package;
-    let mut code = Code::default();
-    code.line(format!("# {}", prose::plain(&package.name)));
-    let title = prose::plain(&model.info.title);
-    let about =
-        format!("A TypeScript client for {title}, for Node 20.19 or later and for browsers.");
-    paragraphs(&mut code, &Doc::Theirs(&about));
-    code.lines(
-        "```sh\n(cd PATH/TO/THIS/FOLDER && npm install)\nnpm install PATH/TO/THIS/FOLDER\n```",
-    );
-    if let Some(operation) = facts::first_call(model) {
+    fn about(&self, title: &str) -> String {
+        format!("A TypeScript client for {title}, for Node 20.19 or later and for browsers.")
+    }
+
+    fn installation(&self) -> String {
+        "```sh\n(cd PATH/TO/THIS/FOLDER && npm install)\nnpm install PATH/TO/THIS/FOLDER\n```"
+            .into()
+    }
+
+    fn program(&self, operation: &Operation, setup: Setup) -> String {
+        let client = client::name(self.0);
+        let (mut imports, mut options) = (client.clone(), Vec::new());
+        options.extend(setup.base_url.then_some("baseUrl: process.env.API_URL"));
+        match setup.credential {
+            Some(Credential::Basic) => {
+                imports += ", Credential";
+                options.push("credential: Credential.basic(\"user\", process.env.API_PASSWORD!)");
+            }
+            Some(Credential::Token) => options.push("token: process.env.API_TOKEN"),
+            None => {}
+        }
+        let mut code = Code::default();
+        code.line(format!("import {{ {imports} }} from \"{}\";", package::name(self.0)));
         code.gap();
-        code.line("```ts");
-        program(&mut code, model, operation);
-        code.line("```");
-    }
-    let variables =
-        [(&package.credential_variable, "credential"), (&package.base_url_variable, "base URL")];
-    for (variable, what) in variables {
-        if let Some(variable) = variable.as_deref().map(prose::code) {
-            let text = format!("The {what} comes from {variable}, unless the client is given one.");
-            paragraphs(&mut code, &Doc::Theirs(&text));
+        match options.is_empty() {
+            true => code.line(format!("const client = new {client}();")),
+            false => {
+                let open = format!("const client = new {client}({{ ");
+                code.list(&open, options.into_iter().map(String::from), " });");
+            }
         }
+        self.example(&mut code, operation);
+        code.finish()
     }
-    let reference = "[REFERENCE.md](REFERENCE.md) has an example of every operation.";
-    paragraphs(&mut code, &Doc::Ours(reference));
-    code.lines(GUIDE);
-    code.finish()
-}
 
-fn program(code: &mut Code, model: &Model, operation: &Operation) {
-    let (client, package) = (client::name(model), &model.package);
-    let (mut imports, mut options) = (client.clone(), Vec::new());
-    if model.api.base_url.is_none() && package.base_url_variable.is_none() {
-        options.push("baseUrl: process.env.API_URL");
+    fn guide(&self) -> String {
+        GUIDE.into()
     }
-    match facts::credential(model, operation).filter(|_| package.credential_variable.is_none()) {
-        Some(SecurityScheme::Basic) => {
-            imports += ", Credential";
-            options.push("credential: Credential.basic(\"user\", process.env.API_PASSWORD!)");
-        }
-        Some(_) => options.push("token: process.env.API_TOKEN"),
-        None => {}
-    }
-    code.line(format!("import {{ {imports} }} from \"{}\";", package::name(model)));
-    code.gap();
-    match options.is_empty() {
-        true => code.line(format!("const client = new {client}();")),
-        false => {
-            let open = format!("const client = new {client}({{ ");
-            code.list(&open, options.into_iter().map(String::from), " });");
-        }
-    }
-    example(code, model, operation);
-}
 
-fn reference(model: &Model) -> String {
-    let mut code = Code::default();
-    code.line("# Reference");
-    let setting =
-        "Each example is given a `client`. An editor describes every argument and member.";
-    paragraphs(&mut code, &Doc::Ours(setting));
-    for operation in model.root.walk().iter().flat_map(|r| &r.operations).map(|id| &model[*id]) {
-        code.gap();
-        code.line(format!("## `{}`", sample::path(operation)));
-        if operation.descriptor.deprecated {
-            paragraphs(&mut code, &Doc::Ours("**Deprecated.**"));
-        }
-        paragraphs(&mut code, &Doc::Theirs(prose::summary(&facts::introduction(operation))));
-        paragraphs(&mut code, &Doc::Theirs(&facts::conduct(operation)));
-        // No line of an example begins with a backtick, so none can close the block.
-        code.line("```ts");
-        example(&mut code, model, operation);
-        code.line("```");
+    fn setting(&self) -> String {
+        "Each example is given a `client`. An editor describes every argument and member.".into()
     }
-    code.finish()
-}
 
-fn example(code: &mut Code, model: &Model, operation: &Operation) {
-    let each = |name| format!("for await (const {name} of {name}s) console.log({name});");
-    let (binding, rest) = match Kind::of(operation) {
-        Kind::Value if operation.reply == Reply::Empty => ("await ", String::new()),
-        Kind::Value => ("const reply = await ", "console.log(reply);".into()),
-        Kind::Listing => ("const items = ", each("item")),
-        Kind::Stream => ("const events = await ", each("event")),
-        Kind::Download => {
-            ("const download = await ", "console.log(await download.bytes());".into())
-        }
-        Kind::LongRunning => ("const handle = await ", "console.log(await handle.wait());".into()),
-        Kind::Batch => (
-            "const batch = await ",
-            "for (const item of batch.items) console.log(item.ok ? item.value : item.error);"
-                .into(),
-        ),
-    };
-    code.expr(binding, &sample::call(model, operation), ";");
-    code.lines(&rest);
+    fn path(&self, operation: &Operation) -> String {
+        naming::method_path(operation, resources::member_name)
+    }
+
+    fn example(&self, code: &mut Code, operation: &Operation) {
+        let each = |name| format!("for await (const {name} of {name}s) console.log({name});");
+        let (binding, rest) = match Kind::of(operation) {
+            Kind::Value if operation.reply == Reply::Empty => ("await ", String::new()),
+            Kind::Value => ("const reply = await ", "console.log(reply);".into()),
+            Kind::Listing => ("const items = ", each("item")),
+            Kind::Stream => ("const events = await ", each("event")),
+            Kind::Download => {
+                ("const download = await ", "console.log(await download.bytes());".into())
+            }
+            Kind::LongRunning => {
+                ("const handle = await ", "console.log(await handle.wait());".into())
+            }
+            Kind::Batch => (
+                "const batch = await ",
+                "for (const item of batch.items) console.log(item.ok ? item.value : item.error);"
+                    .into(),
+            ),
+        };
+        code.expr(binding, &sample::call(self.0, operation), ";");
+        code.lines(&rest);
+    }
 }

@@ -12,18 +12,17 @@ mod types;
 
 use super::{Sdk, Target};
 use crate::Model;
-use crate::output::{File, GenerateError, NOTICE, Owner};
+use crate::output::{File, GenerateError, NOTICE};
 
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
     let mut files = package::files(model, target)?;
     files.extend(client::files(model));
     files.extend(resources::files(model));
     files.push(types::file(model));
-    files.extend(manual::files(model));
+    files.extend(super::manual::files(model, &manual::TypeScript(model)));
     Ok(Sdk { files, instructions: package::instructions(target)? })
 }
 
 fn source(path: &str, code: &str) -> File {
-    let text = format!("// {NOTICE}\n\n{code}");
-    File { path: format!("src/{path}"), text, owner: Owner::Generator }
+    File::generated(format!("src/{path}"), format!("// {NOTICE}\n\n{code}"))
 }

@@ -55,7 +55,6 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
         let name = model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "TypeScript" });
     }
-    let generated = |path: &str, text| File { path: path.into(), text, owner: Owner::Generator };
     let checkout = paths::runtime(target)?;
     let mut files = Vec::new();
     let dependencies = match (target.bundle, &target.runtime) {
@@ -71,7 +70,7 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
             }
             for path in bundled(&runtime)? {
                 let text = read(&runtime.join("dist").join(&path))?;
-                files.push(generated(&format!("runtime/{path}"), text));
+                files.push(File::generated(format!("runtime/{path}"), text));
             }
             let manifest = serde_json::from_str::<Value>(&read(&runtime.join("package.json"))?);
             manifest.unwrap_or_default()["dependencies"].take()
@@ -79,8 +78,8 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
     };
     let runtime = if target.bundle { "#runtime" } else { "surefoot" };
     files.extend([
-        generated("package.json", manifest(model, target, &dependencies)),
-        generated("tsconfig.json", format!("// {NOTICE}\n{TSCONFIG}")),
+        File::generated("package.json", manifest(model, target, &dependencies)),
+        File::generated("tsconfig.json", format!("// {NOTICE}\n{TSCONFIG}")),
         source("runtime.ts", &format!("export * from \"{runtime}\";\n")),
         File { path: "src/custom.ts".into(), text: CUSTOM.into(), owner: Owner::User },
         File {
@@ -170,18 +169,8 @@ fn object(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
 
 pub fn instructions(target: &Target) -> Result<String, GenerateError> {
     let out = paths::resolve(&target.out)?;
-    let checkout = match &target.runtime {
-        Some(checkout) => paths::resolve(checkout)?,
-        None => out.with_file_name("surefoot"),
-    };
-    let mut text = String::new();
-    if target.runtime.is_none() {
-        text = format!(
-            "The package needs a Surefoot checkout at {}. Put one there, or generate again with \
-             `--runtime DIR`.\n",
-            paths::shell_word(&checkout)
-        );
-    }
+    let checkout = paths::checkout(target)?;
+    let mut text = paths::checkout_note(target, "package")?;
     text += "To use the TypeScript SDK, run this in your project:\n\n";
     if !checkout.join(RUNTIME).join("dist/node.js").is_file() {
         text += &format!("    (cd {} && cargo xtask dist wasm)\n", paths::shell_word(&checkout));

@@ -5,10 +5,12 @@ use surefoot_contract::Location;
 use super::source;
 use super::syntax::{self, docs, key, member};
 use super::types::outside;
+use crate::emit::facts::{self, Kind};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::{facts, paths};
+use crate::emit::naming::{self, parameter_key};
+use crate::emit::paths;
 use crate::model::Type;
-use crate::model::{BodyContent, EventType, Model, Name, Operation, Parameter, Reply, Resource};
+use crate::model::{BodyContent, EventType, Model, Name, Operation, Reply, Resource};
 use crate::output::File;
 
 /// Members that would change how JavaScript treats any object.
@@ -32,29 +34,6 @@ const CLIENT_MEMBERS: [&str; 15] = [
     "withSession",
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Value,
-    Listing,
-    Stream,
-    Download,
-    LongRunning,
-    Batch,
-}
-
-impl Kind {
-    pub fn of(operation: &Operation) -> Self {
-        match operation.reply {
-            Reply::Stream { .. } => Self::Stream,
-            Reply::Download => Self::Download,
-            _ if operation.long_running.is_some() => Self::LongRunning,
-            _ if operation.batch.is_some() => Self::Batch,
-            _ if operation.page_item.is_some() => Self::Listing,
-            _ => Self::Value,
-        }
-    }
-}
-
 pub fn class(resource: &Resource) -> String {
     format!("{}Resource", resource.full_name.pascal())
 }
@@ -76,21 +55,6 @@ pub fn params_type(model: &Model, operation: &Operation) -> Option<String> {
     let clashes = model.types.iter().any(|ty| ty.name == name);
     let has_any = operation.parameters.iter().any(|p| p.location != Location::Path);
     has_any.then(|| name.pascal() + if clashes { "_" } else { "" })
-}
-
-/// The document's name for it, with its place where that alone is ambiguous.
-pub fn wire_name(operation: &Operation, parameter: &Parameter) -> String {
-    let namesakes =
-        operation.parameters.iter().filter(|p| p.wire.eq_ignore_ascii_case(&parameter.wire));
-    let place = match parameter.location {
-        _ if namesakes.count() == 1 => return parameter.wire.clone(),
-        Location::Path => "path",
-        Location::Query => "query",
-        Location::Header => "header",
-        Location::Cookie => "cookie",
-        Location::Querystring => "querystring",
-    };
-    format!("{place}:{}", parameter.wire)
 }
 
 pub fn files(model: &Model) -> Vec<File> {
@@ -149,7 +113,7 @@ pub fn declarations(code: &mut Code, model: &Model, resource: &Resource) {
                 facts::with_default(parameter.description.as_deref(), parameter.default.as_ref());
             docs(code, &[Doc::Theirs(&description), Doc::Theirs(&default)], parameter.deprecated);
             let (name, ty) =
-                (member(&wire_name(operation, parameter)), outside(model, &parameter.ty));
+                (member(&parameter_key(operation, parameter)), outside(model, &parameter.ty));
             code.line(match parameter.required {
                 true => format!("{name}: {ty};"),
                 false => format!("{name}?: {ty} | undefined;"),
@@ -191,7 +155,7 @@ fn inputs(model: &Model, operation: &Operation) -> (Vec<String>, Vec<Expr>) {
         operation.parameters.iter().partition(|parameter| parameter.location == Location::Path);
     for parameter in path {
         let (name, wire) =
-            (syntax::argument(&parameter.name), key(&wire_name(operation, parameter)));
+            (syntax::argument(&parameter.name), key(&parameter_key(operation, parameter)));
         inputs.push(format!("{name}: {}", outside(model, &parameter.ty)));
         params.push(Expr::from(if name == wire { name } else { format!("{wire}: {name}") }));
     }
@@ -276,13 +240,11 @@ fn handle(model: &Model, operation: &Operation) -> String {
 }
 
 fn attach_method(code: &mut Code, model: &Model, of: &Resource, start: &Operation, client: &str) {
-    let name = Name::new("attach").join(&start.name).camel();
-    let names = of.operations.iter().map(|id| &model[*id].name);
-    let clashes = names.chain(of.children.iter().map(|c| &c.name)).any(|n| n.camel() == name);
+    let name = naming::attach_method(model, of, start, Name::camel);
     let about = format!("Follows an operation that `{}` started earlier.", start.name.camel());
     docs(code, &[Doc::Ours(&about)], start.descriptor.deprecated);
     code.list(
-        &format!("{name}{}(", if clashes { "_" } else { "" }),
+        &format!("{name}("),
         ["source: runtime.OperationSource", "options?: runtime.Options"].map(String::from),
         &format!("): {} {{", handle(model, start)),
     );

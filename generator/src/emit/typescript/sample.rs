@@ -2,17 +2,12 @@
 
 use surefoot_contract::Location;
 
-use super::resources::{member_name, wire_name};
+use super::resources::member_name;
 use super::syntax;
 use crate::emit::json;
 use crate::emit::layout::Expr;
+use crate::emit::naming::{method_path, parameter_key};
 use crate::model::{BodyContent, Model, Operation, Type};
-
-/// The method as it is reached from the client.
-pub fn path(operation: &Operation) -> String {
-    let names = operation.resource.iter().chain([&operation.name]).enumerate();
-    names.map(|(index, name)| member_name(name, index == 0)).collect::<Vec<_>>().join(".")
-}
 
 pub fn call(model: &Model, operation: &Operation) -> Expr {
     let (mut arguments, mut params) = (Vec::new(), Vec::new());
@@ -20,7 +15,9 @@ pub fn call(model: &Model, operation: &Operation) -> Expr {
         let Some(sample) = sample else { continue };
         match parameter.location {
             Location::Path => arguments.push(value(sample.as_str())),
-            _ => params.push(labelled(&wire_name(operation, parameter), value(sample.as_str()))),
+            _ => {
+                params.push(labelled(&parameter_key(operation, parameter), value(sample.as_str())))
+            }
         }
     }
     let body = operation.body.as_ref().map(|body| match (&body.content, &operation.sample.body) {
@@ -37,7 +34,7 @@ pub fn call(model: &Model, operation: &Operation) -> Expr {
     if !params.is_empty() {
         arguments.push(Expr::list("{ ", params, " }"));
     }
-    let function = format!("client.{}", path(operation));
+    let function = format!("client.{}", method_path(operation, member_name));
     match <[_; 1]>::try_from(arguments) {
         Ok([Expr::List(open, items, close)]) => {
             Expr::List(format!("{function}({open}"), items, close + ")")
@@ -78,9 +75,5 @@ fn value(sample: &str) -> Expr {
 }
 
 fn labelled(wire: &str, value: Expr) -> Expr {
-    let key = syntax::key(wire);
-    match value {
-        Expr::List(open, items, close) => Expr::List(format!("{key}: {open}"), items, close),
-        other => format!("{key}: {}", other.flat()).into(),
-    }
+    value.prefixed(&format!("{}: ", syntax::key(wire)))
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::emit::json;
 use crate::emit::layout::{Code, Doc};
+use crate::emit::{json, naming};
 use crate::model::{Literal, Name};
 
 /// The words that cannot name an argument, and the names that a method's body uses.
@@ -17,7 +17,7 @@ const LARGEST_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 pub fn argument(name: &Name) -> String {
     let name = name.camel();
-    if RESERVED.split_ascii_whitespace().any(|word| word == name) { name + "_" } else { name }
+    if naming::is_among(&name, RESERVED) { name + "_" } else { name }
 }
 
 pub fn string(text: &str) -> String {

@@ -1,0 +1,102 @@
+//! `README.md`, and `REFERENCE.md` with an example of every operation.
+
+use surefoot_contract::SecurityScheme;
+
+use super::layout::{Code, Doc, WIDTH};
+use super::{facts, prose};
+use crate::model::{Model, Operation};
+use crate::output::{File, NOTICE};
+
+/// What a language puts into the two pages.
+pub trait Manual {
+    /// The tag of its code blocks. No line of its code may begin with a backtick.
+    const FENCE: &'static str;
+
+    /// The README's first sentence. `title` is already escaped.
+    fn about(&self, title: &str) -> String;
+    /// How to install the SDK, as Markdown.
+    fn installation(&self) -> String;
+    /// A whole program that makes a client and calls the operation.
+    fn program(&self, operation: &Operation, setup: Setup) -> String;
+    /// The rest of the README, as Markdown.
+    fn guide(&self) -> String;
+    /// What every example of the reference may assume.
+    fn setting(&self) -> String;
+    /// The method as it is reached from the client.
+    fn path(&self, operation: &Operation) -> String;
+    /// Calls the operation on `client`, and uses what it gives.
+    fn example(&self, code: &mut Code, operation: &Operation);
+}
+
+/// What a program must give its client, since neither the document nor the environment does.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    pub base_url: bool,
+    pub credential: Option<Credential>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Credential {
+    Token,
+    Basic,
+}
+
+pub fn files(model: &Model, manual: &impl Manual) -> [File; 2] {
+    [("README.md", readme(model, manual)), ("REFERENCE.md", reference(model, manual))]
+        .map(|(path, text)| File::generated(path, format!("<!-- {NOTICE} -->\n\n{text}")))
+}
+
+fn readme<M: Manual>(model: &Model, manual: &M) -> String {
+    let mut code = Code::default();
+    code.line(format!("# {}", prose::plain(&model.package.name)));
+    paragraphs(&mut code, Doc::Theirs(&manual.about(&prose::plain(&model.info.title))));
+    code.lines(&manual.installation());
+    if let Some(operation) = facts::first_call(model) {
+        code.gap();
+        let program = manual.program(operation, setup(model, operation));
+        code.lines(&format!("```{}\n{program}```", M::FENCE));
+    }
+    paragraphs(&mut code, Doc::Theirs(&facts::variables(model)));
+    let reference = "[REFERENCE.md](REFERENCE.md) has an example of every operation.";
+    paragraphs(&mut code, Doc::Ours(reference));
+    code.lines(&manual.guide());
+    code.finish()
+}
+
+fn setup(model: &Model, operation: &Operation) -> Setup {
+    let package = &model.package;
+    let scheme = facts::credential(model, operation);
+    Setup {
+        base_url: model.api.base_url.is_none() && package.base_url_variable.is_none(),
+        credential: match scheme.filter(|_| package.credential_variable.is_none()) {
+            Some(SecurityScheme::Basic) => Some(Credential::Basic),
+            Some(_) => Some(Credential::Token),
+            None => None,
+        },
+    }
+}
+
+fn reference<M: Manual>(model: &Model, manual: &M) -> String {
+    let mut code = Code::default();
+    code.line("# Reference");
+    paragraphs(&mut code, Doc::Theirs(&manual.setting()));
+    for operation in model.root.walk().iter().flat_map(|r| &r.operations).map(|id| &model[*id]) {
+        code.gap();
+        code.line(format!("## `{}`", manual.path(operation)));
+        if operation.descriptor.deprecated {
+            paragraphs(&mut code, Doc::Ours("**Deprecated.**"));
+        }
+        paragraphs(&mut code, Doc::Theirs(prose::summary(&facts::introduction(operation))));
+        paragraphs(&mut code, Doc::Theirs(&facts::conduct(operation)));
+        code.line(format!("```{}", M::FENCE));
+        manual.example(&mut code, operation);
+        code.line("```");
+    }
+    code.finish()
+}
+
+fn paragraphs(code: &mut Code, doc: Doc<'_>) {
+    code.gap();
+    doc.lines(WIDTH).iter().for_each(|line| code.line(line));
+    code.gap();
+}

@@ -1,0 +1,44 @@
+//! Names that every language derives in the same way.
+
+use surefoot_contract::Location;
+
+use crate::model::{Model, Name, Operation, Parameter, Resource};
+
+/// Whether a word is in a list that has spaces between its words.
+pub fn is_among(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|one| one == word)
+}
+
+/// A method's path from the client. `member` spells each step, and is told if it is the client's.
+pub fn method_path(operation: &Operation, member: impl Fn(&Name, bool) -> String) -> String {
+    let names = operation.resource.iter().chain([&operation.name]).enumerate();
+    names.map(|(index, name)| member(name, index == 0)).collect::<Vec<_>>().join(".")
+}
+
+/// The method that takes up what `start` began. `case` is the language's, such as [`Name::snake`].
+pub fn attach_method(
+    model: &Model,
+    resource: &Resource,
+    start: &Operation,
+    case: fn(&Name) -> String,
+) -> String {
+    let name = case(&Name::new("attach").join(&start.name));
+    let methods = resource.operations.iter().map(|id| &model[*id].name);
+    let mut members = methods.chain(resource.children.iter().map(|child| &child.name));
+    if members.any(|member| case(member) == name) { name + "_" } else { name }
+}
+
+/// The key under which the bridge takes a parameter: its name, with its place if that is ambiguous.
+pub fn parameter_key(operation: &Operation, parameter: &Parameter) -> String {
+    let namesakes =
+        operation.parameters.iter().filter(|p| p.wire.eq_ignore_ascii_case(&parameter.wire));
+    let place = match parameter.location {
+        _ if namesakes.count() == 1 => return parameter.wire.clone(),
+        Location::Path => "path",
+        Location::Query => "query",
+        Location::Header => "header",
+        Location::Cookie => "cookie",
+        Location::Querystring => "querystring",
+    };
+    format!("{place}:{}", parameter.wire)
+}
