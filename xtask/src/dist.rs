@@ -7,8 +7,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
-use crate::shell::{Run, cargo, command, root, target_dir};
+use crate::shell::{Run, command, root};
 use crate::steps::Steps;
+use crate::{notices, release};
+
+/// Each shell, and the name under which it looks for completions.
+const COMPLETIONS: [(&str, &str); 4] = [
+    ("bash", "surefoot.bash"),
+    ("fish", "surefoot.fish"),
+    ("powershell", "_surefoot.ps1"),
+    ("zsh", "_surefoot"),
+];
 
 #[derive(Args)]
 pub struct Options {
@@ -32,9 +41,7 @@ enum Target {
 pub fn run(options: &Options) -> Result<()> {
     let dist = root().join("dist");
     fs::create_dir_all(&dist).with_context(|| format!("cannot create {}", dist.display()))?;
-    for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
-        fs::copy(root().join(licence), dist.join(licence))?;
-    }
+    notices::copy_own(&dist)?;
     let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
     let mut steps = Steps::default();
     for target in Target::value_variants().iter().filter(wanted) {
@@ -44,17 +51,34 @@ pub fn run(options: &Options) -> Result<()> {
             Target::Wasm => steps.run("the npm package", || crate::wasm::dist(&dist)),
         };
     }
+    list(&dist)?;
     steps.finish()
 }
 
+/// The binary, with its notices and its shell completions.
 fn cli(dist: &Path) -> Result<()> {
-    // The workspace's release profile strips it.
-    cargo("build --release -p surefoot-cli").run()?;
-    let name = format!("surefoot{EXE_SUFFIX}");
-    let binary = dist.join(&name);
-    let bytes = fs::copy(target_dir().join("release").join(name), &binary)
-        .with_context(|| format!("cannot write {}", binary.display()))?;
-    let version = command(&binary).arg("--version").read()?;
-    println!("{}: {version}, {:.1} MB", binary.display(), bytes as f64 / 1e6);
+    let built = release::binary()?;
+    release::ensure_anonymous(&built)?;
+    let binary = dist.join(format!("surefoot{EXE_SUFFIX}"));
+    fs::copy(built, &binary).with_context(|| format!("cannot write {}", binary.display()))?;
+    notices::write("-p surefoot-cli", dist)?;
+
+    let completions = dist.join("completions");
+    fs::create_dir_all(&completions)?;
+    for (shell, file) in COMPLETIONS {
+        let script = command(&binary).args(["completions", shell]).read()?;
+        fs::write(completions.join(file), script + "\n")?;
+    }
+    Ok(())
+}
+
+fn list(dist: &Path) -> Result<()> {
+    let mut entries = fs::read_dir(dist)?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (name, found) = (entry.file_name(), entry.metadata()?);
+        let size = found.is_file().then(|| format!("{:.2} MB", found.len() as f64 / 1e6));
+        println!("{:>9}  dist/{}", size.unwrap_or_default(), name.display());
+    }
     Ok(())
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use crate::shell::{self, Run, command, root, target_dir};
-use crate::toolchains;
+use crate::{notices, release, toolchains};
 
 const PACKAGES: [&str; 6] = [
     "maturin==1.17.3",
@@ -101,12 +101,38 @@ impl Python {
     }
 }
 
+/// The most that the runtime's wheel may weigh.
+const WHEEL_LIMIT: u64 = 5_000_000;
+
 /// Builds the runtime's wheel and the command's.
 pub fn wheels(out: &Path) -> Result<()> {
-    let maturin = Python::install()?.interpreter.with_file_name("maturin");
-    ["bindings/python", "cli"].into_iter().try_for_each(|project| {
-        let mut maturin = command(&maturin);
-        maturin.current_dir(root().join(project)).env("CARGO_TARGET_DIR", target_dir());
-        maturin.args(["build", "--release", "--compression-level", "9", "--out"]).arg(out).run()
-    })
+    runtime_wheel(out)?;
+    wheel("cli", "surefoot-cli", out).map(drop)
+}
+
+pub fn runtime_wheel(out: &Path) -> Result<PathBuf> {
+    let wheel = wheel("bindings/python", "surefoot-python", out)?;
+    let bytes = fs::metadata(&wheel)?.len();
+    ensure!(bytes <= WHEEL_LIMIT, "{} has {bytes} bytes, over {WHEEL_LIMIT}", wheel.display());
+    Ok(wheel)
+}
+
+fn wheel(project: &str, package: &str, out: &Path) -> Result<PathBuf> {
+    let (python, project) = (Python::install()?, root().join(project));
+    let stage = tempfile::tempdir()?;
+    notices::write(&format!("-p {package}"), &project)?;
+    let mut maturin = command(python.interpreter.with_file_name("maturin"));
+    release::configure(&mut maturin)?.current_dir(project).env("CARGO_TARGET_DIR", target_dir());
+    // "pypi" fails rather than fall back to a plain `linux` tag.
+    maturin.args(["build", "--locked", "--profile", release::PROFILE, "--compatibility", "pypi"]);
+    maturin.args(["--compression-level", "9", "--out"]).arg(stage.path()).run()?;
+    let built = fs::read_dir(&stage)?.next().context("maturin made no wheel")??;
+
+    let unpacked = stage.path().join("unpacked");
+    python.command("-m zipfile --extract").arg(built.path()).arg(&unpacked).run()?;
+    release::ensure_anonymous(&unpacked)?;
+    fs::create_dir_all(out)?;
+    let wheel = out.join(built.file_name());
+    fs::copy(built.path(), &wheel)?;
+    Ok(wheel)
 }

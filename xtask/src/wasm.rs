@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{Run, cargo, command, find, root, target_dir};
 use crate::toolchains::{self, Wasm};
+use crate::{notices, release};
 
 pub const PACKAGE: &str = "bindings/wasm";
 pub const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
@@ -26,7 +27,7 @@ pub fn install_tools() -> Result<()> {
 
 /// Makes `dist/` in the package. There is one build, since tests must see the size that ships.
 pub fn build(toolchain: &Wasm) -> Result<()> {
-    toolchain.cargo(&format!("build --profile wasm {MODULE}")).run()?;
+    release::configure(&mut toolchain.cargo(&format!("build --profile wasm {MODULE}")))?.run()?;
     let built = target_dir().join("wasm/wasm32-unknown-unknown/wasm/surefoot_wasm.wasm");
     let generated = root().join(PACKAGE).join("generated");
     cargo("run --quiet -p surefoot-wasm-glue --").arg(built).arg(&generated).run()?;
@@ -66,6 +67,9 @@ pub fn playground() -> Result<()> {
 
 pub fn dist(dist: &Path) -> Result<()> {
     prepare()?;
+    let contents = root().join(PACKAGE).join("dist");
+    notices::write(MODULE, &contents)?;
+    release::ensure_anonymous(&contents)?;
     npm("pack --loglevel=error --pack-destination").arg(dist).run()
 }
 

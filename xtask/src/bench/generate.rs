@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
-use crate::shell::{Run, cargo, command, target_dir};
-use crate::toolchains;
+use crate::shell::{command, target_dir};
+use crate::{release, toolchains};
 
 const ROUNDS: usize = 5;
 
 pub fn compare(document: &Path) -> Result<()> {
-    cargo("build --release --package surefoot-cli").run()?;
+    let binary = release::binary()?;
     let peer = toolchains::npm("openapi-typescript", &["openapi-typescript@7", "typescript@5"])?;
     let out = target_dir().join("bench/generated");
 
@@ -21,7 +21,7 @@ pub fn compare(document: &Path) -> Result<()> {
         if out.exists() {
             std::fs::remove_dir_all(&out)?;
         }
-        let mut ours = command(target_dir().join("release/surefoot"));
+        let mut ours = command(&binary);
         ours.arg("generate").arg(document).args(["--lang", "rust", "--out"]).arg(out.join("rust"));
         let mut theirs = command(peer.join(".bin/openapi-typescript"));
         theirs.arg(document).arg("--output").arg(out.join("types.ts"));
