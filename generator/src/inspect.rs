@@ -20,7 +20,7 @@ pub struct Inspection {
     unprotected_writes: Vec<String>,
     unrecognised_lists: Vec<String>,
     possible_reads: Vec<String>,
-    /// An overlay that declares the operations in those lists; null if there are none.
+    /// An overlay with a commented action for each operation in those lists; null if there are none.
     overlay: Option<String>,
 }
 
@@ -52,14 +52,14 @@ struct Schemas {
 }
 
 const READS: &str = "\
-POSTs that look like reads. Keep each that changes nothing, and it will be retried.";
+POSTs that look like reads. Uncomment each that changes nothing, and it will be retried.";
 const WRITES: &str = "\
 Unprotected writes: after a lost reply these end as `unknown`, and are not sent again.
-Keep a line only if the API's own documentation promises to honour that key; a server
+Uncomment one only if the API's own documentation promises to honour that key; a server
 that ignores it will run every retry. For a write that is harmless to repeat, put
 `retry: safe`. To accept one as it is, put `retry: unprotected`.";
 const LISTS: &str = "\
-Lists whose paging was not recognised, so a call returns one page. Check each guess;
+Lists whose paging was not recognised, so a call returns one page. Uncomment each right guess;
 `paging: false` says that there is nothing to follow.";
 
 impl Inspection {
@@ -133,6 +133,7 @@ impl Row {
     }
 }
 
+/// Every action is a guess, and a wrong one repeats writes or loses items. So each is a comment.
 fn overlay(model: &Model) -> Option<String> {
     let mut actions = String::new();
     let mut section = |heading: &str, declare: &dyn Fn(&Operation) -> Option<Value>| {
@@ -141,14 +142,14 @@ fn overlay(model: &Model) -> Option<String> {
             .filter_map(|operation| Some((operation, declare(operation)?)))
             .collect();
         if !declared.is_empty() {
-            actions.extend(heading.lines().map(|line| format!("  # {line}\n")));
+            actions.extend(heading.lines().map(|line| format!("  ## {line}\n")));
         }
         for (operation, settings) in declared {
             let (target, name) =
                 (flow(&json!(operation.advice.target)), &operation.descriptor.name);
             let _ = writeln!(
                 actions,
-                "  - target: {target} # {name}\n    update: {{ x-surefoot: {} }}",
+                "  # - target: {target} # {name}\n  #   update: {{ x-surefoot: {} }}",
                 flow(&settings)
             );
         }
@@ -238,7 +239,7 @@ impl fmt::Display for Inspection {
         match &self.overlay {
             Some(overlay) => write!(
                 f,
-                "\n# To declare them, save the lines that are true and pass the file with --overlay.\n{overlay}"
+                "\n# To declare them, save this, uncomment the actions that are true, and pass it with --overlay.\n{overlay}"
             ),
             None => Ok(()),
         }

@@ -15,7 +15,7 @@ struct Subject<'a> {
     mirror: serde_json::Value,
 }
 
-/// Runs the actions in order. Returns a fault for each whose target matched nothing.
+/// Runs the actions in order. Returns a fault for each whose target matched nothing, or for having none.
 pub(super) fn apply(
     overlay: &Node,
     root: &mut Node,
@@ -23,7 +23,12 @@ pub(super) fn apply(
 ) -> Result<Vec<Fault>, Fault> {
     let mut subject = Subject { mirror: root.to_serde(), root };
     let mut unmatched = Vec::new();
-    for action in actions(overlay)? {
+    let actions = actions(overlay)?;
+    if actions.is_empty() {
+        let remedy = "add one, or uncomment those that are true of the API";
+        unmatched.push(Fault::new(overlay.mark, "the overlay has no actions", remedy));
+    }
+    for action in actions {
         known_keys(action, &["target", "description", "update", "remove", "copy"])?;
         let target = action.get("target").ok_or_else(|| {
             Fault::new(
@@ -66,6 +71,7 @@ fn actions(overlay: &Node) -> Result<&[Node], Fault> {
     known_keys(overlay, &["overlay", "info", "extends", "actions"])?;
     match overlay.get("actions").map(|actions| &actions.value) {
         Some(Value::List(actions)) => Ok(actions),
+        Some(Value::Null) => Ok(&[]),
         _ => {
             let mark = overlay.get("actions").unwrap_or(overlay).mark;
             Err(Fault::new(

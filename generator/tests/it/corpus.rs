@@ -7,7 +7,7 @@ use serde_json::json;
 use surefoot_generator::model::{Name, Shape};
 use surefoot_generator::{Inspection, Model, Options, load};
 
-use crate::support::{accepted, in_project, operation};
+use crate::support::{accepted, confirm, in_project, operation};
 
 fn corpus() -> PathBuf {
     std::env::var_os("SUREFOOT_CORPUS").expect("set SUREFOOT_CORPUS").into()
@@ -58,7 +58,7 @@ fn every_document_is_typed_and_takes_the_overlay_that_inspect_prints() {
         assert_well_named(&model);
 
         let overlay = tempfile::NamedTempFile::new().unwrap();
-        let Some(lines) = Inspection::new(&model).overlay().map(str::to_owned) else { continue };
+        let Some(lines) = Inspection::new(&model).overlay().map(confirm) else { continue };
         std::fs::write(&overlay, lines).unwrap();
         let declared = accepted(load(&document, &[overlay.path().to_owned()], &Options::default()));
         assert_eq!(Inspection::new(&declared.model).overlay(), None, "{document:?}");

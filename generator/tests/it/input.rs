@@ -6,8 +6,8 @@ use std::fs;
 use surefoot_generator::{Inspection, Options, load};
 
 use crate::support::{
-    HEAD, accepted, definition, error, fixture, fixture_path, load_files, load_text, model, names,
-    refused,
+    HEAD, accepted, confirm, definition, error, fixture, fixture_path, load_files, load_text,
+    model, names, refused,
 };
 
 fn overlay(actions: &str) -> String {
@@ -73,7 +73,8 @@ fn references_join_files_and_keep_the_documents_names() {
 fn an_overlay_reaches_an_operation_in_another_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("overlay.yaml");
-    fs::write(&path, Inspection::new(&fixture("split/openapi.yaml")).overlay().unwrap()).unwrap();
+    fs::write(&path, confirm(Inspection::new(&fixture("split/openapi.yaml")).overlay().unwrap()))
+        .unwrap();
     let loaded = accepted(load(&fixture_path("split/openapi.yaml"), &[path], &Options::default()));
     assert!(loaded.model.operations[0].descriptor.idempotency.is_some());
     assert_eq!(loaded.model.types, fixture("split/openapi.yaml").types);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use surefoot_generator::{Inspection, Model};
 
-use crate::support::{HEAD, accepted, load_files, model, operation};
+use crate::support::{HEAD, accepted, confirm, load_files, model, operation};
 
 const WRITES: &str = "
 paths:
@@ -64,6 +64,22 @@ fn inspect_offers_no_write_as_a_read_and_no_tracing_header_as_a_key() {
     );
     assert_eq!(to_declare(&model)[2], json!(["names.check"]));
     assert!(!Inspection::new(&model).overlay().unwrap().contains("X-Request-Id"));
+}
+
+#[test]
+fn the_suggested_overlay_declares_nothing_until_a_guess_is_confirmed() {
+    let document =
+        format!("{HEAD}paths: {{ /orders: {{ post: {{}} }}, /names/check: {{ post: {{}} }} }}");
+    let bare = accepted(load_files(&document, &[])).model;
+    let suggested = Inspection::new(&bare).overlay().unwrap().to_owned();
+
+    let unread = accepted(load_files(&document, &[&suggested]));
+    assert_eq!(unread.model.operations, bare.operations);
+    assert!(unread.warnings[0].message.contains("has no actions"));
+
+    let confirmed = accepted(load_files(&document, &[&confirm(&suggested)])).model;
+    let retries: Value = confirmed.operations.iter().map(|o| json!(o.descriptor.retry)).collect();
+    assert_eq!(retries, json!(["keyed", "safe"]));
 }
 
 #[test]
@@ -185,7 +201,7 @@ components: {{ pathItems: {{ Shared: {{ patch: {{}} }} }} }}
 
     let text = Inspection::new(&before).to_string();
     let pasted = &text[text.find("# To declare them").unwrap()..];
-    let after = accepted(load_files(&document, &[pasted]));
+    let after = accepted(load_files(&document, &[&confirm(pasted)]));
     assert_eq!(after.warnings, []);
     assert_eq!(to_declare(&after.model), [json!([]), json!([]), json!([])]);
     let descriptor = |name| json!(operation(&after.model, name).descriptor);

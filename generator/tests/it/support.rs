@@ -42,6 +42,13 @@ pub fn load_files(document: impl AsRef<[u8]>, overlays: &[&str]) -> Result<Loade
     load(&write("openapi.yaml".into(), document.as_ref()), &overlays, &Options::default())
 }
 
+/// The overlay that `inspect` suggests, with every action taken out of its comment.
+pub fn confirm(suggested: &str) -> String {
+    suggested
+        .replace("\n  # - target:", "\n  - target:")
+        .replace("\n  #   update:", "\n    update:")
+}
+
 /// Loads what follows [`HEAD`], so the text begins on line 3.
 pub fn load_text(text: &str) -> Result<Loaded, Diagnostics> {
     load_files(format!("{HEAD}{}", text.trim_start_matches('\n')), &[])
