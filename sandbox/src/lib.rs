@@ -45,9 +45,7 @@ pub use identity::{Client, Role};
 pub use ledger::{Execution, Ledger, LedgerPayment, RegionUsage};
 pub use sandbox::{Info, RegionInfo, Sandbox, Settings};
 pub use surefoot_contract::{Kind, StateTokens};
-
-/// The API's OpenAPI document.
-pub const DOCUMENT: &str = include_str!("../../examples/payments/openapi.yaml");
+pub use surefoot_payments_api::DOCUMENT;
 
 /// The regions' names, in the order of [`Info::regions`].
 pub const REGIONS: [&str; 2] = ["eu-west", "us-east"];

@@ -44,7 +44,11 @@ pub fn build(toolchain: &Wasm) -> Result<()> {
         .args(["-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers", "-o"])
         .args([&module, &module])
         .run()?;
-    script("scripts/build.mjs").run()
+    script("scripts/build.mjs").run()?;
+    // An SDK that bundles the runtime copies this folder, notices and all.
+    let contents = root().join(PACKAGE).join("dist");
+    notices::write(MODULE, &contents)?;
+    release::ensure_anonymous(&contents)
 }
 
 /// Builds the package and everything that it needs.
@@ -67,9 +71,6 @@ pub fn playground() -> Result<()> {
 
 pub fn dist(dist: &Path) -> Result<()> {
     prepare()?;
-    let contents = root().join(PACKAGE).join("dist");
-    notices::write(MODULE, &contents)?;
-    release::ensure_anonymous(&contents)?;
     npm("pack --loglevel=error --pack-destination").arg(dist).run()
 }
 
