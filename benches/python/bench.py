@@ -1,13 +1,13 @@
 """The payments SDK beside pyreqwest, as client CPU per call: all threads, user and system.
 
 Usage: `bench.py URL`. If an SDK named `stripe_sdk` can be imported, its import and first call are
-timed beside `stripe`'s.
+timed beside `stripe`'s. It prints the lines of JSON that `cargo xtask bench` summarises.
 """
 
 import asyncio
 import importlib.util
+import json
 import resource
-import statistics
 import subprocess
 import sys
 import time
@@ -68,27 +68,20 @@ def started(program, url):
 
     before = cpu()
     subprocess.run([sys.executable, "-c", program, url], check=True)
-    return (cpu() - before) * 1000, 0
+    return (cpu() - before) * 1000, None
 
 
-def compare(name, unit, ours, theirs):
+def compare(ours, theirs, **row):
     """The two take turns, and turns at going first. The first round only warms them up."""
     rounds = []
     for number in range(ROUNDS + 1):
         order = -1 if number % 2 else 1
         rounds.append([measure() for measure in [ours, theirs][::order]][::order])
-    costs = [
-        [statistics.median(one[side][i] for one in rounds[1:]) for side in (0, 1)] for i in (0, 1)
-    ]
-    ratios = [mine[0] / peers[0] for mine, peers in rounds[1:]]
-    low, middle, high = statistics.quantiles(ratios, n=4)
-    (cpu, peer_cpu), (rate, peer_rate) = costs
-    rates = f"{rate:.0f} / {peer_rate:.0f}" if rate else ""
-    print(
-        f"| {name} | {cpu:.0f} {unit} | {peer_cpu:.0f} {unit} "
-        f"| {middle:.2f} ({low:.2f} to {high:.2f}) | {rates} |",
-        flush=True,
-    )
+    sides = zip(*rounds[1:], strict=True)
+    (cpu, rates), (peer_cpu, peer_rates) = (zip(*side, strict=True) for side in sides)
+    if all(rates):
+        row |= {"our_rates": rates, "their_rates": peer_rates}
+    print(json.dumps({**row, "ours": cpu, "theirs": peer_cpu}))
 
 
 def calls(url):
@@ -112,23 +105,23 @@ def calls(url):
         return Page.model_validate_json((await reply.bytes()).to_bytes())
 
     cases = {
-        "POST": (
+        ("POST", "pyreqwest"): (
             (
                 lambda: sdk.payments.create(amount=2500, currency="usd"),
                 lambda: bare.post(address).body_json(BODY).build().send().json(),
             ),
             (lambda: async_sdk.payments.create(amount=2500, currency="usd"), async_bare_post),
         ),
-        "page of 100": (
+        ("Page of 100", "pyreqwest + pydantic"): (
             (lambda: sdk.payments.list().next_page(), bare_page),
             (lambda: async_sdk.payments.list().next_page(), async_bare_page),
         ),
     }
     loop = asyncio.new_event_loop()
-    for name, (plain, awaited) in cases.items():
-        yield f"{name}, sync", [blocking(call) for call in plain]
-        yield f"{name}, async", [awaiting(loop, call, 1) for call in awaited]
-        yield f"{name}, async, 64 at once", [awaiting(loop, call, 64) for call in awaited]
+    for (name, peer), (plain, awaited) in cases.items():
+        yield f"{name}, sync", peer, [blocking(call) for call in plain]
+        yield f"{name}, async", peer, [awaiting(loop, call, 1) for call in awaited]
+        yield f"{name}, async, 64 at once", peer, [awaiting(loop, call, 64) for call in awaited]
 
 
 OUR_START = """
@@ -145,14 +138,12 @@ assert client.v1.customers.create({"name": "A"}).address.city == "Oslo"
 
 
 def main(url):
-    print(
-        "| Python | Surefoot | Peer | Ratio (quartiles) | Calls a second |\n|---|--:|--:|--:|--:|"
-    )
-    for name, runs in calls(url):
-        compare(name, "µs", *(lambda run=run: timed(run, 320) for run in runs))
+    for case, peer, runs in calls(url):
+        sides = (lambda run=run: timed(run, 320) for run in runs)
+        compare(*sides, case=case, peer=peer, unit="µs", target=1.25)
     if importlib.util.find_spec("stripe_sdk"):
-        starts = (lambda code=code: started(code, url) for code in (OUR_START, THEIR_START))
-        compare("import and first call, Stripe's API", "ms", *starts)
+        sides = (lambda code=code: started(code, url) for code in (OUR_START, THEIR_START))
+        compare(*sides, case="Import and first call", peer="stripe", unit="ms", target=1)
 
 
 if __name__ == "__main__":

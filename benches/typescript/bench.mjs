@@ -1,5 +1,5 @@
-// `bench.mjs SERVER PEERS`: the payments SDK beside its peers, as Markdown. PEERS is a node_modules
-// folder with `stripe`. Rounds are interleaved, and what is timed is this process's CPU.
+// `bench.mjs SERVER PEERS`: the payments SDK beside its peers, as the lines of JSON that `cargo xtask
+// bench` summarises. PEERS is a node_modules folder with `stripe`. What is timed is this process's CPU.
 
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { runtime, stage } from "../../bindings/wasm/scripts/workshop.mjs";
 
 const [baseUrl, peers] = process.argv.slice(2);
-const [ROUNDS, CALLS, WARM_UP] = [5, 256, 2048];
+const [ROUNDS, CALLS, WARM_UP] = [9, 256, 2048];
 
 const { Client } = await import(pathToFileURL(join(stage, "payments/dist/index.js")));
 const undici = createRequire(join(runtime, "package.json"))("undici");
@@ -56,27 +56,31 @@ async function measure(call, calls, atOnce) {
   return { micros: (user + system) / calls, rate: (calls * 1000) / (performance.now() - began) };
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const names = Object.keys(clients);
-console.log(`| µs of CPU per call (range), calls/s | ${names.join(" | ")} | ÷ stripe | ÷ fetch |`);
-console.log(`|---|${"--:|".repeat(names.length + 2)}`);
+const cases = [];
 for (const [job, title] of ["POST", "Page of 100"].entries()) {
   for (const name of names) await measure(clients[name][job], WARM_UP / (job + 1), 8);
   for (const atOnce of [1, 64]) {
-    const rounds = names.map(() => []);
+    const rounds = Object.fromEntries(names.map((name) => [name, []]));
     for (let round = 0; round < ROUNDS; round++) {
-      for (const [n, name] of names.entries()) {
-        rounds[n].push(await measure(clients[name][job], CALLS, atOnce));
+      // Each inherits some garbage from the one before, so the order alternates.
+      for (const name of round % 2 ? names.toReversed() : names) {
+        rounds[name].push(await measure(clients[name][job], CALLS, atOnce));
       }
     }
-    const costs = rounds.map((all) => all.map(({ micros }) => Math.round(micros)));
-    const cells = costs.map((all, n) => {
-      const rate = Math.round(median(rounds[n].map(({ rate }) => rate)));
-      return `${median(all)} (${Math.min(...all)}–${Math.max(...all)}), ${rate}`;
-    });
-    const ratio = (ours, theirs) => (median(costs[ours]) / median(costs[theirs])).toFixed(2);
-    console.log(
-      `| ${title}, ${atOnce} at once | ${cells.join(" | ")} | ${ratio(0, 1)} | ${ratio(3, 4)} |`,
-    );
+    cases.push([atOnce === 1 ? title : `${title}, ${atOnce} at once`, rounds]);
+  }
+}
+
+for (const [ours, peer, target, how = ""] of [
+  ["Surefoot", "stripe", 1],
+  ["Surefoot", "undici"],
+  ["Surefoot over fetch", "fetch", 1.15, ", over fetch"],
+]) {
+  for (const [title, rounds] of cases) {
+    const all = (name, figure) => rounds[name].map((round) => round[figure]);
+    const cpu = { ours: all(ours, "micros"), theirs: all(peer, "micros") };
+    const rates = { our_rates: all(ours, "rate"), their_rates: all(peer, "rate") };
+    console.log(JSON.stringify({ case: title + how, peer, unit: "µs", target, ...cpu, ...rates }));
   }
 }

@@ -1,15 +1,20 @@
-//! `cargo xtask bench`: each SDK beside its peers, against one server. It prints Markdown.
+//! `cargo xtask bench`: each SDK beside its peers, against one server.
 
+mod chart;
 mod generate;
+mod page;
 mod python;
+mod section;
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
 
+use self::section::Section;
 use crate::shell::{Run, cargo, command, target_dir};
 use crate::steps::Steps;
 
@@ -20,38 +25,66 @@ pub struct Options {
     /// A folder with openai.yaml and stripe.yaml, for the measurements that need large documents
     #[arg(long, env = "SUREFOOT_CORPUS", value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Put the results in docs/performance.md, as a run of everything does
+    #[arg(long)]
+    save: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+/// In the order of the chart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 enum Target {
     Rust,
     Python,
-    /// The generator, which needs --corpus
-    Generate,
-    #[value(aliases = ["typescript", "node"])]
-    Wasm,
+    #[value(aliases = ["typescript", "wasm"])]
+    Node,
+    /// Generating one language, which needs --corpus
+    #[value(alias = "generate")]
+    Generator,
+    /// The core in an outage, with a journal, and under very many calls
+    Load,
+}
+
+impl Target {
+    fn measure(self, corpus: Option<&Path>) -> Result<Section> {
+        let server = Server::start()?;
+        let rust = |parts: &[&str]| {
+            let mut bench = cargo("run --release --package surefoot-bench --");
+            Section::read(bench.arg(&server.url).args(parts))
+        };
+        match self {
+            Self::Rust => rust(&["calls"]),
+            Self::Python => python::compare(&server.url, corpus),
+            Self::Node => Section::read(&mut crate::wasm::bench(&server.url)?),
+            Self::Generator => generate::compare(corpus.context("give --corpus DIR")?),
+            Self::Load => rust(&["outage", "journal", "scale"]),
+        }
+    }
+
+    fn name(self) -> String {
+        let mut name = self.to_possible_value().unwrap_or_default().get_name().to_owned();
+        name[..1].make_ascii_uppercase();
+        name
+    }
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
-    let mut steps = Steps::default();
-    for target in Target::value_variants().iter().filter(wanted) {
-        match target {
-            Target::Rust => steps.run("Rust", || {
-                let server = Server::start()?;
-                cargo("run --release --package surefoot-bench --").arg(&server.url).run()
-            }),
-            Target::Python => steps.run("Python", || python::compare(options.corpus.as_deref())),
-            Target::Generate if options.corpus.is_none() && options.targets.is_empty() => {
-                eprintln!("The generator is not measured without --corpus.");
-                None
-            }
-            Target::Generate => steps.run("the generator", || {
-                let corpus = options.corpus.as_ref().context("give --corpus DIR")?;
-                generate::compare(&std::path::absolute(corpus.join("openai.yaml"))?)
-            }),
-            Target::Wasm => steps.run("Node", || crate::wasm::bench(&Server::start()?.url)),
-        };
+    let everything = options.targets.is_empty();
+    let corpus = options.corpus.as_deref().map(path::absolute).transpose()?;
+    let (mut steps, mut results) = (Steps::default(), page::Results::new());
+    for &target in if everything { Target::value_variants() } else { &options.targets } {
+        if everything && target == Target::Generator && corpus.is_none() {
+            eprintln!("The generator is not measured without --corpus.");
+        } else if let Some(section) =
+            steps.run(&target.name(), || target.measure(corpus.as_deref()))
+        {
+            results.insert(target, section);
+        }
+    }
+    for (target, section) in &results {
+        println!("\n## {}\n\n{section}", target.name());
+    }
+    if everything || options.save {
+        steps.run("docs/performance.md", || page::update(results));
     }
     steps.finish()
 }

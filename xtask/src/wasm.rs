@@ -74,11 +74,14 @@ pub fn dist(dist: &Path) -> Result<()> {
     npm("pack --loglevel=error --pack-destination").arg(dist).run()
 }
 
-pub fn bench(server: &str) -> Result<()> {
+/// Builds what the benchmark needs, and returns its program.
+pub fn bench(server: &str) -> Result<Command> {
     prepare()?;
     stage()?;
     let peers = toolchains::npm("stripe-node", &["stripe@23.4.0"])?;
-    command("node").arg("benches/typescript/bench.mjs").arg(server).arg(peers).run()
+    let mut node = command("node");
+    node.arg("benches/typescript/bench.mjs").arg(server).arg(peers);
+    Ok(node)
 }
 
 /// The cells of a generated SDK's row in the corpus.

@@ -1,9 +1,10 @@
-//! Client CPU for each call.
+//! Client CPU for each call, as the lines of JSON that `cargo xtask bench` summarises.
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::rounds::{measure, median, quartiles};
+use crate::rounds::{Cost, measure};
 use crate::{client, pay, repeat};
 
 const ROUNDS: usize = 21;
@@ -55,13 +56,10 @@ pub async fn compare(url: &str, bare: &reqwest::Client) -> Result<()> {
         Ok(())
     };
 
-    println!("| Rust | Surefoot | reqwest + serde | Ratio (quartiles) | Calls a second |");
-    println!("|---|--:|--:|--:|--:|");
     for (how, at_once) in [("", 1), (", 64 at once", 64)] {
         row(&format!("POST{how}"), at_once, &async || pay(&sdk).await, &bare_pay).await?;
-        row(&format!("page of 100{how}"), at_once, &list, &bare_list).await?;
+        row(&format!("Page of 100{how}"), at_once, &list, &bare_list).await?;
     }
-    println!();
     Ok(())
 }
 
@@ -83,14 +81,14 @@ async fn row(
             (ours.await?, theirs)
         });
     }
-    let rounds = || rounds[1..].iter();
-    let [low, ratio, high] = quartiles(rounds().map(|(ours, theirs)| ours.cpu / theirs.cpu));
-    println!(
-        "| {name} | {:.0} µs | {:.0} µs | {ratio:.2} ({low:.2} to {high:.2}) | {:.0} / {:.0} |",
-        median(rounds().map(|round| round.0.cpu * 1e6)),
-        median(rounds().map(|round| round.1.cpu * 1e6)),
-        median(rounds().map(|round| 1.0 / round.0.wall)),
-        median(rounds().map(|round| 1.0 / round.1.wall)),
-    );
+    let (ours, theirs): (Vec<_>, Vec<_>) = rounds.into_iter().skip(1).unzip();
+    let cpu = |costs: &[Cost]| costs.iter().map(|cost| cost.cpu * 1e6).collect::<Vec<_>>();
+    let rates = |costs: &[Cost]| costs.iter().map(|cost| 1.0 / cost.wall).collect::<Vec<_>>();
+    let line = json!({
+        "case": name, "peer": "reqwest + serde", "unit": "µs", "target": 1.1,
+        "ours": cpu(&ours), "theirs": cpu(&theirs),
+        "our_rates": rates(&ours), "their_rates": rates(&theirs),
+    });
+    println!("{line}");
     Ok(())
 }

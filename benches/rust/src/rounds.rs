@@ -20,15 +20,10 @@ pub async fn measure(calls: usize, work: impl Future<Output = Result<()>>) -> Re
     Ok(Cost { cpu: (cpu_seconds() - cpu) / calls, wall: wall.elapsed().as_secs_f64() / calls })
 }
 
-/// The lower quartile, the median and the upper quartile.
-pub fn quartiles(values: impl Iterator<Item = f64>) -> [f64; 3] {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
-    [1, 2, 3].map(|quarter| values[(values.len() - 1) * quarter / 4])
-}
-
-pub fn median(values: impl Iterator<Item = f64>) -> f64 {
-    quartiles(values)[1]
+    values[values.len() / 2]
 }
 
 fn cpu_seconds() -> f64 {

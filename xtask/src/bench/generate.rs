@@ -6,13 +6,14 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
+use super::section::{Rounds, Row, Section};
 use crate::shell::{command, target_dir};
 use crate::{release, toolchains};
 
 const ROUNDS: usize = 5;
 
-pub fn compare(document: &Path) -> Result<()> {
-    let binary = release::binary()?;
+pub fn compare(corpus: &Path) -> Result<Section> {
+    let (binary, document) = (release::binary()?, corpus.join("openai.yaml"));
     let peer = toolchains::npm("openapi-typescript", &["openapi-typescript@7", "typescript@5"])?;
     let out = target_dir().join("bench/generated");
 
@@ -22,29 +23,32 @@ pub fn compare(document: &Path) -> Result<()> {
             std::fs::remove_dir_all(&out)?;
         }
         let mut ours = command(&binary);
-        ours.arg("generate").arg(document).args(["--lang", "rust", "--out"]).arg(out.join("rust"));
+        ours.arg("generate").arg(&document).args(["--lang", "rust", "--out"]).arg(out.join("rust"));
         let mut theirs = command(peer.join(".bin/openapi-typescript"));
-        theirs.arg(document).arg("--output").arg(out.join("types.ts"));
+        theirs.arg(&document).arg("--output").arg(out.join("types.ts"));
         rounds.push([measure(&mut ours)?, measure(&mut theirs)?]);
     }
 
-    println!("| Generating | CPU time (range) | Peak memory |\n|---|--:|--:|");
-    let mut medians = Vec::new();
-    for (side, name) in ["surefoot, Rust", "openapi-typescript"].into_iter().enumerate() {
-        let mut seconds: Vec<_> = rounds.iter().map(|round| round[side].0).collect();
-        seconds.sort_by(f64::total_cmp);
-        let (low, median, high) = (seconds[0], seconds[ROUNDS / 2], seconds[ROUNDS - 1]);
-        let megabytes = rounds.iter().map(|round| round[side].1).max().unwrap_or(0) / 1_000_000;
-        println!("| {name} | {median:.2} s ({low:.2} to {high:.2}) | {megabytes} MB |");
-        medians.push(median);
-    }
-    println!("| ratio | {:.2} | |\n", medians[0] / medians[1]);
-    Ok(())
+    let [ours, theirs] = [0, 1].map(|side| rounds.iter().map(|round| round[side].0).collect());
+    let row = Row::of(Rounds {
+        case: "A Rust SDK for OpenAI's API".into(),
+        peer: "openapi-typescript".into(),
+        unit: "ms".into(),
+        target: Some(0.2),
+        ours,
+        theirs,
+        our_rates: Vec::new(),
+        their_rates: Vec::new(),
+    })?;
+    let peak = |side: usize| rounds.iter().map(|round| round[side].1).max().unwrap_or(0);
+    let notes = format!("Peak memory is {} MB, and the peer's {} MB.", peak(0), peak(1));
+    Ok(Section { rows: vec![row], notes })
 }
 
-/// Seconds of CPU, and peak bytes.
+/// Milliseconds of CPU, and peak megabytes.
 fn measure(program: &mut Command) -> Result<(f64, u64)> {
     let ended = program.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
     ensure!(ended.status.success(), "{program:?} failed");
-    Ok(((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), ended.rusage.maxrss))
+    let cpu = ended.rusage.utime + ended.rusage.stime;
+    Ok((cpu.as_secs_f64() * 1000.0, ended.rusage.maxrss / 1_000_000))
 }

@@ -5,37 +5,29 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Server;
+use super::Section;
 use crate::python::{self, Python};
-use crate::shell::{Run, command, root};
+use crate::shell::{Run, cargo, command, root};
 
-pub fn compare(corpus: Option<&Path>) -> Result<()> {
+pub fn compare(server: &str, corpus: Option<&Path>) -> Result<Section> {
     let folder = python::folder().join("bench");
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    let wheels = folder.join("wheels");
-    python::wheels(&wheels)?;
-    Python::install()?.command("-m venv").arg(&folder).run()?;
-    let pip = || {
-        let mut pip = command(folder.join("bin/pip"));
-        pip.args(["install", "--quiet"]);
-        pip
-    };
-    let wheels =
-        fs::read_dir(wheels)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    pip().args(wheels).args(["pyreqwest==0.15.1", "stripe==17.2.0"]).run()?;
+    let mut packages = vec![python::runtime_wheel(&folder.join("wheels"))?];
 
+    cargo("build -p surefoot-cli").run()?;
     let payments = ("payments", root().join("examples/payments/openapi.yaml"));
-    let stripe =
-        corpus.map(|corpus| std::path::absolute(corpus.join("stripe.yaml"))).transpose()?;
-    for (package, document) in [payments].into_iter().chain(stripe.map(|path| ("stripe_sdk", path)))
-    {
-        let mut generate = command(folder.join("bin/surefoot"));
+    let stripe = corpus.map(|corpus| ("stripe_sdk", corpus.join("stripe.yaml")));
+    for (package, document) in [payments].into_iter().chain(stripe) {
+        let mut generate = command(python::binary());
         generate.arg("generate").arg(document).args(["--lang", "python", "--package", package]);
         generate.arg("--out").arg(folder.join(package)).read()?;
-        pip().arg(folder.join(package)).run()?;
+        packages.push(folder.join(package));
     }
-    let server = Server::start()?;
-    command(folder.join("bin/python")).args(["benches/python/bench.py", &server.url]).run()
+
+    Python::install()?.command("-m venv").arg(&folder).run()?;
+    let mut pip = command(folder.join("bin/pip"));
+    pip.args(["install", "--quiet", "pyreqwest==0.15.1", "stripe==17.2.0"]).args(packages).run()?;
+    Section::read(command(folder.join("bin/python")).args(["benches/python/bench.py", server]))
 }

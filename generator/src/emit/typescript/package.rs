@@ -101,8 +101,8 @@ fn bundled(runtime: &Path) -> Result<Vec<String>, GenerateError> {
     })?;
     let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
     let types = names.filter(|name| name.ends_with(".d.ts")).map(|name| format!("types/{name}"));
-    let scripts = ["browser.js", "node.js", "LICENSE-APACHE", "LICENSE-MIT"].map(String::from);
-    let mut paths: Vec<_> = types.chain(scripts).collect();
+    let others = ["browser.js", "node.js", "LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY"];
+    let mut paths: Vec<_> = types.chain(others.map(String::from)).collect();
     paths.sort();
     Ok(paths)
 }
