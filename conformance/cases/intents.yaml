@@ -124,3 +124,32 @@ cases:
       POST /holds: { replies: [{ status: 500, delay_ms: 2750 }] }
     steps:
       - { do: call, operation: holds.create, body: { name: a }, expect: { error: { outcome: unknown, stop: retention_expired } } }
+
+  - name: a-key-with-no-declared-retention-is-resent-for-nine-minutes
+    checks: [R27, intent.fixed, resend.guards]
+    client: { contract: standard, base_url: "${api}", credential: { type: none } }
+    routes:
+      POST /things: { replies: [*created], sees: { headers: { idempotency-key: recent }, body: "{}" } }
+    steps:
+      - do: resume
+        intent: >-
+          {"format":1,"id":"recent","operation":"POST","method":"POST","retry":"keyed","key":"recent","caller_key":false,
+          "idempotency":{},"place":{"api":"${api}","endpoint":"${api}"},"first_sent_ms":${minutes_ago.7},
+          "request":{"target":"/things","headers":[["idempotency-key","recent"]],"body":[{"text":"{}"}]}}
+        expect: { value: { id: t1 } }
+      - do: resume
+        intent: >-
+          {"format":1,"id":"old","operation":"POST","method":"POST","retry":"keyed","key":"old","caller_key":false,
+          "idempotency":{},"place":{"api":"${api}","endpoint":"${api}"},"first_sent_ms":${minutes_ago.9},
+          "request":{"target":"/things","headers":[["idempotency-key","old"]],"body":[{"text":"{}"}]}}
+        expect: { error: { kind: resend_refused, outcome: unknown, stop: retention_expired } }
+
+  - name: without-a-journal-the-newest-thousand-are-pending
+    checks: [outcome.pending]
+    client: *once
+    routes:
+      POST /things: { replies: [{ status: 408 }, { status: 408, as: second }, { status: 408, times: 999 }] }
+    steps:
+      - { do: call, operation: things.create, body: { name: a }, repeat: 2, expect: { error: { outcome: unknown } } }
+      - { do: call, operation: things.create, body: { name: b }, repeat: 999, parallel: 6, expect: { error: { outcome: unknown } } }
+      - { do: pending, expect: { intents: { $length: 1000, $contains: { key: "${second.headers.idempotency-key}" } } } }

@@ -1,7 +1,7 @@
 //! Plays one case against one driver.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
@@ -41,6 +41,7 @@ impl Player<'_> {
             Err(error) => return vec![unexpected("starting the servers", error)],
         };
         servers.script.define("dir", folder.path().to_string_lossy());
+        servers.script.define("minutes_ago", minutes_ago());
         let mut play = Play { player: self, driver, servers, folder, running: HashMap::new() };
 
         let mut failures = play.steps(case).await.err().unwrap_or_default();
@@ -248,4 +249,10 @@ pub(crate) fn unanswered(place: &str, problem: String) -> Failure {
 
 fn unexpected(place: &str, error: std::io::Error) -> Failure {
     Failure::new(place, "no fault in the runner", error)
+}
+
+/// The wall clock in milliseconds, now and at each minute of the last hour.
+fn minutes_ago() -> Vec<u64> {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    (0..=60).map(|minutes| now.saturating_sub(minutes * 60_000)).collect()
 }
