@@ -12,10 +12,13 @@ mod storing;
 mod upload;
 
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::{HeaderMap, Method};
 use surefoot_rules::{Ending, Place, Presented, Situation};
 
@@ -121,6 +124,26 @@ impl Call {
     }
 
     async fn drive(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
+        let driven = {
+            let work = pin!(self.set_up_and_attempt());
+            AssertUnwindSafe(work).catch_unwind().await
+        };
+        driven.unwrap_or_else(|panic| {
+            if !self.client.shared.contains_panics {
+                resume_unwind(panic);
+            }
+            // It may have come between a reply and the note of what that meant.
+            self.in_flight = None;
+            self.record(&match self.attempts {
+                0 => Ending::Unsent { retryable: false },
+                _ => Ending::Lost { retryable: false },
+            });
+            // A panic's own text can quote what it was working on.
+            Err(Failure::new(ErrorKind::Internal, "the runtime panicked; please report this"))
+        })
+    }
+
+    async fn set_up_and_attempt(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
         let result = match self.set_up().await {
             Ok(mut setup) => self.attempt_until_done(&mut setup).await,
             Err(failure) => Err(failure),

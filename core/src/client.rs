@@ -44,6 +44,7 @@ pub(crate) struct Shared {
     pub credentials: Mutex<Arc<Credentials>>,
     pub allow_plain_http: bool,
     pub paces: bool,
+    pub contains_panics: bool,
     /// As the client was built, before any copy changed them.
     pub options: Arc<Options>,
     pub transport: Arc<dyn Transport>,

@@ -4,6 +4,7 @@ mod bench;
 mod corpus;
 mod demo;
 mod dist;
+mod ffi;
 mod notices;
 mod python;
 mod release;

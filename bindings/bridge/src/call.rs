@@ -1,10 +1,11 @@
 //! One call, and the ways to make it.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use surefoot::contract::{self, Location};
+use surefoot::contract::{self, FormatError, Location};
 use surefoot::{Body, Cursor, Error, Options, Request, SavedOperation};
 
 use crate::options::{Given, Record};
@@ -21,6 +22,16 @@ impl Descriptor {
         let operation = contract::Operation::from_json(json).map_err(|e| invalid(e.to_string()))?;
         Ok(Self(Arc::new(operation)))
     }
+}
+
+/// Refuses an SDK of another descriptor format, saying which side to upgrade.
+pub fn check_format(format: u32) -> Result<(), Error> {
+    let mismatch = match format.cmp(&contract::FORMAT_VERSION) {
+        Ordering::Equal => return Ok(()),
+        Ordering::Greater => FormatError::Newer(format),
+        Ordering::Less => FormatError::Older(format),
+    };
+    Err(invalid(mismatch.to_string()))
 }
 
 /// A call that has not been made yet. Dropping any of its futures cancels it.

@@ -20,7 +20,7 @@ mod reply;
 mod sequence;
 mod settings;
 
-pub use call::{Call, Descriptor};
+pub use call::{Call, Descriptor, check_format};
 pub use client::{Batch, Client, Failover};
 pub use credentials::oauth;
 pub use mock::Mock;

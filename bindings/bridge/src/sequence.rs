@@ -7,7 +7,8 @@ use bytes::Bytes;
 use futures_util::future::{Either, select};
 use futures_util::lock::Mutex as AsyncMutex;
 use serde::Serialize;
-use surefoot::{Cursor, Download, Error, EventStream, Pages, Watch};
+use surefoot::platform::MaybeSend;
+use surefoot::{Cursor, Download, Error, ErrorKind, EventStream, Pages, Watch};
 
 use crate::{Pending, Reply, operation, record};
 
@@ -101,29 +102,33 @@ impl Sequence {
     /// Writes a download to a file, which appears only when it is whole. Returns its length.
     #[cfg(feature = "native")]
     pub fn save(&self, path: String) -> Pending<u64> {
-        let shared = self.0.clone();
-        Box::pin(async move {
-            let source = shared.source.lock().await.take_if(|s| matches!(s, Source::Download(..)));
-            match source {
-                Some(Source::Download(_, download)) => download.save(path).await,
-                _ => Err(record::invalid("only an open download can be saved")),
-            }
-        })
+        self.consume(|download| Box::pin(download.save(path)))
     }
 
     /// Reads the rest of a download, up to the limit on a buffered reply.
     pub fn bytes(&self) -> Pending<Bytes> {
+        self.consume(|download| Box::pin(download.bytes()))
+    }
+
+    fn consume<T: 'static>(
+        &self,
+        how: impl FnOnce(Download) -> Pending<T> + MaybeSend + 'static,
+    ) -> Pending<T> {
         let shared = self.0.clone();
         Box::pin(async move {
             let source = shared.source.lock().await.take_if(|s| matches!(s, Source::Download(..)));
-            match source {
-                Some(Source::Download(_, download)) => download.bytes().await,
-                _ => Err(record::invalid("only an open download can be read whole")),
+            let Some(Source::Download(_, download)) = source else {
+                return Err(record::invalid("only an open download can be read whole or saved"));
+            };
+            match select(pin!(shared.closed.cancelled()), how(download)).await {
+                Either::Left(_) => Err(Error::new(ErrorKind::Cancelled, "the download was closed")),
+                Either::Right((result, _)) => result,
             }
         })
     }
 
-    /// Releases the connection without waiting for a garbage collector, and ends a waiting `next`.
+    /// Releases the connection without waiting for a garbage collector, and ends whatever is
+    /// waiting on it.
     pub fn close(&self) {
         self.0.closed.cancel();
         if let Some(mut source) = self.0.source.try_lock() {

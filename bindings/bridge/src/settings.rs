@@ -62,6 +62,7 @@ pub fn builder(api: &str, settings: &str) -> Result<ClientBuilder, Error> {
         }
     });
     let builder = surefoot::Client::builder(parse_api(api)?)
+        .contain_panics()
         .identity(identity)
         .options(settings.options.unwrap_or_default().for_client()?)
         .given(settings.base_url, ClientBuilder::base_url)

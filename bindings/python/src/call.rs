@@ -5,7 +5,6 @@ use std::sync::Arc;
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 use serde_json::json;
-use surefoot_bridge::core::contract::{FORMAT_VERSION, FormatError};
 use surefoot_bridge::core::{Direction, Options};
 use surefoot_bridge::{self as bridge, Pending};
 
@@ -32,12 +31,7 @@ pub struct Call {
 /// Refuses an SDK of another descriptor format, saying which side to upgrade.
 #[pyfunction]
 pub fn check_format(format: u32) -> PyResult<()> {
-    let mismatch = match format {
-        FORMAT_VERSION => return Ok(()),
-        _ if format > FORMAT_VERSION => FormatError::Newer(format),
-        _ => FormatError::Older(format),
-    };
-    Err(PyImportError::new_err(mismatch.to_string()))
+    bridge::check_format(format).map_err(|error| PyImportError::new_err(error.to_string()))
 }
 
 #[pymethods]

@@ -4,7 +4,7 @@ use std::future::ready;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use surefoot_bridge::core::{ErrorKind, Outcome};
+use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::{self as bridge, Error, Pending};
 
 use crate::failure::{self, Parts, raise};
@@ -52,11 +52,7 @@ fn item(item: bridge::Item) -> Item {
 
 pub fn batch(batch: bridge::Batch) -> (Vec<BatchItem>, Option<Intent>, Reply) {
     let items = batch.items.into_iter().map(|item| {
-        let outcome = match item.outcome() {
-            Outcome::Applied => "applied",
-            Outcome::NotApplied => "not_applied",
-            Outcome::Unknown => "unknown",
-        };
+        let outcome = item.outcome().name();
         let error = item.result.as_ref().err().map(failure::parts);
         (item.key, item.replayed, outcome, item.result.ok().map(Data), error)
     });

@@ -69,6 +69,8 @@ pub enum ErrorKind {
     Protocol,
     /// A long-running operation settled without success.
     OperationFailed,
+    /// Surefoot itself failed. Rust callers get the panic instead.
+    Internal,
 }
 
 /// Why no further attempt was made.

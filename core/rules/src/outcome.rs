@@ -16,6 +16,15 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// As it is written in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotApplied => "not_applied",
+            Self::Applied => "applied",
+            Self::Unknown => "unknown",
+        }
+    }
+
     /// The outcome of an intent after one more failed attempt.
     ///
     /// `Applied` is final. `Unknown` is sticky, because a later refusal says nothing of an

@@ -39,6 +39,7 @@ pub struct ClientBuilder<C = Client> {
     options: Options,
     budget: BudgetPolicy,
     paces: bool,
+    contains_panics: bool,
     observers: Observers,
     has_logger: bool,
     journal: Option<Arc<dyn Journal>>,
@@ -63,6 +64,7 @@ impl<C: From<Client>> ClientBuilder<C> {
             options: Options::default(),
             budget: BudgetPolicy::default(),
             paces: true,
+            contains_panics: false,
             observers: Observers::default(),
             has_logger: false,
             journal: None,
@@ -220,6 +222,13 @@ impl<C: From<Client>> ClientBuilder<C> {
         self
     }
 
+    /// Makes a panic within a call that call's error, with its outcome and intent. It is for
+    /// bindings, whose languages cannot unwind Rust.
+    pub fn contain_panics(mut self) -> Self {
+        self.contains_panics = true;
+        self
+    }
+
     #[cfg(feature = "typed")]
     pub(crate) fn refuse(mut self, message: String) -> Self {
         self.mistake = Some(Invalid(message));
@@ -257,6 +266,7 @@ impl<C: From<Client>> ClientBuilder<C> {
             credentials: Mutex::new(Arc::new(self.credentials)),
             allow_plain_http: self.allow_plain_http,
             paces: self.paces,
+            contains_panics: self.contains_panics,
             options: options.clone(),
             transport,
             clock,

@@ -94,8 +94,14 @@ struct LazyVerifier {
 
 impl LazyVerifier {
     fn platform(&self) -> Result<&Verifier, Error> {
+        #[cfg(not(target_os = "android"))]
         let load =
             || Verifier::new_with_extra_roots(self.extra_roots.clone(), self.provider.clone());
+        #[cfg(target_os = "android")]
+        let load = || match self.extra_roots.as_slice() {
+            [] => Verifier::new(self.provider.clone()),
+            _ => Err(Error::General("Android takes roots from the network security config".into())),
+        };
         self.platform.get_or_init(load).as_ref().map_err(|error| {
             let advice = format!("{error}; install CA certificates, or give a root certificate");
             CertificateError::Other(OtherError(Arc::new(Invalid(advice)))).into()

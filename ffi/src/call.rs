@@ -1,0 +1,97 @@
+//! One call. It crosses as a single record, since each crossing costs a host more than the work.
+
+use std::sync::Arc;
+
+use surefoot_bridge::core::Options;
+use surefoot_bridge::{self as bridge, Cancel};
+
+use crate::failure::Result;
+use crate::observers::{Spans, report_progress};
+use crate::{CoreBody, CoreProgress, CoreTracer};
+
+/// An operation's descriptor. Parse it on first use, and keep it.
+#[derive(uniffi::Object)]
+pub struct CoreDescriptor(bridge::Descriptor);
+
+/// Cancels the calls that were given it. Each then fails with its outcome.
+#[derive(Default, uniffi::Object)]
+pub struct CoreCancel(pub(crate) Cancel);
+
+#[derive(uniffi::Record)]
+pub struct CoreCall {
+    pub target: CoreTarget,
+    /// JSON: the bridge's options record, or empty.
+    pub options: String,
+    pub body: CoreBody,
+    #[uniffi(default)]
+    pub cancel: Option<Arc<CoreCancel>>,
+    #[uniffi(default)]
+    pub progress: Option<Arc<dyn CoreProgress>>,
+    /// It runs on our thread, so it must have captured the caller's span already.
+    #[uniffi(default)]
+    pub tracer: Option<Arc<dyn CoreTracer>>,
+}
+
+#[derive(uniffi::Enum)]
+pub enum CoreTarget {
+    /// `arguments` is a JSON object by the document's names, or empty.
+    Described {
+        descriptor: Arc<CoreDescriptor>,
+        arguments: String,
+    },
+    Plain {
+        method: String,
+        path: String,
+    },
+}
+
+/// Refuses an SDK of another descriptor format, saying which side to upgrade.
+#[uniffi::export]
+pub fn check_format(format: u32) -> Result<()> {
+    Ok(bridge::check_format(format)?)
+}
+
+#[uniffi::export]
+impl CoreDescriptor {
+    #[uniffi::constructor]
+    pub fn new(json: &str) -> Result<Self> {
+        Ok(Self(bridge::Descriptor::parse(json)?))
+    }
+}
+
+#[uniffi::export]
+impl CoreCancel {
+    #[uniffi::constructor]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}
+
+impl CoreCall {
+    pub(crate) fn on(self, client: &bridge::Client) -> Result<bridge::Call> {
+        let mut call = match &self.target {
+            CoreTarget::Described { descriptor, arguments } => {
+                client.call(&descriptor.0, arguments, &self.options)?
+            }
+            CoreTarget::Plain { method, path } => client.request(method, path, &self.options)?,
+        };
+        if let Some(cancel) = self.cancel {
+            call = call.host_options(Options::new().cancel(cancel.0.clone()));
+        }
+        if let Some(progress) = self.progress {
+            call = call.host_options(Options::new().on_progress(report_progress(progress)));
+        }
+        if let Some(tracer) = self.tracer {
+            call = call.host_options(Options::new().tracer(Spans(tracer)));
+        }
+        Ok(call.body(self.body.into()))
+    }
+}

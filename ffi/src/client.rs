@@ -1,0 +1,219 @@
+//! The client's handle.
+
+use std::sync::Arc;
+
+use surefoot_bridge as bridge;
+use surefoot_bridge::core::Options;
+
+use crate::failure::Result;
+use crate::observers::report_events;
+use crate::runtime::{run, run_until};
+use crate::transport::Hosted;
+use crate::{CoreBatch, CoreCall, CoreCancel, CoreGrant, CoreIntent, CoreItem, CoreListener};
+use crate::{CoreOperation, CoreReply, CoreSequence, CoreTransport};
+
+#[derive(uniffi::Object)]
+pub struct CoreClient(bridge::Client);
+
+/// Scripted replies, for users' own tests.
+#[derive(Default, uniffi::Object)]
+pub struct CoreMock(bridge::Mock);
+
+#[derive(uniffi::Record)]
+pub struct CoreSetup {
+    /// A generated SDK's descriptor, a contract as JSON, or the word `standard` or `plain`.
+    pub api: String,
+    /// JSON: the bridge's settings record.
+    pub settings: String,
+    #[uniffi(default)]
+    pub credentials: Vec<CoreGrant>,
+    #[uniffi(default)]
+    pub listener: Option<Arc<dyn CoreListener>>,
+    /// Whether the listener hears of every attempt too.
+    #[uniffi(default = true)]
+    pub hears_debug: bool,
+    #[uniffi(default)]
+    pub transport: Option<Arc<dyn CoreTransport>>,
+    /// Whether that transport may send a request again unseen, as most platforms' clients do.
+    #[uniffi(default = true)]
+    pub transport_may_resend: bool,
+    #[uniffi(default)]
+    pub mock: Option<Arc<CoreMock>>,
+}
+
+#[derive(uniffi::Record)]
+pub struct CoreFailover {
+    pub client: Arc<CoreClient>,
+    pub unresolved: Vec<Arc<CoreIntent>>,
+}
+
+#[uniffi::export]
+impl CoreClient {
+    /// With a journal, this opens its file.
+    #[uniffi::constructor]
+    pub fn new(setup: CoreSetup) -> Result<Self> {
+        let mut builder = bridge::builder(&setup.api, &setup.settings)?;
+        for CoreGrant { scheme, credential } in setup.credentials {
+            builder = match scheme {
+                Some(scheme) => builder.credential_for(scheme, credential.0.clone()),
+                None => builder.credential(credential.0.clone()),
+            };
+        }
+        if let Some(listener) = setup.listener {
+            builder = builder.on_event(report_events(listener, setup.hears_debug));
+        }
+        if let Some(transport) = setup.transport {
+            builder =
+                builder.transport(Hosted { transport, may_resend: setup.transport_may_resend });
+        }
+        if let Some(mock) = setup.mock {
+            builder = mock.0.install(builder);
+        }
+        Ok(Self(builder.build()?.into()))
+    }
+
+    /// Reads the whole reply.
+    pub async fn send(&self, call: CoreCall) -> Result<CoreItem> {
+        run(call.on(&self.0)?.send()).await.map(Into::into)
+    }
+
+    /// The pages of a listing or a change feed. Nothing is sent until the first is asked for.
+    pub fn pages(&self, call: CoreCall) -> Result<CoreSequence> {
+        Ok(CoreSequence(call.on(&self.0)?.pages()))
+    }
+
+    pub async fn stream(&self, call: CoreCall) -> Result<CoreSequence> {
+        run(call.on(&self.0)?.stream()).await.map(CoreSequence)
+    }
+
+    pub async fn download(&self, call: CoreCall) -> Result<CoreSequence> {
+        run(call.on(&self.0)?.download()).await.map(CoreSequence)
+    }
+
+    pub async fn batch(&self, call: CoreCall) -> Result<CoreBatch> {
+        run(call.on(&self.0)?.batch()).await.map(Into::into)
+    }
+
+    /// Starts a long-running operation.
+    pub async fn start(&self, call: CoreCall) -> Result<CoreOperation> {
+        run(call.on(&self.0)?.start()).await.map(CoreOperation)
+    }
+
+    /// Follows an exported operation. The call is the one that starts such operations.
+    pub async fn attach(&self, call: CoreCall, saved: String) -> Result<CoreOperation> {
+        run(call.on(&self.0)?.attach(saved)).await.map(CoreOperation)
+    }
+
+    pub async fn attach_id(&self, call: CoreCall, id: String) -> Result<CoreOperation> {
+        run(call.on(&self.0)?.attach_id(id)).await.map(CoreOperation)
+    }
+
+    /// Follows the operation that a resumed write started.
+    pub fn attach_reply(&self, call: CoreCall, reply: &CoreReply) -> Result<CoreOperation> {
+        Ok(CoreOperation(call.on(&self.0)?.attach_reply(&reply.0)?))
+    }
+
+    pub async fn resume(
+        &self,
+        intent: Arc<CoreIntent>,
+        cancel: Option<Arc<CoreCancel>>,
+    ) -> Result<CoreItem> {
+        run(self.until(cancel).resume(intent.0.clone())).await.map(Into::into)
+    }
+
+    pub async fn resume_batch(
+        &self,
+        intent: Arc<CoreIntent>,
+        cancel: Option<Arc<CoreCancel>>,
+    ) -> Result<CoreBatch> {
+        run(self.until(cancel).resume_batch(intent.0.clone())).await.map(Into::into)
+    }
+
+    pub async fn pending(&self) -> Result<Vec<Arc<CoreIntent>>> {
+        Ok(run(self.0.pending()).await?.into_iter().map(CoreIntent::of).collect())
+    }
+
+    pub async fn dismiss(&self, intent_id: String) -> Result<bool> {
+        run(self.0.dismiss(intent_id)).await
+    }
+
+    pub async fn failover(
+        &self,
+        region: Option<String>,
+        endpoint: Option<String>,
+        cancel: Option<Arc<CoreCancel>>,
+    ) -> Result<CoreFailover> {
+        let moved = run_until(self.0.failover(region, endpoint), cancel).await?;
+        let unresolved = moved.unresolved.into_iter().map(CoreIntent::of).collect();
+        Ok(CoreFailover { client: Arc::new(Self(moved.client)), unresolved })
+    }
+
+    /// `options` is the bridge's options record.
+    pub fn with_options(&self, options: &str) -> Result<Self> {
+        Ok(Self(self.0.with_options(options)?))
+    }
+
+    pub fn with_cancel(&self, cancel: Arc<CoreCancel>) -> Self {
+        Self(self.until(Some(cancel)))
+    }
+
+    pub fn region(&self) -> Option<String> {
+        self.0.region()
+    }
+
+    /// JSON: a list of `{ region, endpoint }`.
+    pub fn alternates(&self) -> String {
+        self.0.alternates_json()
+    }
+
+    pub fn retry_budget(&self) -> i64 {
+        self.0.retry_budget().try_into().unwrap_or(i64::MAX)
+    }
+
+    pub fn new_session(&self) -> Self {
+        Self(self.0.new_session())
+    }
+
+    pub fn export_session(&self) -> String {
+        self.0.export_session()
+    }
+
+    pub fn with_session(&self, exported: &str) -> Result<Self> {
+        Ok(Self(self.0.with_session(exported)?))
+    }
+
+    pub fn reset_session(&self) {
+        self.0.reset_session();
+    }
+
+    pub fn rotate_credential(&self, grant: CoreGrant) -> Result<()> {
+        Ok(self.0.rotate_credential(grant.scheme.as_deref(), grant.credential.0.clone())?)
+    }
+}
+
+impl CoreClient {
+    fn until(&self, cancel: Option<Arc<CoreCancel>>) -> bridge::Client {
+        match cancel {
+            Some(cancel) => self.0.with_host_options(Options::new().cancel(cancel.0.clone())),
+            None => self.0.clone(),
+        }
+    }
+}
+
+#[uniffi::export]
+impl CoreMock {
+    #[uniffi::constructor]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// `replies` is the bridge's JSON list of scripted replies.
+    pub fn on(&self, method: &str, path: &str, replies: &str) -> Result<()> {
+        Ok(self.0.on(method, path, replies)?)
+    }
+
+    /// JSON: the requests that it has seen.
+    pub fn requests(&self) -> String {
+        self.0.requests_json()
+    }
+}
