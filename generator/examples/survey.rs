@@ -36,6 +36,9 @@ fn survey() -> Result<(), Box<dyn Error>> {
         Language::Python => {
             fs::write(out.join("examples.py"), surefoot_generator::python_examples(model))?;
         }
+        Language::Swift => {
+            fs::write(out.join("Examples.swift"), surefoot_generator::swift_examples(model))?;
+        }
         Language::TypeScript => {}
     }
 

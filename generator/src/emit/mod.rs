@@ -15,6 +15,7 @@ pub(crate) mod python;
 pub(crate) mod rust;
 mod samples;
 mod secrets;
+pub(crate) mod swift;
 mod typescript;
 
 use std::fmt;
@@ -22,13 +23,14 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use crate::Model;
-use crate::output::{File, GenerateError, Plan};
+use crate::output::{Binary, File, GenerateError, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Rust,
     Python,
     TypeScript,
+    Swift,
 }
 
 /// One SDK to write.
@@ -43,8 +45,10 @@ pub struct Target {
 }
 
 /// What an emitter makes.
+#[derive(Default)]
 struct Sdk {
     files: Vec<File>,
+    binaries: Vec<Binary>,
     /// How to install it, for the terminal.
     instructions: String,
 }
@@ -59,8 +63,9 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
             Language::Rust => rust::emit(model, target)?,
             Language::Python => python::emit(model, target)?,
             Language::TypeScript => typescript::emit(model, target)?,
+            Language::Swift => swift::emit(model, target)?,
         };
-        plan.add(&target.out, target.language.name(), sdk.files)?;
+        plan.add(&target.out, target.language.name(), sdk.files, sdk.binaries)?;
         instructions.push(sdk.instructions);
     }
     plan.instructions = instructions.join("\n\n");
@@ -68,13 +73,14 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
-    pub const ALL: [Self; 3] = [Self::Rust, Self::Python, Self::TypeScript];
+    pub const ALL: [Self; 4] = [Self::Rust, Self::Python, Self::TypeScript, Self::Swift];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",
             Self::Python => "python",
             Self::TypeScript => "typescript",
+            Self::Swift => "swift",
         }
     }
 }

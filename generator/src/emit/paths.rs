@@ -6,14 +6,17 @@ use super::Target;
 use crate::output::GenerateError;
 
 /// The runtime's checkout, as seen from the SDK's folder, with `/` between its parts.
-///
-/// It is relative if the two share a folder, so that they can be moved or committed together.
 pub fn runtime(target: &Target) -> Result<String, GenerateError> {
     let Some(runtime) = &target.runtime else { return Ok("../surefoot".into()) };
     if !runtime.join("core/Cargo.toml").is_file() {
         return Err(GenerateError::NoRuntime(runtime.clone()));
     }
-    let (from, to) = (resolve(&target.out)?, resolve(runtime)?);
+    between(&target.out, runtime)
+}
+
+/// It is relative if the two share a folder, so that they can be moved or committed together.
+pub fn between(from: &Path, to: &Path) -> Result<String, GenerateError> {
+    let (from, to) = (resolve(from)?, resolve(to)?);
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     if !from.components().take(shared).any(|part| matches!(part, Component::Normal(_))) {
         return Ok(to.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));

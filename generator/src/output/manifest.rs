@@ -60,8 +60,8 @@ impl Manifest {
 }
 
 /// The first 128 bits of the SHA-256.
-pub(super) fn digest(text: &str) -> String {
-    Sha256::digest(text)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+pub(super) fn digest(content: impl AsRef<[u8]>) -> String {
+    Sha256::digest(content)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn stays_inside(path: &str) -> bool {

@@ -31,6 +31,12 @@ impl File {
     }
 }
 
+/// A file of an SDK that is not text, such as a bundled native library.
+pub(crate) struct Binary {
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Generator,
@@ -80,8 +86,8 @@ pub enum GenerateError {
 /// The changes that would bring one or more folders up to date.
 #[derive(Default)]
 pub struct Plan {
-    /// Each with the file's new text.
-    changes: Vec<(Change, String)>,
+    /// Each with the file's new content.
+    changes: Vec<(Change, Vec<u8>)>,
     folders: Vec<PathBuf>,
     warnings: Vec<String>,
     file_count: usize,
@@ -136,11 +142,12 @@ impl Plan {
         folder: &Path,
         language: &'static str,
         files: Vec<File>,
+        binaries: Vec<Binary>,
     ) -> Result<(), GenerateError> {
         let recorded = read(folder, manifest::NAME)?;
         let mut earlier = Manifest::open(folder, language, recorded.as_deref())?;
         let mut manifest = Manifest::new(language);
-        self.file_count += files.len();
+        self.file_count += files.len() + binaries.len();
         self.folders.push(folder.to_owned());
 
         for File { path, text, owner } in files {
@@ -172,10 +179,27 @@ impl Plan {
             self.push(Action::Update, place, text + theirs);
         }
 
+        for Binary { path, bytes } in binaries {
+            let (found, earlier) = (read_bytes(folder, &path)?, earlier.files.remove(&path));
+            let place = folder.join(&path);
+            manifest.files.insert(path, manifest::digest(&bytes));
+            match found {
+                None => self.push(Action::Create, place, bytes),
+                Some(found) if found == bytes => {}
+                Some(found) if earlier == Some(manifest::digest(&found)) => {
+                    self.push(Action::Update, place, bytes);
+                }
+                Some(_) => return Err(GenerateError::Foreign(place)),
+            }
+        }
+
         for (path, digest) in earlier.files {
             let place = folder.join(&path);
-            match read(folder, &path)? {
-                Some(found) if manifest::digest(&found) == digest => {
+            let is_ours = |found: &[u8]| {
+                manifest::digest(found) == digest || manifest::digest(text_of(found)) == digest
+            };
+            match read_bytes(folder, &path)? {
+                Some(found) if is_ours(&found) => {
                     self.push(Action::Remove, place, String::new());
                 }
                 Some(_) => self.warnings.push(format!(
@@ -196,8 +220,8 @@ impl Plan {
         Ok(())
     }
 
-    fn push(&mut self, action: Action, path: PathBuf, text: String) {
-        self.changes.push((Change { path, action }, text));
+    fn push(&mut self, action: Action, path: PathBuf, content: impl Into<Vec<u8>>) {
+        self.changes.push((Change { path, action }, content.into()));
     }
 }
 
@@ -217,9 +241,17 @@ fn split_after<'a>(text: &'a str, line: &str) -> (&'a str, &'a str) {
     text.split_at(end.unwrap_or(text.len()))
 }
 
-/// A file's text, with the line ends that it had before Git on Windows changed them. Links are
-/// refused, because writing through one would leave the folder.
 fn read(folder: &Path, path: &str) -> Result<Option<String>, GenerateError> {
+    Ok(read_bytes(folder, path)?.as_deref().map(text_of))
+}
+
+/// With the line ends that it had before Git on Windows changed them.
+fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n")
+}
+
+/// Links are refused, because writing through one would leave the folder.
+fn read_bytes(folder: &Path, path: &str) -> Result<Option<Vec<u8>>, GenerateError> {
     let mut place = folder.to_owned();
     if place.exists() && !place.is_dir() {
         return Err(GenerateError::Obstacle(place));
@@ -235,7 +267,7 @@ fn read(folder: &Path, path: &str) -> Result<Option<String>, GenerateError> {
         }
     }
     match fs::read(&place) {
-        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))),
+        Ok(bytes) => Ok(Some(bytes)),
         Err(error) => Err(GenerateError::Io { action: "read", path: place, error }),
     }
 }

@@ -10,7 +10,7 @@ fn file(path: &str, text: &str) -> File {
 
 fn plan(folder: &Path, files: Vec<File>) -> Result<Plan, GenerateError> {
     let mut plan = Plan::default();
-    plan.add(folder, "rust", files).map(|()| plan)
+    plan.add(folder, "rust", files, Vec::new()).map(|()| plan)
 }
 
 fn write(folder: &Path, files: Vec<File>) -> Plan {
@@ -141,4 +141,24 @@ fn a_version_1_manifest_is_read_and_others_are_refused() {
     assert!(refusal("<<<<<<<").contains("is damaged"));
     assert!(refusal(&first.replace("\"x\"", "\"../x\"")).contains("not a path within"));
     assert!(refusal(&first.replace("rust", "swift")).contains("holds a swift SDK"));
+}
+
+#[test]
+fn a_binary_is_replaced_and_removed_only_while_it_is_as_it_was_written() {
+    let out = tempdir().unwrap();
+    let (out, library) = (out.path(), out.path().join("lib/native.a"));
+    let write = |bytes: Option<&[u8]>| {
+        let binary = bytes.map(|bytes| Binary { path: "lib/native.a".into(), bytes: bytes.into() });
+        let mut plan = Plan::default();
+        plan.add(out, "swift", Vec::new(), Vec::from_iter(binary)).and_then(|()| plan.apply())
+    };
+    write(Some(b"\xff\r\n1")).unwrap();
+    write(Some(b"\xff\r\n2")).unwrap();
+    assert_eq!(fs::read(&library).unwrap(), b"\xff\r\n2");
+
+    fs::write(&library, b"\xfe\r\n2").unwrap();
+    assert!(matches!(write(Some(b"\xff\r\n3")), Err(GenerateError::Foreign(_))));
+    fs::write(&library, b"\xff\r\n2").unwrap();
+    write(None).unwrap();
+    assert!(!library.exists());
 }

@@ -14,7 +14,7 @@ enum Done {
     Renamed { from: PathBuf, to: PathBuf },
 }
 
-pub(super) fn run(changes: &[(Change, String)], roots: &[PathBuf]) -> Result<(), GenerateError> {
+pub(super) fn run(changes: &[(Change, Vec<u8>)], roots: &[PathBuf]) -> Result<(), GenerateError> {
     let mut done = Vec::new();
     if let Err(error) = attempt(changes, &mut done) {
         // The first failure is the one to report, whatever becomes of undoing it.
@@ -38,14 +38,14 @@ pub(super) fn run(changes: &[(Change, String)], roots: &[PathBuf]) -> Result<(),
     Ok(())
 }
 
-fn attempt(changes: &[(Change, String)], done: &mut Vec<Done>) -> Result<(), GenerateError> {
+fn attempt(changes: &[(Change, Vec<u8>)], done: &mut Vec<Done>) -> Result<(), GenerateError> {
     let failed = |path: &Path| {
         let path = path.to_owned();
         |error| GenerateError::Io { action: "write", path, error }
     };
-    for (Change { path, action }, text) in changes {
+    for (Change { path, action }, content) in changes {
         if *action != Action::Remove {
-            stage(path, text, done).map_err(failed(path))?;
+            stage(path, content, done).map_err(failed(path))?;
         }
     }
     for (Change { path, action }, _) in changes {
@@ -59,7 +59,7 @@ fn attempt(changes: &[(Change, String)], done: &mut Vec<Done>) -> Result<(), Gen
     Ok(())
 }
 
-fn stage(path: &Path, text: &str, done: &mut Vec<Done>) -> io::Result<()> {
+fn stage(path: &Path, content: &[u8], done: &mut Vec<Done>) -> io::Result<()> {
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
     let missing: Vec<_> = path.ancestors().skip(1).take_while(is_missing).collect();
     for folder in missing.into_iter().rev() {
@@ -73,7 +73,7 @@ fn stage(path: &Path, text: &str, done: &mut Vec<Done>) -> io::Result<()> {
     let _ = fs::remove_file(&staged);
     let mut file = fs::File::create_new(&staged)?;
     done.push(Done::File(staged));
-    io::Write::write_all(&mut file, text.as_bytes())
+    io::Write::write_all(&mut file, content)
 }
 
 fn rename(from: PathBuf, to: PathBuf, done: &mut Vec<Done>) -> io::Result<()> {

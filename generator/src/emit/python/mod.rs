@@ -40,7 +40,7 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     files.extend(resources::files(&context));
     files.extend(types::files(&context));
     files.extend(super::manual::files(model, &context));
-    Ok(Sdk { files, instructions: package::instructions(target)? })
+    Ok(Sdk { files, instructions: package::instructions(target)?, ..Sdk::default() })
 }
 
 impl<'a> Context<'a> {

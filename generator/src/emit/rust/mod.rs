@@ -27,7 +27,7 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     files.extend(resources::files(model));
     files.extend(types::files(model, &storage));
     files.extend(super::manual::files(model, &manual::Rust(model)));
-    Ok(Sdk { files, instructions: package::instructions(model, target)? })
+    Ok(Sdk { files, instructions: package::instructions(model, target)?, ..Sdk::default() })
 }
 
 fn source(path: &str, code: &str) -> File {

@@ -20,7 +20,7 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     files.extend(resources::files(model));
     files.push(types::file(model));
     files.extend(super::manual::files(model, &manual::TypeScript(model)));
-    Ok(Sdk { files, instructions: package::instructions(target)? })
+    Ok(Sdk { files, instructions: package::instructions(target)?, ..Sdk::default() })
 }
 
 fn source(path: &str, code: &str) -> File {

@@ -1,0 +1,191 @@
+import Foundation
+internal import SurefootGlue
+
+/// An operation's descriptor. Generated code keeps each in a static, which Swift makes on first use.
+public final class _Descriptor: Sendable {
+    fileprivate let core: Result<CoreDescriptor, any Error>
+    fileprivate let isMultipart: Bool
+
+    public init(_ json: String) {
+        core = Result { try CoreDescriptor(json: json) }
+        isMultipart = JSON(record: json)["body"]?["encoding"] == "multipart"
+    }
+}
+
+/// What a generated method was given for its body. `nil` is no body.
+public enum _Body {
+    case fields(KeyValuePairs<String, any JSONConvertible>)
+    /// No body, unless one of them is given.
+    case optionalFields(KeyValuePairs<String, any JSONConvertible>)
+    /// A multipart body that has no schema.
+    case parts([String: any JSONConvertible]?)
+    case value(any JSONConvertible)
+    case text(String?)
+    case file(UploadSource?)
+
+    func core(isMultipart: Bool, extra: JSONObject?) throws -> CoreBody {
+        var json: JSON?
+        switch self {
+        case .text(let text?): return try Self.raw(.data(Data(text.utf8)), extra)
+        case .file(let file?): return try Self.raw(file, extra)
+        case .text, .file, .parts(nil): break
+        case .fields, .parts: json = JSON(members: members)
+        case .optionalFields:
+            json = Optional(JSON(members: members)).flatMap { $0 == [:] ? nil : $0 }
+        case .value(let value): json = value._json
+        }
+        if let extra, !extra.isEmpty {
+            guard var object = (json ?? [:]).object else { throw Self.notAnObject }
+            for (name, value) in extra { object[name] = value }
+            json = .object(object)
+        }
+        guard let json else { return .empty }
+        guard isMultipart, var fields = json.object else { return .json(json: try json.text) }
+        var parts: [CorePart] = []
+        for (name, value) in members {
+            guard let files = (value as? any HoldsFiles)?.files else { continue }
+            fields[name] = nil
+            parts += try files.map { CorePart(field: name, file: try $0.core) }
+        }
+        return .multipart(fields: try JSON.object(fields).text, parts: parts)
+    }
+
+    private var members: [Members.Element] {
+        switch self {
+        case .fields(let members), .optionalFields(let members): Array(members)
+        case .parts(let parts): (parts ?? [:]).sorted { $0.key < $1.key }
+        case .value(let value): (value as? any APIModel)?._storage.declared ?? []
+        case .text, .file: []
+        }
+    }
+
+    private static func raw(_ file: UploadSource, _ extra: JSONObject?) throws -> CoreBody {
+        guard extra?.isEmpty ?? true else { throw notAnObject }
+        return .raw(file: try file.core)
+    }
+
+    private static var notAnObject: APIError {
+        APIError(.invalidInput, "`extraBody` needs a body that is an object")
+    }
+}
+
+/// `nil` for a value that is not a file or a list of them.
+private protocol HoldsFiles {
+    var files: [UploadSource]? { get }
+}
+
+extension UploadSource: HoldsFiles {
+    fileprivate var files: [UploadSource]? { [self] }
+}
+
+extension Array: HoldsFiles where Element: HoldsFiles {
+    fileprivate var files: [UploadSource]? { flatMap { $0.files ?? [] } }
+}
+
+extension Optional: HoldsFiles where Wrapped: HoldsFiles {
+    fileprivate var files: [UploadSource]? { self?.files }
+}
+
+extension Maybe: HoldsFiles where Value: HoldsFiles {
+    fileprivate var files: [UploadSource]? { value?.files }
+}
+
+/// A call that has not been made yet. Its methods are the ways to make it.
+public struct _Call: Sendable {
+    let client: CoreClient
+    /// A fault in the arguments waits here, so that making a pager need not throw.
+    private let parts: Result<(CoreTarget, options: String, CoreBody), any Error>
+    private let progress: ProgressListener?
+
+    init(
+        _ client: CoreClient, _ body: _Body?, isMultipart: Bool, _ options: CallOptions?,
+        target: () throws -> CoreTarget
+    ) {
+        self.client = client
+        progress = options?.onProgress.map(ProgressListener.init)
+        parts = Result {
+            let body = body ?? .file(nil)
+            return (
+                try target(), try options?.record.text ?? "",
+                try body.core(isMultipart: isMultipart, extra: options?.extraBody)
+            )
+        }
+    }
+
+    func core(_ cancel: CoreCancel?) throws -> CoreCall {
+        let (target, options, body) = try parts.get()
+        return CoreCall(
+            target: target, options: options, body: body, cancel: cancel, progress: progress)
+    }
+
+    func reply() async throws -> CoreItem {
+        let item = try await crossing { try await client.send(call: core($0)) }
+        RawResponse.note(item.reply)
+        return item
+    }
+
+    public func send() async throws { _ = try await reply() }
+
+    public func value<T: JSONConvertible>() async throws -> T { try await reply().decode() }
+
+    /// For an operation that may also succeed with no body.
+    public func optionalValue<T: JSONConvertible>() async throws -> T? {
+        let item = try await reply()
+        return item.data.isEmpty ? nil : try item.decode() as T?
+    }
+
+    public func text() async throws -> String { try await reply().text }
+
+    public func pages<Item, Body>() -> Pager<Item, Body> { Pager(call: self) }
+
+    public func stream<T: JSONConvertible>() async throws -> EventStream<T> {
+        try await open { try $0.decode() }
+    }
+
+    public func textStream() async throws -> EventStream<String> { try await open { $0.text } }
+
+    public func download() async throws -> FileDownload {
+        try FileDownload(try await crossing { try await client.download(call: core($0)) })
+    }
+
+    public func batch<T>() async throws -> BatchOutcome<T> {
+        BatchOutcome(try await crossing { try await client.batch(call: core($0)) })
+    }
+
+    public func start<R, P, T>() async throws -> OperationHandle<R, P, T> {
+        OperationHandle(try await crossing { try await client.start(call: core($0)) })
+    }
+
+    public func attach<R, P, T>(_ operation: OperationReference) async throws
+        -> OperationHandle<R, P, T>
+    {
+        OperationHandle(
+            try await crossing { cancel in
+                switch operation {
+                case .exported(let saved): try await client.attach(call: core(cancel), saved: saved)
+                case .id(let id): try await client.attachId(call: core(cancel), id: id)
+                case .resumed(let response):
+                    try client.attachReply(call: core(cancel), reply: response.core)
+                }
+            })
+    }
+
+    private func open<T>(_ read: @escaping @Sendable (CoreItem) throws -> T) async throws
+        -> EventStream<T>
+    {
+        try EventStream(try await crossing { try await client.stream(call: core($0)) }, read)
+    }
+}
+
+extension _Engine {
+    public func call(
+        _ descriptor: _Descriptor, arguments: KeyValuePairs<String, any JSONConvertible> = [:],
+        body: _Body? = nil, options: CallOptions?
+    ) -> _Call {
+        _Call(core, body, isMultipart: descriptor.isMultipart, options) {
+            .described(
+                descriptor: try descriptor.core.get(),
+                arguments: arguments.isEmpty ? "" : try JSON(members: arguments).text)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+// How errors, cancellation and records cross to and from the core.
+
+import Foundation
+internal import SurefootGlue
+
+/// Calls the core, and throws its failure as one of ours.
+func crossing<T>(_ work: () throws -> T) throws -> T {
+    do { return try work() } catch { throw translate(error) }
+}
+
+/// The same for work that waits. uniffi does not pass on a task's cancellation, so a handle does.
+func crossing<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
+    let handle = CoreCancel()
+    do {
+        return try await withTaskCancellationHandler {
+            try await work(handle)
+        } onCancel: {
+            handle.cancel()
+        }
+    } catch {
+        throw translate(error)
+    }
+}
+
+private func translate(_ error: any Error) -> any Error {
+    switch error {
+    case CoreFailure.Failed(let problem):
+        let error = callError(problem)
+        // Only an error of ours can say that a write was, or may have been, applied.
+        return error.kind == .cancelled && error.outcome == .notApplied
+            ? CancellationError() : error
+    case CoreFailure.Interrupted:
+        return CancellationError()
+    case let misfit as MisfitError:
+        return APIError(.invalidInput, "an argument \(misfit.problem)")
+    case is any CallError:
+        return error
+    default:
+        // The core reports a panic within a call itself, with the outcome. This one was outside.
+        return APIError(.internal, reason(for: error))
+    }
+}
+
+/// What the core may show of an error from the application's code.
+func reason(for error: any Error) -> String {
+    // Describing one of Foundation's errors would quote its URL, which may hold a credential.
+    error is any LocalizedError || error is any CustomNSError || type(of: error) is NSError.Type
+        ? error.localizedDescription : String(describing: error)
+}
+
+/// Runs the application's code for the core.
+func hosting<T>(_ work: () async throws -> T) async throws -> T {
+    do {
+        return try await work()
+    } catch TransportError.notSent(let reason) {
+        throw CoreHostFailure.NotSent(reason: reason)
+    } catch TransportError.certificate(let reason) {
+        throw CoreHostFailure.Certificate(reason: reason)
+    } catch {
+        throw CoreHostFailure.Broken(reason: reason(for: error))
+    }
+}
+
+typealias Members = KeyValuePairs<String, any JSONConvertible>
+
+extension JSON {
+    /// One of the core's own records.
+    init(record: String) { self = (try? JSONParser.parse(Data(record.utf8)).json) ?? .null }
+
+    /// An object without the members that are absent.
+    init(members: some Sequence<Members.Element>) {
+        self = .object(
+            JSONObject(
+                members: members.compactMap { name, value in value._json.map { (name, $0) } }))
+    }
+
+    static func record(_ members: Members) -> Self { Self(members: members) }
+
+    var text: String {
+        get throws { String(decoding: try JSONWriter.bytes(of: self), as: UTF8.self) }
+    }
+
+    var double: Double? { number?.nearestDouble }
+
+    /// From milliseconds. A server's huge wait saturates, where `Duration` would trap.
+    var duration: Duration? { double.map { .milliseconds(Swift.min($0, 1e18)) } }
+
+    /// From milliseconds since 1970.
+    var date: Date? { double.map { Date(timeIntervalSince1970: $0 / 1000) } }
+}
+
+extension Duration {
+    var milliseconds: Double { self / .milliseconds(1) }
+}
+
+/// A value that several threads share. `Mutex` would need iOS 18.
+final class Locked<Value>: @unchecked Sendable {
+    private let lock = NSLock()
+    private var value: Value
+
+    init(_ value: Value) { self.value = value }
+
+    func with<T>(_ use: (inout Value) throws -> T) rethrows -> T {
+        lock.lock()
+        defer { lock.unlock() }
+        return try use(&value)
+    }
+}

@@ -1,0 +1,147 @@
+import Foundation
+internal import SurefootGlue
+
+/// What every client has, whether it was generated or has no document.
+///
+/// Copies share their connections, session and retry budget, and any number of tasks can use one.
+public protocol APIClient: Sendable {
+    var _engine: _Engine { get }
+    init(_engine: _Engine)
+}
+
+/// A region, and where it is served.
+public struct APIRegion: Sendable, Hashable {
+    public let name: String
+    public let endpoint: String
+
+    static func all(_ list: JSON?) -> [Self] {
+        (list?.array ?? []).map {
+            Self(name: $0["region"]?.string ?? "", endpoint: $0["endpoint"]?.string ?? "")
+        }
+    }
+}
+
+extension APIClient {
+    private var core: CoreClient { _engine.core }
+
+    private init(core: CoreClient) { self.init(_engine: _Engine(core: core)) }
+
+    /// A copy with other options.
+    public func withOptions(_ options: CallOptions) throws -> Self {
+        Self(core: try crossing { try core.withOptions(options: options.recordForClient.text) })
+    }
+
+    /// Makes a call, and gives its status, headers and raw body beside its value.
+    ///
+    /// ```swift
+    /// let reply = try await client.withResponse { try await $0.things.get(id: "t1") }
+    /// ```
+    public func withResponse<Value: Sendable>(_ call: @Sendable (Self) async throws -> Value)
+        async throws -> APIResponse<Value>
+    {
+        let last = Locked<RawResponse?>(nil)
+        let value = try await RawResponse.$last.withValue(last) { try await call(self) }
+        guard let response = last.with({ $0 }) else {
+            throw APIError(.invalidInput, "no call was made within `withResponse`")
+        }
+        return APIResponse(value: value, raw: response)
+    }
+
+    /// Calls any path under the base URL, with the keys and retries that the contract allows.
+    @discardableResult
+    public func request(
+        _ method: String, _ path: String, json: JSON? = nil, options: CallOptions? = nil
+    ) async throws -> RawResponse {
+        try await request(method, path, .value(json), options)
+    }
+
+    /// The same, with a file as the body.
+    @discardableResult
+    public func request(
+        _ method: String, _ path: String, file: UploadSource, options: CallOptions? = nil
+    ) async throws -> RawResponse {
+        try await request(method, path, .file(file), options)
+    }
+
+    private func request(_ method: String, _ path: String, _ body: _Body, _ options: CallOptions?)
+        async throws -> RawResponse
+    {
+        let call = _Call(core, body, isMultipart: false, options) {
+            .plain(method: method, path: path)
+        }
+        return RawResponse(try await call.reply().reply)
+    }
+
+    // MARK: Writes in doubt
+
+    /// Resolves a write in doubt by sending the same key and bytes to the same region.
+    @discardableResult
+    public func resume(_ intent: Intent) async throws -> RawResponse {
+        let item = try await crossing { try await core.resume(intent: intent.core, cancel: $0) }
+        RawResponse.note(item.reply)
+        return RawResponse(item.reply)
+    }
+
+    /// Resolves the items of a batch that are in doubt.
+    public func resumeBatch<Value>(_ intent: Intent, of type: Value.Type = JSON.self) async throws
+        -> BatchOutcome<Value>
+    {
+        BatchOutcome(
+            try await crossing { try await core.resumeBatch(intent: intent.core, cancel: $0) })
+    }
+
+    /// The writes whose outcome is unknown, cancelled ones included.
+    public func pending() async throws -> [Intent] {
+        try await crossing { _ in try await core.pending() }.map(Intent.init)
+    }
+
+    /// Drops a write that was resolved some other way. Returns whether it was pending.
+    @discardableResult
+    public func dismiss(_ intent: Intent) async throws -> Bool {
+        try await crossing { _ in try await core.dismiss(intentId: intent.id) }
+    }
+
+    // MARK: Regions
+
+    /// The region that this client is pinned to, once it is known.
+    public var region: String? { core.region() }
+
+    /// The other regions that discovery named.
+    public var alternates: [APIRegion] { APIRegion.all(JSON(record: core.alternates())) }
+
+    /// Makes a new client, with a new session, in the named region or else the first alternate.
+    ///
+    /// - Returns: That client, and this one's writes in doubt. Only this one can resolve them.
+    public func failover(to region: String? = nil, endpoint: String? = nil) async throws
+        -> (client: Self, unresolved: [Intent])
+    {
+        let moved = try await crossing {
+            try await core.failover(region: region, endpoint: endpoint, cancel: $0)
+        }
+        return (Self(core: moved.client), moved.unresolved.map(Intent.init))
+    }
+
+    // MARK: Sessions and credentials
+
+    /// The retries that are left to this client and its copies.
+    public var retryBudget: Int { Int(clamping: core.retryBudget()) }
+
+    /// A copy that reads its own writes, and need not read this one's.
+    public func newSession() -> Self { Self(core: core.newSession()) }
+
+    /// Text with which another process can read what this session wrote.
+    public func exportSession() -> String { core.exportSession() }
+
+    /// A copy that continues an exported session.
+    public func withSession(_ exported: String) throws -> Self {
+        Self(core: try crossing { try core.withSession(exported: exported) })
+    }
+
+    /// Forgets the state token. Later reads may miss earlier writes.
+    public func resetSession() { core.resetSession() }
+
+    /// Replaces the credential of this client and its copies.
+    public func rotateCredential(_ credential: ClientCredential, scheme: String? = nil) throws {
+        try crossing { try core.rotateCredential(grant: credential.grant(for: scheme)) }
+    }
+}

@@ -1,0 +1,83 @@
+import Foundation
+internal import SurefootGlue
+
+/// An API's descriptor, and what its team calls things.
+public struct _SDK: Sendable {
+    let format: UInt32?
+    let name: String?
+    let version: String?
+    let credentialVariable: String?
+    let baseURLVariable: String?
+    let api: String
+
+    public init(
+        format: UInt32? = nil, name: String? = nil, version: String? = nil,
+        credentialVariable: String? = nil, baseURLVariable: String? = nil, api: String
+    ) {
+        (self.format, self.name, self.version, self.api) = (format, name, version, api)
+        (self.credentialVariable, self.baseURLVariable) = (credentialVariable, baseURLVariable)
+    }
+}
+
+/// A client's hold on the core, which it shares with its resources.
+public struct _Engine: Sendable {
+    let core: CoreClient
+
+    init(core: CoreClient) { self.core = core }
+
+    /// `environment` is the URL of a named one.
+    public init(
+        _ sdk: _SDK, baseURL: String?, environment: String? = nil, token: String?,
+        credential: ClientCredential?, options: CallOptions?, settings: ClientSettings?
+    ) throws {
+        guard baseURL == nil || environment == nil else {
+            throw APIError(.invalidInput, "give either `baseURL` or `environment`")
+        }
+        guard token == nil || credential == nil else {
+            throw APIError(.invalidInput, "give either `token` or `credential`")
+        }
+        let settings = settings ?? ClientSettings()
+        let token = token ?? (settings.credentials.isEmpty ? variable(sdk.credentialVariable) : nil)
+        let credential = credential ?? token.map(ClientCredential.token)
+        core = try crossing {
+            if let format = sdk.format { try checkFormat(format: format) }
+            let record = JSON.record([
+                "base_url": baseURL ?? environment ?? variable(sdk.baseURLVariable),
+                "name": sdk.name, "version": sdk.version, "platform": platform,
+                "options": try options?.recordForClient, "region": settings.region,
+                "principal": settings.principal, "allow_plain_http": settings.allowPlainHTTP,
+                "pacing": settings.pacing, "journal": try settings.journal?.localPath,
+                "budget": settings.budget?.record, "network": settings.network?.record,
+            ])
+            let named = settings.credentials.sorted { $0.key < $1.key }
+            let grants = try named.map { try $0.value.grant(for: $0.key) }
+            return try CoreClient(
+                setup: CoreSetup(
+                    api: sdk.api, settings: record.text,
+                    credentials: (credential.map { [try $0.grant(for: nil)] } ?? []) + grants,
+                    listener: settings.onEvent.map(EventListener.init),
+                    transport: settings.transport.map(HostedTransport.init),
+                    transportMayResend: settings.transport?.mayResend ?? true,
+                    mock: settings.mock?.core))
+        }
+    }
+}
+
+private func variable(_ name: String?) -> String? {
+    let value = name.flatMap { ProcessInfo.processInfo.environment[$0] }
+    return value.map { $0.trimmingCharacters(in: .whitespacesAndNewlines) }.flatMap {
+        $0.isEmpty ? nil : $0
+    }
+}
+
+private var platform: String {
+    #if os(iOS)
+        "swift ios"
+    #elseif os(macOS)
+        "swift macos"
+    #elseif os(Linux)
+        "swift linux"
+    #else
+        "swift"
+    #endif
+}

@@ -1,0 +1,89 @@
+import Foundation
+internal import SurefootGlue
+
+/// Any failure of a call: an ``APIError`` or an ``UnknownOutcomeError``.
+public protocol CallError: LocalizedError, CustomStringConvertible {
+    var _facts: _ErrorFacts { get }
+}
+
+/// A failure whose outcome is known: nothing was written, or it was and the reply is unusable.
+public struct APIError: CallError {
+    public let _facts: _ErrorFacts
+}
+
+/// The server may have done the write. Do not call again: give ``intent`` to `resume`.
+///
+/// It is not an ``APIError``, so a handler for a timeout or a rate limit cannot swallow it.
+public struct UnknownOutcomeError: CallError {
+    public let _facts: _ErrorFacts
+    public let intent: Intent
+}
+
+public struct _ErrorFacts: Sendable, CustomReflectable {
+    fileprivate let record: JSON
+    fileprivate var headers = RawResponse.Headers([])
+    fileprivate var body = Data()
+
+    /// The body and the details are left out, because they may repeat what was sent.
+    public var customMirror: Mirror {
+        let names = ["kind", "outcome", "operation", "attempts", "stop", "status", "code"]
+        return Mirror(self, children: names.map { ($0, record[$0] ?? .null) as Mirror.Child })
+    }
+}
+
+extension CallError {
+    private subscript(name: String) -> JSON? {
+        _facts.record[name].flatMap { $0.isNull ? nil : $0 }
+    }
+
+    /// What went wrong last.
+    public var kind: CallErrorKind { self["kind"]?.string.flatMap(CallErrorKind.init) ?? .internal }
+    /// Whether the write happened.
+    public var outcome: WriteOutcome { WriteOutcome(self["outcome"]?.string) }
+    public var operation: String { self["operation"]?.string ?? "" }
+    public var attempts: Int { self["attempts"]?.int ?? 0 }
+    /// Why no further attempt was made.
+    public var stop: StopReason { self["stop"]?.string.flatMap(StopReason.init) ?? .notRetryable }
+    public var idempotencyKey: String? { self["idempotency_key"]?.string }
+    public var status: Int? { self["status"]?.int }
+    /// The server's stable error code.
+    public var code: String? { self["code"]?.string }
+    /// Whose fault the server says it was: `client`, `server` or `upstream`.
+    public var fault: String? { self["fault"]?.string }
+    /// The server's structured details.
+    public var params: JSON? { self["params"] }
+    public var requestID: String? { self["request_id"]?.string }
+    /// The wait that the server asked for.
+    public var retryAfter: Duration? { self["retry_after_ms"]?.duration }
+    /// Where `failover` could go, when a region is at fault.
+    public var alternates: [APIRegion] { APIRegion.all(self["alternates"]) }
+    /// The release from which to resynchronise a change feed.
+    public var release: String? { self["release"]?.string }
+    public var headers: RawResponse.Headers { _facts.headers }
+    /// The reply's body, without any credential that it echoed.
+    public var body: Data { _facts.body }
+
+    public var description: String { self["message"]?.string ?? "" }
+    public var errorDescription: String? { description }
+
+    /// The reply's body as one of the API's error types, or `nil` if it is not one, as with a
+    /// proxy's page or a dropped connection.
+    public func decode<T: JSONConvertible>(_ type: T.Type) -> T? { try? T(fromJSONData: body) }
+}
+
+extension APIError {
+    /// A failure that wrote nothing.
+    init(_ kind: CallErrorKind, _ message: String) {
+        let record = JSON.record([
+            "kind": kind.rawValue, "outcome": WriteOutcome.notApplied.rawValue, "message": message,
+        ])
+        self.init(_facts: _ErrorFacts(record: record))
+    }
+}
+
+func callError(_ problem: CoreProblem) -> any CallError {
+    let facts = _ErrorFacts(
+        record: JSON(record: problem.record), headers: .init(problem.headers), body: problem.body)
+    guard let intent = problem.intent else { return APIError(_facts: facts) }
+    return UnknownOutcomeError(_facts: facts, intent: Intent(intent))
+}

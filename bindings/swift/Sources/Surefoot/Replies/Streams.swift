@@ -1,0 +1,85 @@
+// Replies that arrive in parts. Nothing is read ahead, and the connection closes with the last copy.
+
+import Foundation
+internal import SurefootGlue
+
+/// The parts of one reply. They can be read only once.
+public struct PartSequence<Element: Sendable>: AsyncSequence, AsyncIteratorProtocol, Sendable {
+    let core: CoreSequence
+    let read: @Sendable (CoreItem) throws -> Element
+
+    public func makeAsyncIterator() -> Self { self }
+
+    public func next() async throws -> Element? {
+        try await crossing { try await core.next(cancel: $0) }.map(read)
+    }
+}
+
+/// The data of each event of a subscription or a streamed reply.
+public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
+    public struct Event: Sendable {
+        public let data: Element
+        /// The event's type, which is `message` unless the server gives another.
+        public let name: String
+        public let id: String?
+    }
+
+    /// The reply's status and headers.
+    public let response: RawResponse
+    private let parts: PartSequence<Element>
+
+    init(_ core: CoreSequence, _ read: @escaping @Sendable (CoreItem) throws -> Element) throws {
+        response = try core.opening()
+        parts = PartSequence(core: core, read: read)
+    }
+
+    public func makeAsyncIterator() -> PartSequence<Element> { parts }
+
+    /// The events with their names and ids.
+    public var events: PartSequence<Event> {
+        PartSequence(core: parts.core) { [read = parts.read] item in
+            let info = JSON(record: item.info)
+            return Event(
+                data: try read(item), name: info["name"]?.string ?? "", id: info["id"]?.string)
+        }
+    }
+
+    /// Where a stream that can be resumed goes on after the last event, for `startAt`.
+    public var cursor: String { parts.core.cursor() ?? "" }
+
+    /// Closes the connection. Whoever is waiting for more sees the end.
+    public func close() { parts.core.stop() }
+}
+
+/// A file, in pieces. A broken transfer continues by itself.
+public struct FileDownload: AsyncSequence, Sendable {
+    /// The reply's status and headers.
+    public let response: RawResponse
+    private let core: CoreSequence
+
+    init(_ core: CoreSequence) throws { (self.core, response) = (core, try core.opening()) }
+
+    public func makeAsyncIterator() -> PartSequence<Data> { PartSequence(core: core) { $0.data } }
+
+    /// All of it, up to `maxReplyBytes`.
+    public func data() async throws -> Data {
+        try await crossing { try await core.bytes(cancel: $0) }
+    }
+
+    /// Writes it to a file, which appears only when it is whole. Returns its length.
+    @discardableResult
+    public func save(to file: URL) async throws -> Int64 {
+        try await crossing { try await core.save(path: file.localPath, cancel: $0) }
+    }
+
+    /// Closes the connection.
+    public func close() { core.stop() }
+}
+
+extension CoreSequence {
+    fileprivate func opening() throws -> RawResponse {
+        guard let reply = reply() else { throw APIError(.internal, "a stream has no reply") }
+        RawResponse.note(reply)
+        return RawResponse(reply)
+    }
+}

@@ -1,0 +1,169 @@
+//! The client, and what is true of the whole API.
+
+use std::collections::HashSet;
+
+use surefoot_contract::FORMAT_VERSION;
+
+use super::syntax::{self, escaped, labelled, string};
+use super::{Context, choices, names, resources};
+use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::{facts, prose};
+use crate::model::{Enum, JsonKind, Literal, Member, Model, Name, Server};
+use crate::output::File;
+
+pub fn files(context: &Context<'_>) -> [File; 2] {
+    [context.source("Client", client(context)), context.source("Errors", errors(context.model))]
+}
+
+fn client(context: &Context<'_>) -> Code {
+    let model = context.model;
+    let mut code = Code::default();
+    code.line(format!("@_exported import {}", context.runtime_module()));
+    code.gap();
+    let title = format!("A client for {}.", prose::plain(&model.info.title));
+    let description = model.info.description.as_deref().unwrap_or_default();
+    syntax::docs(&mut code, &[Doc::Theirs(&title), Doc::Theirs(description)]);
+    code.open(format!("public struct {}: APIClient {{", context.client));
+    environments(&mut code, model);
+    code.gap();
+    code.line("public let _engine: _Engine");
+    code.line("public init(_engine: _Engine) { self._engine = _engine }");
+    constructor(&mut code, model);
+    let templates = model.servers.iter().filter(|server| !server.variables.is_empty());
+    for (index, server) in templates.enumerate() {
+        let number = if index == 0 { String::new() } else { (index + 1).to_string() };
+        server_url(&mut code, &format!("server{number}URL"), server);
+    }
+    resources::write_members(&mut code, context, &model.root);
+    code.close("}");
+    resources::write_descriptors(&mut code, model, &model.root);
+    sdk(&mut code, model);
+    code
+}
+
+fn environments(code: &mut Code, model: &Model) {
+    let environments = &model.package.environments;
+    if environments.is_empty() {
+        return;
+    }
+    let cases = names::members(environments.iter().map(|one| &one.name), names::OF_CHOICE);
+    code.line("/// The places where the API is served. The first is the default.");
+    code.open("public enum Environment: Sendable, CaseIterable {");
+    cases.iter().for_each(|case| code.line(format!("case {}", escaped(case))));
+    code.gap();
+    code.open("public var baseURL: String {");
+    code.line("switch self {");
+    for (environment, case) in environments.iter().zip(&cases) {
+        code.line(format!("case .{case}: {}", string(&environment.url)));
+    }
+    code.line("}");
+    code.close("}");
+    code.close("}");
+}
+
+fn constructor(code: &mut Code, model: &Model) {
+    let has_environments = !model.package.environments.is_empty();
+    let parameters = [
+        ("baseURL", "String"),
+        ("environment", "Environment"),
+        ("token", "String"),
+        ("credential", "ClientCredential"),
+        ("options", "CallOptions"),
+        ("settings", "ClientSettings"),
+    ];
+    let parameters =
+        parameters.iter().filter(|(name, _)| has_environments || *name != "environment");
+    code.gap();
+    let about = "`token` is a fixed token or key, and `credential` is any other kind.";
+    syntax::docs(code, &[Doc::Ours(about), Doc::Theirs(&facts::variables(model))]);
+    let declared = parameters.clone().map(|(name, ty)| format!("{name}: {ty}? = nil").into());
+    syntax::write(code, "", &Expr::call("public init", declared), " throws {");
+    code.indent();
+    let passed = parameters.map(|(name, _)| match *name {
+        "environment" => labelled(name, "environment?.baseURL"),
+        _ => labelled(name, *name),
+    });
+    let engine = Expr::call("_Engine", ["_sdk".into()].into_iter().chain(passed));
+    syntax::write(code, "_engine = try ", &engine, "");
+    code.close("}");
+}
+
+fn server_url(code: &mut Code, function: &str, server: &Server) {
+    let names = names::members(server.variables.iter().map(|variable| &variable.name), "");
+    let variables: Vec<_> = server.variables.iter().zip(&names).collect();
+    let (mut url, mut rest) = (String::new(), server.url.as_str());
+    while let Some(first) = rest.chars().next() {
+        let filled = variables.iter().find_map(|(variable, name)| {
+            Some((rest.strip_prefix(&format!("{{{}}}", variable.wire))?, escaped(name)))
+        });
+        let (text, after) = rest.split_at(first.len_utf8());
+        url +=
+            &filled.as_ref().map_or(syntax::within_quotes(text), |(_, name)| format!("\\({name})"));
+        rest = filled.map_or(after, |(after, _)| after);
+    }
+    code.gap();
+    let usage = format!("Fills in {}, for `baseURL`.", prose::code(&server.url));
+    let description = server.description.as_deref().unwrap_or_default();
+    syntax::docs(code, &[Doc::Theirs(&usage), Doc::Theirs(description)]);
+    let declared = variables
+        .iter()
+        .map(|(variable, name)| format!("{name}: String = {}", string(&variable.default)).into());
+    let function = Expr::call(&format!("public static func {function}"), declared);
+    syntax::write(code, "", &function, " -> String {");
+    code.indent();
+    code.line(format!("\"{url}\""));
+    code.close("}");
+}
+
+fn sdk(code: &mut Code, model: &Model) {
+    let package = &model.package;
+    code.gap();
+    code.open("private let _sdk = _SDK(");
+    code.line(format!("format: {FORMAT_VERSION},"));
+    let texts = [
+        ("name", Some(&package.user_agent)),
+        ("version", Some(&package.version)),
+        ("credentialVariable", package.credential_variable.as_ref()),
+        ("baseURLVariable", package.base_url_variable.as_ref()),
+    ];
+    for (label, text) in texts {
+        text.inspect(|text| code.line(format!("{label}: {},", string(text))));
+    }
+    syntax::descriptor(code, "api: ", &model.api);
+    code.close(")");
+}
+
+fn errors(model: &Model) -> Code {
+    let mut code = Code::default();
+    if let Some(name) = names::base_error(model) {
+        code.line("/// Any failure of a call: an `APIError` or an `UnknownOutcomeError`.");
+        code.line(format!("public typealias {name} = CallError"));
+        code.gap();
+    }
+    let mut taken = HashSet::new();
+    let members = model.api.contract.errors.codes.iter().map(|(wire, known)| {
+        let mut name = Name::new(wire).led_by("code");
+        while !taken.insert(name.run_together()) {
+            name = name.with("code");
+        }
+        Member {
+            name,
+            value: Literal::String(wire.clone()),
+            description: known.description.clone(),
+        }
+    });
+    code.line("/// The values of an error's `code` that the API declares.");
+    let codes = Enum { kind: JsonKind::String, members: members.collect() };
+    choices::enumeration(&mut code, "ErrorCode", &codes);
+    code.gap();
+    code.lines(
+        "extension ErrorCode {
+    /// The code of an error, if the server gave one.
+    public init?(_ error: some CallError) {
+        guard let code = error.code else { return nil }
+        self.init(rawValue: code)
+    }
+}",
+    );
+    code
+}

@@ -1,0 +1,121 @@
+//! What the manual says of Swift.
+
+use super::syntax::{self, string};
+use super::{Context, resources, sample};
+use crate::emit::facts::Kind;
+use crate::emit::layout::{Code, Expr};
+use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::prose;
+use crate::model::{Operation, Reply};
+
+const GUIDE: &str = "\
+## Calls
+
+A method takes its parameters and its body's fields by name. One that is left out is not sent.
+
+| To | Write |
+|---|---|
+| give a whole body | `body: model` |
+| clear a field that may be null | `.null`, or `.value(x)` to set it |
+| give a write your own key | `options: CallOptions(idempotencyKey: order.id)` |
+| limit the whole call, retries included | `options: CallOptions(deadline: .seconds(5))` |
+| change options for several calls | `client.withOptions(...)` |
+| get the status, headers and raw body too | `client.withResponse { try await $0.… }` |
+| read a listing by pages | `.pages`, where the listing itself gives the items of them all |
+| cancel a call | cancel its task |
+| test your code with no server | `settings: ClientSettings(mock: MockServer())` |
+
+## Errors
+
+Failed calls are retried where that is safe. `error.outcome` then says whether a write happened:
+`notApplied` or `applied` in an `APIError`, and `unknown` in an `UnknownOutcomeError`. After that
+one, do not make the call again. Hand `error.intent` to `client.resume`, which sends the same key
+and bytes, now or after a restart.
+
+`ErrorCode(error)` is the server's code, and `error.decode(SomeType.self)` reads the body of its reply.
+
+## Changes to the API
+
+Fields that this version does not know are kept in `extraFields`. An unknown member of an enum or
+variant of a union is `.unrecognised`. All are written back unchanged.";
+
+pub struct Swift<'a>(pub &'a Context<'a>);
+
+impl Manual for Swift<'_> {
+    const FENCE: &'static str = "swift";
+
+    fn about(&self, title: &str) -> String {
+        let licence = self.0.model.package.license.as_deref();
+        let licence = licence.map(|name| format!(" Its licence is {}.", prose::code(name)));
+        format!("A client for {title}, for Swift 6 or later.{}", licence.unwrap_or_default())
+    }
+
+    fn installation(&self) -> String {
+        let (module, package) = (&self.0.module, &self.0.model.package);
+        let from = match package.repository.as_ref().filter(|_| self.0.bundled) {
+            // On Linux, SwiftPM lets only a package that is not pinned by version link a library.
+            Some(url) => format!("url: {}, revision: {}", string(url), string(&package.version)),
+            None => format!("name: \"{module}\", path: \"PATH/TO/THIS/FOLDER\""),
+        };
+        format!(
+            "Add the package to your `Package.swift`, and its product `{module}` to your target.\n\n\
+             ```text\n.package({from})\n```"
+        )
+    }
+
+    fn program(&self, operation: &Operation, setup: Setup) -> String {
+        let variable = |name| format!("ProcessInfo.processInfo.environment[\"{name}\"]");
+        let mut settings = Vec::new();
+        settings.extend(setup.base_url.then(|| format!("baseURL: {}", variable("API_URL"))));
+        settings.extend(setup.credential.map(|credential| match credential {
+            Credential::Token => format!("token: {}", variable("API_TOKEN")),
+            Credential::Basic => {
+                let password = variable("API_PASSWORD");
+                format!("credential: .basic(user: \"user\", password: {password} ?? \"\")")
+            }
+        }));
+        let mut imports = vec![self.0.module.as_str()];
+        imports.extend((!settings.is_empty()).then_some("Foundation"));
+        imports.sort_unstable();
+
+        let mut code = Code::default();
+        imports.iter().for_each(|module| code.line(format!("import {module}")));
+        code.gap();
+        let client = Expr::call(&self.0.client, settings.into_iter().map(Expr::from));
+        syntax::write(&mut code, "let client = try ", &client, "");
+        self.example(&mut code, operation);
+        code.finish()
+    }
+
+    fn guide(&self) -> String {
+        GUIDE.into()
+    }
+
+    fn setting(&self) -> String {
+        "Each example is given a `client`. A method's doc comment describes its arguments.".into()
+    }
+
+    fn path(&self, operation: &Operation) -> String {
+        resources::path(self.0.model, operation)
+    }
+
+    fn example(&self, code: &mut Code, operation: &Operation) {
+        let each = |name| format!("for try await {name} in {name}s {{ print({name}) }}");
+        let (binding, rest) = match Kind::of(operation) {
+            Kind::Value if operation.reply == Reply::Empty => ("try await ", String::new()),
+            Kind::Value => ("let reply = try await ", "dump(reply)".into()),
+            Kind::Listing => ("let items = ", each("item")),
+            Kind::Stream => ("let events = try await ", each("event")),
+            Kind::Download => ("let file = try await ", "print(try await file.data())".into()),
+            Kind::LongRunning => {
+                ("let handle = try await ", "print(try await handle.wait())".into())
+            }
+            Kind::Batch => (
+                "let batch = try await ",
+                "for item in batch.items { dump(try item.get()) }".into(),
+            ),
+        };
+        syntax::write(code, binding, &sample::call(self.0, operation), "");
+        code.lines(&rest);
+    }
+}
