@@ -1,6 +1,7 @@
 //! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
 
 mod python;
+mod release;
 mod rust;
 mod wasm;
 
@@ -20,6 +21,8 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Target {
+    /// The release workflow, and the licences of dependencies
+    Release,
     Rust,
     Python,
     /// The npm package and TypeScript SDKs
@@ -32,6 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     let mut steps = Steps::default();
     for target in Target::value_variants().iter().filter(wanted) {
         match target {
+            Target::Release => release::run(&mut steps),
             Target::Rust => rust::run(&mut steps, options.slow),
             Target::Python => python::run(&mut steps, options.slow),
             Target::Wasm => wasm::run(&mut steps, options.slow),

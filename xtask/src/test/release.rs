@@ -1,0 +1,23 @@
+//! What a release rests on beside the code: the workflow, and the dependencies' terms.
+
+use crate::shell::{Run, command};
+use crate::steps::Steps;
+use crate::toolchains;
+
+const TOOLS: [&str; 3] = ["actionlint=1.7.12", "cargo-deny=0.19.0", "shellcheck=0.11.0"];
+
+pub fn run(steps: &mut Steps) {
+    let Some(bin) = steps.run("release tools", || toolchains::conda("release", &TOOLS)) else {
+        return;
+    };
+    steps.run("actionlint", || {
+        let shellcheck = bin.join("shellcheck");
+        command(&shellcheck).args([".ci/run", ".github/build-in-container.sh"]).run()?;
+        let mut actionlint = command(bin.join("actionlint"));
+        actionlint.arg("-shellcheck").arg(shellcheck).arg(".github/workflows/release.yml").run()
+    });
+    steps.run("cargo deny", || {
+        let check = ["--locked", "--workspace", "check", "licenses", "bans", "sources"];
+        command(bin.join("cargo-deny")).args(check).run()
+    });
+}
