@@ -146,14 +146,14 @@ fn manifest(model: &Model, target: &Target, dependencies: &Value) -> String {
         fields.push(("imports", object([("#runtime", conditions)])));
     }
 
-    // What the team has added for its own code is kept.
+    // What the team has added is kept, and so is its choice of runtime unless a checkout is named.
     let earlier = fs::read_to_string(target.out.join("package.json")).unwrap_or_default();
     let earlier: Value =
         serde_json::from_str(earlier.trim_start_matches('\u{feff}')).unwrap_or_default();
     let compiler = json!({ "typescript": "^6.0.3" });
     for (key, ours) in [("dependencies", dependencies), ("devDependencies", &compiler)] {
-        let theirs =
-            earlier[key].as_object().into_iter().flatten().filter(|(name, _)| *name != "surefoot");
+        let theirs = earlier[key].as_object().into_iter().flatten();
+        let theirs = theirs.filter(|(name, _)| *name != "surefoot" || target.runtime.is_none());
         let all: BTreeMap<_, _> = ours.as_object().into_iter().flatten().chain(theirs).collect();
         fields.push((key, pretty(json!(all))));
     }
@@ -169,12 +169,17 @@ fn object(fields: impl IntoIterator<Item = (&'static str, String)>) -> String {
 
 pub fn instructions(target: &Target) -> Result<String, GenerateError> {
     let out = paths::resolve(&target.out)?;
+    let out = paths::shell_word(&out);
+    let mut text = "To use the TypeScript SDK, run this in your project:\n\n".to_owned();
+    if target.runtime.is_none() {
+        return Ok(format!(
+            "{text}    (cd {out} && npm install RUNTIME)\n    npm install {out}\n\n\
+             RUNTIME is Surefoot's `.tgz`, or `bindings/wasm` in a checkout that has built it."
+        ));
+    }
     let checkout = paths::checkout(target)?;
-    let mut text = paths::checkout_note(target, "package")?;
-    text += "To use the TypeScript SDK, run this in your project:\n\n";
     if !checkout.join(RUNTIME).join("dist/node.js").is_file() {
         text += &format!("    (cd {} && cargo xtask dist wasm)\n", paths::shell_word(&checkout));
     }
-    let out = paths::shell_word(&out);
     Ok(text + &format!("    (cd {out} && npm install)\n    npm install {out}"))
 }
