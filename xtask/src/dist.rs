@@ -2,7 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -39,9 +39,7 @@ enum Target {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let dist = root().join("dist");
-    fs::create_dir_all(&dist).with_context(|| format!("cannot create {}", dist.display()))?;
-    notices::copy_own(&dist)?;
+    let dist = folder()?;
     let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
     let mut steps = Steps::default();
     for target in Target::value_variants().iter().filter(wanted) {
@@ -55,8 +53,15 @@ pub fn run(options: &Options) -> Result<()> {
     steps.finish()
 }
 
+pub fn folder() -> Result<PathBuf> {
+    let dist = root().join("dist");
+    fs::create_dir_all(&dist).with_context(|| format!("cannot create {}", dist.display()))?;
+    notices::copy_own(&dist)?;
+    Ok(dist)
+}
+
 /// The binary, with its notices and its shell completions.
-fn cli(dist: &Path) -> Result<()> {
+pub fn cli(dist: &Path) -> Result<()> {
     let built = release::binary()?;
     release::ensure_anonymous(&built)?;
     let binary = dist.join(format!("surefoot{EXE_SUFFIX}"));

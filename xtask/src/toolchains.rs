@@ -66,11 +66,13 @@ pub fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
 
 /// The interpreter of a cached virtual environment with `packages`.
 pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let (own, within) =
+        if cfg!(windows) { ("python", "Scripts/python.exe") } else { ("python3", "bin/python") };
     let prefix = cached(name, packages, |prefix| {
-        command("python3").args(["-m", "venv"]).arg(prefix).run()?;
-        command(prefix.join("bin/pip")).args(["install", "--quiet"]).args(packages).run()
+        command(own).args(["-m", "venv"]).arg(prefix).run()?;
+        command(prefix.join(within)).args(["-m", "pip", "install", "--quiet"]).args(packages).run()
     })?;
-    Ok(prefix.join("bin/python"))
+    Ok(prefix.join(within))
 }
 
 /// A Rust toolchain that can build for WebAssembly.
@@ -128,6 +130,8 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_OIDC_PROVIDER", None, || {
             Ok(npm("oidc-provider", &["oidc-provider@9.13.3"])?.join("oidc-provider"))
         })?,
+        program("SUREFOOT_FISH", Some("fish"), || Ok(conda("fish", &["fish=4"])?.join("fish")))?,
+        program("SUREFOOT_ZSH", Some("zsh"), || Ok(conda("zsh", &["zsh=5.9"])?.join("zsh")))?,
         program("SUREFOOT_STRIPE_PYTHON", None, || python("stripe", &["stripe==17.2.0"]))?,
     ])
 }

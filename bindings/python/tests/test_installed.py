@@ -34,8 +34,9 @@ class Environment:
     def __init__(self, folder):
         self.folder = folder
         self.variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        # Whatever is built from source starts from the release build's dependencies.
+        # What is built from source shares its dependencies, and is not optimised.
         self.variables.setdefault("CARGO_TARGET_DIR", str(CHECKOUT / "target"))
+        self.variables["MATURIN_PEP517_ARGS"] = "--profile dev"
         run(sys.executable, "-m", "venv", folder / "venv", env=self.variables)
 
     def run(self, program, *arguments, **variables):
@@ -63,9 +64,9 @@ def fresh(tmp_path):
 def test_the_wheels_generate_an_sdk_and_run_the_examples(fresh, sandbox):
     assert "abi3-manylinux" in wheel("surefoot").name or sys.platform != "linux"
     assert wheel("surefoot").stat().st_size <= 5_000_000
-    assert any(
-        name.endswith("LICENSE-MIT") for name in zipfile.ZipFile(wheel("surefoot")).namelist()
-    )
+    for name in ("surefoot", "surefoot_cli"):
+        files = {Path(path).name for path in zipfile.ZipFile(wheel(name)).namelist()}
+        assert {"LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY"} <= files
     fresh.install(wheel("surefoot"), wheel("surefoot_cli"))
     fresh.run("surefoot", "generate", PAYMENTS, "--lang", "python", "--out", "sdk")
     fresh.install("./sdk")
@@ -82,31 +83,47 @@ SVIX = """
 from svix import Svix, verify
 
 client = Svix()
-app = client.application.create(name="Mine")
-print(app.id, *(app.name for app in client.application.list()), verify("hook"))
+app = client.application.create(name="Mine", cost_centre=7)
+print(app.cost_centre, *client.application.names(), verify("hook"))
+"""
+NAMES = """
+from ..resources import application
+
+class Application(application.Application):
+    def names(self) -> list[str]:
+        return [each.name for each in self.list()]
 """
 
 
 def test_a_teams_bundled_wheel_installs_alone(fresh):
-    overlay = CHECKOUT / "examples/overlays/svix.yaml"
-    options = "--overlay", overlay, "--runtime", CHECKOUT, "--bundle"
+    options = ["--runtime", CHECKOUT, "--bundle"]
+    for overlay in ("svix.yaml", "svix-tenant.yaml"):
+        options += "--overlay", CHECKOUT / "examples/overlays" / overlay
     generate(corpus("svix.json"), fresh.folder / "sdk", *options)
     helper = "def verify(payload: str) -> str:\n    return payload.upper()\n"
     (fresh.folder / "sdk/src/svix/custom/__init__.py").write_text(helper)
+    (fresh.folder / "sdk/src/svix/custom/application.py").write_text(NAMES)
     generate(corpus("svix.json"), fresh.folder / "sdk", *options)
+
+    reference = (fresh.folder / "sdk/REFERENCE.md").read_text().replace("\n", " ")
+    for path, item in json.loads(corpus("svix.json").read_bytes())["paths"].items():
+        for method, operation in item.items():
+            assert (f"`{method.upper()} {path}`" in reference) != operation.get("x-internal", False)
+
     fresh.run("pip", "wheel", "--no-deps", "--wheel-dir", "dist", "./sdk")
     fresh.install(*fresh.folder.glob("dist/svix-*.whl"))
     assert "surefoot" not in fresh.run("pip", "list") + SVIX
 
     def answer(request):
         is_last = "iterator=next" in request["path"]
-        app = {"id": "app_1", "name": "second" if is_last else "first"}
+        app = {"id": "app_1", "costCentre": 7, "name": "second" if is_last else "first"}
         page = {"data": [app], "iterator": "end" if is_last else "next", "done": is_last}
         return "application/json", json.dumps(app if request["body"] else page)
 
     with Server(answer) as server:
         shown = fresh.run("python", "-c", SVIX, SVIX_AUTH_TOKEN="t", SVIX_SERVER_URL=server.url)
-    assert shown == "app_1 first second HOOK\n"
+    assert shown == "7 first second HOOK\n"
+    assert json.loads(server.seen[0]["body"]) == {"name": "Mine", "costCentre": 7}
     assert len(server.seen[0]["headers"]["idempotency-key"]) >= 32
 
 

@@ -1,10 +1,10 @@
-//! `generate`, `inspect` and `completions`.
+//! `generate` and `inspect`.
 
 use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Folder, Running};
+use crate::support::Folder;
 
 #[test]
 fn inspect_gives_each_operation_its_facts_with_overlays_applied() {
@@ -76,15 +76,4 @@ fn someone_elses_file_is_not_overwritten() {
     folder.run("generate api.yaml --lang rust --out .").exits(2).says("Cargo.toml");
     assert_eq!(folder.names(), ["Cargo.toml", "api.yaml"]);
     assert_eq!(fs::read_to_string(folder.path("Cargo.toml")).unwrap(), "mine");
-}
-
-#[test]
-fn completions_cover_the_options_and_survive_a_closed_pipe() {
-    let folder = Folder::new();
-    for shell in ["bash", "zsh", "fish"] {
-        let script = folder.run(&format!("completions {shell}")).exits(0).stdout;
-        assert!(script.contains("idempotency-key"), "{shell}");
-    }
-    let unread = Running::start(&mut folder.command("completions zsh")).close_pipe().finish();
-    assert_eq!(unread.exits(0).stderr, "");
 }

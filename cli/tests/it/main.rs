@@ -3,8 +3,13 @@
 mod bad_input;
 mod calls;
 #[cfg(unix)]
+mod completions;
+#[cfg(unix)]
 mod conform;
 mod documents;
+mod installed;
+#[cfg(unix)]
+mod manual;
 mod outcomes;
 mod outside;
 mod servers;

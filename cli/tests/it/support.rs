@@ -1,10 +1,10 @@
 //! Running the binary in a folder of its own.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use serde_json::Value;
 use surefoot_sandbox::{DOCUMENT, Sandbox, Settings};
@@ -14,6 +14,30 @@ pub const PAYMENT: &str = r#"{"amount":2500,"currency":"usd"}"#;
 
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A folder or a program that is not part of the project.
+pub fn outside(variable: &str) -> PathBuf {
+    let path =
+        env::var_os(variable).unwrap_or_else(|| panic!("set {variable}; see docs/development.md"));
+    checkout().join(path)
+}
+
+/// Where [`cargo`] builds, so that tests share their dependencies.
+pub fn builds() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("sdks")
+}
+
+pub fn cargo(folder: &Path) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    // These describe the test. Build scripts watch them, and would run again for each caller.
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in names.filter(|n| n.starts_with("CARGO_PKG_") || n.starts_with("CARGO_MANIFEST_")) {
+        cargo.env_remove(name);
+    }
+    cargo.current_dir(folder).env("CARGO_TARGET_DIR", builds());
+    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+    cargo
 }
 
 /// A working folder that holds the payments API's document as `api.yaml`.

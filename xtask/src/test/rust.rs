@@ -2,7 +2,7 @@
 
 use crate::shell::{Run, cargo};
 use crate::steps::Steps;
-use crate::toolchains;
+use crate::{dist, toolchains};
 
 pub fn run(steps: &mut Steps, slow: bool) {
     steps.run("rustfmt", || cargo("fmt --all --check").run());
@@ -23,6 +23,7 @@ pub fn run(steps: &mut Steps, slow: bool) {
         && built.is_some()
         && let Some(programs) = steps.run("programs for slow tests", toolchains::third_party)
     {
+        steps.run("the surefoot binary", || dist::cli(&dist::folder()?));
         // One at a time, since some measure memory and others compile in one shared folder.
         let tests = "test --tests --no-fail-fast -- --ignored --test-threads 1 --nocapture";
         steps.run("slow Rust tests", || cargo(tests).envs(programs).run());

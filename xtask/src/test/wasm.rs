@@ -57,7 +57,10 @@ pub fn run(steps: &mut Steps, slow: bool) {
         });
     }
     if slow {
-        steps.run("slow JavaScript tests", || tests("test/slow", &chromium));
+        steps.run("slow JavaScript tests", || {
+            wasm::dist(&crate::dist::folder()?)?;
+            tests("test/slow", &chromium)
+        });
     }
 }
 

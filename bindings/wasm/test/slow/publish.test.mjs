@@ -29,7 +29,7 @@ const PROGRAM = `import { Client } from "payments";
 import { NotFoundError, Svix, SvixError, shout } from "svix";
 
 const svix = new Svix();
-const made = await svix.application.create({ name: "first" });
+const made = await svix.application.create({ name: "first", costCentre: 7 });
 const missing = await new Client({ baseUrl: process.env.SVIX_SERVER_URL, token: "t" }).payments
   .get("p")
   .catch((error) => error);
@@ -43,7 +43,10 @@ test("bundled SDKs keep hand-written code, install alone and work side by side",
   const [svix, payments, project] = [folder(t), folder(t), folder(t)];
   const run = promisify(execFile);
   const npm = (cwd, ...args) => run("npm", [...args, "--prefer-offline", "--no-audit"], { cwd });
-  const overlay = ["--overlay", join(root, "examples/overlays/svix.yaml"), "--bundle"];
+  const overlay = ["--bundle"];
+  for (const name of ["svix.yaml", "svix-tenant.yaml"]) {
+    overlay.push("--overlay", join(root, "examples/overlays", name));
+  }
 
   generate(join(corpus, "svix.json"), "svix", svix, ...overlay);
   writeFileSync(join(svix, "src/custom.ts"), HELPERS);
@@ -72,6 +75,7 @@ test("bundled SDKs keep hand-written code, install alone and work side by side",
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   await npm(project, "install", ...tarballs);
   assert.ok(!readdirSync(join(project, "node_modules")).includes("surefoot"));
+  assert.ok(readdirSync(join(project, "node_modules/svix/runtime")).includes("LICENSE-THIRD-PARTY"));
 
   const server = await serve(t, (response, { method, url }) => {
     if (!url.startsWith("/api/v1/app")) return response.writeHead(404).end();
@@ -87,7 +91,8 @@ test("bundled SDKs keep hand-written code, install alone and work side by side",
   const { stdout } = await run(process.execPath, ["main.js"], { cwd: project, env });
 
   assert.equal(stdout, "FIRST [ 'a', 'b' ] 404\ntrue\n");
-  const { headers } = server.seen[0];
+  const { headers, body } = server.seen[0];
+  assert.deepEqual(JSON.parse(body), { name: "first", costCentre: 7 });
   assert.equal(headers.authorization, "Bearer t0ken");
   assert.match(headers["idempotency-key"], /^[\w-]{20,}$/);
   assert.match(headers["user-agent"], /^svix\//);
