@@ -1,6 +1,8 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::from_json;
+
 /// The descriptor format that this release writes and reads.
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -27,8 +29,8 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, FormatError> {
     struct Versioned {
         format: u32,
     }
-    match serde_json::from_str::<Versioned>(json)?.format {
-        FORMAT_VERSION => Ok(serde_json::from_str(json)?),
+    match from_json::<Versioned>(json.as_bytes())?.format {
+        FORMAT_VERSION => Ok(from_json(json.as_bytes())?),
         found if found > FORMAT_VERSION => Err(FormatError::Newer(found)),
         found => Err(FormatError::Older(found)),
     }

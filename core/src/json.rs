@@ -81,13 +81,13 @@ pub(crate) fn bool_at(json: &[u8], pointer: &Pointer) -> Option<bool> {
 }
 
 pub(crate) fn number_at(json: &[u8], pointer: &Pointer) -> Option<f64> {
-    serde_json::from_str(at(json, pointer)?.get()).ok()
+    serde_json::from_slice(at(json, pointer)?.get().as_bytes()).ok()
 }
 
 /// A string, or a number as written.
 pub(crate) fn text(value: &RawValue) -> Option<String> {
     match value.get().as_bytes().first()? {
-        b'"' => serde_json::from_str(value.get()).ok(),
+        b'"' => serde_json::from_slice(value.get().as_bytes()).ok(),
         b'-' | b'0'..=b'9' => Some(value.get().to_owned()),
         _ => None,
     }

@@ -53,7 +53,7 @@ impl Problem {
         failure.status = Some(status);
         failure.code = code;
         failure.fault = find(&shape.fault, &[&["fault"]])
-            .and_then(|fault| serde_json::from_str::<Fault>(fault.get()).ok())
+            .and_then(|fault| crate::contract::from_json::<Fault>(fault.get().as_bytes()).ok())
             .or(known.fault);
         failure.params = find(&shape.params, &[&["params"]]).map(ToOwned::to_owned);
         failure.request_id = text(&shape.request_id, &[&["request_id"]])

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::Invalid;
+use crate::contract::from_json;
 
 /// `what` names the thing. The version is checked first, so a newer one is not called damaged.
 pub(crate) fn read<T: DeserializeOwned>(
@@ -15,15 +16,14 @@ pub(crate) fn read<T: DeserializeOwned>(
     struct Versioned {
         format: u32,
     }
-    // serde's own message may quote a value, which may be secret.
+    // The reader's message may quote a name, which may be secret.
     let damaged = |error: serde_json::Error| {
         let (line, column) = (error.line(), error.column());
-        Invalid(format!(
-            "the saved {what} is damaged at {line}:{column}; give it exactly as it was exported"
-        ))
+        let place = if error.is_data() { String::new() } else { format!(" at {line}:{column}") };
+        Invalid(format!("the saved {what} is damaged{place}; give it exactly as it was exported"))
     };
-    match serde_json::from_slice::<Versioned>(json).map_err(damaged)?.format {
-        found if found == format => serde_json::from_slice(json).map_err(damaged),
+    match from_json::<Versioned>(json).map_err(damaged)?.format {
+        found if found == format => from_json(json).map_err(damaged),
         found => Err(Invalid(format!(
             "the saved {what} has format {found} and this release reads format {format}; \
              upgrade the SDK"

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use surefoot::contract::from_json;
 use surefoot::{Error, ErrorKind, Event, Intent, Meta};
 
 /// Every field of an error but its intent and its reply's headers.
@@ -58,17 +59,7 @@ pub(crate) fn read<T: DeserializeOwned + Default>(json: &str, what: &str) -> Res
     if json.is_empty() {
         return Ok(T::default());
     }
-    serde_json::from_str(json).map_err(|error| {
-        // The message quotes a misplaced string, which may be a secret, before what was expected.
-        let message = error.to_string();
-        let message = message.split(" at line ").next().unwrap_or_default();
-        invalid(match message.rsplit_once(", expected ") {
-            Some((found, expected)) if found.contains("string \"") => {
-                format!("one of the {what} is text where {expected} is needed")
-            }
-            _ => format!("the {what} are unusable: {message}"),
-        })
-    })
+    from_json(json.as_bytes()).map_err(|error| invalid(format!("the {what} are unusable: {error}")))
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use surefoot::contract::{Api, Contract};
+use surefoot::contract::{Api, Contract, from_json};
 use surefoot::{BudgetPolicy, ClientBuilder, Credential, Error, Identity};
 
 use crate::options::{self, Given, Millis};
@@ -88,7 +88,7 @@ fn parse_api(api: &str) -> Result<Api, Error> {
     struct Versioned {
         format: Option<u32>,
     }
-    match (api, serde_json::from_str(api)) {
+    match (api, from_json(api.as_bytes())) {
         ("standard", _) => Ok(Contract::standard().into()),
         ("plain", _) => Ok(Contract::plain().into()),
         (_, Ok(Versioned { format: Some(_) })) => {

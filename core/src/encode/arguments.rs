@@ -110,7 +110,7 @@ fn unknown(operation: &Operation, name: &str) -> Invalid {
 }
 
 fn value_of(argument: &Argument) -> Result<Option<&RawValue>, Invalid> {
-    let value: &RawValue = serde_json::from_str(&argument.json).map_err(|error| {
+    let value: &RawValue = serde_json::from_slice(argument.json.as_bytes()).map_err(|error| {
         Invalid(format!("the value of `{}` is not JSON: {error}", argument.name))
     })?;
     Ok(Some(value).filter(|value| value.get() != "null"))

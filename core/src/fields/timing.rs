@@ -33,5 +33,7 @@ pub(crate) fn server_timing(headers: &HeaderMap) -> Vec<Timing> {
 pub(crate) fn cost(headers: &HeaderMap) -> Option<f64> {
     let work = members(headers, &SERVER_TIMING).find(|member| member.value() == "work")?;
     // serde_json's parser is linked already, and knows no `NaN` or `inf`.
-    serde_json::from_str(&work.parameter("desc")?).ok().filter(|cost: &f64| *cost >= 0.0)
+    serde_json::from_slice(work.parameter("desc")?.as_bytes())
+        .ok()
+        .filter(|cost: &f64| *cost >= 0.0)
 }

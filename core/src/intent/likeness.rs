@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
-use serde::{Deserialize, Serialize};
 
 use super::{Intent, Message};
 use crate::contract::{Idempotency, KeyPlacement};
@@ -17,14 +16,12 @@ pub(crate) enum Likeness {
     Different,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Fingerprints {
     /// Of the URL and the body. `None` if they cannot be compared.
-    #[serde(rename = "fingerprint", default, skip_serializing_if = "Option::is_none")]
-    request: Option<Arc<str>>,
+    pub request: Option<Arc<str>>,
     /// Of the application's own headers, the secret ones by name alone. `None` if it set none.
-    #[serde(rename = "headers_fingerprint", default, skip_serializing_if = "Option::is_none")]
-    headers: Option<Arc<str>>,
+    pub headers: Option<Arc<str>>,
 }
 
 impl Intent {

@@ -37,8 +37,10 @@ struct Stored {
     principal: Option<Arc<str>>,
     first_sent_ms: u64,
     request: Option<StoredMessage>,
-    #[serde(flatten)]
-    fingerprints: Fingerprints,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    headers_fingerprint: Option<Arc<str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +75,8 @@ impl Intent {
             principal: origin.as_ref().and_then(|origin| origin.principal.clone()),
             first_sent_ms: millis::whole(*first_sent),
             request: message.as_deref().filter(|m| m.payload.is_exportable()).map(Into::into),
-            fingerprints: self.0.fingerprints.clone(),
+            fingerprint: self.0.fingerprints.request.clone(),
+            headers_fingerprint: self.0.fingerprints.headers.clone(),
         };
         serde_json::to_string(&stored).expect("an exportable payload serialises")
     }
@@ -99,7 +102,10 @@ impl Intent {
             tenant: stored.tenant,
             origin: stored.place.map(|place| Origin { place, principal: stored.principal }),
             first_sent: Duration::from_millis(stored.first_sent_ms),
-            fingerprints: stored.fingerprints,
+            fingerprints: Fingerprints {
+                request: stored.fingerprint,
+                headers: stored.headers_fingerprint,
+            },
             message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
         })))
     }

@@ -72,8 +72,9 @@ impl Client {
         let endpoint = text("endpoint").ok_or_else(|| unusable("it names no `endpoint`"))?;
         let first = (text("region"), self.regional_endpoint(&endpoint)?);
         let listed = json::at(found, &Pointer::to(["alternates"]));
-        let listed: Vec<Region> =
-            listed.and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default();
+        let listed: Vec<Region> = listed
+            .and_then(|list| crate::contract::from_json(list.get().as_bytes()).ok())
+            .unwrap_or_default();
         let mut offered = vec![first];
         offered.extend(listed.into_iter().filter_map(|region| {
             Some((Some(region.name), self.regional_endpoint(&region.endpoint).ok()?))
