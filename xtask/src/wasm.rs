@@ -13,6 +13,10 @@ use crate::{notices, release};
 pub const PACKAGE: &str = "bindings/wasm";
 pub const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
 
+/// Inlining large functions and merging similar ones make the module shorter, but compress worse.
+const OPTIMISATIONS: &str = "-Oz --one-caller-inline-max-function-size 30 \
+    --skip-pass=merge-similar-functions --reorder-functions-by-name --strip-debug --strip-producers";
+
 /// Installs the tools that `package-lock.json` names, unless that has been done.
 pub fn install_tools() -> Result<()> {
     let package = root().join(PACKAGE);
@@ -30,7 +34,7 @@ pub fn build(toolchain: &Wasm) -> Result<()> {
     release::configure(&mut toolchain.cargo(&format!("build --profile wasm {MODULE}")))?.run()?;
     let built = target_dir().join("wasm/wasm32-unknown-unknown/wasm/surefoot_wasm.wasm");
     let generated = root().join(PACKAGE).join("generated");
-    cargo("run --quiet -p surefoot-wasm-glue --").arg(built).arg(&generated).run()?;
+    cargo("run --quiet -p surefoot-wasm-glue -- bind").arg(built).arg(&generated).run()?;
 
     let optimiser = match toolchain {
         Wasm::Cached { bin } => Ok(bin.join("wasm-opt")),
@@ -41,9 +45,12 @@ pub fn build(toolchain: &Wasm) -> Result<()> {
     };
     let module = generated.join("core_bg.wasm");
     command(optimiser.context("wasm-opt is not on PATH; install binaryen")?)
-        .args(["-Oz", "--reorder-functions-by-name", "--strip-debug", "--strip-producers", "-o"])
+        .args(OPTIMISATIONS.split_whitespace())
+        .arg("-o")
         .args([&module, &module])
         .run()?;
+    let packed = generated.join("core.lzma");
+    cargo("run --quiet -p surefoot-wasm-glue -- pack").args([module, packed]).run()?;
     script("scripts/build.mjs").run()?;
     // An SDK that bundles the runtime copies this folder, notices and all.
     let contents = root().join(PACKAGE).join("dist");

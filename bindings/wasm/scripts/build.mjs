@@ -10,13 +10,16 @@ import { build } from "esbuild";
 process.chdir(resolve(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 
-const packed = deflateRawSync(readFileSync("generated/core_bg.wasm"), { level: 9, memLevel: 9 });
+// A page has to download the module, while Node has only to unpack it, which zlib does soonest.
+const packed = {
+  browser: readFileSync("generated/core.lzma"),
+  node: deflateRawSync(readFileSync("generated/core_bg.wasm")),
+};
 // wasm-bindgen repeats a key of the imports, about which users' bundlers would warn.
 const glue = readFileSync("generated/core.js", "utf8").replace(
   /(\n *"\.\.\/src\/host\.js": \w+,)+/,
   "$1",
 );
-const inflater = `/*! Includes fflate.\n\n${readFileSync("node_modules/fflate/LICENSE", "utf8")}*/`;
 
 for (const host of ["node", "browser", "edge"]) {
   const hostModules = {
@@ -26,7 +29,10 @@ for (const host of ["node", "browser", "edge"]) {
         path: resolve(`src/platform/${host}.ts`),
       }));
       onResolve({ filter: /^packed-module$/ }, ({ path }) => ({ path, namespace: "packed" }));
-      onLoad({ filter: /./, namespace: "packed" }, () => ({ contents: packed, loader: "base64" }));
+      onLoad({ filter: /./, namespace: "packed" }, () => ({
+        contents: packed[host],
+        loader: "base64",
+      }));
       onLoad({ filter: /generated.core\.js$/ }, () => ({ contents: glue }));
     },
   };
@@ -39,7 +45,6 @@ for (const host of ["node", "browser", "edge"]) {
     target: "es2022",
     platform: host === "node" ? "node" : "browser",
     external: ["undici"],
-    footer: { js: host === "browser" ? inflater : "" },
     plugins: [hostModules],
     logLevel: "warning",
   });

@@ -15,7 +15,7 @@ import { runtime, stage } from "../scripts/workshop.mjs";
 import { folder, launch, profile, serve } from "./support.mjs";
 
 /** In kB, gzipped. Lower it when the size falls. */
-const LARGEST = 450;
+const LARGEST = 335;
 
 const project = folder({ after });
 const run = async (program, ...args) =>
@@ -62,6 +62,14 @@ for (const [name, start] of Object.entries(nodePrograms)) {
     assert.equal(await run(process.execPath, name), `${ECHO}\n`);
   });
 }
+
+test("the browser's entry unpacks exactly the module that was built", async (t) => {
+  const compiled = t.mock.method(WebAssembly, "Module");
+  const { Mock } = await import("../dist/browser.js");
+  new Mock();
+  const [unpacked] = compiled.mock.calls[0].arguments;
+  assert.ok(readFileSync(join(runtime, "dist/core.wasm")).equals(unpacked));
+});
 
 const browser = await launch();
 after(() => browser.close());

@@ -1,17 +1,16 @@
-import { inflateSync } from "fflate";
 import packed from "packed-module";
 
 import type { Platform } from "../platform.js";
 import { IndexedStore } from "./indexed-store.js";
+import { unpack } from "./lzma.js";
 
 export const platform: Platform = {
   name: "javascript browser",
-  // `DecompressionStream` would make a client's constructor asynchronous.
   module() {
     const text = atob(packed);
     const bytes = new Uint8Array(text.length);
     for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-    return inflateSync(bytes) as Uint8Array<ArrayBuffer>;
+    return unpack(bytes);
   },
   store: (name) => new IndexedStore(name),
 };
