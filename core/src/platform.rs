@@ -47,6 +47,25 @@ pub mod files {
     }
 }
 
+/// A trap in WebAssembly runs no destructor, so its host must know of each write beforehand.
+#[cfg(target_family = "wasm")]
+pub mod writes {
+    use std::cell::Cell;
+
+    use crate::Intent;
+
+    thread_local!(static OBSERVER: Cell<fn(&Intent)> = const { Cell::new(|_| {}) });
+
+    /// `observer` runs within the call, before the write's first attempt.
+    pub fn observe(observer: fn(&Intent)) {
+        OBSERVER.set(observer);
+    }
+
+    pub(crate) fn announce(intent: &Intent) {
+        OBSERVER.get()(intent);
+    }
+}
+
 /// An application's function, as the core keeps it.
 pub(crate) trait Callback<T>: Fn(&T) + MaybeSend + MaybeSync + 'static {}
 impl<T, F: Fn(&T) + MaybeSend + MaybeSync + 'static> Callback<T> for F {}

@@ -34,7 +34,7 @@ extern "C" {
     pub fn invoke(function: &JsValue, first: &str, second: &str) -> JsValue;
 
     pub type Deferred;
-    pub fn defer() -> Deferred;
+    pub fn defer(task: u32) -> Deferred;
     #[wasm_bindgen(method, getter)]
     pub fn promise(this: &Deferred) -> JsValue;
     #[wasm_bindgen(method)]

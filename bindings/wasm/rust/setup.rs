@@ -9,11 +9,12 @@ use wasm_bindgen::prelude::*;
 use crate::client::Client;
 use crate::credentials::Credential;
 use crate::entropy::HostEntropy;
-use crate::host;
 use crate::journal::HostJournal;
+use crate::mock::Mock;
 use crate::results::thrown;
 use crate::tasks::HostClock;
 use crate::transport::{HostTransport, Open};
+use crate::{host, stranded};
 
 /// Each method uses the handle up.
 #[wasm_bindgen]
@@ -24,6 +25,7 @@ impl Setup {
     #[wasm_bindgen(constructor)]
     pub fn new(api: &str, settings: &str, transport: host::Transport) -> Result<Self, JsValue> {
         platform::files::provide(|path| Open(host::open_file(path)).pieces());
+        platform::writes::observe(stranded::note);
         let builder = bridge::builder(api, settings).map_err(thrown)?;
         Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock).entropy(HostEntropy)))
     }
@@ -37,6 +39,10 @@ impl Setup {
 
     pub fn journal(self, store: host::Store) -> Self {
         Self(self.0.journal(HostJournal(store)))
+    }
+
+    pub fn mock(self, mock: &Mock) -> Self {
+        Self(mock.0.install(self.0))
     }
 
     pub fn listener(self, function: JsValue) -> Self {

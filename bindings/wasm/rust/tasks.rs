@@ -14,7 +14,7 @@ use surefoot_bridge::Error;
 use surefoot_bridge::core::platform::{BoxFuture, Clock};
 use wasm_bindgen::prelude::*;
 
-use crate::{entropy, host, results};
+use crate::{entropy, host, results, stranded};
 
 type Settled = Result<JsValue, String>;
 
@@ -81,8 +81,10 @@ pub fn run() {
             continue;
         };
         let waker = Waker::from(Arc::new(Alarm(task)));
+        stranded::enter(task);
         if future.as_mut().poll(&mut Context::from_waker(&waker)).is_ready() {
             TASKS.with_borrow_mut(|tasks| tasks.remove(task));
+            stranded::forget(task);
         } else {
             TASKS.with_borrow_mut(|tasks| tasks.get(task).map(|slot| *slot = Some(future)));
         }
@@ -101,7 +103,8 @@ pub fn promise<T: 'static>(
 }
 
 fn spawn(work: BoxFuture<'static, Result<JsValue, Error>>) -> JsValue {
-    let deferred = host::defer();
+    let number = TASKS.with_borrow_mut(|tasks| tasks.insert(None));
+    let deferred = host::defer(number);
     let promise = deferred.promise();
     let task = Box::pin(async move {
         match work.await {
@@ -109,7 +112,8 @@ fn spawn(work: BoxFuture<'static, Result<JsValue, Error>>) -> JsValue {
             Err(error) => deferred.finish(false, results::thrown(error)),
         }
     });
-    enqueue(TASKS.with_borrow_mut(|tasks| tasks.insert(Some(task))));
+    TASKS.with_borrow_mut(|tasks| tasks.get(number).map(|slot| *slot = Some(task)));
+    enqueue(number);
     promise
 }
 

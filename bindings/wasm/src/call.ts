@@ -9,6 +9,7 @@ import { ignore } from "./reader.js";
 import { snake } from "./records.js";
 import { RawResponse, using } from "./response.js";
 import { Link, split, states } from "./state.js";
+import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** A generated method's arguments. */
 export interface Arguments {
@@ -54,31 +55,40 @@ export async function begin<T>(
   make: (call: core.Call) => T | Promise<T>,
 ): Promise<[T, Link]> {
   const [link, options] = linkTo(client, args.options);
-  const { handle } = link.state;
-  const call =
-    typeof target === "string"
-      ? handle.call(
-          descriptorOf(target),
-          args.params ? json(args.params, "a parameter") : "",
-          options,
-        )
-      : handle.request(target[0], target[1], options);
+  let isMade = false;
   try {
-    if (args.json !== undefined) call.json(json(args.json, "the body"));
-    if (args.body !== undefined) await setRaw(call, args.body, typeof target !== "string");
-    if (args.multipart !== undefined) await setMultipart(call, args.multipart);
-    const extras = link.extras();
-    if (extras) call.extras(extras);
-  } catch (error) {
-    call.free();
-    throw error;
-  }
-  try {
+    if (hasTrapped()) throw stopped("unknown");
+    const { handle } = link.state;
+    const params = args.params ? json(args.params, "a parameter") : "";
+    const call =
+      typeof target === "string"
+        ? handle.call(descriptorOf(target), params, options)
+        : handle.request(target[0], target[1], options);
+    try {
+      if (args.json !== undefined) call.json(json(args.json, "the body"));
+      if (args.body !== undefined) await setRaw(call, args.body, typeof target !== "string");
+      if (args.multipart !== undefined) await setMultipart(call, args.multipart);
+      const extras = link.extras();
+      if (extras) call.extras(extras);
+    } catch (error) {
+      if (!isTrap(error)) call.free();
+      throw error;
+    }
+    isMade = true;
     return [await make(call), link];
   } catch (error) {
     link.end();
+    // A caller's own key may have been used by an earlier run.
+    const isHarmless = !isMade && args.options?.idempotencyKey === undefined;
+    if (isTrap(error) && (isHarmless || !writes(target))) throw stopped("not_applied");
     throw link.explain(error);
   }
+}
+
+/** Only for when the core can no longer say. */
+function writes(target: Target): boolean {
+  if (typeof target !== "string") return !/^(GET|HEAD)$/i.test(target[0]);
+  return !/^(query|subscription)$/.test((JSON.parse(target) as { kind: string }).kind);
 }
 
 type Reading = "json" | "optional" | "text" | "nothing";
@@ -87,15 +97,19 @@ type Reading = "json" | "optional" | "text" | "nothing";
 export async function respond(client: Client, target: Target, args: Arguments, reading: Reading) {
   const [handle, link] = await begin(client, target, args, (call) => call.send());
   link.end();
-  return using(handle, (reply) => {
-    const isJson = reading === "json" || reading === "optional";
-    const response = new RawResponse(reply, link.state.decimals, isJson);
-    // A 204 says that it has no body, where any other has lost it.
-    if (reading === "json" && !response.bytes().length && response.status !== 204) {
-      throw reply.undecodable("the reply is empty");
-    }
-    return response;
-  });
+  try {
+    return using(handle, (reply) => {
+      const isJson = reading === "json" || reading === "optional";
+      const response = new RawResponse(reply, link.state.decimals, isJson);
+      // A 204 says that it has no body, where any other has lost it.
+      if (reading === "json" && !response.bytes().length && response.status !== 204) {
+        throw reply.undecodable("the reply is empty");
+      }
+      return response;
+    });
+  } catch (error) {
+    throw isTrap(error) ? stopped(writes(target) ? "applied" : "not_applied") : error;
+  }
 }
 
 /** Makes a call whose reply is read whole. For generated code. */

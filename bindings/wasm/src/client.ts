@@ -11,6 +11,7 @@ import { readRecord, snake } from "./records.js";
 import { RawResponse, using } from "./response.js";
 import { setUp } from "./setup.js";
 import { State, split, states } from "./state.js";
+import { hasTrapped, stopped } from "./trap.js";
 
 /** What a generated SDK says of its API. */
 export interface Api {
@@ -104,6 +105,7 @@ export class Client {
 
   async #resume(intent: Intent, options: Options | undefined, asBatch: boolean) {
     const [link, record] = linkTo(this, options);
+    if (hasTrapped()) throw stopped("unknown", intent);
     try {
       return await this.#state.handle.resume(handleOf(intent), record, link.extras(), asBatch);
     } catch (error) {

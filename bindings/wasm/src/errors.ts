@@ -39,6 +39,7 @@ export type ErrorKind =
   | "decode"
   | "protocol"
   | "operation_failed"
+  | "stopped"
   | (string & {});
 
 /** Whether the write happened. */
@@ -131,6 +132,7 @@ export type ErrorFacts = { kind: ErrorKind; message: string } & Partial<
 export class UnknownOutcomeError extends SurefootError {
   override name = "UnknownOutcomeError";
   declare readonly outcome: "unknown";
+  /** It can be missing only when `kind` is `stopped`. */
   declare readonly intent: Intent;
 }
 

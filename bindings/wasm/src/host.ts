@@ -4,39 +4,11 @@ import * as core from "../generated/core.js";
 import { errorFrom } from "./errors.js";
 import { platform } from "./platform.js";
 import { failing, readerOf, type Reader } from "./reader.js";
-
-const unfinished = new Set<Deferred>();
-let trap: unknown;
-
-class Deferred {
-  readonly promise: Promise<unknown>;
-  #resolve!: (value: unknown) => void;
-  #reject!: (reason: unknown) => void;
-
-  constructor() {
-    this.promise = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
-    if (trap) this.#reject(trap);
-    else unfinished.add(this);
-  }
-
-  finish(succeeded: boolean, value: unknown): void {
-    unfinished.delete(this);
-    (succeeded ? this.#resolve : this.#reject)(value);
-  }
-}
-
-/** After a trap, as when memory runs out, the module cannot go on. No call is left hanging. */
-function abandon(cause: unknown): void {
-  trap ??= new Error("the Surefoot runtime has stopped; writes may have been applied", { cause });
-  for (const deferred of unfinished) deferred.finish(false, trap);
-}
+import { Deferred, abandon, hasTrapped } from "./trap.js";
 
 function run(): void {
   try {
-    if (!trap) core.run();
+    if (!hasTrapped()) core.run();
   } catch (error) {
     abandon(error);
   }
@@ -44,7 +16,7 @@ function run(): void {
 
 function settle(waiter: number, value?: unknown, failure?: string): void {
   try {
-    if (!trap) core.settle(waiter, value, failure);
+    if (!hasTrapped()) core.settle(waiter, value, failure);
   } catch (error) {
     abandon(error);
   }
@@ -88,8 +60,8 @@ export function openFile(path: string): Reader {
   return files ? readerOf(() => files.read(path)) : failing("only Node reads files by path");
 }
 
-export function defer(): Deferred {
-  return new Deferred();
+export function defer(task: number): Deferred {
+  return new Deferred(task);
 }
 
 export function makeError(record: string, headers: string, intent?: core.Intent): Error {

@@ -39,6 +39,8 @@ export { Journal } from "./journal.js";
 export { Decimal, parseJson, stringifyJson } from "./json.js";
 export type { Int64 } from "./json.js";
 export type * from "./meta.js";
+export { Mock } from "./mock.js";
+export type { MockReply, MockRequest } from "./mock.js";
 export { OperationHandle } from "./operation.js";
 export type { OperationSource, OperationStatus, WatchOptions } from "./operation.js";
 export type * from "./options.js";

@@ -4,6 +4,7 @@ import type { Upload } from "./bodies.js";
 import type { Credential } from "./credentials.js";
 import type { Journal } from "./journal.js";
 import type { ClientEvent, Progress } from "./meta.js";
+import type { Mock } from "./mock.js";
 
 /** The options of a client, a copy or a call. */
 export interface Options {
@@ -79,6 +80,8 @@ export interface ClientOptions extends Options {
   log?: "debug" | "info" | "warn" | "off" | undefined;
   /** Sends every request. It must not retry or follow redirects. */
   fetch?: Fetch | undefined;
+  /** Answers every request from a script, with no discovery and no backoff. */
+  mock?: Mock | undefined;
   /** For Node's own transport. */
   network?: NetworkOptions | undefined;
 }

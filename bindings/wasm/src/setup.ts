@@ -9,6 +9,7 @@ import { invalid } from "./errors.js";
 import { FetchTransport } from "./fetch.js";
 import { Journal } from "./journal.js";
 import type { ClientEvent } from "./meta.js";
+import { Mock } from "./mock.js";
 import type { ClientOptions } from "./options.js";
 import { platform } from "./platform.js";
 import { readRecord, snake } from "./records.js";
@@ -22,7 +23,7 @@ function variable(name: string | undefined): string | undefined {
 
 export function setUp(api: Api, options: ClientOptions & { environment?: string | undefined }) {
   const { token, credential, credentials, journal, onEvent, log, fetch, network, ...a } = options;
-  const { baseUrl, environment, principal, region, budget, pacing, allowPlainHttp, ...b } = a;
+  const { baseUrl, environment, principal, region, budget, pacing, allowPlainHttp, mock, ...b } = a;
   const [hooks, perCall] = split(b, { signals: [] });
   if (token !== undefined && credential !== undefined) {
     throw invalid("give either `token` or `credential`");
@@ -57,10 +58,13 @@ export function setUp(api: Api, options: ClientOptions & { environment?: string 
     throw invalid("`journal` must be a name or a Journal");
   }
 
+  const script = mock && Mock.handleOf(mock);
+
   let setup = new core.Setup(api.descriptor, json(settings, "the client's options"), transport);
   kept.push(schemes);
   for (const [scheme, one] of schemes) setup = setup.credential(scheme, Credential.handleOf(one));
   if (store) setup = setup.journal(store);
+  if (script) setup = setup.mock(script);
   if (onEvent) setup = setup.listener(hold(listener(onEvent)));
   const level = log ?? variable("SUREFOOT_LOG");
   if (level) setup = setup.logger(level, print);

@@ -1,10 +1,11 @@
 // What stands behind a client, out of its users' sight.
 
 import * as core from "../generated/core.js";
-import { invalid } from "./errors.js";
+import { SurefootError, invalid } from "./errors.js";
 import type { Progress } from "./meta.js";
 import type { Attributes, Options, Span, Tracer } from "./options.js";
 import { readRecord } from "./records.js";
+import { isTrap, stopped } from "./trap.js";
 
 /** The options that are objects, and so stay on this side. */
 export interface Hooks {
@@ -78,8 +79,9 @@ export class Link {
     return new core.Extras(cancel, onProgress && reporter(onProgress), tracer && spans(tracer));
   }
 
-  /** Gives a cancelled call's error the signal's reason. */
+  /** Gives a cancelled call's error the signal's reason, and a trap an outcome. */
   explain(error: unknown): unknown {
+    if (isTrap(error)) return error instanceof SurefootError ? error : stopped("unknown");
     const aborted = this.hooks.signals.find((signal) => signal.aborted);
     if (aborted && error instanceof Error) error.cause ??= aborted.reason;
     return error;

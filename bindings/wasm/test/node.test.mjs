@@ -205,3 +205,19 @@ test("an SDK of another descriptor format is told which side to upgrade, as the 
     );
   }
 });
+
+test("a mock replaces only the network, so a lost reply is retried with its key", async () => {
+  const mock = new surefoot.Mock()
+    .on("POST", "/things/{id}", { fault: "lost" }, { status: 201, json: { n: 2n ** 60n } })
+    .on("GET", "/things", { status: 404, body: "gone" });
+  const client = new Client({ contract: "standard", baseUrl: "http://127.0.0.1", mock });
+  const response = await client.request("POST", "/things/1", { json: { a: 1 }, query: { q: 2 } });
+  assert.deepEqual([response.status, response.json()], [201, { n: 2n ** 60n }]);
+  const [first, second] = mock.requests;
+  assert.deepEqual([second.path, second.query, second.body], ["/things/1", "q=2", '{"a":1}']);
+  assert.ok(first.headers["idempotency-key"]);
+  assert.equal(first.headers["idempotency-key"], second.headers["idempotency-key"]);
+  await assert.rejects(client.request("GET", "/things"), { status: 404, body: "gone" });
+  await assert.rejects(client.request("GET", "/other"), { code: "unmocked" });
+  assert.throws(() => mock.on("GET", "/", { status: "200" }), /in `status`/);
+});

@@ -137,6 +137,8 @@ impl Call {
         let setup = Setup { route, url, headers, presented, trace, principal, grants, granted_at };
         if self.operation.kind.writes() {
             self.open_entry(&setup).await?;
+            #[cfg(target_family = "wasm")]
+            self.entry.iter().for_each(|entry| crate::platform::writes::announce(&entry.intent));
         }
         Ok(setup)
     }

@@ -8,14 +8,15 @@ use crate::model::Model;
 use crate::output::File;
 
 const VALUES: &str = "AuthenticationError CancelledError ConflictError ConnectionError Credential \
-    Decimal DecodeError DpopKey FileUpload Intent InvalidInputError Journal NotFoundError \
+    Decimal DecodeError DpopKey FileUpload Intent InvalidInputError Journal Mock NotFoundError \
     OperationFailedError OperationHandle PermissionDeniedError RateLimitError RawResponse \
     RegionError ResponseHead ServerError StatusError TimeoutError UnknownOutcomeError file \
     fileFromPath init parseJson stringifyJson";
 
 const TYPES: &str = "BatchItem BatchResults Call CallOptions ClientEvent CursorOptions Download \
-    ErrorKind EventStream Int64 Listing Meta OperationSource OperationStatus Options Outcome Page \
-    Progress StopReason StreamEvent Streaming Tracer UnknownVariant Upload WatchOptions";
+    ErrorKind EventStream Int64 Listing Meta MockReply MockRequest OperationSource OperationStatus \
+    Options Outcome Page Progress StopReason StreamEvent Streaming Tracer UnknownVariant Upload \
+    WatchOptions";
 
 pub fn name(model: &Model) -> String {
     model.package.client.pascal()

@@ -21,6 +21,7 @@ have the API's own names.
 | limit the whole call, retries included | `{ deadlineMs: 5000 }` |
 | cancel it | `{ signal }` |
 | clear a member that may be null | `null`; an `undefined` one is not sent |
+| test your code with no server | the client's option `mock: new Mock()` |
 
 ## Errors
 

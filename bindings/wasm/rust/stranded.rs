@@ -1,0 +1,35 @@
+//! The write that each task is making, for the error that it gets if the module traps.
+
+use std::cell::{Cell, RefCell};
+
+use surefoot_bridge as bridge;
+use wasm_bindgen::prelude::*;
+
+use crate::client::Intent;
+
+thread_local! {
+    static RUNNING: Cell<usize> = const { Cell::new(0) };
+    static WRITES: RefCell<Vec<Option<bridge::Intent>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn enter(task: u32) {
+    RUNNING.set(task as usize);
+}
+
+pub fn note(intent: &bridge::Intent) {
+    WRITES.with_borrow_mut(|writes| {
+        let task = RUNNING.get();
+        writes.resize(writes.len().max(task + 1), None);
+        writes[task] = Some(intent.clone());
+    });
+}
+
+pub fn forget(task: u32) {
+    WRITES.with_borrow_mut(|writes| writes.get_mut(task as usize).and_then(Option::take));
+}
+
+/// An intent never changes, so it can be read whatever the trap interrupted.
+#[wasm_bindgen]
+pub fn stranded(task: u32) -> Option<Intent> {
+    WRITES.with_borrow(|writes| writes.get(task as usize)?.clone().map(Intent))
+}

@@ -1,0 +1,69 @@
+// After a trap, as when memory runs out, the module cannot go on. No call is left hanging, and
+// each still says whether it may have written.
+
+import * as core from "../generated/core.js";
+import { SurefootError, UnknownOutcomeError } from "./errors.js";
+import { Intent } from "./intent.js";
+
+const unfinished = new Set<Deferred>();
+let trap: { cause: unknown } | undefined;
+
+/** The promise of one of the module's tasks. */
+export class Deferred {
+  readonly promise: Promise<unknown>;
+  readonly #task: number;
+  #resolve!: (value: unknown) => void;
+  #reject!: (reason: unknown) => void;
+
+  constructor(task: number) {
+    this.#task = task;
+    this.promise = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    if (trap) this.#reject(stopped("unknown"));
+    else unfinished.add(this);
+  }
+
+  finish(succeeded: boolean, value: unknown): void {
+    unfinished.delete(this);
+    (succeeded ? this.#resolve : this.#reject)(value);
+  }
+
+  abandon(): void {
+    let intent;
+    try {
+      const handle = core.stranded(this.#task);
+      intent = handle && new Intent(handle);
+    } catch {
+      // There may be no memory left even for that.
+    }
+    this.finish(false, stopped("unknown", intent));
+  }
+}
+
+export function hasTrapped(): boolean {
+  return trap !== undefined;
+}
+
+export function abandon(cause: unknown): void {
+  trap ??= { cause };
+  for (const deferred of unfinished) deferred.abandon();
+}
+
+/** Whether an error comes of a trap. One that the module has only just thrown is noted. */
+export function isTrap(error: unknown): boolean {
+  if (!(error instanceof WebAssembly.RuntimeError)) {
+    return error instanceof SurefootError && error.kind === "stopped";
+  }
+  abandon(error);
+  return true;
+}
+
+export function stopped(outcome: SurefootError["outcome"], intent?: Intent): SurefootError {
+  const message = `the runtime has stopped, and the outcome is \`${outcome}\`; restart the process or reload the page`;
+  const facts = { kind: "stopped", outcome, message };
+  if (outcome !== "unknown") return Object.assign(new SurefootError(facts), trap);
+  const write = intent && { intent, operation: intent.operation, idempotencyKey: intent.key };
+  return Object.assign(new UnknownOutcomeError(facts), trap, write);
+}
