@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use http::{HeaderMap, Method};
+use http::Method;
 use surefoot_rules::{Ending, Place, Presented, Situation};
 
 use self::entry::Entry;
@@ -90,8 +90,8 @@ pub(crate) struct Call {
 struct Setup {
     route: Arc<Route>,
     url: Url,
-    /// The headers that every attempt shares.
-    headers: HeaderMap,
+    /// The fields of the envelope that every attempt shares.
+    headers: headers::Fields,
     presented: Option<Presented>,
     trace: Option<TraceParent>,
     principal: Option<Arc<str>>,

@@ -183,16 +183,20 @@ impl Client {
         Ok(bytes)
     }
 
-    /// A version 4 UUID, which has 122 random bits.
     pub(crate) fn mint(&self) -> Result<String, Box<Failure>> {
-        let uuid = uuid::Builder::from_random_bytes(self.random()?).into_uuid();
-        Ok(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).to_owned())
+        self.random().map(uuid)
     }
 
     /// Uniform in `0..1`, for jitter.
     pub(crate) fn chance(&self) -> f64 {
         self.random().map_or(0.5, |bytes| f64::from(u32::from_le_bytes(bytes)) / 2f64.powi(32))
     }
+}
+
+/// A version 4 UUID, which keeps 122 of the bits.
+pub(crate) fn uuid(random: [u8; 16]) -> String {
+    let uuid = uuid::Builder::from_random_bytes(random).into_uuid();
+    uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()).to_owned()
 }
 
 impl fmt::Debug for Client {

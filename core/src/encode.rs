@@ -87,10 +87,12 @@ pub(crate) fn set_key_header(
     idempotency: &Idempotency,
     key: &str,
 ) -> Result<(), Invalid> {
-    let text = if idempotency.quoted { &json::quote(key) } else { key };
     // Checked unquoted, since quoting would hide a line break.
-    header_value(name, key)?;
-    headers.insert(header_name(name)?, header_value(name, text)?);
+    let mut value = header_value(name, key)?;
+    if idempotency.quoted {
+        value = header_value(name, &json::quote(key))?;
+    }
+    headers.insert(header_name(name)?, value);
     Ok(())
 }
 

@@ -1,8 +1,15 @@
 //! Lower-case hexadecimal, for hashes and trace ids.
 
 pub(crate) fn encode(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+    let mut digits = vec![0; 2 * bytes.len()];
+    encode_into(bytes, &mut digits);
+    String::from_utf8(digits).expect("digits are ASCII")
+}
+
+pub(crate) fn encode_into(bytes: &[u8], digits: &mut [u8]) {
+    for (byte, pair) in bytes.iter().zip(digits.as_chunks_mut().0) {
+        *pair = [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]);
+    }
 }
 
 /// Exactly `N` bytes.

@@ -1,6 +1,7 @@
 //! Listings and change feeds, by page or by item. One page is held at a time, and none is fetched
 //! before it is asked for.
 
+mod outline;
 mod page;
 mod trail;
 mod turn;
@@ -25,6 +26,7 @@ pub struct Pages {
     trail: Trail,
     /// A feed's pass has ended, and `next` has yet to say so.
     pass_ended: bool,
+    items_are_decoded: bool,
 }
 
 impl Request {
@@ -38,6 +40,7 @@ impl Request {
             request: self,
             trail: Trail::default(),
             pass_ended: false,
+            items_are_decoded: false,
         }
     }
 }
@@ -47,8 +50,15 @@ impl Pages {
     #[must_use]
     pub fn starting_at(self, cursor: Cursor) -> Self {
         // The caller's key belongs to the first page, and would be refused on another.
-        let key = self.key.filter(|_| cursor.position == self.cursor.position);
-        Self { cursor, key, trail: Trail::default(), pass_ended: false, request: self.request }
+        let key = self.key.clone().filter(|_| cursor.position == self.cursor.position);
+        Self { cursor, key, trail: Trail::default(), pass_ended: false, ..self }
+    }
+
+    /// Leaves it to the caller to notice an item that is not JSON, which saves a pass over each
+    /// page. The caller must decode every item, and on failure go back to the page's start.
+    #[cfg(feature = "typed")]
+    pub(crate) fn for_decoding(self) -> Self {
+        Self { items_are_decoded: true, ..self }
     }
 
     /// Where the next page starts.
@@ -134,8 +144,14 @@ impl Pages {
             return Err(Flaw::Shape("the page has no body".into()));
         }
         let seen = if let Position::Page { seen, .. } = self.cursor.position { seen } else { 0 };
-        let sheet =
-            Sheet { body, headers: &meta.headers, url: &meta.url, asked: asked.as_deref(), seen };
+        let sheet = Sheet {
+            body,
+            headers: &meta.headers,
+            url: &meta.url,
+            asked: asked.as_deref(),
+            seen,
+            items_are_decoded: self.items_are_decoded,
+        };
         let mut turn = turn::read(paging, &sheet)?;
         if turn.last {
             return Ok(turn);

@@ -86,7 +86,7 @@ impl View {
             StateTokens::One => self.observe_one(token, presented, sighting),
             StateTokens::List => {
                 if matches!(sighting, Sighting::Read | Sighting::Write | Sighting::Retried) {
-                    self.tokens.retain(|held| !presented.tokens.contains(held));
+                    remove_all(&mut self.tokens, &presented.tokens);
                 }
                 push(&mut self.tokens, token, self.mode);
             }
@@ -117,6 +117,15 @@ impl View {
             self.import(token);
         }
     }
+}
+
+/// Both lists are as long as there are calls at once, so a hash spares most of the searching.
+fn remove_all(tokens: &mut Vec<Arc<str>>, unwanted: &[Arc<str>]) {
+    let mut seen = [false; 1024];
+    let slot =
+        |token: &str| token.bytes().rev().take(4).fold(0, |n, b| n * 31 + usize::from(b)) % 1024;
+    unwanted.iter().for_each(|token| seen[slot(token)] = true);
+    tokens.retain(|held| !(seen[slot(held)] && unwanted.contains(held)));
 }
 
 fn push(tokens: &mut Vec<Arc<str>>, token: &str, mode: StateTokens) {

@@ -1,6 +1,7 @@
 //! Keeps credentials out of what is stored or shown.
 
 use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use memchr::memmem;
 
@@ -23,6 +24,10 @@ pub(crate) fn is_secret_header(name: &HeaderName) -> bool {
         "signature",
         "token",
     ];
+    // Nearly every request has these.
+    if name == ACCEPT || name == CONTENT_TYPE {
+        return false;
+    }
     let name = name.as_str();
     SIGNS.iter().any(|sign| name.contains(sign)) && !name.contains("idempot")
 }

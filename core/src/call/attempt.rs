@@ -173,7 +173,8 @@ impl Call {
         let method = if hop.as_get { Method::GET } else { self.method.clone() };
         let (mut headers, id, target);
         if hop.bare {
-            (headers, id, target) = (headers::bare(&setup.headers), None, url.clone());
+            (headers, id, target) =
+                (headers::bare(&self.attempt_headers(setup)?.0), None, url.clone());
         } else {
             (headers, id) = self.attempt_headers(setup)?;
             let signed = setup.grants.apply(&self.client, method.as_str(), &url, &mut headers);

@@ -7,6 +7,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use surefoot_rules::Presented;
 
 use super::{Call, Setup};
+use crate::client::uuid;
 use crate::encode::header_value;
 use crate::fields::TraceParent;
 use crate::{Failure, Invalid, Url, millis};
@@ -14,34 +15,33 @@ use crate::{Failure, Invalid, Url, millis};
 /// The `traceparent` flag that says the trace id is random. Whether to sample is left to the server.
 const RANDOM_TRACE_ID: u8 = 2;
 
+pub(super) type Fields = Vec<(HeaderName, HeaderValue)>;
+
 impl Call {
+    /// What the envelope adds to every attempt, and the trace that they are part of.
     pub(super) fn shared_headers(
         &self,
         presented: Option<&Presented>,
         url: &Url,
-    ) -> Result<(HeaderMap, Option<TraceParent>), Box<Failure>> {
+    ) -> Result<(Fields, Option<TraceParent>), Box<Failure>> {
         let (envelope, options) = (&self.client.shared.envelope, &self.client.options);
-        let mut headers = HeaderMap::with_capacity(self.message.headers.len() + 12);
-        headers
-            .extend(self.message.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
-        for (name, value) in &envelope.identity {
-            if name == USER_AGENT || self.has_envelope(url) {
-                headers.entry(name).or_insert_with(|| value.clone());
-            }
-        }
+        let mut headers = Vec::new();
         if !self.has_envelope(url) {
             return Ok((headers, None));
         }
+        let mut set = |name: &HeaderName, text: &str| {
+            header_value(name.as_str(), text).map(|value| headers.push((name.clone(), value)))
+        };
 
         if let Some(tenant) = &options.tenant {
-            set(&mut headers, declared(&envelope.tenant, "tenant")?, tenant)?;
+            set(declared(&envelope.tenant, "tenant")?, tenant)?;
         }
         if let Some(presented) = presented.filter(|presented| !presented.tokens.is_empty()) {
             let name = declared(&envelope.state_token, "state_token")?;
-            set(&mut headers, name, &presented.tokens.join(", "))?;
+            set(name, &presented.tokens.join(", "))?;
         }
         if let Some(failure) = &options.provoke {
-            set(&mut headers, self.test_header(failure)?, failure)?;
+            set(self.test_header(failure)?, failure)?;
         }
         if envelope.traceparent.is_none() {
             return Ok((headers, None));
@@ -54,32 +54,48 @@ impl Call {
             return Ok((headers, Some(fresh)));
         };
         if let Some((name, state)) = envelope.tracestate.as_ref().zip(context.state.as_ref()) {
-            set(&mut headers, name, state)?;
+            set(name, state)?;
         }
         Ok((headers, Some(parent)))
     }
 
-    /// The headers of one request, and its id. Credentials are added after.
+    /// The headers of one request, and its id. One that the application set itself is left alone.
+    /// Credentials are added after.
     pub(super) fn attempt_headers(
         &self,
         setup: &Setup,
     ) -> Result<(HeaderMap, Option<HeaderValue>), Box<Failure>> {
-        let envelope = &self.client.shared.envelope;
-        let mut headers = setup.headers.clone();
-        if !self.has_envelope(&setup.url) {
+        let (envelope, has_envelope) =
+            (&self.client.shared.envelope, self.has_envelope(&setup.url));
+        let mut headers = HeaderMap::with_capacity(self.message.headers.len() + 8);
+        for (name, value) in &self.message.headers {
+            headers.append(name, value.clone());
+        }
+        let identity =
+            envelope.identity.iter().filter(|(name, _)| has_envelope || *name == USER_AGENT);
+        for (name, value) in identity.chain(setup.headers.iter().map(|(name, value)| (name, value)))
+        {
+            headers.entry(name).or_insert_with(|| value.clone());
+        }
+        if !has_envelope {
             return Ok((headers, None));
         }
         if let Some((name, deadline)) = envelope.deadline.as_ref().zip(self.deadline) {
             let left = deadline.saturating_sub(self.client.now()).max(Duration::from_millis(1));
             headers.entry(name).or_insert(millis::whole(left).into());
         }
+        if setup.trace.is_none() && envelope.request_id.is_none() {
+            return Ok((headers, None));
+        }
+        // Each draw is a system call.
+        let [a, b, c, d, e, f, g, h, id @ ..]: [u8; 24] = self.client.random()?;
         if let Some((name, trace)) = envelope.traceparent.as_ref().zip(setup.trace) {
-            set(&mut headers, name, &trace.with_span(self.client.random()?).to_string())?;
+            headers.entry(name).or_insert(trace.with_span([a, b, c, d, e, f, g, h]).to_header());
         }
         let Some(name) = &envelope.request_id else { return Ok((headers, None)) };
-        set(&mut headers, name, &self.client.mint()?)?;
-        let id = headers.get(name).cloned();
-        Ok((headers, id))
+        let id = header_value(name.as_str(), &uuid(id))?;
+        let id = headers.entry(name).or_insert(id).clone();
+        Ok((headers, Some(id)))
     }
 
     /// A token endpoint on another origin is not part of the API.
@@ -125,10 +141,4 @@ fn declared<'a>(name: &'a Option<HeaderName>, field: &str) -> Result<&'a HeaderN
              set the header yourself"
         ))
     })
-}
-
-/// A header that the application set itself is left alone.
-fn set(headers: &mut HeaderMap, name: &HeaderName, text: &str) -> Result<(), Invalid> {
-    headers.entry(name).or_insert(header_value(name.as_str(), text)?);
-    Ok(())
 }

@@ -271,7 +271,7 @@ fn add_default_headers(
         headers.entry(header_name(name)?).or_insert(header_value(name, text)?);
     }
     for (name, value) in headers.iter_mut() {
-        if is_secret_header(name) && !name.as_str().eq_ignore_ascii_case(key_header) {
+        if !name.as_str().eq_ignore_ascii_case(key_header) && is_secret_header(name) {
             value.set_sensitive(true);
         }
     }

@@ -38,12 +38,11 @@ impl Call {
         // The span replaces the parent that the core chose, but not one that the application set.
         if let Some(name) = &envelope.traceparent
             && request.headers.contains_key(name)
-            && !setup.headers.contains_key(name)
+            && !self.message.headers.contains_key(name)
             && let Some(context) = span.context()
             && let Some(parent) = TraceParent::parse(&context.parent)
-            && let Ok(parent) = HeaderValue::try_from(parent.to_string())
         {
-            request.headers.insert(name, parent);
+            request.headers.insert(name, parent.to_header());
             if let Some(name) = &envelope.tracestate {
                 let state = context.state.filter(|state| !state.is_empty());
                 match state.and_then(|state| HeaderValue::try_from(state).ok()) {

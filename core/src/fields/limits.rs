@@ -39,6 +39,11 @@ pub struct RateLimit {
 }
 
 pub(crate) fn rate_limits(headers: &HeaderMap, pacing: &Pacing, now: Duration) -> Vec<RateLimit> {
+    // One pass over the names costs less than looking for each form.
+    let declares = pacing.limit.is_some() || pacing.remaining.is_some() || pacing.reset.is_some();
+    if !declares && !headers.keys().any(|name| name.as_str().starts_with("ratelimit")) {
+        return Vec::new();
+    }
     // A reply from a cache tells of an allowance as it was.
     if first(headers, &AGE).and_then(|age| count(&age)).is_some_and(|age| age > 0) {
         return Vec::new();

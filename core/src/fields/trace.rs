@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use http::HeaderValue;
 use serde::{Serialize, Serializer};
 
 use crate::hex;
@@ -38,12 +39,19 @@ impl TraceParent {
     pub fn with_span(self, span_id: [u8; 8]) -> Self {
         Self { span_id, ..self }
     }
+
+    pub(crate) fn to_header(self) -> HeaderValue {
+        let mut text = *b"00-________________________________-________________-__";
+        hex::encode_into(&self.trace_id, &mut text[3..35]);
+        hex::encode_into(&self.span_id, &mut text[36..52]);
+        hex::encode_into(&[self.flags], &mut text[53..]);
+        HeaderValue::from_bytes(&text).expect("digits and dashes fit in a header")
+    }
 }
 
 impl fmt::Display for TraceParent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (trace, span) = (hex::encode(&self.trace_id), hex::encode(&self.span_id));
-        write!(f, "00-{trace}-{span}-{:02x}", self.flags)
+        f.write_str(self.to_header().to_str().map_err(|_| fmt::Error)?)
     }
 }
 

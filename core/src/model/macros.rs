@@ -24,7 +24,7 @@ macro_rules! object {
 
             static __SHAPE: __::Shape = __::Shape {
                 name: ::std::stringify!($name),
-                fields: &[$(__::Field($wire, $crate::object!(@$presence))),*],
+                fields: &[$(__::Field::new($wire, $crate::object!(@$presence))),*],
                 secrets: &[$($($secret),*)?],
             };
 

@@ -1,5 +1,6 @@
 //! Reading and writing structs, by a table of their fields.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::Extra;
@@ -15,12 +16,13 @@ pub struct Shape {
     pub secrets: &'static [&'static str],
 }
 
-pub struct Field(
-    /// The name on the wire.
-    pub &'static str,
-    /// Whether it is required.
-    pub bool,
-);
+pub struct Field {
+    /// As on the wire.
+    name: &'static str,
+    required: bool,
+    /// JSON writes the name with no escape.
+    is_plain: bool,
+}
 
 /// A struct, with its values in the order of its shape's fields.
 pub struct Object<'a> {
@@ -31,11 +33,21 @@ pub struct Object<'a> {
     extra: &'a Extra,
 }
 
+impl Field {
+    pub const fn new(name: &'static str, required: bool) -> Self {
+        let mut rest = name.as_bytes();
+        while let [b' '..=b'!' | b'#'..=b'[' | b']'.., tail @ ..] = rest {
+            rest = tail;
+        }
+        Self { name, required, is_plain: rest.is_empty() }
+    }
+}
+
 impl Shape {
     /// Servers mostly send fields in the declared order, so the search starts at `from`.
     #[inline]
     fn find(&self, name: &str, from: usize) -> Option<usize> {
-        (from..self.fields.len()).chain(0..from).find(|&index| self.fields[index].0 == name)
+        (from..self.fields.len()).chain(0..from).find(|&index| self.fields[index].name == name)
     }
 }
 
@@ -56,9 +68,18 @@ pub fn read_object(
     let mut next = 0;
     let rounded_outside = reader.rounded;
     while more {
-        let key = reader.key()?;
+        let (key, index) = match shape.fields.get(next) {
+            Some(field) if field.is_plain && reader.eat_key(field.name) => {
+                (Cow::Borrowed(field.name), Some(next))
+            }
+            _ => {
+                let key = reader.key()?;
+                let index = shape.find(&key, next);
+                (key, index)
+            }
+        };
         let start = reader.offset();
-        if let Some(index) = shape.find(&key, next) {
+        if let Some(index) = index {
             next = index + 1;
             let value = &mut *values[index];
             if std::mem::replace(&mut seen[index], true) {
@@ -67,7 +88,7 @@ pub fn read_object(
                 extra.remove(&*key);
             }
             reader.member(&key, |reader| {
-                if shape.fields[index].1 {
+                if shape.fields[index].required {
                     value.read_into(reader)
                 } else {
                     or_keep(reader, &key, extra, |reader| {
@@ -89,11 +110,9 @@ pub fn read_object(
         more = reader.advance(OBJECT)?;
     }
     let mut fields = shape.fields.iter().zip(&*seen);
-    if let Some((Field(name, _), _)) =
-        fields.find(|(Field(_, required), seen)| *required && !**seen)
-    {
+    if let Some((field, _)) = fields.find(|(field, seen)| field.required && !**seen) {
         let mut missing = Misfit::new(Problem::Missing);
-        missing.nest(name);
+        missing.nest(&field.name);
         return Err(missing);
     }
     Ok(())
@@ -134,8 +153,8 @@ impl<'a> Object<'a> {
     pub(super) fn entries(&self) -> Vec<(&'a str, &'a dyn Slot)> {
         let declared = self.shape.fields.iter().zip(&self.values);
         let mut entries: Vec<(&str, &dyn Slot)> = declared
-            .filter(|(Field(_, required), value)| *required || !value.left_out())
-            .map(|(Field(name, _), value)| (*name, *value))
+            .filter(|(field, value)| field.required || !value.left_out())
+            .map(|(field, value)| (field.name, *value))
             .collect();
         let declared = entries.len();
         let typed = match self.additional.map(Slot::as_view) {

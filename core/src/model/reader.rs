@@ -228,6 +228,19 @@ impl<'a> Reader<'a> {
         if self.eat(b':') { Ok(key) } else { Err(syntax()) }
     }
 
+    /// Steps over `"name":`, if just that comes next.
+    #[inline]
+    pub(super) fn eat_key(&mut self, name: &str) -> bool {
+        self.peek();
+        let rest = self.text.as_bytes()[self.at..].strip_prefix(b"\"");
+        let rest = rest.and_then(|rest| rest.split_at_checked(name.len()));
+        let found = matches!(rest, Some((key, [b'"', b':', ..])) if key == name.as_bytes());
+        if found {
+            self.at += name.len() + 3;
+        }
+        found
+    }
+
     /// Reads a field or an element, and places whatever misfits it has under `step`.
     #[inline]
     pub(super) fn member(
@@ -236,7 +249,15 @@ impl<'a> Reader<'a> {
         read: impl FnOnce(&mut Self) -> Read,
     ) -> Read {
         let noted = self.misfits.len();
-        let mut result = read(self);
+        let result = read(self);
+        if result.is_ok() && self.misfits.len() == noted {
+            return result;
+        }
+        self.nest(step, noted, result)
+    }
+
+    #[cold]
+    fn nest(&mut self, step: &dyn Display, noted: usize, mut result: Read) -> Read {
         if let Err(misfit) = &mut result {
             misfit.nest(step);
         }

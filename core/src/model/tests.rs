@@ -332,3 +332,17 @@ proptest! {
         read::<Payment>(&format!("{json:#}"));
     }
 }
+
+#[test]
+fn a_field_is_matched_by_its_name_and_not_by_how_that_is_spelled() {
+    struct Odd {
+        slash: Option<i64>,
+        id: Option<i64>,
+        extra: Extra,
+    }
+    crate::object!(Odd { slash: optional "a\\n", id: optional "id" });
+
+    let odd = decode::<Odd>(br#"{"a\n":1,"a\\n":2,"idx":3,"\u0069d" : 4}"#).unwrap().value;
+    assert_eq!((odd.slash, odd.id), (Some(2), Some(4)));
+    assert_eq!(Vec::from_iter(odd.extra.keys()), ["a\n", "idx"]);
+}

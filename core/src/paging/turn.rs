@@ -5,6 +5,7 @@ use std::ops::Range;
 use http::HeaderMap;
 use serde_json::value::RawValue;
 
+use super::outline::{self, Outline};
 use crate::contract::{Paging, PagingStyle, Pointer};
 use crate::cursor::Position;
 use crate::json::{self, Node};
@@ -19,6 +20,8 @@ pub(super) struct Sheet<'a> {
     pub asked: Option<&'a str>,
     /// The items on earlier pages.
     pub seen: u64,
+    /// See [`Pages::for_decoding`](super::Pages::for_decoding).
+    pub items_are_decoded: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,18 +46,41 @@ pub(super) enum Flaw {
 }
 
 pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
-    let root = match sheet.body.trim_ascii() {
+    let body = sheet.body;
+    if let Some(Outline { list, items }) = outline::find(body, &paging.items)
+        && (sheet.items_are_decoded || json::check(&body[list.clone()], "").is_ok())
+    {
+        let rest = [&body[..list.start], b"[]", &body[list.end..]].concat();
+        // Of a repeated name, the last counts.
+        let is_the_list = |root: &Node| {
+            paging.items.as_str().is_empty()
+                || root.at(&paging.items).is_some_and(|at| json::span(&rest, at).0 == list.start)
+        };
+        if let Some(root) = Node::parse(&rest).filter(is_the_list) {
+            return follow(paging, sheet, &root, (Some(list), items));
+        }
+    }
+    let root = match body.trim_ascii() {
         [] => Node::Null,
         body => match Node::parse(body) {
             Some(root @ (Node::Object(_) | Node::List(_) | Node::Null)) => root,
             _ => return Err(Flaw::Shape("the page is not a JSON object or list".into())),
         },
     };
+    follow(paging, sheet, &root, items(&root, body, &paging.items)?)
+}
+
+/// `root` need not hold the items.
+fn follow(
+    paging: &Paging,
+    sheet: &Sheet,
+    root: &Node,
+    (list, items): Listed,
+) -> Result<Turn, Flaw> {
     let field = |pointer: &Option<Pointer>| root.at(pointer.as_ref()?);
     let flag = |pointer| json::boolean(field(pointer)?);
     let figure = |pointer| json::text(field(pointer)?)?.parse::<u64>().ok();
 
-    let (list, items) = items(&root, sheet.body, &paging.items)?;
     let count = items.len() as u64;
     let more = flag(&paging.has_more).or(flag(&paging.done).map(|done| !done));
     let cursor = field(&paging.next).filter(|cursor| !matches!(cursor.get(), "\"\"" | "false"));
@@ -65,7 +91,9 @@ pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
         PagingStyle::Feed => None,
         _ if more == Some(false) => None,
         PagingStyle::Cursor => cursor.map(value),
-        PagingStyle::LastItem => items.last().map(|item| id(item, paging)).transpose()?.map(value),
+        PagingStyle::LastItem => {
+            items.last().map(|item| id(&sheet.body[item.clone()], paging)).transpose()?.map(value)
+        }
         PagingStyle::NextUrl => link(sheet, cursor.map(url_text).transpose()?)?,
         PagingStyle::Link => link(sheet, fields::link(sheet.headers, "next"))?,
         PagingStyle::Offset => {
@@ -89,13 +117,9 @@ pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
         None if more == Some(true) => return Err(no_way_on()),
         None => (Position::End, true),
     };
-    let span = |value| {
-        let (start, end) = json::span(sheet.body, value);
-        start..end
-    };
     Ok(Turn {
         list,
-        items: items.into_iter().map(span).collect(),
+        items,
         next,
         last,
         unbounded: (more.is_some() || total.or(pages).is_none())
@@ -104,16 +128,22 @@ pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
     })
 }
 
-type Listed<'a> = (Option<Range<usize>>, Vec<&'a RawValue>);
+type Listed = (Option<Range<usize>>, Vec<Range<usize>>);
 
-fn items<'a>(root: &Node<'a>, body: &'a [u8], pointer: &Pointer) -> Result<Listed<'a>, Flaw> {
+fn items(root: &Node, body: &[u8], pointer: &Pointer) -> Result<Listed, Flaw> {
     let misshapen = |place: &str| Flaw::Shape(format!("{place} is not a list"));
+    let span = |value: &&RawValue| {
+        let (start, end) = json::span(body, value);
+        start..end
+    };
     match (root, pointer.as_str()) {
         (Node::Null, _) => Ok((None, Vec::new())),
-        (Node::List(items), "") => Ok((Some(0..body.len()), items.clone())),
+        (Node::List(items), "") => Ok((Some(0..body.len()), items.iter().map(span).collect())),
         (_, "") => Err(misshapen("the page")),
-        _ => match root.at(pointer).map(|list| (json::span(body, list), Node::of(list))) {
-            Some(((start, end), Some(Node::List(items)))) => Ok((Some(start..end), items)),
+        _ => match root.at(pointer).map(|list| (span(&list), Node::of(list))) {
+            Some((list, Some(Node::List(items)))) => {
+                Ok((Some(list), items.iter().map(span).collect()))
+            }
             None if matches!(root, Node::Object(_)) => Ok((None, Vec::new())),
             _ => Err(misshapen(&format!("`{pointer}` in the page"))),
         },
@@ -136,9 +166,9 @@ fn checkpoint(
     }
 }
 
-fn id<'a>(item: &'a RawValue, paging: &Paging) -> Result<&'a RawValue, Flaw> {
+fn id<'a>(item: &'a [u8], paging: &Paging) -> Result<&'a RawValue, Flaw> {
     let pointer = paging.next.clone().unwrap_or_else(|| Pointer::to(["id"]));
-    json::at(item.get().as_bytes(), &pointer)
+    json::at(item, &pointer)
         .ok_or_else(|| Flaw::Shape(format!("the page's last item has no `{pointer}`")))
 }
 

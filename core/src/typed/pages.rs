@@ -39,7 +39,7 @@ pub struct Items<T> {
 
 impl<P: Content, T: Content> Call<Page<P, T>> {
     pub fn pages(self) -> Pages<P, T> {
-        let pages = self.request.clone().pages();
+        let pages = self.request.clone().pages().for_decoding();
         let cursor = pages.cursor();
         Pages { request: self.request, pump: Pump::new(pages), cursor, types: PhantomData }
     }
@@ -53,16 +53,28 @@ impl<P: Content, T: Content> Call<Page<P, T>> {
 impl<P: Content, T: Content> Output for Page<P, T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
         Box::pin(async {
-            let first = Call::<Self>::from(request).pages().try_next().await?;
-            first.ok_or_else(|| Error::new(ErrorKind::Protocol, "the listing has no first page"))
+            let (client, first) = first_page(request).await?;
+            Self::read(&client, first)
         })
     }
 }
 
+/// Not generic, so that the call loop is compiled once and not for each type.
+fn first_page(request: Request) -> BoxFuture<'static, Result<(Client, crate::Page), Error>> {
+    Box::pin(async {
+        let client = request.client.clone();
+        let first = request.pages().for_decoding().next().await?;
+        let none = || Error::new(ErrorKind::Protocol, "the listing has no first page");
+        Ok((client, first.ok_or_else(none)?))
+    })
+}
+
 impl<P: Content, T: Content> Page<P, T> {
     fn read(client: &Client, raw: crate::Page) -> Result<Self, Error> {
-        let read = |item| content::read(client, raw.response().meta(), item);
-        let items = raw.items().iter().map(read).collect::<Result<_, _>>()?;
+        let mut items = Vec::with_capacity(raw.items().len());
+        for item in raw.items() {
+            items.push(content::read(client, raw.response().meta(), item)?);
+        }
         Ok(Self { items, raw, reply: PhantomData })
     }
 
@@ -115,7 +127,7 @@ impl<P: Content, T: Content> Pages<P, T> {
     /// Continues from a cursor or a checkpoint that the same call gave.
     pub fn starting_at(mut self, cursor: Cursor) -> Self {
         self.cursor = cursor;
-        self.pump = Pump::new(self.restarted());
+        self.pump = Pump::new(self.restarted().for_decoding());
         self
     }
 
@@ -140,7 +152,7 @@ impl<P: Content, T: Content> Pages<P, T> {
             self.cursor = pages.cursor();
         } else {
             // Nobody has seen this page's items, so a checkpoint must not pass them.
-            self.pump = Pump::failed(self.restarted());
+            self.pump = Pump::failed(self.restarted().for_decoding());
         }
         Poll::Ready(page)
     }

@@ -11,7 +11,8 @@ fn paging(mut declared: Value) -> Paging {
 fn turn(paging: &Paging, asked: Option<&str>, body: &str) -> Result<Turn, Flaw> {
     let url = Url::parse("https://a.example/v1/things?limit=2").unwrap();
     let headers = HeaderMap::new();
-    read(paging, &Sheet { body: body.as_bytes(), headers: &headers, url: &url, asked, seen: 2 })
+    let (body, headers, url) = (body.as_bytes(), &headers, &url);
+    read(paging, &Sheet { body, headers, url, asked, seen: 2, items_are_decoded: false })
 }
 
 fn next(paging: &Paging, asked: Option<&str>, body: &str) -> Position {
@@ -49,6 +50,23 @@ fn what_is_not_a_page_is_never_an_empty_one() {
     let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
     for body in ["<html>", r#"{"data":[1"#, r#"{"data":{}}"#, "[1]", "true"] {
         assert!(matches!(turn(&cursor, None, body), Err(Flaw::Shape(_))), "{body}");
+    }
+}
+
+#[test]
+fn a_page_whose_braces_balance_must_still_be_json() {
+    let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
+    for body in [r#"{"data":[{"a":}]}"#, r#"{"data":[{}],"next":}"#, r#"{"data":[{}]}}"#] {
+        assert!(matches!(turn(&cursor, None, body), Err(Flaw::Shape(_))), "{body}");
+    }
+}
+
+#[test]
+fn of_two_lists_with_one_name_the_last_counts() {
+    let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
+    for body in [r#"{"data":[{}],"data":[{"a":1}]}"#, r#"{"data":[{}],"d\u0061ta":[{"a":1}]}"#] {
+        let items = turn(&cursor, None, body).unwrap().items;
+        assert_eq!(Vec::from_iter(items.into_iter().map(|item| &body[item])), [r#"{"a":1}"#]);
     }
 }
 

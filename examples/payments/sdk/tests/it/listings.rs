@@ -1,6 +1,7 @@
 use futures_util::{StreamExt, TryStreamExt};
 use payments::types::{ChangeType, Payment};
-use payments::{Cursor, ErrorCode};
+use payments::testing::{Mock, Reply};
+use payments::{Cursor, ErrorCode, ErrorKind};
 use surefoot_sandbox::Switch;
 
 use crate::{client, dollars, sandbox};
@@ -68,4 +69,20 @@ async fn a_subscription_continues_from_its_cursor() {
     assert_eq!(events.try_next().await.unwrap().unwrap().sequence, 1);
     let mut again = subscribe.starting_at(events.cursor()).await.unwrap();
     assert_eq!(again.try_next().await.unwrap().unwrap().sequence, 2);
+}
+
+#[tokio::test]
+async fn a_checkpoint_never_passes_a_page_that_is_not_json() {
+    let mock = Mock::new();
+    let page = |item: &str| Reply::json(200, format!(r#"{{"data":[{item}],"next_cursor":"c2"}}"#));
+    mock.on("GET", "/payments", [page(r#"{"id":}"#), page(r#"{"id" "x"}"#), page("")]);
+    let client = payments::Client::builder().base_url("http://127.0.0.1:9").token("t").mock(&mock);
+    let mut pages = client.build().unwrap().payments().list().pages();
+
+    for _ in 0..2 {
+        assert_eq!(pages.try_next().await.unwrap_err().kind, ErrorKind::Decode);
+        assert_eq!(pages.cursor().value(), None);
+    }
+    assert_eq!(pages.try_next().await.unwrap().unwrap().cursor().value().unwrap(), "c2");
+    assert!(mock.requests().iter().all(|request| request.query.is_empty()));
 }
