@@ -65,7 +65,8 @@ pub(crate) struct Output {
     pub stderr: VecDeque<String>,
 }
 
-pub(crate) struct Driver {
+/// A driver's process, which speaks the [`protocol`](crate::protocol).
+pub struct Driver {
     child: Child,
     stdin: Mutex<Option<ChildStdin>>,
     output: watch::Sender<Output>,
@@ -163,18 +164,22 @@ impl Driver {
     }
 
     /// Waits until the condition holds, the driver fails or time runs out.
-    pub async fn until(&self, patience: Duration, mut condition: impl FnMut(&Output) -> bool) {
+    pub(crate) async fn until(
+        &self,
+        patience: Duration,
+        mut condition: impl FnMut(&Output) -> bool,
+    ) {
         let mut output = self.output.subscribe();
         let wait = output.wait_for(|output| output.fault.is_some() || condition(output));
         drop(timeout(patience, wait).await);
     }
 
-    pub fn output(&self) -> watch::Ref<'_, Output> {
+    pub(crate) fn output(&self) -> watch::Ref<'_, Output> {
         self.output.borrow()
     }
 
     /// Forgets the output of the last case.
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         self.output.send_modify(|output| {
             *output = Output { fault: output.fault.take(), ..Output::default() };
         });

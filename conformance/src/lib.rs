@@ -17,7 +17,7 @@ mod suite;
 mod variables;
 
 pub use case::Case;
-pub use driver::{DriverCommand, DriverError};
+pub use driver::{Driver, DriverCommand, DriverError};
 pub use report::{CaseResult, Failure, Report, Verdict};
 pub use run::{Settings, run};
 pub use suite::{Requirement, Suite, SuiteError};

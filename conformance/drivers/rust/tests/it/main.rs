@@ -1,3 +1,4 @@
+mod across;
 mod faults;
 mod judging;
 mod misbehaviour;

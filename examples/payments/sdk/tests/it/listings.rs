@@ -1,6 +1,6 @@
 use futures_util::{StreamExt, TryStreamExt};
+use payments::runtime::testing::{Mock, Reply};
 use payments::types::{ChangeType, Payment};
-use payments::testing::{Mock, Reply};
 use payments::{Cursor, ErrorCode, ErrorKind};
 use surefoot_sandbox::Switch;
 
