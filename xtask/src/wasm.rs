@@ -1,7 +1,7 @@
 //! Builds the npm package in `bindings/wasm`, and runs the programs that stand on it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -14,8 +14,8 @@ pub const PACKAGE: &str = "bindings/wasm";
 pub const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
 
 /// Inlining large functions and merging similar ones make the module shorter, but compress worse.
-const OPTIMISATIONS: &str = "-Oz --one-caller-inline-max-function-size 30 \
-    --skip-pass=merge-similar-functions --reorder-functions-by-name --strip-debug --strip-producers";
+const FOR_SIZE: &str = "-Oz --one-caller-inline-max-function-size 30 \
+    --skip-pass=merge-similar-functions --reorder-functions-by-name";
 
 /// Installs the tools that `package-lock.json` names, unless that has been done.
 pub fn install_tools() -> Result<()> {
@@ -29,12 +29,27 @@ pub fn install_tools() -> Result<()> {
     Ok(())
 }
 
-/// Makes `dist/` in the package. There is one build, since tests must see the size that ships.
+/// Makes `dist/` in the package. Tests use this same build, since they must see what ships.
 pub fn build(toolchain: &Wasm) -> Result<()> {
-    release::configure(&mut toolchain.cargo(&format!("build --profile wasm {MODULE}")))?.run()?;
-    let built = target_dir().join("wasm/wasm32-unknown-unknown/wasm/surefoot_wasm.wasm");
     let generated = root().join(PACKAGE).join("generated");
-    cargo("run --quiet -p surefoot-wasm-glue -- bind").arg(built).arg(&generated).run()?;
+    compile(toolchain, "wasm-fast", "", &generated.join("node"))?;
+    let module = compile(toolchain, "wasm", FOR_SIZE, &generated)?;
+    let packed = generated.join("core.lzma");
+    cargo("run --quiet -p surefoot-wasm-glue -- pack").args([module, packed]).run()?;
+    script("scripts/build.mjs").run()?;
+    // An SDK that bundles the runtime copies this folder, notices and all.
+    let contents = root().join(PACKAGE).join("dist");
+    notices::write(MODULE, &contents)?;
+    release::ensure_anonymous(&contents)
+}
+
+/// Writes a module and the JavaScript that binds it, and returns the module's path.
+fn compile(toolchain: &Wasm, profile: &str, passes: &str, out: &Path) -> Result<PathBuf> {
+    let mut build = toolchain.cargo(&format!("build --profile {profile} {MODULE}"));
+    release::configure(&mut build)?.run()?;
+    let built = target_dir().join(format!("wasm/wasm32-unknown-unknown/{profile}"));
+    let mut bind = cargo("run --quiet -p surefoot-wasm-glue -- bind");
+    bind.arg(built.join("surefoot_wasm.wasm")).arg(out).run()?;
 
     let optimiser = match toolchain {
         Wasm::Cached { bin } => Ok(bin.join("wasm-opt")),
@@ -43,19 +58,13 @@ pub fn build(toolchain: &Wasm) -> Result<()> {
             Ok,
         ),
     };
-    let module = generated.join("core_bg.wasm");
+    let module = out.join("core_bg.wasm");
     command(optimiser.context("wasm-opt is not on PATH; install binaryen")?)
-        .args(OPTIMISATIONS.split_whitespace())
-        .arg("-o")
+        .args(passes.split_whitespace())
+        .args(["--strip-debug", "--strip-producers", "-o"])
         .args([&module, &module])
         .run()?;
-    let packed = generated.join("core.lzma");
-    cargo("run --quiet -p surefoot-wasm-glue -- pack").args([module, packed]).run()?;
-    script("scripts/build.mjs").run()?;
-    // An SDK that bundles the runtime copies this folder, notices and all.
-    let contents = root().join(PACKAGE).join("dist");
-    notices::write(MODULE, &contents)?;
-    release::ensure_anonymous(&contents)
+    Ok(module)
 }
 
 /// Builds the package and everything that it needs.

@@ -10,16 +10,17 @@ import { build } from "esbuild";
 process.chdir(resolve(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 
-// A page has to download the module, while Node has only to unpack it, which zlib does soonest.
+// A page has to download its module. Node has a faster one, and zlib unpacks that soonest.
 const packed = {
   browser: readFileSync("generated/core.lzma"),
-  node: deflateRawSync(readFileSync("generated/core_bg.wasm")),
+  node: deflateRawSync(readFileSync("generated/node/core_bg.wasm")),
 };
 // wasm-bindgen repeats a key of the imports, about which users' bundlers would warn.
-const glue = readFileSync("generated/core.js", "utf8").replace(
-  /(\n *"\.\.\/src\/host\.js": \w+,)+/,
-  "$1",
-);
+const glue = (host) =>
+  readFileSync(`generated/${host === "node" ? "node/" : ""}core.js`, "utf8").replace(
+    /(\n *"\.\.\/src\/host\.js": \w+,)+/,
+    "$1",
+  );
 
 for (const host of ["node", "browser", "edge"]) {
   const hostModules = {
@@ -33,7 +34,7 @@ for (const host of ["node", "browser", "edge"]) {
         contents: packed[host],
         loader: "base64",
       }));
-      onLoad({ filter: /generated.core\.js$/ }, () => ({ contents: glue }));
+      onLoad({ filter: /generated.core\.js$/ }, () => ({ contents: glue(host) }));
     },
   };
   await build({

@@ -39,7 +39,7 @@ export type ErrorKind =
   | "decode"
   | "protocol"
   | "operation_failed"
-  | "stopped"
+  | "internal"
   | (string & {});
 
 /** Whether the write happened. */
@@ -132,7 +132,7 @@ export type ErrorFacts = { kind: ErrorKind; message: string } & Partial<
 export class UnknownOutcomeError extends SurefootError {
   override name = "UnknownOutcomeError";
   declare readonly outcome: "unknown";
-  /** It can be missing only when `kind` is `stopped`. */
+  /** It can be missing only when `kind` is `internal`. */
   declare readonly intent: Intent;
 }
 

@@ -40,8 +40,7 @@ function mark(): string {
  * `decimals`, a long number becomes a {@link Decimal}.
  */
 export function parseJson(text: string, decimals?: ReadonlySet<string>): unknown {
-  const long = decimals ? /[\d.]{16}/ : /\d{16}/;
-  if (!long.test(text)) return JSON.parse(text);
+  if (!hasLongNumber(text, !!decimals)) return JSON.parse(text);
 
   let marked = "";
   let copied = 0;
@@ -62,6 +61,22 @@ export function parseJson(text: string, decimals?: ReadonlySet<string>): unknown
   }
   if (!marked) return JSON.parse(text);
   return restore(JSON.parse(marked + text.slice(copied)), false, decimals);
+}
+
+/** Whether there are 16 digits in a row. Any such run covers one of every 16th character. */
+function hasLongNumber(text: string, withPoints: boolean): boolean {
+  const isDigit = (at: number) => {
+    const code = text.charCodeAt(at);
+    return (code >= 0x30 && code <= 0x39) || (withPoints && code === 0x2e);
+  };
+  for (let at = 15; at < text.length; at += 16) {
+    if (!isDigit(at)) continue;
+    let start = at;
+    while (start > 0 && isDigit(start - 1)) start--;
+    while (at < text.length && at - start < 16 && isDigit(at)) at++;
+    if (at - start >= 16) return true;
+  }
+  return false;
 }
 
 function endOfString(text: string, start: number): number {

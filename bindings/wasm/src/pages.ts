@@ -29,12 +29,20 @@ export function listing<Item, Body>(
   descriptor: string,
   args: Arguments,
 ): Listing<Item, Body> {
-  async function open(): Promise<Sequence> {
-    return new Sequence(...(await begin(client, descriptor, args, (call) => call.pages())));
+  return new Pages(client, descriptor, args);
+}
+
+/** A class, since making generator functions anew for each call is slow. */
+class Pages<Item, Body> implements Listing<Item, Body> {
+  readonly #open: () => Promise<Sequence>;
+
+  constructor(client: Client, descriptor: string, args: Arguments) {
+    this.#open = async () =>
+      new Sequence(...(await begin(client, descriptor, args, (call) => call.pages())));
   }
 
-  async function* pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
-    const sequence = await open();
+  async *pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
+    const sequence = await this.#open();
     const { decimals } = sequence.link.state;
     yield* sequence.read((item) => ({
       ...readRecord<Page<Item, Body>>(item.info()),
@@ -43,27 +51,26 @@ export function listing<Item, Body>(
     }));
   }
 
-  async function* lists(): AsyncGenerator<Item[], void, undefined> {
-    const sequence = await open();
-    yield* sequence.read((item) => decodeItem(item, sequence.link.state.decimals) as Item[]);
+  async *[Symbol.asyncIterator](): AsyncGenerator<Item, void, undefined> {
+    for await (const items of await this.#lists()) for (const item of items) yield item;
   }
 
-  return {
-    pages,
-    async *[Symbol.asyncIterator]() {
-      for await (const items of lists()) for (const item of items) yield item;
-    },
-    async firstPage() {
-      for await (const page of pages()) return page;
-      throw invalid("that cursor is the last page's; look at `page.last` before going on");
-    },
-    async toArray(limit = Infinity) {
-      const all: Item[] = [];
-      if (limit <= 0) return all;
-      for await (const items of lists()) {
-        for (const item of items) if (all.push(item) >= limit) return all;
-      }
-      return all;
-    },
-  };
+  async firstPage(): Promise<Page<Item, Body>> {
+    for await (const page of this.pages()) return page;
+    throw invalid("that cursor is the last page's; look at `page.last` before going on");
+  }
+
+  async toArray(limit = Infinity): Promise<Item[]> {
+    const all: Item[] = [];
+    if (limit <= 0) return all;
+    for await (const items of await this.#lists()) {
+      for (const item of items) if (all.push(item) >= limit) return all;
+    }
+    return all;
+  }
+
+  async #lists(): Promise<AsyncIterable<Item[]>> {
+    const sequence = await this.#open();
+    return sequence.read((item) => decodeItem(item, sequence.link.state.decimals) as Item[]);
+  }
 }

@@ -11,8 +11,11 @@ export class Sequence {
   #handle: core.Sequence | undefined;
   #cursor: string | undefined;
   #started = false;
+  readonly #keepsCursor: boolean;
 
-  constructor(handle: core.Sequence, link: Link) {
+  /** With `keepsCursor`, the cursor can still be read once it is closed. */
+  constructor(handle: core.Sequence, link: Link, keepsCursor = false) {
+    this.#keepsCursor = keepsCursor;
     this.#handle = handle;
     this.link = link;
   }
@@ -50,7 +53,7 @@ export class Sequence {
   }
 
   close(): void {
-    this.#cursor = this.cursor();
+    if (this.#keepsCursor) this.#cursor = this.cursor();
     this.#handle?.close();
     this.#handle?.free();
     this.#handle = undefined;

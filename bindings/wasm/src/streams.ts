@@ -47,7 +47,7 @@ export function stream<T>(
 ): Streaming<T> {
   const opening = begin(client, descriptor, args, (call) => call.stream()).then(
     ([handle, link]): EventStream<T> => {
-      const sequence = new Sequence(handle, link);
+      const sequence = new Sequence(handle, link, true);
       const data = (item: core.Item) =>
         (reading === "text" ? item.text() : decodeItem(item, link.state.decimals)) as T;
       return {

@@ -54,7 +54,7 @@ export function abandon(cause: unknown): void {
 /** Whether an error comes of a trap. One that the module has only just thrown is noted. */
 export function isTrap(error: unknown): boolean {
   if (!(error instanceof WebAssembly.RuntimeError)) {
-    return error instanceof SurefootError && error.kind === "stopped";
+    return hasTrapped() && error instanceof SurefootError && error.kind === "internal";
   }
   abandon(error);
   return true;
@@ -62,7 +62,7 @@ export function isTrap(error: unknown): boolean {
 
 export function stopped(outcome: SurefootError["outcome"], intent?: Intent): SurefootError {
   const message = `the runtime has stopped, and the outcome is \`${outcome}\`; restart the process or reload the page`;
-  const facts = { kind: "stopped", outcome, message };
+  const facts = { kind: "internal", outcome, message };
   if (outcome !== "unknown") return Object.assign(new SurefootError(facts), trap);
   const write = intent && { intent, operation: intent.operation, idempotencyKey: intent.key };
   return Object.assign(new UnknownOutcomeError(facts), trap, write);

@@ -42,3 +42,13 @@ test("a malformed text with a long number is still malformed", () => {
     assert.throws(() => parseJson(text), SyntaxError);
   }
 });
+
+test("a large integer is exact wherever it stands in the text", () => {
+  for (let before = 0; before < 40; before++) {
+    for (const lead of ["", "123456789012345,", "1,"]) {
+      const text = `[${lead}${" ".repeat(before)}9007199254740993]`;
+      assert.equal(parseJson(text).at(-1), 9007199254740993n, text);
+    }
+    assert.equal(parseJson(`${" ".repeat(before)}9007199254740993`), 9007199254740993n);
+  }
+});

@@ -36,9 +36,9 @@ test("when memory runs out, every call still has an outcome", async (t) => {
   const [lost, unread] = [await write, await read];
   const sent = server.seen.find(({ url }) => url === "/write");
   assert.ok(lost instanceof UnknownOutcomeError && lost.cause instanceof WebAssembly.RuntimeError);
-  assert.deepEqual([lost.kind, lost.outcome], ["stopped", "unknown"]);
+  assert.deepEqual([lost.kind, lost.outcome], ["internal", "unknown"]);
   assert.equal(lost.intent.key, sent.headers["idempotency-key"]);
-  assert.deepEqual([unread.kind, unread.outcome], ["stopped", "not_applied"]);
+  assert.deepEqual([unread.kind, unread.outcome], ["internal", "not_applied"]);
 
   assert.equal((await failure("POST", "/later", { json: {} })).outcome, "not_applied");
   assert.equal((await failure("POST", "/later", { idempotencyKey: "mine" })).outcome, "unknown");

@@ -75,7 +75,9 @@ test("bundled SDKs keep hand-written code, install alone and work side by side",
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   await npm(project, "install", ...tarballs);
   assert.ok(!readdirSync(join(project, "node_modules")).includes("surefoot"));
-  assert.ok(readdirSync(join(project, "node_modules/svix/runtime")).includes("LICENSE-THIRD-PARTY"));
+  assert.ok(
+    readdirSync(join(project, "node_modules/svix/runtime")).includes("LICENSE-THIRD-PARTY"),
+  );
 
   const server = await serve(t, (response, { method, url }) => {
     if (!url.startsWith("/api/v1/app")) return response.writeHead(404).end();
