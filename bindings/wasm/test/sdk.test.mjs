@@ -89,7 +89,7 @@ test("the manual's samples run", async (t) => {
   for (const { path, source } of runnable) {
     const script = path.replace(/ts$/, "js");
     writeFileSync(script, transformSync(source, { loader: "ts" }).code);
-    await (await import(pathToFileURL(script))).default(client, baseUrl, token);
+    await (await import(pathToFileURL(script))).default(client, api.info.url, token);
   }
 });
 
