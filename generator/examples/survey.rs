@@ -36,6 +36,10 @@ fn survey() -> Result<(), Box<dyn Error>> {
         Language::Python => {
             fs::write(out.join("examples.py"), surefoot_generator::python_examples(model))?;
         }
+        Language::Kotlin => {
+            let program = surefoot_generator::kotlin_examples(model);
+            fs::write(out.join("src/main/kotlin/Examples.kt"), program)?;
+        }
         Language::Swift => {
             fs::write(out.join("Examples.swift"), surefoot_generator::swift_examples(model))?;
         }

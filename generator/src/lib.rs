@@ -21,6 +21,8 @@ mod suggest;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 #[doc(hidden)]
+pub use emit::kotlin::round_trip_program as kotlin_examples;
+#[doc(hidden)]
 pub use emit::python::round_trip_program as python_examples;
 pub use emit::rust::round_trip_program;
 #[doc(hidden)]

@@ -74,6 +74,12 @@ pub(crate) fn package(
         )
         .or_else(|| is_version(&info.version).then(|| info.version.clone()))
         .unwrap_or_else(|| "0.1.0".to_owned()),
+        group: checked(
+            &["group"],
+            &declared.group,
+            is_group,
+            "use lower-case words with dots between them, as in `com.acme`",
+        ),
         client,
         error,
         user_agent: checked(
@@ -148,6 +154,10 @@ fn is_package_name(name: &str) -> bool {
 fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+fn is_group(text: &str) -> bool {
+    text.split('.').all(is_identifier) && !text.contains(|c: char| c.is_uppercase() || c == '_')
 }
 
 fn is_version(text: &str) -> bool {

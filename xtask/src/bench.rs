@@ -2,6 +2,7 @@
 
 mod chart;
 mod generate;
+mod kotlin;
 mod page;
 mod python;
 mod section;
@@ -37,6 +38,7 @@ enum Target {
     Python,
     #[value(aliases = ["typescript", "wasm"])]
     Node,
+    Kotlin,
     /// Generating one language, which needs --corpus
     #[value(alias = "generate")]
     Generator,
@@ -55,6 +57,7 @@ impl Target {
             Self::Rust => rust(&["calls"]),
             Self::Python => python::compare(&server.url, corpus),
             Self::Node => Section::read(&mut crate::wasm::bench(&server.url)?),
+            Self::Kotlin => kotlin::compare(&server.url),
             Self::Generator => generate::compare(corpus.context("give --corpus DIR")?),
             Self::Load => rust(&["outage", "journal", "scale"]),
         }

@@ -1,5 +1,6 @@
 //! Generates and compiles an SDK for every document in a folder.
 
+mod kotlin;
 mod python;
 mod rust;
 
@@ -33,6 +34,7 @@ enum Language {
     Python,
     #[value(alias = "wasm")]
     Typescript,
+    Kotlin,
 }
 
 /// What the generator said of a document, as lines of `NAME=VALUE`.
@@ -81,6 +83,7 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
         Language::Rust => "rust",
         Language::Typescript => "typescript",
         Language::Python => "python",
+        Language::Kotlin => "kotlin",
     };
     let out = target_dir().join("corpus").join(language).join(name);
     if out.exists() {
@@ -105,6 +108,7 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
         Language::Rust => rust::compile(&out, has_examples, options.lint)?,
         Language::Typescript => crate::wasm::check_sdk(&out, options.lint)?,
         Language::Python => python::compile(&out)?,
+        Language::Kotlin => kotlin::compile(&out, has_examples, options.lint)?,
     };
     Ok(format!("{operations} | {} | {:.1}% | {compiled}", survey.get("types")?, typed * 100.0))
 }

@@ -36,6 +36,9 @@ enum Target {
     /// The npm package
     #[value(aliases = ["typescript", "npm"])]
     Wasm,
+    /// The jar, with this platform's library
+    #[value(alias = "jar")]
+    Kotlin,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -47,6 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
             Target::Cli => steps.run("the surefoot binary", || cli(&dist)),
             Target::Python => steps.run("the wheels", || crate::python::wheels(&dist)),
             Target::Wasm => steps.run("the npm package", || crate::wasm::dist(&dist)),
+            Target::Kotlin => steps.run("the jar", || crate::kotlin::dist(&dist).map(drop)),
         };
     }
     list(&dist)?;

@@ -5,6 +5,7 @@ mod corpus;
 mod demo;
 mod dist;
 mod ffi;
+mod kotlin;
 mod notices;
 mod python;
 mod release;

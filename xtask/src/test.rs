@@ -1,5 +1,6 @@
 //! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
 
+mod kotlin;
 mod python;
 mod release;
 mod rust;
@@ -28,17 +29,22 @@ enum Target {
     /// The npm package and TypeScript SDKs
     #[value(alias = "typescript")]
     Wasm,
+    Kotlin,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
     let mut steps = Steps::default();
+    if wanted(&&Target::Kotlin) {
+        crate::ffi::check(&mut steps);
+    }
     for target in Target::value_variants().iter().filter(wanted) {
         match target {
             Target::Release => release::run(&mut steps),
             Target::Rust => rust::run(&mut steps, options.slow),
             Target::Python => python::run(&mut steps, options.slow),
             Target::Wasm => wasm::run(&mut steps, options.slow),
+            Target::Kotlin => kotlin::run(&mut steps, options.slow),
         }
     }
     steps.finish()

@@ -6,6 +6,7 @@
 
 mod facts;
 mod json;
+pub(crate) mod kotlin;
 mod layout;
 mod manual;
 mod naming;
@@ -30,6 +31,7 @@ pub enum Language {
     Rust,
     Python,
     TypeScript,
+    Kotlin,
     Swift,
 }
 
@@ -63,6 +65,7 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
             Language::Rust => rust::emit(model, target)?,
             Language::Python => python::emit(model, target)?,
             Language::TypeScript => typescript::emit(model, target)?,
+            Language::Kotlin => kotlin::emit(model, target)?,
             Language::Swift => swift::emit(model, target)?,
         };
         plan.add(&target.out, target.language.name(), sdk.files, sdk.binaries)?;
@@ -73,13 +76,15 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
-    pub const ALL: [Self; 4] = [Self::Rust, Self::Python, Self::TypeScript, Self::Swift];
+    pub const ALL: [Self; 5] =
+        [Self::Rust, Self::Python, Self::TypeScript, Self::Kotlin, Self::Swift];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",
             Self::Python => "python",
             Self::TypeScript => "typescript",
+            Self::Kotlin => "kotlin",
             Self::Swift => "swift",
         }
     }

@@ -1,7 +1,7 @@
 //! Which member or variant a sample value is, for emitters that write it as typed code.
 
 use super::json;
-use crate::model::{JsonKind, Literal, Union, Variant};
+use crate::model::{JsonKind, Literal, Model, Type, Union, Variant};
 
 pub fn is(literal: &Literal, value: &str) -> bool {
     let parse = serde_json::from_str::<serde_json::Value>;
@@ -33,4 +33,13 @@ fn kind(value: &str) -> JsonKind {
         _ if value.contains(['.', 'e', 'E']) => JsonKind::Number,
         _ => JsonKind::Integer,
     }
+}
+
+/// An example of such a type names a file, which no JSON can stand for.
+pub fn holds_file(model: &Model, ty: &Type) -> bool {
+    let is_file = |ty: &Type| match ty.non_null() {
+        Type::List(item) => *item.non_null() == Type::File,
+        ty => *ty == Type::File,
+    };
+    model.as_struct(ty).is_some_and(|object| object.fields.iter().any(|field| is_file(&field.ty)))
 }

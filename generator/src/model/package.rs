@@ -9,6 +9,8 @@ pub struct Package {
     pub name: String,
     /// Three numbers and perhaps a pre-release, as in `1.4.0-beta.1`.
     pub version: String,
+    /// A reversed domain in lower case, for the JVM.
+    pub group: Option<String>,
     /// The client's class. Default `Client`. No type has this name.
     pub client: Name,
     /// The base of every error. Default `Error`. No type has this name.

@@ -46,6 +46,8 @@ pub(crate) struct PackageSettings {
     pub name: Option<String>,
     /// Such as `1.4.0`. Default: the document's version if it has that form, or else `0.1.0`.
     pub version: Option<String>,
+    /// Maven's group, such as `com.acme`, which also leads the Kotlin package. Default: none.
+    pub group: Option<String>,
     /// The client's class. Default `Client`.
     pub client: Option<String>,
     /// The base of every error. Default `Error`.

@@ -46,7 +46,7 @@ pub fn compile(sdk: &Path, has_examples: bool, lint: bool) -> Result<String> {
     Ok(format!("{examples} | {seconds:.0} s, {megabytes} MB"))
 }
 
-fn tally(sdk: &Path, report: &str) -> Result<String> {
+pub fn tally(sdk: &Path, report: &str) -> Result<String> {
     let path = sdk.join("examples.txt");
     fs::write(&path, report)?;
     let count = |verdict| report.lines().filter(|line| line.starts_with(verdict)).count();

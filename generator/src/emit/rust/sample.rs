@@ -211,7 +211,8 @@ pub fn round_trip_program(model: &Model) -> String {
     let mut scope = Scope::new(model, &names, false);
     let mut code = Code::default();
     code.open("fn main() {");
-    for example in model.examples.iter().filter(|example| !holds_file(model, &example.ty)) {
+    for example in model.examples.iter().filter(|example| !samples::holds_file(model, &example.ty))
+    {
         let (subject, value) = (string(&example.subject), syntax::json(example.value.as_str()));
         code.line(format!("check::<{}>({subject}, {value});", scope.ty(&example.ty)));
     }
@@ -222,12 +223,4 @@ pub fn round_trip_program(model: &Model) -> String {
     head.lines("#![allow(deprecated, unused)]\n#![recursion_limit = \"65536\"]\n\nmod types;");
     scope.forget_imports_of("crate");
     scope.file(head, code)
-}
-
-fn holds_file(model: &Model, ty: &Type) -> bool {
-    let is_file = |ty: &Type| match ty.non_null() {
-        Type::List(item) => *item.non_null() == Type::File,
-        ty => *ty == Type::File,
-    };
-    model.as_struct(ty).is_some_and(|object| object.fields.iter().any(|field| is_file(&field.ty)))
 }

@@ -1,0 +1,189 @@
+package surefoot
+
+import kotlinx.serialization.SerializationException
+import kotlinx.serialization.json.JsonElement
+import surefoot.ffi.CoreProblem
+import java.io.Serializable
+import kotlin.time.Duration
+
+/** The base of every error of a call. It says what went wrong, and whether the write happened. */
+sealed class Error(private val facts: Facts) : RuntimeException(facts.record.text("message")) {
+    private val record get() = facts.record
+
+    /** What went wrong last. */
+    val kind: ErrorKind get() = facts.kind
+
+    /** Whether the write happened. It is [Outcome.UNKNOWN] only in an [UnknownOutcomeError]. */
+    val outcome: Outcome get() = record.word<Outcome>("outcome") ?: Outcome.NOT_APPLIED
+
+    /** The operation's name, or empty if the failure is not of a call. */
+    val operation: String get() = record.text("operation").orEmpty()
+    val attempts: Int get() = record.long("attempts")?.toInt() ?: 0
+
+    /** Why no further attempt was made. */
+    val stop: StopReason get() = record.word<StopReason>("stop") ?: StopReason.NOT_RETRYABLE
+    val idempotencyKey: String? get() = record.text("idempotency_key")
+    val status: Int? get() = record.long("status")?.toInt()
+
+    /** The server's stable error code. */
+    val code: String? get() = record.text("code")
+
+    /** Whose fault the server says it was: `client`, `server` or `upstream`. */
+    val fault: String? get() = record.text("fault")
+
+    /** The server's structured details. */
+    val params: JsonElement? get() = record.json("params")
+    val requestId: String? get() = record.text("request_id")
+
+    /** The wait that the server asked for. */
+    val retryAfter: Duration? get() = record.duration("retry_after_ms")
+
+    /** Where `failover` could go, when a region is at fault. */
+    val alternates: List<Region> get() = record.records("alternates").map(::regionOf)
+
+    /** The release from which to resynchronise a change feed. */
+    val release: String? get() = record.text("release")
+    val headers: Headers get() = Headers(facts.headers)
+
+    /** The reply's body, without any credential that it echoed. */
+    val body: ByteArray get() = facts.body.copyOf()
+
+    /** The reply's body as one of the API's error types, or null if it is not one, as a proxy's page is not. */
+    fun <T> decode(type: Codec<T>): T? = try {
+        parse(facts.body)?.let { type.fromJson(it) }
+    } catch (_: SerializationException) {
+        null
+    }
+}
+
+/**
+ * The server may have done the write. Do not call again: give [intent] to `resume`.
+ *
+ * No other class is ever thrown for this, so a handler for a timeout or a rate limit cannot swallow it.
+ */
+class UnknownOutcomeError internal constructor(facts: Facts, val intent: Intent) : Error(facts)
+
+/** An argument or a setting was refused, and nothing was sent. */
+class InvalidInputError internal constructor(facts: Facts) : Error(facts)
+
+/** No connection could be made, or it broke. */
+class ConnectionFailedError internal constructor(facts: Facts) : Error(facts)
+
+/** A TLS certificate was refused. */
+class CertificateError internal constructor(facts: Facts) : Error(facts)
+
+/** Time ran out, here or at the server. */
+class TimedOutError internal constructor(facts: Facts) : Error(facts)
+
+/** A write was applied and then cancelled while its reply arrived, or an item of a batch was cut short. */
+class CallCancelledError internal constructor(facts: Facts) : Error(facts)
+
+/** No credential could be obtained. */
+class CredentialsError internal constructor(facts: Facts) : Error(facts)
+
+/** The journal could not be read, or the write could not be stored there. */
+class JournalError internal constructor(facts: Facts) : Error(facts)
+
+/** The server answered with a failure. */
+sealed class StatusError(facts: Facts) : Error(facts)
+
+/** A 4xx that has no more specific class. */
+class BadRequestError internal constructor(facts: Facts) : StatusError(facts)
+
+/** 401. */
+class AuthenticationError internal constructor(facts: Facts) : StatusError(facts)
+
+/** 403. */
+class PermissionDeniedError internal constructor(facts: Facts) : StatusError(facts)
+
+/** 404 or 410. */
+class NotFoundError internal constructor(facts: Facts) : StatusError(facts)
+
+/** A 409 that is not about the idempotency key. */
+class ConflictError internal constructor(facts: Facts) : StatusError(facts)
+
+/** A redirect that was not followed. */
+class RedirectError internal constructor(facts: Facts) : StatusError(facts)
+
+/** A 5xx that has no more specific class. */
+class ServerError internal constructor(facts: Facts) : StatusError(facts)
+
+/** The caller's allowance is spent. There is no status if the client held the call back. */
+class RateLimitError internal constructor(facts: Facts) : Error(facts)
+
+/** The server is shedding load. There is no status if the client held the call back. */
+class OverloadedError internal constructor(facts: Facts) : Error(facts)
+
+/** The key is in use, belongs to another request, or is too old to be sent again. */
+class IdempotencyError internal constructor(facts: Facts) : Error(facts)
+
+/** The server refused the session's state token. `resetSession` goes on without it. */
+class StateTokenRejectedError internal constructor(facts: Facts) : Error(facts)
+
+/** A change feed's checkpoint is past retention. Start again from [release]. */
+class ResynchroniseError internal constructor(facts: Facts) : Error(facts)
+
+/** Discovery failed, the region changed or keeps failing, or a handle is another region's. */
+class RegionError internal constructor(facts: Facts) : Error(facts)
+
+/** A reply breaks the contract or is too large. [outcome] says if it was to a write. */
+class ProtocolError internal constructor(facts: Facts) : Error(facts)
+
+/** A reply is not JSON, or does not fit its type. [outcome] says if it was to a write. */
+class DecodeError internal constructor(facts: Facts) : Error(facts)
+
+/** A long-running operation settled without success. */
+class OperationFailedError internal constructor(facts: Facts) : Error(facts)
+
+/** A fault in the runtime itself. */
+class InternalFailureError internal constructor(facts: Facts) : Error(facts)
+
+/** What an error is made of. Only the runtime can make or read it. */
+class Facts internal constructor(
+    private val json: String,
+    internal val headers: List<Pair<String, String>>,
+    internal val body: ByteArray,
+) : Serializable {
+    @Transient private var parsed: Record? = null
+    internal val record: Record get() = parsed ?: Record(json).also { parsed = it }
+    internal val kind: ErrorKind get() = record.word<ErrorKind>("kind") ?: ErrorKind.INTERNAL
+}
+
+internal fun errorOf(problem: CoreProblem): Error {
+    val facts = Facts(problem.record, problem.headers.map { it.name to it.value }, problem.body)
+    return problem.intent?.let { UnknownOutcomeError(facts, Intent(it)) } ?: classify(facts)
+}
+
+internal fun errorOf(kind: ErrorKind, message: String): Error =
+    classify(Facts(recordOf("kind" to kind, "message" to message).toString(), emptyList(), ByteArray(0)))
+
+internal fun invalid(message: String): Error = errorOf(ErrorKind.INVALID_INPUT, message)
+
+private fun classify(facts: Facts): Error = when (facts.kind) {
+    ErrorKind.INVALID_INPUT -> InvalidInputError(facts)
+    ErrorKind.CONNECTION -> ConnectionFailedError(facts)
+    ErrorKind.CANCELLED -> CallCancelledError(facts)
+    ErrorKind.CERTIFICATE -> CertificateError(facts)
+    ErrorKind.TIMEOUT -> TimedOutError(facts)
+    ErrorKind.CREDENTIALS -> CredentialsError(facts)
+    ErrorKind.JOURNAL -> JournalError(facts)
+    ErrorKind.BAD_REQUEST -> BadRequestError(facts)
+    ErrorKind.UNAUTHENTICATED -> AuthenticationError(facts)
+    ErrorKind.PERMISSION_DENIED -> PermissionDeniedError(facts)
+    ErrorKind.NOT_FOUND -> NotFoundError(facts)
+    ErrorKind.CONFLICT -> ConflictError(facts)
+    ErrorKind.REDIRECT -> RedirectError(facts)
+    ErrorKind.SERVER -> ServerError(facts)
+    ErrorKind.RATE_LIMITED -> RateLimitError(facts)
+    ErrorKind.OVERLOADED -> OverloadedError(facts)
+    ErrorKind.IN_PROGRESS, ErrorKind.KEY_REUSED, ErrorKind.REPLAY_EXPIRED -> IdempotencyError(facts)
+    ErrorKind.PERIOD_CHANGED, ErrorKind.RESEND_REFUSED -> IdempotencyError(facts)
+    ErrorKind.STATE_TOKEN_REJECTED -> StateTokenRejectedError(facts)
+    ErrorKind.RESYNCHRONISE -> ResynchroniseError(facts)
+    ErrorKind.DISCOVERY, ErrorKind.REGION_CHANGED -> RegionError(facts)
+    ErrorKind.REGION_UNAVAILABLE, ErrorKind.FOREIGN_REGION -> RegionError(facts)
+    ErrorKind.TOO_LARGE, ErrorKind.PROTOCOL -> ProtocolError(facts)
+    ErrorKind.DECODE -> DecodeError(facts)
+    ErrorKind.OPERATION_FAILED -> OperationFailedError(facts)
+    ErrorKind.INTERNAL -> InternalFailureError(facts)
+}

@@ -1,0 +1,109 @@
+package surefoot
+
+import kotlinx.serialization.json.JsonElement
+import kotlinx.serialization.json.JsonNull
+import kotlinx.serialization.json.JsonObject
+import surefoot.sdk.FieldWriter
+import kotlin.reflect.KProperty1
+
+/** An object of the API's. A property that is null is not sent, unless the API requires it. */
+abstract class Model {
+    /** The members that no property holds: unknown ones, nulls, and values that did not fit. */
+    abstract val extra: Extra
+
+    /** Whether a property is null because the member is null, and not because it is absent. */
+    fun isNull(property: KProperty1<out Model, *>): Boolean =
+        fields().find { it.isHeldBy(property.name) }?.let { members()[it.wire] === JsonNull } ?: false
+
+    /** The object as it would be sent. */
+    fun toJson(): JsonObject = encode(this) as JsonObject
+
+    final override fun equals(other: Any?): Boolean =
+        other?.javaClass == javaClass && (other as Model).members() == members()
+
+    final override fun hashCode(): Int = members().hashCode()
+
+    /** Secrets are left out, and so are the values in [extra]. */
+    final override fun toString(): String {
+        val shown = fields().filter {
+            it.value != null
+        }.map { "${it.wire}=${if (it.isSecret) "<hidden>" else it.value}" }
+        return (
+            shown + listOfNotNull(
+                extra.takeIf {
+                    it.isNotEmpty()
+                },
+            )
+            ).joinToString(", ", "${javaClass.simpleName}(", ")")
+    }
+
+    protected abstract fun write(into: FieldWriter)
+
+    private fun fields() = FieldWriter().also(::write).fields
+
+    /** By their names in JSON, in the document's order. */
+    internal fun members(): Map<String, Any> {
+        val fields = fields()
+        extra.nulls.find { name -> fields.none { it.isHeldBy(name) } }?.let {
+            throw invalid("`Extra.nulls` names `$it`, which is not a property of ${javaClass.simpleName}")
+        }
+        val members = LinkedHashMap<String, Any>()
+        for (field in fields) {
+            val kept = extra[field.wire]
+            members[field.wire] = when {
+                field.value != null -> kept?.takeIf { isRoundedFrom(encode(field.value), it) } ?: field.value
+                field.isRequired || extra.nulls.any(field::isHeldBy) -> JsonNull
+                else -> kept ?: continue
+            }
+        }
+        extra.forEach { (name, value) -> members.getOrPut(name) { value } }
+        return members
+    }
+}
+
+/** Further members of an object, by their names in JSON. A property that has a value takes their place. */
+class Extra internal constructor(private val members: Map<String, JsonElement>, internal val nulls: Set<String>) :
+    Map<String, JsonElement> by members {
+    /** A value is a model, a `JsonElement`, a plain value, or a map or list of them. */
+    constructor(
+        vararg members: Pair<String, Any?>,
+    ) : this(members.associate { it.first to encode(it.second) }, emptySet())
+
+    /** A member as one of the API's types, or null if it is absent or is not one. */
+    fun <T> decode(name: String, type: Codec<T>): T? = try {
+        members[name]?.let { type.read(it, Misfits()) }
+    } catch (_: Misfit) {
+        null
+    }
+
+    operator fun plus(other: Extra): Extra = Extra(members + other.members, nulls + other.nulls)
+
+    override fun equals(other: Any?): Boolean = members == other && nulls == (other as? Extra)?.nulls.orEmpty()
+
+    override fun hashCode(): Int = members.hashCode()
+
+    override fun toString(): String = keys.joinToString(prefix = "Extra(", postfix = ")")
+
+    companion object {
+        @JvmField val NONE: Extra = Extra(emptyMap(), emptySet())
+
+        /** Sends null for these properties, which would otherwise be left out. Most APIs take that to mean "clear it". */
+        fun nulls(vararg properties: KProperty1<out Model, *>): Extra =
+            Extra(emptyMap(), properties.mapTo(HashSet()) { it.name })
+    }
+}
+
+/** An enum that can hold any value, since the API may add members. Those that are known are its constants. */
+abstract class OpenEnum<out V : Any>(val value: V) {
+    final override fun equals(other: Any?): Boolean =
+        other?.javaClass == javaClass && (other as OpenEnum<*>).value == value
+
+    final override fun hashCode(): Int = value.hashCode()
+
+    final override fun toString(): String = value.toString()
+}
+
+/** A case of a union that is not itself a model. */
+interface Variant {
+    val value: Any
+}

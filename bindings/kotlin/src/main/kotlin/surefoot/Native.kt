@@ -1,0 +1,106 @@
+package surefoot
+
+import com.sun.jna.CallbackThreadInitializer
+import com.sun.jna.Native
+import com.sun.jna.Platform
+import kotlinx.coroutines.CoroutineDispatcher
+import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.NonCancellable
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.ensureActive
+import kotlinx.coroutines.withContext
+import surefoot.ffi.CoreCancel
+import surefoot.ffi.CoreFailure
+import surefoot.ffi.CoreHostFailure
+import surefoot.ffi.InternalException
+import surefoot.ffi.uniffiRustFutureContinuationCallbackImpl
+import java.nio.charset.CharacterCodingException
+import java.util.logging.Level
+import java.util.logging.Logger
+import kotlin.coroutines.ContinuationInterceptor
+import kotlin.coroutines.cancellation.CancellationException
+
+// The generator rewrites these two lines when it bundles the runtime.
+private const val HOME = "surefoot"
+private const val LIBRARY = "surefoot_ffi"
+
+internal val log: Logger = Logger.getLogger(HOME.replace('/', '.'))
+
+/** What the glue asks JNA to load: the library in this jar or, as on Android, an installed one. */
+internal val nativeLibrary: String by lazy {
+    // Otherwise the JVM would adopt and release the core's thread at the end of every call.
+    val stayAttached = CallbackThreadInitializer(true, false, HOME)
+    Native.setCallbackThreadInitializer(uniffiRustFutureContinuationCallbackImpl, stayAttached)
+
+    val resource = "/$HOME/native/${Platform.RESOURCE_PREFIX}/${System.mapLibraryName(LIBRARY)}"
+    if (Response::class.java.getResource(resource) == null) LIBRARY else resource
+}
+
+/** Calls the core, and throws its failures as ours. */
+internal inline fun <T> native(call: () -> T): T = try {
+    call()
+} catch (failure: CoreFailure) {
+    throw if (failure is CoreFailure.Failed) errorOf(failure.problem) else CancellationException()
+} catch (panic: InternalException) {
+    throw errorOf(ErrorKind.INTERNAL, "the runtime panicked: ${panic.message}")
+} catch (_: CharacterCodingException) {
+    throw invalid("a string holds half of a surrogate pair, so it has no UTF-8 form")
+}
+
+/**
+ * The same for a call that waits. A coroutine with no dispatcher, such as `suspend fun main`, would
+ * go on in the core's only thread and hold up every other call, so it is given one.
+ */
+internal suspend inline fun <T> awaitNative(crossinline call: suspend () -> T): T {
+    val context = currentCoroutineContext()
+    val dispatcher = context[ContinuationInterceptor] as? CoroutineDispatcher
+    return native {
+        if (dispatcher?.isDispatchNeeded(context) == true) call() else withContext(Dispatchers.Default) { call() }
+    }
+}
+
+/**
+ * The same for a call that may be a write. Abandoning one could lose a result that is just arriving,
+ * so cancellation only tells the core to stop, and what the core then says is what the caller gets.
+ */
+internal suspend fun <T> awaitOutcome(call: suspend (CoreCancel?) -> T): T {
+    val job = currentCoroutineContext()[Job] ?: return awaitNative { call(null) }
+    job.ensureActive()
+    val cancel = native { CoreCancel() }
+    // A child hears of cancellation at once, where the job's own handlers would wait for this call.
+    val watcher = Job(job)
+    watcher.invokeOnCompletion { cause -> if (cause != null) cancel.cancel() }
+    try {
+        return withContext(NonCancellable) { awaitNative { call(cancel) } }
+    } catch (error: Error) {
+        // A write that was applied is not pending, so this error is all that tells of it.
+        if (error.kind == ErrorKind.CANCELLED && error.outcome != Outcome.APPLIED) job.ensureActive()
+        throw error
+    } finally {
+        // Once cancelled, the handler may still be using the handle, which is then left to the collector.
+        if (watcher.complete()) cancel.destroy()
+    }
+}
+
+/**
+ * Runs the application's code for the core. Whatever it throws must become a result, or the call
+ * would wait in vain. Only the class is reported, since a message may hold a secret.
+ */
+internal inline fun <T> hosted(what: String, call: () -> T): T = try {
+    call()
+} catch (failure: CoreHostFailure) {
+    throw failure
+} catch (thrown: Throwable) {
+    log.log(Level.FINE, "$what failed", thrown)
+    throw CoreHostFailure.Broken("$what threw ${thrown.javaClass.name}")
+}
+
+/** Runs a listener, whose failure must not change the call. */
+internal inline fun observed(what: String, call: () -> Unit) {
+    try {
+        call()
+    } catch (thrown: Throwable) {
+        log.log(Level.WARNING, "$what failed", thrown)
+    }
+}

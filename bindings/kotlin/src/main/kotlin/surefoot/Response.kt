@@ -1,0 +1,67 @@
+package surefoot
+
+import kotlinx.serialization.json.JsonElement
+import kotlinx.serialization.json.JsonNull
+import kotlinx.serialization.json.JsonObject
+import surefoot.ffi.CoreReply
+import kotlin.coroutines.AbstractCoroutineContextElement
+import kotlin.coroutines.CoroutineContext
+
+/** A successful reply. */
+open class Response internal constructor(internal val core: CoreReply) {
+    val status: Int get() = native { core.status() }.toInt()
+    val headers: Headers by lazy { Headers(native { core.headers() }.map { it.name to it.value }) }
+    val meta: Meta by lazy { metaOf(Record(native { core.meta() })) }
+
+    /** Empty for a stream or a download. */
+    val body: ByteArray by lazy { native { core.body() } }
+
+    fun text(): String = body.decodeToString()
+
+    fun json(): JsonElement = decode(Codecs.json)
+
+    /** The body as one of the API's types, as in `decode(Payment)`. */
+    fun <T> decode(type: Codec<T>): T = core.decode(body, type)
+
+    override fun toString(): String = "Response(status=$status)"
+}
+
+/** What a method returned, with the reply that it came from. */
+class TypedResponse<out T> internal constructor(core: CoreReply, val value: T) : Response(core)
+
+/** Where a call inside `withResponse` leaves its reply. */
+internal class Capture : AbstractCoroutineContextElement(Capture) {
+    @Volatile var reply: CoreReply? = null
+
+    companion object : CoroutineContext.Key<Capture>
+}
+
+/** Decodes this reply's body, or a part of it. */
+internal fun <T> CoreReply.decode(data: ByteArray, type: Codec<T>): T {
+    if (data.all { it.toInt().toChar().isWhitespace() }) {
+        // A success without a body is still a success, if the type can do without one.
+        for (nothing in listOf(JsonNull, JsonObject(emptyMap()))) {
+            try {
+                return type.read(nothing, Misfits())
+            } catch (_: Misfit) {
+                continue
+            }
+        }
+    }
+    return decode(parse(data) ?: throw undecodableError("the reply is not JSON"), type)
+}
+
+internal fun <T> CoreReply.decode(json: JsonElement, type: Codec<T>): T {
+    val misfits = Misfits()
+    val value = try {
+        type.read(json, misfits)
+    } catch (misfit: Misfit) {
+        throw undecodableError("the reply does not fit its schema ${misfit.message}")
+    } catch (_: StackOverflowError) {
+        throw undecodableError("the reply is nested too deeply")
+    }
+    misfits.all.forEach { native { misfit(it.path, it.reason) } }
+    return value
+}
+
+private fun CoreReply.undecodableError(reason: String): Error = errorOf(native { undecodable(reason) })

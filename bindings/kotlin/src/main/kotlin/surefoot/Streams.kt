@@ -1,0 +1,78 @@
+package surefoot
+
+import kotlinx.coroutines.flow.Flow
+import kotlinx.coroutines.flow.FlowCollector
+import kotlinx.coroutines.flow.flow
+import surefoot.ffi.CoreItem
+import surefoot.ffi.CoreSequence
+import java.io.File
+import java.util.concurrent.atomic.AtomicBoolean
+
+/**
+ * A reply that is still arriving. It can be read once, since reading again could repeat a write.
+ * Nothing is read ahead, and its connection closes when reading stops for any reason.
+ */
+sealed class OpenReply<out T> :
+    Flow<T>,
+    AutoCloseable {
+    internal abstract val core: CoreSequence
+    private val isTaken = AtomicBoolean()
+
+    /** The reply's status and headers. */
+    val response: Response by lazy { Response(checkNotNull(native { core.reply() })) }
+
+    /** Closes the connection. Whoever is waiting for more sees the end. */
+    override fun close() {
+        native { core.stop() }
+    }
+
+    internal inline fun <R> consume(read: () -> R): R {
+        take()
+        return use { read() }
+    }
+
+    internal fun take() {
+        check(!isTaken.getAndSet(true)) { "this reply has already been read; make the call again for another" }
+    }
+
+    internal fun <R> parts(read: (CoreItem) -> R): Flow<R> = flow {
+        consume {
+            while (true) {
+                val part = awaitNative { core.next(null) } ?: break
+                emit(part.reply.use { read(part) })
+            }
+        }
+    }
+}
+
+/** The data of a stream's events. */
+class EventStream<out T> internal constructor(override val core: CoreSequence, private val read: (CoreItem) -> T) :
+    OpenReply<T>() {
+    /** Text to store, with which `Options(startAt = …)` goes on after the last event that was read. */
+    val cursor: String? get() = native { core.cursor() }
+
+    /** The events with their names and ids. */
+    fun events(): Flow<StreamEvent<T>> = parts { part ->
+        Record(part.info).run { StreamEvent(read(part), text("name").orEmpty(), text("id")) }
+    }
+
+    override suspend fun collect(collector: FlowCollector<T>): Unit = parts(read).collect(collector)
+}
+
+data class StreamEvent<out T>(
+    val data: T,
+    /** The event's type, which is `message` unless the server gives another. */
+    val name: String,
+    val id: String?,
+)
+
+/** The pieces of a file. */
+class Download internal constructor(override val core: CoreSequence) : OpenReply<ByteArray>() {
+    /** Writes it to a file, which appears only when it is whole. Returns its length. */
+    suspend fun save(file: File): Long = consume { awaitNative { core.save(file.absolutePath, null) } }
+
+    /** The whole of it, up to the limit on a buffered reply. */
+    suspend fun bytes(): ByteArray = consume { awaitNative { core.bytes(null) } }
+
+    override suspend fun collect(collector: FlowCollector<ByteArray>): Unit = parts { it.data }.collect(collector)
+}

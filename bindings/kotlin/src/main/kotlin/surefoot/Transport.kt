@@ -1,0 +1,89 @@
+package surefoot
+
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.isActive
+import kotlinx.coroutines.runBlocking
+import surefoot.ffi.CoreHeader
+import surefoot.ffi.CoreHostFailure
+import surefoot.ffi.CoreRequest
+import surefoot.ffi.CoreRequestBody
+import surefoot.ffi.CoreResponse
+import surefoot.ffi.CoreTransport
+import java.io.IOException
+import java.io.InputStream
+import java.io.OutputStream
+
+/**
+ * The application's own HTTP client, for pinning, proxies or interceptors.
+ *
+ * It makes one exchange. It must not retry, follow redirects, or time out except while connecting.
+ */
+interface Transport {
+    /**
+     * Returns once the reply's headers have arrived. It is cancelled if the call gives up.
+     *
+     * Whatever it throws means that the request may have been sent, except for a [NotSentException].
+     */
+    suspend fun send(request: HttpRequest): HttpResponse
+
+    /** Whether something below may send a request a second time unseen. */
+    val mayResend: Boolean get() = true
+}
+
+/** Says that no byte of the request left. Throw it only when that is certain. */
+class NotSentException(
+    cause: Throwable,
+    /** A certificate was refused, so trying again will not help. */
+    val isCertificate: Boolean = false,
+) : IOException(cause)
+
+class HttpRequest internal constructor(private val core: CoreRequest) {
+    val method: String get() = core.method
+
+    /** Absolute and encoded. Its query may hold a credential. */
+    val url: String get() = core.url
+    val headers: Headers = Headers(core.headers.map { it.name to it.value })
+
+    /** Zero when there is no body, and null when its length is not known. */
+    val contentLength: Long? = when (val body = core.body) {
+        is CoreRequestBody.Whole -> body.bytes.size.toLong()
+        is CoreRequestBody.Streamed -> body.length
+    }
+
+    /** Writes the body. It blocks, and may be called once. If it throws, leave the request unfinished. */
+    fun writeBody(output: OutputStream) {
+        when (val body = core.body) {
+            is CoreRequestBody.Whole -> output.write(body.bytes)
+
+            is CoreRequestBody.Streamed -> try {
+                runBlocking { while (true) output.write(body.upload.read() ?: break) }
+            } catch (failure: CoreHostFailure) {
+                throw IOException("the upload could not be read", failure)
+            }
+        }
+    }
+}
+
+class HttpResponse(
+    val status: Int,
+    val headers: Iterable<Pair<String, String>>,
+    /** Decompressed. The runtime reads it on `Dispatchers.IO`, and closes it. */
+    val body: InputStream,
+    /** Ends the exchange from another thread, when the rest of the body is not wanted. */
+    val abandon: () -> Unit,
+)
+
+internal class HostedTransport(private val transport: Transport) : CoreTransport {
+    override suspend fun send(request: CoreRequest): CoreResponse = hosted("the transport") {
+        val response = try {
+            transport.send(HttpRequest(request))
+        } catch (unsent: NotSentException) {
+            val reason = "the transport could not connect (${unsent.cause?.javaClass?.name})"
+            throw if (unsent.isCertificate) CoreHostFailure.Certificate(reason) else CoreHostFailure.NotSent(reason)
+        }
+        val body = StreamReader("reading the reply", lazyOf(response.body), response.abandon)
+        // The core has given up, and will not see this reply to close it.
+        if (!currentCoroutineContext().isActive) body.finish()
+        CoreResponse(response.status.toUShort(), response.headers.map { CoreHeader(it.first, it.second) }, body)
+    }
+}

@@ -1,0 +1,148 @@
+import kotlinx.coroutines.CancellationException
+import kotlinx.coroutines.CompletableDeferred
+import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.TimeoutCancellationException
+import kotlinx.coroutines.asCoroutineDispatcher
+import kotlinx.coroutines.async
+import kotlinx.coroutines.awaitAll
+import kotlinx.coroutines.cancel
+import kotlinx.coroutines.cancelAndJoin
+import kotlinx.coroutines.flow.first
+import kotlinx.coroutines.launch
+import kotlinx.coroutines.runBlocking
+import kotlinx.coroutines.withContext
+import kotlinx.coroutines.withTimeout
+import payments.CallCancelledError
+import payments.Client
+import payments.HttpRequest
+import payments.HttpResponse
+import payments.Mock
+import payments.MockReply
+import payments.Outcome
+import payments.Settings
+import payments.Transport
+import payments.types.Card
+import payments.types.Payment
+import java.io.InputStream
+import java.util.concurrent.CountDownLatch
+import java.util.concurrent.Executors
+import kotlin.coroutines.Continuation
+import kotlin.coroutines.EmptyCoroutineContext
+import kotlin.coroutines.startCoroutine
+import kotlin.test.Test
+import kotlin.test.assertEquals
+import kotlin.test.assertFailsWith
+import kotlin.test.assertIs
+import kotlin.test.assertNull
+import kotlin.time.Duration.Companion.milliseconds
+
+class CoroutinesTest {
+    @Test
+    fun `cancelling a write that was sent leaves its intent pending`() = test {
+        Sandbox("""{"reply_delay_ms":600000}""").use { sandbox ->
+            val client = sandbox.client()
+            var thrown: Throwable? = null
+            val paying = launch { thrown = runCatching { client.payments.create(900, "usd") }.exceptionOrNull() }
+            eventually { sandbox.payments.isNotEmpty() }
+            paying.cancelAndJoin()
+            assertIs<CancellationException>(thrown)
+
+            sandbox.configure("""{"reply_delay_ms":0}""")
+            val payment = client.resume(client.pending().single()).decode(Payment)
+            assertEquals(listOf(payment.id), sandbox.payments.map { it.text("id") })
+            assertEquals(emptyList(), client.pending())
+        }
+    }
+
+    @Test
+    fun `a write that is cancelled after it succeeded still returns its result`() = test {
+        val isHeld = CountDownLatch(1)
+        val mock = Mock().on("POST", "/cards", MockReply.json(Card("card_1", "4242"), 201))
+        val client = Client(token = "t", settings = Settings(mock = mock, onEvent = { isHeld.await() }))
+        Executors.newSingleThreadExecutor().asCoroutineDispatcher().use { oneThread ->
+            var card: Card? = null
+            val saving = launch(oneThread) { card = client.withResponse { cards.create("4242", "123") }.value }
+            // This holds the only thread, so the caller cannot see its reply before it is cancelled.
+            withContext(oneThread) {
+                isHeld.countDown()
+                while (mock.requests.isEmpty()) Thread.sleep(1)
+                // The core has one thread too, and so has ended that call once it answers another.
+                runBlocking { client.pending() }
+                assertNull(card)
+                saving.cancel()
+            }
+            saving.join()
+            assertEquals("card_1", card?.id)
+        }
+    }
+
+    @Test
+    fun `a write that is cancelled while its reply arrives says that it was applied`() = test {
+        val isReading = Job()
+        val body = object : InputStream() {
+            override fun read(): Int {
+                isReading.complete()
+                Thread.sleep(600_000)
+                return -1
+            }
+        }
+        val slow = object : Transport {
+            override suspend fun send(request: HttpRequest) = HttpResponse(201, emptyList(), body) {}
+        }
+        val client = surefoot.Client("http://127.0.0.1:9", "standard", settings = Settings(transport = slow))
+        var thrown: Throwable? = null
+        val writing = launch { thrown = runCatching { client.request("POST", "/") }.exceptionOrNull() }
+        isReading.join()
+        writing.cancelAndJoin()
+        assertEquals(Outcome.APPLIED, assertIs<CallCancelledError>(thrown).outcome)
+    }
+
+    @Test
+    fun `a coroutine that is already cancelled sends nothing, and a timeout is its own exception`() = test {
+        Server { Thread.sleep(600_000) }.use { server ->
+            val client = surefoot.Client(server.url, "standard")
+            launch {
+                cancel()
+                client.request("POST", "/early")
+            }.join()
+            assertFailsWith<TimeoutCancellationException> {
+                withTimeout(200.milliseconds) { client.request("GET", "/") }
+            }
+            assertEquals(emptyList(), server.seen.filter { it.method == "POST" })
+        }
+    }
+
+    @Test
+    fun `leaving a stream closes its connection`() = test {
+        val hungUp = Job()
+        Server { streamForever("data: tick\n\n").also { hungUp.complete() } }.use { server ->
+            assertEquals("tick", operations.Client(baseUrl = server.url, token = "t").ticks.get().first())
+            hungUp.join()
+        }
+    }
+
+    @Test
+    fun `a coroutine with no dispatcher never goes on in the thread of the core`() = test {
+        Server { reply("{}") }.use { server ->
+            val client = surefoot.Client(server.url, "plain")
+            // In that thread, the inner call would never end.
+            val nested =
+                suspend { client.request("GET", "/").status + runBlocking { client.request("GET", "/").status } }
+            val bare = CompletableDeferred<Result<Int>>()
+            nested.startCoroutine(Continuation(EmptyCoroutineContext) { bare.complete(it) })
+            assertEquals(400, bare.await().getOrThrow())
+            assertEquals(400, withContext(Dispatchers.Unconfined) { nested() })
+        }
+    }
+
+    @Test
+    fun `many coroutines share a client`() = test {
+        Sandbox().use { sandbox ->
+            val client = sandbox.client()
+            val amounts = (1L..200).map { async { client.payments.create(it, "usd").amount } }.awaitAll()
+            assertEquals((1L..200).toList(), amounts)
+            assertEquals(amounts, sandbox.payments.map { it.text("amount").toLong() }.sorted())
+        }
+    }
+}

@@ -1,0 +1,41 @@
+import org.junit.jupiter.api.DynamicTest
+import org.junit.jupiter.api.TestFactory
+import java.io.File
+import kotlin.test.Test
+import kotlin.test.assertContains
+import kotlin.test.assertEquals
+import kotlin.test.assertTrue
+
+class ManualTest {
+    @TestFactory
+    fun `the samples of the manual run`(): List<DynamicTest> {
+        assertTrue(manual.SAMPLES.isNotEmpty())
+        return manual.SAMPLES.map { (name, sample) ->
+            DynamicTest.dynamicTest(name) { Sandbox().use { test { sample(it.client(), it.url, it.token) } } }
+        }
+    }
+
+    @Test
+    fun `the example pays once and ends by itself`() {
+        Sandbox().use { sandbox ->
+            val printed =
+                execute(JAVA, "-classpath", System.getProperty("java.class.path"), "PayKt", sandbox.url, sandbox.token)
+            assertContains(printed, "paid 2500 usd as ${sandbox.payments.single().text("id")}")
+            assertContains(printed, "declined: NOT_APPLIED")
+        }
+    }
+
+    @Test
+    fun `an SDK exports every public class of the runtime`() {
+        val declaration = Regex("""(?m)^(?:(?:abstract|data|enum|fun|open|sealed) )?(?:class|interface|object) (\w+)""")
+        val sources = File(CHECKOUT, "bindings/kotlin/src/main/kotlin/surefoot").listFiles()!!.filter { it.isFile }
+        val public = sources.flatMap { declaration.findAll(it.readText()) }.map { it.groupValues[1] }
+        val exported = File(CHECKOUT, "generator/src/emit/kotlin/exports.txt").readText().trim().split(Regex("\\s+"))
+        assertEquals(
+            public.toSet() - setOf("BaseClient", "Client", "Error", "Facts"),
+            exported.map {
+                it.substringBefore('<')
+            }.toSet(),
+        )
+    }
+}

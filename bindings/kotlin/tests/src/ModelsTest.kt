@@ -1,0 +1,159 @@
+import conformance.types.Circle
+import conformance.types.Colour
+import conformance.types.Shape
+import conformance.types.Thing
+import kotlinx.serialization.SerializationException
+import kotlinx.serialization.json.Json
+import kotlinx.serialization.json.JsonPrimitive
+import org.example.awkward.types.StringValue
+import org.example.awkward.types.Unrecognised
+import org.example.awkward.types.Variant
+import shapes.Client
+import shapes.Codec
+import shapes.Codecs
+import shapes.DateTime
+import shapes.DecodeError
+import shapes.Extra
+import shapes.InvalidInputError
+import shapes.Options
+import shapes.Settings
+import shapes.Upload
+import shapes.types.Cat
+import shapes.types.Everything
+import shapes.types.Limit
+import shapes.types.Login
+import shapes.types.Size
+import shapes.types.Update
+import java.time.OffsetDateTime
+import kotlin.test.Test
+import kotlin.test.assertContains
+import kotlin.test.assertEquals
+import kotlin.test.assertFailsWith
+import kotlin.test.assertFalse
+import kotlin.test.assertIs
+import kotlin.test.assertNull
+import kotlin.test.assertTrue
+
+class ModelsTest {
+    /** Decodes JSON that must be written back as it came, and returns it with the paths of its misfits. */
+    private fun <T> kept(type: Codec<T>, text: String): Pair<T, List<String>> {
+        val misfits = mutableListOf<String>()
+        val value = type.fromJson(json(text)) { path, _ -> misfits += path }
+        assertEquals(json(text), type.toJson(value))
+        return value to misfits
+    }
+
+    @Test
+    fun `unknown fields, members and variants are kept`() {
+        val (thing, misfits) = kept(Thing, """{"id":"t","colour":"teal","shape":{"type":"star"},"new":[1.10]}""")
+        assertEquals(Colour("teal") to json("[1.10]"), thing.colour to thing.extra["new"])
+        assertIs<Shape.Unrecognised>(thing.shape)
+        assertEquals(emptyList(), misfits)
+        assertEquals(Circle(radius = 2), kept(Shape, """{"type":"circle","radius":2}""").first)
+    }
+
+    @Test
+    fun `an optional value that does not fit reads as absent, and a required one fails with its path`() {
+        val text = """{"id":"t","count":"7","parts":[{"id":"p","shape":{"type":"circle"}}]}"""
+        val (thing, misfits) = kept(Thing, text)
+        assertEquals(listOf("/count", "/parts/0/shape/radius"), misfits)
+        assertNull(thing.count)
+        assertEquals(JsonPrimitive(8), thing.copy(count = 8).toJson()["count"])
+        val error = assertFailsWith<SerializationException> { Codecs.list(Thing).fromJson(json("[{}]")) }
+        assertContains(error.message!!, "/0/id")
+    }
+
+    @Test
+    fun `a misfit is an event, and in strict mode an error`() = test {
+        Server { reply("""{"kind":"cat","id":1,"name":"Tom","lives":"nine"}""") }.use { server ->
+            val paths = mutableListOf<String>()
+            val settings = Settings(onEvent = { if (it.type == "misfit") paths += it.details.text("path") })
+            val client = Client("t", server.url, settings = settings)
+            assertNull(assertIs<Cat>(client.pets.get(1)).lives)
+            assertEquals(listOf("/lives"), paths)
+            assertFailsWith<DecodeError> { client.pets.get(1, options = Options(strict = true)) }
+        }
+    }
+
+    @Test
+    fun `no number is rounded`() {
+        val text = """{"day":"2030-01-31","moment":"2030-01-31T09:30:00.50+01:00","bytes":"AQI=",
+            "big":123456789012345678901234,"exact":0.10000000000000000000001,"ratio":9007199254740993,"level":-1,
+            "limit":"unlimited","tree":["a",["b",[]]],"counts":{"total":9007199254740993,"red":1},"any":{"a":[null]},
+            "labels":{"a":"b"},"grid":[[1,null]],"maybe":null,"version":2}"""
+        val (all, misfits) = kept(Everything, text)
+        assertEquals(listOf("/ratio"), misfits)
+        assertEquals("0.10000000000000000000001".toBigDecimal() to 9007199254740993, all.exact to all.counts.total)
+        assertEquals(Limit.UnlimitedValue to listOf<Byte>(1, 2), all.limit to all.bytes.toByteArray().toList())
+        assertEquals(json(text), json(Json.encodeToString(all)))
+        assertEquals(all, Json.decodeFromString<Everything>(text))
+        assertEquals(JsonPrimitive(0.5), all.copy(ratio = 0.5).toJson()["ratio"])
+        assertEquals(emptyList(), kept(Thing, """{"id":"t","weight":0.10000000000000001}""").second)
+        assertEquals(listOf("/count"), kept(Thing, """{"id":"t","count":1e999999999}""").second)
+    }
+
+    @Test
+    fun `null is sent only when it is asked for, and is told from absence`() = test {
+        Server { reply("", 204) }.use { server ->
+            val pets = Client("t", server.url).pets
+            assertNull(pets.update(1))
+            pets.update(1, name = null, size = Size.LARGE)
+            pets.update(1, extra = Extra.nulls(Update::name) + Extra("tenant_field" to listOf(1)))
+            assertFailsWith<InvalidInputError> { pets.update(1, extra = Extra.nulls(Login::user)) }
+            val sent = listOf("", """{"size":"large"}""", """{"name":null,"tenant_field":[1]}""")
+            assertEquals(sent, server.seen.map { it.body })
+        }
+        assertTrue(kept(Update, """{"name":null}""").first.isNull(Update::name))
+        assertFalse(kept(Update, "{}").first.isNull(Update::name))
+    }
+
+    @Test
+    fun `arguments reach their places`() = test {
+        Server { reply("""{"kind":"dog","name":"Rex"}""") }.use { server ->
+            val client = Client("t", server.url)
+            val since = DateTime(OffsetDateTime.parse("2030-01-31T09:30Z"))
+            client.pets.get(7, sizes = listOf(Size.SMALL), since = since, weight = 2.0, limit = Limit.IntegerValue(3))
+            client.pets.photos.add(listOf(Upload("one".toByteArray(), "a.png"), Upload("two".toByteArray())), "hi")
+            client.login(user = "u", password = "p q")
+            val (get, photos, login) = server.seen
+            assertEquals("/pets/7?sizes=small&since=2030-01-31T09%3A30%3A00Z&weight=2&limit=3", get.target)
+            assertEquals("pets=v2", get.header("x-beta"))
+            listOf("filename=\"a.png\"", "\r\none\r\n", "\r\ntwo\r\n", "\r\nhi\r\n").forEach {
+                assertContains(photos.body, it)
+            }
+            assertEquals("user=u&password=p q", java.net.URLDecoder.decode(login.body, "UTF-8"))
+        }
+    }
+
+    @Test
+    fun `printing hides secrets`() {
+        val login = Login("ann", "s3cret", Extra("pin" to "s3cret"))
+        assertEquals("Login(user=ann, password=<hidden>, Extra(pin))", login.toString())
+        assertFalse("s3cret" in Options(headers = mapOf("x-key" to "s3cret")).toString())
+    }
+
+    @Test
+    fun `the variant that declares most is chosen, whatever things are called`() {
+        assertIs<Unrecognised>(kept(Variant, """{"d":"1"}""").first)
+        assertIs<StringValue>(kept(Variant, """{"d":"1","e":"2"}""").first)
+        assertEquals(Variant.StringValue_("s"), kept(Variant, "\"s\"").first)
+        val nulls = Extra.nulls(org.example.awkward.types.Model::grosse, org.example.awkward.types.Model::into)
+        val model = org.example.awkward.types.Model("c", DateTime("now"), extra = nulls)
+        val sent = """{"class":"c","quote":"\"${'$'}x\\\n\u202e","when":"now","into":null,"gr\u00f6\u00dfe\n":null}"""
+        assertEquals(json(sent), model.toJson())
+    }
+
+    @Test
+    fun `an API that passes the limits of the JVM loses nothing`() = test {
+        val fields = (0 until 300).joinToString(",", "{", "}") { """"f$it":$it""" }
+        Server { reply(body) }.use { server ->
+            val sent = crowded.types.Wide.fromJson(json(fields))
+            val echoed = crowded.Client(
+                baseUrl = server.url,
+            ).wide.set(sent, p0 = 1, options = Options(query = mapOf("p259" to 2)))
+            assertEquals(listOf(0L, 99L, 299L), listOf(echoed.f0, echoed.f99, echoed.f299))
+            assertEquals("/wide?p0=1&p259=2" to json(fields), server.seen.single().run { target to json(body) })
+        }
+        assertEquals(listOf("m0", "m4999"), listOf(crowded.types.Many.M0.value, crowded.types.Many.M4999.value))
+    }
+}

@@ -1,0 +1,90 @@
+import kotlinx.coroutines.Job
+import kotlinx.coroutines.cancelAndJoin
+import kotlinx.coroutines.flow.first
+import kotlinx.coroutines.launch
+import okhttp3.Interceptor
+import payments.ConnectionFailedError
+import payments.HttpRequest
+import payments.Options
+import payments.Outcome
+import payments.Retry
+import payments.Settings
+import payments.Transport
+import payments.UnknownOutcomeError
+import payments.Upload
+import surefoot.Client
+import java.net.UnknownHostException
+import java.util.concurrent.atomic.AtomicInteger
+import kotlin.random.Random
+import kotlin.test.Test
+import kotlin.test.assertContentEquals
+import kotlin.test.assertEquals
+import kotlin.test.assertFailsWith
+
+class TransportTest {
+    private val exchanges = AtomicInteger()
+    private val counting = Interceptor { chain -> exchanges.incrementAndGet().let { chain.proceed(chain.request()) } }
+    private val okHttp = Settings(transport = OkHttpTransport(DIRECT.newBuilder().addInterceptor(counting).build()))
+
+    @Test
+    fun `OkHttp carries retries, uploads and downloads`() = test {
+        Sandbox("""{"lose_replies":1}""").use { sandbox ->
+            val client = sandbox.client(settings = okHttp)
+            assertEquals(2, client.withResponse { payments.create(2500, "usd") }.meta.attempts)
+            assertEquals(1, sandbox.payments.size)
+
+            val bytes = Random(7).nextBytes(300_000)
+            val stored = client.files.uploadRaw(Upload(bytes.inputStream()))
+            assertContentEquals(bytes, client.files.download(stored.id).bytes())
+            assertEquals(5, exchanges.get(), "discovery, two attempts, the upload and the download")
+        }
+    }
+
+    @Test
+    fun `OkHttp does not repeat an unprotected write, even where it would by itself`() = test {
+        Server {
+            when (target) {
+                "/warm" -> reply("{}")
+                "/busy" -> reply("{}", 503, "Retry-After" to "0")
+            }
+        }.use { server ->
+            val client = Client(server.url, "plain", settings = okHttp)
+            for (path in listOf("/dropped", "/busy")) {
+                client.request("GET", "/warm")
+                assertFailsWith<UnknownOutcomeError> { client.request("POST", path, json = mapOf("n" to 1)) }
+            }
+            assertEquals(listOf("/dropped", "/busy"), server.seen.filter { it.method == "POST" }.map { it.target })
+        }
+    }
+
+    @Test
+    fun `a request that never left was not applied, and any other failure is in doubt`() = test {
+        val offline = OkHttpTransport(DIRECT.newBuilder().dns { throw UnknownHostException() }.build())
+        val broken = object : Transport {
+            override suspend fun send(request: HttpRequest) = TODO()
+        }
+        suspend fun post(transport: Transport) =
+            Client("http://localhost:9", "plain", settings = Settings(transport = transport))
+                .request("POST", "/", options = Options(retry = Retry(maxAttempts = 1)))
+        assertEquals(Outcome.NOT_APPLIED, assertFailsWith<ConnectionFailedError> { post(offline) }.outcome)
+        assertFailsWith<UnknownOutcomeError> { post(broken) }
+    }
+
+    @Test
+    fun `cancelling a call or leaving a stream ends the exchange in OkHttp`() = test {
+        val hungUp = Job()
+        Server {
+            if (method == "POST") Thread.sleep(600_000) else streamForever("data: tick\n\n").also { hungUp.complete() }
+        }.use { server ->
+            val client = operations.Client(baseUrl = server.url, token = "t", settings = okHttp)
+            val writing = launch { client.request("POST", "/") }
+            eventually { server.seen.isNotEmpty() }
+            writing.cancelAndJoin()
+            assertEquals(1, client.pending().size)
+            eventually { DIRECT.dispatcher.runningCallsCount() == 0 }
+
+            assertEquals("tick", client.ticks.get().first())
+            hungUp.join()
+        }
+    }
+}

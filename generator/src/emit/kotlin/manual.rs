@@ -1,0 +1,124 @@
+//! What the manual says of Kotlin.
+
+use super::scope::Scope;
+use super::{Context, project, resources, sample};
+use crate::emit::facts::Kind;
+use crate::emit::layout::Code;
+use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::naming;
+use crate::model::{Operation, Reply};
+
+const GUIDE: &str = "\
+## Calls
+
+A method takes its parameters and its body's fields as named arguments, or else a whole `body`. An
+optional one that is null is not sent.
+
+| To | Write |
+|---|---|
+| give a write your own key | `options = Options(idempotencyKey = order.id)` |
+| limit the whole call, retries included | `options = Options(deadline = 5.seconds)` |
+| change options for several calls | `client.withOptions(Options(…))` |
+| send null, to clear a field | `extra = Extra.nulls(Body::field)` |
+| get the status, headers and raw body too | `client.withResponse { … }` around the call |
+| read a listing by pages | `.pages()`, where collecting it gives the items of them all |
+| test your code with no server | `settings = Settings(mock = Mock())` |
+
+## Errors
+
+Failed calls are retried where that is safe. `error.outcome` then says whether a write happened:
+`NOT_APPLIED`, `APPLIED` or `UNKNOWN`. The last is always an `UnknownOutcomeError`. After it, do
+not make the call again. Hand `error.intent` to `client.resume`, which sends the same key and
+bytes, now or after a restart. A write that was in doubt when its coroutine was cancelled is in
+`client.pending()`.
+
+`error.code` is the server's code, and `error.decode(SomeType)` reads the body of its reply.
+
+## Changes to the API
+
+Fields that this version does not know are kept in `extra`. An enum can hold any value, and an
+unknown variant of a union is its `Unrecognised`. All are written back unchanged.";
+
+pub struct Kotlin<'a>(pub &'a Context<'a>);
+
+impl Manual for Kotlin<'_> {
+    const FENCE: &'static str = "kotlin";
+
+    fn about(&self, title: &str) -> String {
+        format!("A Kotlin client for {title}.")
+    }
+
+    fn installation(&self) -> String {
+        let (group, artifact, version) = project::coordinates(self.0);
+        let runtime = match self.0.is_bundled() {
+            true => String::new(),
+            false => format!("{}PATH/TO/SUREFOOT/JAR\n", project::INSTALL_JAR),
+        };
+        format!(
+            "```sh\n{runtime}mvn --file PATH/TO/THIS/FOLDER install\n```\n\n\
+             Then depend on it, with Maven:\n\n```xml\n<dependency>\n  <groupId>{group}</groupId>\n  \
+             <artifactId>{artifact}</artifactId>\n  <version>{version}</version>\n</dependency>\n```\n\n\
+             or with Gradle, and `mavenLocal()` among the repositories:\n\n\
+             ```kts\nimplementation(\"{group}:{artifact}:{version}\")\n```"
+        )
+    }
+
+    fn program(&self, operation: &Operation, setup: Setup) -> String {
+        let context = self.0;
+        let (mut scope, mut code) = (Scope::new(context, ".examples"), Code::default());
+        let mut settings = Vec::new();
+        settings.extend(setup.base_url.then(|| "baseUrl = System.getenv(\"API_URL\")".to_owned()));
+        settings.extend(setup.credential.map(|credential| match credential {
+            Credential::Token => "token = System.getenv(\"API_TOKEN\")".to_owned(),
+            Credential::Basic => format!(
+                "credential = {}.basic(\"user\", System.getenv(\"API_PASSWORD\"))",
+                scope.runtime("Credential")
+            ),
+        }));
+        let client = scope.import_plainly(&context.package, &context.client);
+        code.open("suspend fun main() {");
+        code.list(&format!("{client}("), settings, ").use { client ->");
+        code.indent();
+        example(&mut code, &mut scope, operation);
+        code.close("}");
+        code.close("}");
+        scope.imports() + &code.finish()
+    }
+
+    fn guide(&self) -> String {
+        GUIDE.into()
+    }
+
+    fn setting(&self) -> String {
+        format!(
+            "Each example runs in a `suspend` function that is given a `client` of the class \
+             `{0}.{1}`. Models are in `{0}.types`, and the SDK's other classes in `{0}`.",
+            self.0.package, self.0.client
+        )
+    }
+
+    fn path(&self, operation: &Operation) -> String {
+        naming::method_path(operation, resources::member_name).replace('`', "")
+    }
+
+    fn example(&self, code: &mut Code, operation: &Operation) {
+        example(code, &mut Scope::new(self.0, ".examples"), operation);
+    }
+}
+
+fn example(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation) {
+    let (binding, rest) = match Kind::of(operation) {
+        Kind::Value if operation.reply == Reply::Empty => ("", String::new()),
+        Kind::Value => ("val reply = ", "println(reply)".into()),
+        Kind::Listing => ("val items = ", "items.collect { println(it) }".into()),
+        Kind::Stream => ("val events = ", "events.collect { println(it) }".into()),
+        Kind::Download => (
+            "val download = ",
+            format!("download.save({}(\"file.bin\"))", scope.import("java.io", "File")),
+        ),
+        Kind::LongRunning => ("val handle = ", "println(handle.await())".into()),
+        Kind::Batch => ("val batch = ", "batch.forEach { println(it.value ?: it.error) }".into()),
+    };
+    code.expr(binding, &sample::call(scope, operation), "");
+    code.lines(&rest);
+}

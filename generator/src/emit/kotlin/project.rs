@@ -1,0 +1,171 @@
+//! `pom.xml`, the place for hand-written code, and how to install the SDK.
+
+use std::fs;
+
+use super::scope::path;
+use super::{Context, syntax};
+use crate::emit::layout::Code;
+use crate::emit::naming::is_among;
+use crate::emit::{Target, paths};
+use crate::model::Model;
+use crate::output::{File, GenerateError, NOTICE, Owner};
+
+/// What hand-written code depends on, one `group:artifact:version` a line.
+const DEPENDENCIES: &str = "dependencies.txt";
+
+/// A bundled runtime's own dependencies. They are those of `bindings/kotlin/pom.xml`.
+const RUNTIME_NEEDS: [&str; 3] = [
+    "org.jetbrains.kotlinx:kotlinx-coroutines-core-jvm:1.11.0",
+    "org.jetbrains.kotlinx:kotlinx-serialization-json-jvm:1.13.0",
+    "net.java.dev.jna:jna:5.19.1",
+];
+
+/// The plugin that Maven 3.8 would choose does not read the `pom.xml` inside a jar.
+pub const INSTALL_JAR: &str =
+    "mvn org.apache.maven.plugins:maven-install-plugin:3.1.4:install-file -Dfile=";
+
+const STYLE: &str = "\
+root = true
+
+[*.kt]
+ktlint_code_style = intellij_idea
+# The API decides what things are called, and so how long a line is.
+max_line_length = off
+ktlint_standard_class-naming = disabled
+ktlint_standard_filename = disabled
+ktlint_standard_function-naming = disabled
+ktlint_standard_property-naming = disabled
+";
+
+const CUSTOM: &str = "\
+/*
+ * Hand-written additions to the SDK. Generating it again touches no file that it did not write, and
+ * never this one. What is public here is part of the SDK, and an extension function adds a method
+ * to a resource or to the client.
+ *
+ * List the libraries that this code needs in `dependencies.txt`, beside `pom.xml`, one
+ * `group:artifact:version` a line, and generate again.
+ */
+";
+
+pub fn package(model: &Model) -> String {
+    let name = model.package.name.replace(['-', '_'], "").to_ascii_lowercase();
+    match &model.package.group {
+        Some(group) if group.rsplit('.').next() == Some(&name) => group.clone(),
+        Some(group) => format!("{group}.{name}"),
+        None => name,
+    }
+}
+
+/// Maven's group, artifact and version.
+pub fn coordinates<'a>(context: &'a Context<'_>) -> (&'a str, &'a str, &'a str) {
+    let package = &context.model.package;
+    (package.group.as_ref().unwrap_or(&context.package), &package.name, &package.version)
+}
+
+pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
+    let package = &context.package;
+    let root = package.split('.').next().unwrap_or_default();
+    if package.split('.').any(syntax::is_keyword) || is_among(root, "java kotlin kotlinx surefoot")
+    {
+        return Err(GenerateError::PackageName { name: package.clone(), language: "Kotlin" });
+    }
+    let name = if context.client.eq_ignore_ascii_case("Custom") { "Custom_" } else { "Custom" };
+    let text = format!(
+        "{CUSTOM}\n@file:Suppress(\"ktlint:standard:no-empty-file\")\n\npackage {package}\n"
+    );
+    Ok(vec![
+        File::generated("pom.xml", pom(context, target)?),
+        File::generated(".editorconfig", format!("# {NOTICE}\n\n{STYLE}")),
+        File { path: path(package, name), text, owner: Owner::User },
+    ])
+}
+
+pub fn instructions(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> {
+    let sdk = paths::shell_word(&paths::resolve(&target.out)?);
+    let jar = format!("dist/surefoot-{}.jar", env!("CARGO_PKG_VERSION"));
+    let (runtime, note) = match (target.bundle, &target.runtime) {
+        (true, _) => (String::new(), String::new()),
+        (false, checkout) => {
+            let jar = match checkout {
+                Some(checkout) => paths::shell_word(&paths::resolve(checkout)?.join(jar)),
+                None => format!("CHECKOUT/{jar}"),
+            };
+            let note = "\n\n`cargo xtask dist kotlin` builds that jar.".into();
+            (format!("    {INSTALL_JAR}{jar}\n"), note)
+        }
+    };
+    let (group, artifact, version) = coordinates(context);
+    Ok(format!(
+        "To use the Kotlin SDK, run this and depend on {group}:{artifact}:{version}:\n\n\
+         {runtime}    mvn --file {sdk} install{note}"
+    ))
+}
+
+fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> {
+    let (model, mut about) = (context.model, Code::default());
+    let (group, artifact, version) = coordinates(context);
+    about.indent();
+    let description = format!("A client for {}", model.info.title);
+    for (name, text) in
+        [("groupId", group), ("artifactId", artifact), ("version", version), ("name", artifact)]
+    {
+        about.line(element(name, text));
+    }
+    about.line(element("description", &description));
+    if let Some(repository) = &model.package.repository {
+        about.line(element("url", repository));
+        about.line(format!("<scm>{}</scm>", element("url", repository)));
+    }
+    if let Some(license) = &model.package.license {
+        about.line(format!("<licenses><license>{}</license></licenses>", element("name", license)));
+    }
+
+    let runtime = format!("surefoot:surefoot:{}", env!("CARGO_PKG_VERSION"));
+    let ours = if target.bundle { RUNTIME_NEEDS.to_vec() } else { vec![runtime.as_str()] };
+    let list = target.out.join(DEPENDENCIES);
+    let theirs = String::from_utf8_lossy(&fs::read(&list).unwrap_or_default()).into_owned();
+    let theirs = theirs.trim_start_matches('\u{feff}').lines();
+    let theirs = theirs.map(|line| line.split('#').next().unwrap_or_default().trim());
+    let mut dependencies = Code::default();
+    (0..2).for_each(|_| dependencies.indent());
+    for line in ours.into_iter().chain(theirs).filter(|line| !line.is_empty()) {
+        let [group, artifact, version] = line.split(':').collect::<Vec<_>>()[..] else {
+            let error = std::io::Error::other(format!("`{line}` is not `group:artifact:version`"));
+            return Err(GenerateError::Io { action: "use", path: list, error });
+        };
+        dependencies.open("<dependency>");
+        for (name, text) in [("groupId", group), ("artifactId", artifact), ("version", version)] {
+            dependencies.line(element(name, text));
+        }
+        dependencies.close("</dependency>");
+    }
+    // The later place is filled first, so that no text of the document is searched for a marker.
+    Ok(include_str!("pom.txt")
+        .replacen("DEPENDENCIES\n", &dependencies.finish(), 1)
+        .replacen("ABOUT\n", &about.finish(), 1)
+        .replacen("NOTICE", NOTICE, 1))
+}
+
+/// Maven would fill in `${…}` even where it is written with entities, so it is broken up.
+fn element(name: &str, text: &str) -> String {
+    let words: Vec<_> = text.split(|c: char| c.is_whitespace() || c.is_control()).collect();
+    let text = words.join(" ").replace(['\u{fffe}', '\u{ffff}'], "").replace("${", "$ {");
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    format!("<{name}>{text}</{name}>")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_bundle_depends_on_what_the_runtime_does() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../bindings/kotlin/pom.xml");
+        let pom: String = std::fs::read_to_string(path).unwrap().split_whitespace().collect();
+        for need in super::RUNTIME_NEEDS {
+            let (rest, version) = need.rsplit_once(':').unwrap();
+            let artifact = rest.split_once(':').unwrap().1;
+            let wanted = format!("{artifact}</artifactId><version>{version}</version>");
+            assert!(pom.contains(&wanted), "{need}");
+        }
+    }
+}

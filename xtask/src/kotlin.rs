@@ -1,0 +1,191 @@
+//! Kotlin's tools, and the builds of its runtime.
+
+mod glue;
+pub mod samples;
+
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use crate::ffi::{self, Library};
+use crate::shell::{Run, cargo, command, find, root, target_dir};
+use crate::{notices, release, toolchains};
+
+const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0";
+const KTLINT: &str = "com.pinterest.ktlint:ktlint-cli:1.8.0:jar:all";
+const JAR: &str = concat!("surefoot-", env!("CARGO_PKG_VERSION"), ".jar");
+
+/// These JVMs end before the optimising compiler would pay for itself.
+pub const SHORT_RUN: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+
+pub struct Kotlin {
+    pub maven: PathBuf,
+    pub java: PathBuf,
+}
+
+/// Where the runtime is built and SDKs are generated.
+pub fn folder() -> PathBuf {
+    target_dir().join("kotlin")
+}
+
+/// Maven's local repository. It is not the developer's own, since test builds are installed in it.
+pub fn repository() -> PathBuf {
+    folder().join("repository")
+}
+
+/// Builds the `surefoot` command.
+pub fn binary() -> Result<PathBuf> {
+    cargo("build -p surefoot-cli").run()?;
+    Ok(target_dir().join(format!("debug/surefoot{EXE_SUFFIX}")))
+}
+
+/// Generates an SDK, and returns its folder.
+pub fn generate(binary: &Path, document: &Path, package: &str) -> Result<PathBuf> {
+    let out = folder().join("sdks").join(package);
+    empty(&out)?;
+    let mut generate = command(binary);
+    generate.arg("generate").arg(document).args(["--lang", "kotlin", "--package", package]);
+    generate.arg("--out").arg(&out).read()?;
+    Ok(out)
+}
+
+pub fn empty(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(fs::create_dir_all(folder)?)
+}
+
+impl Kotlin {
+    pub fn install() -> Result<Self> {
+        let maven = match cfg!(windows) {
+            true => Some("mvn.cmd".into()),
+            false => find("mvn"),
+        };
+        if let (Some(maven), Some(java)) = (maven, find("java")) {
+            return Ok(Self { maven, java });
+        }
+        let bin = toolchains::conda("maven", &["maven=3.9", "openjdk=17"])?;
+        Ok(Self { maven: bin.join("mvn"), java: bin.join("java") })
+    }
+
+    /// Maven, for the project in a folder.
+    pub fn maven(&self, project: &Path) -> Command {
+        let mut maven = command(&self.maven);
+        maven.args(["--batch-mode", "--no-transfer-progress", "-Dstyle.color=never"]);
+        maven.arg(property("maven.repo.local", &repository())).current_dir(project);
+        if let (None, Some(bin)) = (find("java"), self.java.parent()) {
+            maven.env("JAVA_HOME", bin.join("../lib/jvm"));
+        }
+        let own = env::var("MAVEN_OPTS").unwrap_or_default();
+        maven.env("MAVEN_OPTS", format!("{} -Xmx4g {own}", SHORT_RUN.join(" ")));
+        maven
+    }
+
+    /// Maven, for the runtime with what is staged in `prebuilt`, and then for other modules. One
+    /// run builds them all, so the compiler warms up once.
+    pub fn with_runtime(&self, prebuilt: &Path, modules: &[PathBuf]) -> Result<Command> {
+        let reactor = folder().join("reactor");
+        // Nothing is left from a build with another library.
+        [&reactor, &folder().join("runtime")].into_iter().try_for_each(|old| empty(old))?;
+        let up = "../".repeat(reactor.components().count() - 1);
+        let module = |path: &PathBuf| {
+            let parts = path.iter().skip(if cfg!(windows) { 2 } else { 1 });
+            let path = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            format!("<module>{up}{}</module>", path.replace('&', "&amp;").replace('<', "&lt;"))
+        };
+        let runtime = root().join("bindings/kotlin");
+        let modules: String = [&runtime].into_iter().chain(modules).map(module).collect();
+        let pom = format!(
+            "<project><modelVersion>4.0.0</modelVersion><groupId>surefoot</groupId>\
+             <artifactId>reactor</artifactId><version>0</version><packaging>pom</packaging>\
+             <modules>{modules}</modules></project>"
+        );
+        fs::write(reactor.join("pom.xml"), pom)?;
+        let mut maven = self.maven(&reactor);
+        maven.arg(property("surefoot.prebuilt", prebuilt));
+        maven.arg(property("surefoot.build", &folder().join("runtime")));
+        maven.arg(property("surefoot.work", &folder()));
+        Ok(maven)
+    }
+
+    /// What a project whose dependencies are installed needs at run time.
+    pub fn classpath(&self, project: &Path) -> Result<String> {
+        let file = project.join("target/classpath");
+        let mut maven = self.maven(project);
+        maven.args(["--quiet", &format!("{DEPENDENCY_PLUGIN}:build-classpath")]);
+        maven.arg(property("mdep.outputFile", &file)).run()?;
+        classpath(&project.join("target/classes"), &file)
+    }
+
+    /// Fails unless ktlint is content with every source file in these folders.
+    pub fn lint(&self, folders: &[PathBuf]) -> Result<()> {
+        let home = toolchains::cached("ktlint", &[KTLINT], |home| {
+            fs::create_dir_all(home)?;
+            let mut maven = self.maven(home);
+            maven.args(["--quiet", &format!("{DEPENDENCY_PLUGIN}:copy"), "-DoutputDirectory=."]);
+            maven.args([&format!("-Dartifact={KTLINT}"), "-Dmdep.stripVersion"]).run()
+        })?;
+        let mut ktlint = command(&self.java);
+        ktlint.args(SHORT_RUN).arg("-jar").arg(home.join("ktlint-cli-all.jar"));
+        ktlint.args(["--relative", "--log-level=warn"]).args(folders).run()
+    }
+}
+
+/// A folder of classes, and then the jars that Maven has listed in a file.
+pub fn classpath(classes: &Path, listed: &Path) -> Result<String> {
+    let jars = fs::read_to_string(listed)?;
+    let all = env::join_paths([classes.to_owned()].into_iter().chain(env::split_paths(&jars)))?;
+    Ok(all.to_string_lossy().into_owned())
+}
+
+pub fn property(name: &str, path: &Path) -> String {
+    format!("-D{name}={}", path.display())
+}
+
+/// Stages the glue with the unoptimised library, and returns their folder.
+pub fn stage_for_tests() -> Result<PathBuf> {
+    let prebuilt = folder().join("prebuilt");
+    empty(&prebuilt)?;
+    stage(&Library::debug()?, &prebuilt)?;
+    Ok(prebuilt)
+}
+
+/// Stages what ships, where plain `mvn` and `--bundle` look for it. Other platforms' libraries stay.
+pub fn stage_for_release() -> Result<PathBuf> {
+    let prebuilt = root().join("bindings/kotlin/prebuilt");
+    stage(&Library::release()?, &prebuilt)?;
+    let home = prebuilt.join("resources/surefoot");
+    notices::copy_own(&home)?;
+    notices::write("-p surefoot-ffi", &home)?;
+    release::ensure_anonymous(&prebuilt)?;
+    Ok(prebuilt)
+}
+
+fn stage(library: &Library, prebuilt: &Path) -> Result<()> {
+    let source = fs::read_to_string(ffi::glue("kotlin")?.join("surefoot/ffi/surefoot.kt"))?;
+    let package = prebuilt.join("kotlin/surefoot/ffi");
+    fs::create_dir_all(&package)?;
+    fs::write(package.join("Glue.kt"), glue::hidden(&source)?)?;
+
+    // These are JNA's names for platforms.
+    let os = OS.replace("macos", "darwin").replace("windows", "win32");
+    let native =
+        prebuilt.join(format!("resources/surefoot/native/{os}-{}", ARCH.replace('_', "-")));
+    fs::create_dir_all(&native)?;
+    fs::copy(&library.shared, native.join(library.shared.file_name().context("no name")?))?;
+    Ok(())
+}
+
+/// Builds the jar in a folder, and returns its path.
+pub fn dist(out: &Path) -> Result<PathBuf> {
+    let kotlin = Kotlin::install()?;
+    kotlin.with_runtime(&stage_for_release()?, &[])?.args(["--quiet", "package"]).run()?;
+    release::ensure_anonymous(&folder().join("runtime/classes"))?;
+    fs::create_dir_all(out)?;
+    fs::copy(folder().join("runtime").join(JAR), out.join(JAR))?;
+    Ok(out.join(JAR))
+}
