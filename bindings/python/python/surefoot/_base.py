@@ -4,10 +4,6 @@ from __future__ import annotations
 
 import functools
 import json
-import os
-import platform
-import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -17,12 +13,11 @@ from . import _native
 from ._cached import cached_property
 from ._encoding import UNSET, members, to_json
 from ._engine import AsyncEngine, Connection, Engine, encode_options, follow_progress
-from ._tracing import start_span
+from ._setup import Sdk, connect
 from ._waiting import wait, wait_async
 from .batch import Batch
 from .credentials import Credential, to_native
 from .errors import InvalidInputError, checked
-from .events import listener
 from .files import FileContent, to_body
 from .intent import Intent
 from .meta import Region
@@ -31,33 +26,6 @@ from .response import Response, parse_json
 
 C = TypeVar("C")
 
-_OPTIONS = Options.__optional_keys__
-_NETWORK = ("connect_timeout", "proxy", "root_certificates", "client_certificate", "http2")
-_PLAIN = ("principal", "region", "budget", "pacing", "allow_plain_http")
-
-
-@dataclass(frozen=True)
-class Sdk:
-    """The API's descriptor, and what its team calls things."""
-
-    api: str
-    name: str | None = None
-    version: str | None = None
-    credential_variable: str | None = None
-    base_url_variable: str | None = None
-    environments: Mapping[str, str] | None = None
-
-    def base_url(self, given: str | None, environment: str | None) -> str | None:
-        if environment is None:
-            return _variable(self.base_url_variable) if given is None else given
-        known = self.environments or {}
-        if given is not None:
-            raise InvalidInputError("give either `base_url` or `environment`")
-        if environment not in known:
-            names = ", ".join(map(repr, known))
-            raise InvalidInputError(f"there is no environment {environment!r}; there are {names}")
-        return known[environment]
-
 
 @dataclass(frozen=True)
 class Failover(Generic[C]):
@@ -65,48 +33,6 @@ class Failover(Generic[C]):
     """A new client, with a new session in the other region."""
     unresolved: list[Intent]
     """The old client's writes in doubt. Only it can resolve them, once its region is back."""
-
-
-def _variable(name: str | None) -> str | None:
-    return (os.environ.get(name, "").strip() or None) if name else None
-
-
-def _connect(sdk: Sdk, base_url: str | None, token: str | None, given: Settings) -> _native.Client:
-    named = given.get("credentials") or {}
-    credential = given.get("credential")
-    if token is not None and credential is not None:
-        raise InvalidInputError("give either `token` or `credential`")
-    if credential is None:
-        credential = _variable(sdk.credential_variable) if token is None and not named else token
-    credentials = [(None, credential), *named.items()]
-
-    def some(names: Any) -> dict[str, object]:
-        return record({name: value for name, value in given.items() if name in names})
-
-    journal, mock, on_event = given.get("journal"), given.get("mock"), given.get("on_event")
-    version = ".".join(map(str, sys.version_info[:2]))
-    settings = {
-        "base_url": base_url,
-        "name": sdk.name,
-        "version": sdk.version,
-        "platform": f"python/{version} {sys.platform}-{platform.machine().lower()}",
-        "journal": None if journal is None else os.fspath(journal),
-        "network": some(_NETWORK) or None,
-        "options": some(_OPTIONS - {"cancel"}),
-        **some(_PLAIN),
-    }
-    native = checked(
-        _native.Client,
-        sdk.api,
-        to_json(settings),
-        [(scheme, to_native(one)) for scheme, one in credentials if one is not None],
-        listener(on_event),
-        on_event is not None,
-        start_span,
-        mock and mock._native,
-    )
-    cancel = given.get("cancel")
-    return native.with_cancel(cancel._native) if cancel else native
 
 
 def _intent(intent: Intent | str) -> _native.Intent:
@@ -120,7 +46,7 @@ class _Client:
         check_names(
             type(self).__name__, settings, [*Settings.__optional_keys__, "base_url", "token"]
         )
-        self._adopt(Connection(_connect(sdk, base_url, token, settings)))
+        self._adopt(Connection(connect(sdk, base_url, token, settings)))
 
     def _adopt(self, connection: Connection) -> None:
         self._connection = connection
@@ -137,7 +63,7 @@ class _Client:
 
     def with_options(self, **options: Unpack[Options]) -> Self:
         """A copy with other options. It shares the connections, the session and the budget."""
-        check_names("with_options", options, _OPTIONS)
+        check_names("with_options", options, Options.__optional_keys__)
         cancel = options.pop("cancel", None)
         native = checked(self._connection.native.with_options, to_json(record(options)))
         return self._copy(native.with_cancel(cancel._native) if cancel else native)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Coroutine, Mapping
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar
+from collections.abc import Callable, Coroutine, Mapping, Set
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from typing_extensions import Unpack
 
@@ -17,11 +17,10 @@ from .errors import InvalidInputError, from_parts
 from .long_running import AsyncOperationHandle, OperationHandle
 from .options import CallOptions, ListOptions, Progress, check_names, record
 from .paging import AsyncPager, Pager
-from .response import RawResponse, Response
+from .response import Response
 from .streams import AsyncDownload, AsyncStream, Download, Stream
 
 T = TypeVar("T")
-P = ParamSpec("P")
 
 Arguments: TypeAlias = dict[str, object] | None
 _CALL, _LIST = CallOptions.__optional_keys__, ListOptions.__optional_keys__
@@ -54,7 +53,7 @@ class Connection:
         self,
         operation: Operation,
         options: Mapping[str, Any],
-        known: Collection[str] = _CALL,
+        known: Set[str] = _CALL,
         *,
         params: Arguments = None,
         fields: Arguments = None,
@@ -62,7 +61,7 @@ class Connection:
     ) -> _native.Call:
         text, extra = "", None
         if options:
-            if not options.keys() <= set(known):
+            if not options.keys() <= known:
                 # The method's own parameters are the likeliest to be misspelt.
                 code = sys._getframe(2).f_code
                 own = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
@@ -209,50 +208,3 @@ class AsyncEngine(_Engine):
     ) -> AsyncOperationHandle[Any, Any, Any]:
         call = self._call(operation, options, params=params)
         return AsyncOperationHandle(operation, await wait_async(_attach(call, saved, id)))
-
-
-class _Raw:
-    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
-        return RawResponse(reply, operation.read_reply)
-
-
-class _RawEngine(_Raw, Engine):
-    pass
-
-
-class _AsyncRawEngine(_Raw, AsyncEngine):
-    pass
-
-
-class Resource:
-    """A group of operations."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-
-
-class AsyncResource:
-    """A group of operations."""
-
-    def __init__(self, engine: AsyncEngine) -> None:
-        self._engine = engine
-
-
-class RawResource:
-    """A resource's own methods, on an engine that leaves replies whole."""
-
-    def __init__(self, engine: Engine | AsyncEngine) -> None:
-        kind = _RawEngine if isinstance(engine, Engine) else _AsyncRawEngine
-        self._engine = kind(engine.connection)
-
-
-def raw(
-    method: Callable[Concatenate[Any, P], T],
-) -> Callable[Concatenate[Any, P], RawResponse[T]]:
-    return method  # type: ignore[return-value]
-
-
-def async_raw(
-    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, RawResponse[T]]]:
-    return method  # type: ignore[return-value]

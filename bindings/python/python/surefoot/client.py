@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 from typing_extensions import Unpack
 
-from ._base import AsyncBaseClient, BaseClient, Sdk
+from ._base import AsyncBaseClient, BaseClient
 from ._encoding import to_json
+from ._setup import Sdk
 from .options import Settings
 
 Contract: TypeAlias = Literal["standard", "plain"] | Mapping[str, object]

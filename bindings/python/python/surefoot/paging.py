@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar
 
 from typing_extensions import Self
 
@@ -22,22 +22,40 @@ Item = TypeVar("Item")
 Body = TypeVar("Body")
 
 
+class _Info(TypedDict):
+    cursor: str
+    last: bool
+    release: str | None
+
+
 class Page(Generic[Item, Body]):
     """One page. Iterating over it gives only its own items."""
 
     items: list[Item]
-    cursor: str
-    """Where the listing goes on after this page, for `start_at`. A change feed's checkpoint."""
-    is_last: bool
-    release: str | None
-    """The high water of a change feed's pass."""
 
     def __init__(self, operation: Operation, page: _Item) -> None:
-        data, details, self._reply = page
+        data, self._details, self._reply = page
         self._operation = operation
         self.items = operation.read_item(self._reply, data)
-        info = json.loads(details)
-        self.cursor, self.is_last, self.release = info["cursor"], info["last"], info["release"]
+
+    @property
+    def cursor(self) -> str:
+        """Where the listing goes on after this page, for `start_at`. A change feed's checkpoint."""
+        return self._info["cursor"]
+
+    @property
+    def is_last(self) -> bool:
+        return self._info["last"]
+
+    @property
+    def release(self) -> str | None:
+        """The high water of a change feed's pass."""
+        return self._info["release"]
+
+    @cached_property
+    def _info(self) -> _Info:
+        info: _Info = json.loads(self._details)
+        return info
 
     @cached_property
     def body(self) -> Body:

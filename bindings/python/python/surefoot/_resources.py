@@ -1,0 +1,61 @@
+"""The bases of generated resources, and their raw forms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from . import _native
+from ._engine import AsyncEngine, Engine
+from ._operation import Operation
+from .response import RawResponse
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class _Raw:
+    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
+        return RawResponse(reply, operation.read_reply)
+
+
+class _RawEngine(_Raw, Engine):
+    pass
+
+
+class _AsyncRawEngine(_Raw, AsyncEngine):
+    pass
+
+
+class Resource:
+    """A group of operations."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+
+class AsyncResource:
+    """A group of operations."""
+
+    def __init__(self, engine: AsyncEngine) -> None:
+        self._engine = engine
+
+
+class RawResource:
+    """A resource's own methods, on an engine that leaves replies whole."""
+
+    def __init__(self, engine: Engine | AsyncEngine) -> None:
+        kind = _RawEngine if isinstance(engine, Engine) else _AsyncRawEngine
+        self._engine = kind(engine.connection)
+
+
+def raw(
+    method: Callable[Concatenate[Any, P], T],
+) -> Callable[Concatenate[Any, P], RawResponse[T]]:
+    return method  # type: ignore[return-value]
+
+
+def async_raw(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, RawResponse[T]]]:
+    return method  # type: ignore[return-value]
