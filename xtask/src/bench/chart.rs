@@ -38,7 +38,7 @@ pub fn draw(results: &Results) -> String {
         }
     }
 
-    let (bottom, height) = (y + 12.0, y + 40.0);
+    let (top, bottom, height) = (TOP + LINE, y + 12.0, y + 40.0);
     let mut svg = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}">"#),
         format!("<style>{STYLE}</style>"),
@@ -48,7 +48,7 @@ pub fn draw(results: &Results) -> String {
     ];
     for ratio in (0..=ticks as u32).map(|tick| f64::from(tick) * step) {
         let class = if ratio == 1.0 { "peer" } else { "grid" };
-        svg.push(format!(r#"<path class="{class}" d="M{} {TOP}V{bottom}"/>"#, x(ratio)));
+        svg.push(format!(r#"<path class="{class}" d="M{} {top}V{bottom}"/>"#, x(ratio)));
         svg.push(text(x(ratio), bottom + 16.0, "faint middle", &format!("{ratio}×")));
     }
     [svg, bars].concat().join("\n") + "\n</svg>\n"
