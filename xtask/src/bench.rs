@@ -6,6 +6,7 @@ mod kotlin;
 mod page;
 mod python;
 mod section;
+mod swift;
 
 use std::io::{BufRead, BufReader};
 use std::path::{self, Path, PathBuf};
@@ -39,6 +40,7 @@ enum Target {
     #[value(aliases = ["typescript", "wasm"])]
     Node,
     Kotlin,
+    Swift,
     /// Generating one language, which needs --corpus
     #[value(alias = "generate")]
     Generator,
@@ -58,6 +60,7 @@ impl Target {
             Self::Python => python::compare(&server.url, corpus),
             Self::Node => Section::read(&mut crate::wasm::bench(&server.url)?),
             Self::Kotlin => kotlin::compare(&server.url),
+            Self::Swift => swift::compare(&server.url),
             Self::Generator => generate::compare(corpus.context("give --corpus DIR")?),
             Self::Load => rust(&["outage", "journal", "scale"]),
         }

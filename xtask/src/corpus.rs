@@ -3,6 +3,7 @@
 mod kotlin;
 mod python;
 mod rust;
+mod swift;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ enum Language {
     #[value(alias = "wasm")]
     Typescript,
     Kotlin,
+    Swift,
 }
 
 /// What the generator said of a document, as lines of `NAME=VALUE`.
@@ -84,13 +86,15 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
         Language::Typescript => "typescript",
         Language::Python => "python",
         Language::Kotlin => "kotlin",
+        Language::Swift => "swift",
     };
     let out = target_dir().join("corpus").join(language).join(name);
     if out.exists() {
         fs::remove_dir_all(&out)?;
     }
+    let runtime = if matches!(options.lang, Language::Swift) { swift::runtime()? } else { root() };
     let mut survey = cargo("run --quiet --package surefoot-generator --example survey --");
-    let survey = Survey(survey.arg(document).arg(language).arg(&out).arg(root()).read()?);
+    let survey = Survey(survey.arg(document).arg(language).arg(&out).arg(runtime).read()?);
 
     let mut operations = survey.get("operations")?.to_owned();
     let skipped: Vec<_> = survey.all("skipped").collect();
@@ -109,6 +113,7 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
         Language::Typescript => crate::wasm::check_sdk(&out, options.lint)?,
         Language::Python => python::compile(&out)?,
         Language::Kotlin => kotlin::compile(&out, has_examples, options.lint)?,
+        Language::Swift => swift::compile(&out, options.lint)?,
     };
     Ok(format!("{operations} | {} | {:.1}% | {compiled}", survey.get("types")?, typed * 100.0))
 }

@@ -39,6 +39,8 @@ enum Target {
     /// The jar, with this platform's library
     #[value(alias = "jar")]
     Kotlin,
+    /// The Swift package
+    Swift,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -51,6 +53,9 @@ pub fn run(options: &Options) -> Result<()> {
             Target::Python => steps.run("the wheels", || crate::python::wheels(&dist)),
             Target::Wasm => steps.run("the npm package", || crate::wasm::dist(&dist)),
             Target::Kotlin => steps.run("the jar", || crate::kotlin::dist(&dist).map(drop)),
+            Target::Swift => steps.run("the Swift package", || {
+                crate::swift::package::dist(&dist, &crate::ffi::Library::release()?).map(drop)
+            }),
         };
     }
     list(&dist)?;

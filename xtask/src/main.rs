@@ -11,6 +11,7 @@ mod python;
 mod release;
 mod shell;
 mod steps;
+mod swift;
 mod test;
 mod toolchains;
 mod wasm;

@@ -4,6 +4,7 @@ mod kotlin;
 mod python;
 mod release;
 mod rust;
+mod swift;
 mod wasm;
 
 use anyhow::Result;
@@ -30,12 +31,13 @@ enum Target {
     #[value(alias = "typescript")]
     Wasm,
     Kotlin,
+    Swift,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
     let mut steps = Steps::default();
-    if wanted(&&Target::Kotlin) {
+    if wanted(&&Target::Kotlin) || wanted(&&Target::Swift) {
         crate::ffi::check(&mut steps);
     }
     for target in Target::value_variants().iter().filter(wanted) {
@@ -45,6 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
             Target::Python => python::run(&mut steps, options.slow),
             Target::Wasm => wasm::run(&mut steps, options.slow),
             Target::Kotlin => kotlin::run(&mut steps, options.slow),
+            Target::Swift => swift::run(&mut steps, options.slow),
         }
     }
     steps.finish()

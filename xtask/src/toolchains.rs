@@ -51,6 +51,13 @@ pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
     Ok(prefix.join("bin"))
 }
 
+/// Runs `apt-get` with `words`, which are split at spaces.
+pub fn apt(words: &str) -> Result<String> {
+    let mut apt = command("apt-get");
+    apt.args(["-qq", "-o", "DPkg::Lock::Timeout=300"]).args(words.split_whitespace());
+    apt.env("DEBIAN_FRONTEND", "noninteractive").read()
+}
+
 /// A cached `node_modules` folder with `packages`.
 pub fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
     let prefix = cached(name, packages, |prefix| {

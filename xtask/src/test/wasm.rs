@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::shell::{Run, command, find, root, target_dir};
 use crate::steps::Steps;
-use crate::toolchains::Wasm;
+use crate::toolchains::{self, Wasm};
 use crate::wasm::{self, MODULE, PACKAGE};
 
 const SCRIPTS: [&str; 5] = [
@@ -88,14 +88,9 @@ fn chromium() -> Result<PathBuf> {
     if let Some(own) = env::var_os("SUREFOOT_CHROMIUM").map(PathBuf::from).or_else(installed) {
         return Ok(own);
     }
-    let apt = |words: &str| {
-        let mut apt = command("apt-get");
-        apt.args(["-qq", "-o", "DPkg::Lock::Timeout=300"]).args(words.split_whitespace());
-        apt.env("DEBIAN_FRONTEND", "noninteractive").read()
-    };
     let advice = "install Chromium, or name a browser like it in SUREFOOT_CHROMIUM";
-    apt("update")
-        .and_then(|_| apt("install --yes --no-install-recommends chromium"))
+    toolchains::apt("update")
+        .and_then(|_| toolchains::apt("install --yes --no-install-recommends chromium"))
         .context(advice)?;
     installed().context(advice)
 }

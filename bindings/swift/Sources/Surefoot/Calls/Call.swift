@@ -119,7 +119,7 @@ public struct _Call: Sendable {
     }
 
     func reply() async throws -> CoreItem {
-        let item = try await crossing { try await client.send(call: core($0)) }
+        let item = try await cancellable { try await client.send(call: core($0)) }
         RawResponse.note(item.reply)
         return item
     }
@@ -145,22 +145,22 @@ public struct _Call: Sendable {
     public func textStream() async throws -> EventStream<String> { try await open { $0.text } }
 
     public func download() async throws -> FileDownload {
-        try FileDownload(try await crossing { try await client.download(call: core($0)) })
+        try FileDownload(try await cancellable { try await client.download(call: core($0)) })
     }
 
     public func batch<T>() async throws -> BatchOutcome<T> {
-        BatchOutcome(try await crossing { try await client.batch(call: core($0)) })
+        BatchOutcome(try await cancellable { try await client.batch(call: core($0)) })
     }
 
     public func start<R, P, T>() async throws -> OperationHandle<R, P, T> {
-        OperationHandle(try await crossing { try await client.start(call: core($0)) })
+        OperationHandle(try await cancellable { try await client.start(call: core($0)) })
     }
 
     public func attach<R, P, T>(_ operation: OperationReference) async throws
         -> OperationHandle<R, P, T>
     {
         OperationHandle(
-            try await crossing { cancel in
+            try await cancellable { cancel in
                 switch operation {
                 case .exported(let saved): try await client.attach(call: core(cancel), saved: saved)
                 case .id(let id): try await client.attachId(call: core(cancel), id: id)
@@ -173,7 +173,7 @@ public struct _Call: Sendable {
     private func open<T>(_ read: @escaping @Sendable (CoreItem) throws -> T) async throws
         -> EventStream<T>
     {
-        try EventStream(try await crossing { try await client.stream(call: core($0)) }, read)
+        try EventStream(try await cancellable { try await client.stream(call: core($0)) }, read)
     }
 }
 

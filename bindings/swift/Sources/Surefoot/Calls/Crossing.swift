@@ -9,7 +9,7 @@ func crossing<T>(_ work: () throws -> T) throws -> T {
 }
 
 /// The same for work that waits. uniffi does not pass on a task's cancellation, so a handle does.
-func crossing<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
+func cancellable<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
     let handle = CoreCancel()
     do {
         return try await withTaskCancellationHandler {

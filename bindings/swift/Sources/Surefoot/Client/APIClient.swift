@@ -77,7 +77,7 @@ extension APIClient {
     /// Resolves a write in doubt by sending the same key and bytes to the same region.
     @discardableResult
     public func resume(_ intent: Intent) async throws -> RawResponse {
-        let item = try await crossing { try await core.resume(intent: intent.core, cancel: $0) }
+        let item = try await cancellable { try await core.resume(intent: intent.core, cancel: $0) }
         RawResponse.note(item.reply)
         return RawResponse(item.reply)
     }
@@ -87,18 +87,18 @@ extension APIClient {
         -> BatchOutcome<Value>
     {
         BatchOutcome(
-            try await crossing { try await core.resumeBatch(intent: intent.core, cancel: $0) })
+            try await cancellable { try await core.resumeBatch(intent: intent.core, cancel: $0) })
     }
 
     /// The writes whose outcome is unknown, cancelled ones included.
     public func pending() async throws -> [Intent] {
-        try await crossing { _ in try await core.pending() }.map(Intent.init)
+        try await cancellable { _ in try await core.pending() }.map(Intent.init)
     }
 
     /// Drops a write that was resolved some other way. Returns whether it was pending.
     @discardableResult
     public func dismiss(_ intent: Intent) async throws -> Bool {
-        try await crossing { _ in try await core.dismiss(intentId: intent.id) }
+        try await cancellable { _ in try await core.dismiss(intentId: intent.id) }
     }
 
     // MARK: Regions
@@ -115,7 +115,7 @@ extension APIClient {
     public func failover(to region: String? = nil, endpoint: String? = nil) async throws
         -> (client: Self, unresolved: [Intent])
     {
-        let moved = try await crossing {
+        let moved = try await cancellable {
             try await core.failover(region: region, endpoint: endpoint, cancel: $0)
         }
         return (Self(core: moved.client), moved.unresolved.map(Intent.init))

@@ -62,13 +62,13 @@ public struct OperationHandle<
     /// Fetches it once.
     @discardableResult
     public func poll() async throws -> Resource {
-        try await crossing { try await core.poll(cancel: $0) }.decode()
+        try await cancellable { try await core.poll(cancel: $0) }.decode()
     }
 
     /// Asks the server to stop it.
     @discardableResult
     public func cancel() async throws -> Resource {
-        try await crossing { try await core.requestStop(cancel: $0) }.decode()
+        try await cancellable { try await core.requestStop(cancel: $0) }.decode()
     }
 
     private var info: JSON { JSON(record: core.status().info) }

@@ -43,7 +43,7 @@ public struct Pager<Item: JSONConvertible, Body: JSONConvertible>: AsyncSequence
 
             public mutating func next() async throws -> Page? {
                 if fetched == nil {
-                    fetched = try await crossing { [sequence] in
+                    fetched = try await cancellable { [sequence] in
                         try await sequence.get().next(cancel: $0)
                     }
                 }

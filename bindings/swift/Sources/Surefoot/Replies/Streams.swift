@@ -11,7 +11,7 @@ public struct PartSequence<Element: Sendable>: AsyncSequence, AsyncIteratorProto
     public func makeAsyncIterator() -> Self { self }
 
     public func next() async throws -> Element? {
-        try await crossing { try await core.next(cancel: $0) }.map(read)
+        try await cancellable { try await core.next(cancel: $0) }.map(read)
     }
 }
 
@@ -63,13 +63,13 @@ public struct FileDownload: AsyncSequence, Sendable {
 
     /// All of it, up to `maxReplyBytes`.
     public func data() async throws -> Data {
-        try await crossing { try await core.bytes(cancel: $0) }
+        try await cancellable { try await core.bytes(cancel: $0) }
     }
 
     /// Writes it to a file, which appears only when it is whole. Returns its length.
     @discardableResult
     public func save(to file: URL) async throws -> Int64 {
-        try await crossing { try await core.save(path: file.localPath, cancel: $0) }
+        try await cancellable { try await core.save(path: file.localPath, cancel: $0) }
     }
 
     /// Closes the connection.

@@ -4,14 +4,27 @@ import Foundation
     import FoundationNetworking
 #endif
 
-/// Sends through your `URLSession`, so that its proxy and its delegate's certificate pinning apply.
+/// Sends through URLSession, for its proxy settings and for certificate pinning.
 ///
-/// The session's cache, cookies, redirects and request timeout are not used. It cannot be a
-/// background session.
-public struct URLSessionTransport: HTTPTransport {
-    private let session: URLSession
+/// The configuration's cache, cookies and request timeout are not used. It cannot be a background
+/// configuration.
+public final class URLSessionTransport: HTTPTransport {
+    public typealias Authenticate = @Sendable (URLAuthenticationChallenge) -> (
+        URLSession.AuthChallengeDisposition, URLCredential?
+    )
 
-    public init(_ session: URLSession) { self.session = session }
+    private let session: URLSession
+    private let router: Router
+
+    /// `authenticate` answers the session's challenges, such as whether to trust a server.
+    public init(
+        configuration: URLSessionConfiguration = .ephemeral, authenticate: Authenticate? = nil
+    ) {
+        router = Router(authenticate)
+        session = URLSession(configuration: configuration, delegate: router, delegateQueue: nil)
+    }
+
+    deinit { session.finishTasksAndInvalidate() }
 
     public func send(_ request: TransportRequest) async throws -> TransportResponse {
         guard let url = URL(string: request.url) else {
@@ -25,18 +38,18 @@ public struct URLSessionTransport: HTTPTransport {
         for (name, value) in request.headers { outgoing.addValue(value, forHTTPHeaderField: name) }
 
         let task: URLSessionTask
-        let exchange: Exchange
+        let exchange: URLSessionExchange
         switch request.body {
         case .whole(let data):
             outgoing.httpBody = data.isEmpty ? nil : data
             task = session.dataTask(with: outgoing)
-            exchange = Exchange(showsSending: !data.isEmpty || request.method == "GET", spool: nil)
+            exchange = URLSessionExchange(spool: nil)
         case .streamed(_, let next):
             let spool = try await Spool(next)
             task = session.uploadTask(with: outgoing, fromFile: spool.file)
-            exchange = Exchange(showsSending: true, spool: spool)
+            exchange = URLSessionExchange(spool: spool)
         }
-        task.delegate = exchange
+        router.exchanges.with { $0[task.taskIdentifier] = exchange }
         task.resume()
         let response = try await exchange.response(of: task)
         let headers = response.allHeaderFields.map { (name: "\($0.key)", value: "\($0.value)") }
@@ -48,102 +61,20 @@ public struct URLSessionTransport: HTTPTransport {
     }
 }
 
-/// An upload in a temporary file, from which URLSession can send it more than once.
-private final class Spool: Sendable {
-    private let folder = FileManager.default.temporaryDirectory / UUID().uuidString
+/// The session's delegate. Linux does not call a task's own.
+private final class Router: NSObject, URLSessionDataDelegate, Sendable {
+    let exchanges = Locked<[Int: URLSessionExchange]>([:])
+    private let authenticate: URLSessionTransport.Authenticate?
 
-    var file: URL { folder / "body" }
+    init(_ authenticate: URLSessionTransport.Authenticate?) { self.authenticate = authenticate }
 
-    init(_ next: () async throws -> Data?) async throws {
-        do {
-            try FileManager.default.createDirectory(
-                at: folder, withIntermediateDirectories: false,
-                attributes: [.posixPermissions: 0o700])
-            try Data().write(to: file)
-            let handle = try FileHandle(forWritingTo: file)
-            while let piece = try await next() {
-                try Task.checkCancellation()
-                try handle.write(contentsOf: piece)
-            }
-            try handle.close()
-        } catch {
-            throw TransportError.notSent("the upload cannot be prepared: \(reason(for: error))")
-        }
-    }
-
-    deinit { try? FileManager.default.removeItem(at: folder) }
-}
-
-private func / (folder: URL, name: String) -> URL { folder.appendingPathComponent(name) }
-
-/// Turns one task's callbacks into a reply and its pieces.
-private final class Exchange: NSObject, URLSessionDataDelegate, Sendable {
-    /// The task is suspended while this much is unread.
-    private static let mostUnread = 1 << 20
-
-    private struct State {
-        var response: HTTPURLResponse?
-        var unread = Data()
-        var isSuspended = false
-        var end: Result<Void, any Error>?
-        var waiter: CheckedContinuation<Void, Never>?
-    }
-
-    private let state = Locked(State())
-    /// Whether a count of no bytes sent proves that no write left.
-    private let showsSending: Bool
-    private let spool: Spool?
-
-    init(showsSending: Bool, spool: Spool?) {
-        (self.showsSending, self.spool) = (showsSending, spool)
-    }
-
-    func response(of task: URLSessionTask) async throws -> HTTPURLResponse {
-        await wait(for: task) { $0.response != nil }
-        return try state.with { state in
-            if let response = state.response { return response }
-            try state.end?.get()
-            throw URLError(.badServerResponse)
-        }
-    }
-
-    func piece(of task: URLSessionTask) async throws -> Data? {
-        await wait(for: task) { !$0.unread.isEmpty }
-        return try state.with { state in
-            guard !state.unread.isEmpty else {
-                try state.end?.get()
-                return nil
-            }
-            if state.isSuspended { task.resume() }
-            defer { (state.unread, state.isSuspended) = (Data(), false) }
-            return state.unread
-        }
-    }
-
-    /// Returns when `isReady`, or at the task's end, which cancelling brings about.
-    private func wait(for task: URLSessionTask, until isReady: (State) -> Bool) async {
-        await withTaskCancellationHandler {
-            while !state.with({ isReady($0) || $0.end != nil }) {
-                await withCheckedContinuation { waiter in
-                    state.with { state in
-                        if isReady(state) || state.end != nil {
-                            waiter.resume()
-                        } else {
-                            state.waiter = waiter
-                        }
-                    }
-                }
-            }
-        } onCancel: {
-            task.cancel()
-        }
-    }
-
-    private func change(_ change: (inout State) -> Void) {
-        state.with { state in
-            change(&state)
-            return state.waiter.take()
-        }?.resume()
+    func urlSession(
+        _: URLSession, didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?)
+            -> Void
+    ) {
+        let (disposition, credential) = authenticate?(challenge) ?? (.performDefaultHandling, nil)
+        completionHandler(disposition, credential)
     }
 
     func urlSession(
@@ -161,43 +92,29 @@ private final class Exchange: NSObject, URLSessionDataDelegate, Sendable {
     }
 
     func urlSession(
-        _: URLSession, dataTask _: URLSessionDataTask, didReceive response: URLResponse,
+        _: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
         completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
     ) {
-        change { $0.response = response as? HTTPURLResponse }
+        exchanges.with { $0[dataTask.taskIdentifier] }?.receive(response)
         completionHandler(.allow)
     }
 
     func urlSession(_: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-        change { state in
-            state.unread += data
-            if state.unread.count >= Self.mostUnread, !state.isSuspended {
-                state.isSuspended = true
-                dataTask.suspend()
-            }
-        }
+        exchanges.with { $0[dataTask.taskIdentifier] }?.receive(data, of: dataTask)
     }
+
+    // Linux collects no metrics.
+    #if !canImport(FoundationNetworking)
+        func urlSession(
+            _: URLSession, task: URLSessionTask, didFinishCollecting metrics: URLSessionTaskMetrics
+        ) {
+            let tries = metrics.transactionMetrics
+            guard !tries.isEmpty, tries.allSatisfy({ $0.requestStartDate == nil }) else { return }
+            exchanges.with { $0[task.taskIdentifier] }?.noteUnsent()
+        }
+    #endif
 
     func urlSession(_: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
-        let isUnsent = showsSending && task.countOfBytesSent == 0 && task.response == nil
-        change { state in
-            state.response = state.response ?? task.response as? HTTPURLResponse
-            state.end =
-                error.map { .failure(isUnsent ? Self.beforeSending($0) : $0) } ?? .success(())
-        }
-    }
-
-    private static func beforeSending(_ error: any Error) -> any Error {
-        switch (error as? URLError)?.code {
-        case .cannotFindHost?, .cannotConnectToHost?, .dnsLookupFailed?, .notConnectedToInternet?,
-            .secureConnectionFailed?:
-            TransportError.notSent(reason(for: error))
-        case .serverCertificateUntrusted?, .serverCertificateHasBadDate?,
-            .serverCertificateHasUnknownRoot?, .serverCertificateNotYetValid?,
-            .clientCertificateRejected?, .clientCertificateRequired?:
-            TransportError.certificate(reason(for: error))
-        default:
-            error
-        }
+        exchanges.with { $0.removeValue(forKey: task.taskIdentifier) }?.end(task, error)
     }
 }

@@ -1,0 +1,18 @@
+// swift-tools-version: 6.0
+// `cargo xtask test swift` puts this beside the runtime and the SDKs, and gathers its sources.
+
+import PackageDescription
+
+let sdks = ["Awkward", "Conformance", "Payments", "Shapes"]
+
+let package = Package(
+    name: "Tests",
+    platforms: [.macOS(.v13)],
+    dependencies: sdks.map { .package(name: $0, path: "../\($0.lowercased())") },
+    targets: [
+        .executableTarget(name: "Bench", dependencies: ["Payments"]),
+        .executableTarget(name: "Driver", dependencies: ["Conformance"]),
+        .executableTarget(name: "Pay", dependencies: ["Payments"]),
+        .testTarget(name: "Tests", dependencies: sdks.map { .byName(name: $0) }, path: "Tests"),
+    ]
+)

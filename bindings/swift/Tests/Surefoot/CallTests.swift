@@ -1,0 +1,175 @@
+import Foundation
+import Payments
+import Testing
+
+@Suite struct CallTests {
+    @Test func aWriteInDoubtIsResumedFromTheJournalWithOneCharge() async throws {
+        try await Sandbox.run(["lose_replies": 1]) { sandbox in
+            try await withFile { journal in
+                let once = CallOptions(retry: .init(maxAttempts: 1))
+                let error = try await thrown(UnknownOutcomeError.self) {
+                    try await sandbox.client(once, .init(journal: journal)).payments
+                        .create(amount: 900, currency: "usd", reference: "s3cret")
+                }
+                var printed = "\(error)"
+                dump(error, to: &printed)
+                #expect(error.outcome == .unknown && !printed.contains("s3cret"))
+
+                let restarted = try sandbox.client(nil, .init(journal: journal))
+                #expect(try await restarted.pending() == [error.intent])
+                let reply = try await restarted.resume(Intent(exported: error.intent.export()))
+                #expect(try reply.meta.replayed && reply.decode(Payment.self).amount == 900)
+                #expect(try await restarted.pending() == [])
+                #expect(try await sandbox.charges().count == 1)
+            }
+        }
+    }
+
+    @Test func aRefusalHasItsCodeAndItsTypedBody() async throws {
+        try await Sandbox.run { sandbox in
+            let error = try await thrown(APIError.self) {
+                try await sandbox.client().payments.create(amount: 1, currency: "xxx")
+            }
+            #expect(error.outcome == .notApplied && ErrorCode(error) == .paymentDeclined)
+            #expect(error.decode(Problem.self)?.status == 402 && error.decode(Payment.self) == nil)
+        }
+    }
+
+    @Test func concurrentCallsEachGetTheirOwnResponse() async throws {
+        try await Sandbox.run { sandbox in
+            let client = try sandbox.client()
+            try await withThrowingTaskGroup(of: Void.self) { group in
+                for amount in 1...64 {
+                    group.addTask {
+                        let reply = try await client.withResponse {
+                            try await $0.payments.create(amount: amount, currency: "usd")
+                        }
+                        #expect(reply.status == 201 && reply.value.amount == amount)
+                        #expect(try reply.raw.json()["amount"]?.int == amount)
+                    }
+                }
+                try await group.waitForAll()
+            }
+            #expect(try await sandbox.charges().count == 64)
+        }
+    }
+
+    @Test func aListingGoesOnFromACursorWithoutSkipping() async throws {
+        try await Sandbox.run { sandbox in
+            try await sandbox.control("POST", "/regions/eu-west/seed", ["count": 5])
+            let payments = try sandbox.client().payments
+            var items = payments.list(limit: 2).makeAsyncIterator()
+            for _ in 0..<3 { _ = try await items.next() }
+            #expect(try await sandbox.requests(to: "payments.list").count == 2)
+
+            let rest = payments.list(limit: 2, options: .init(startAt: items.cursor))
+            let references = try await rest.reduce(into: []) { $0.append($1.reference) }
+            #expect(references == ["seed-3", "seed-2", "seed-1"])
+            #expect(try await rest.firstPage()?.body.nextCursor != nil)
+        }
+    }
+
+    @Test func aPageThatCannotBeReadIsNotSkipped() async throws {
+        let mock = MockServer()
+        try mock.on("GET", "/payments", .json(["data": [[:]], "next_cursor": "c"]))
+        var pages = try Client(token: "t", settings: .init(mock: mock)).payments.list().pages
+            .makeAsyncIterator()
+        let start = pages.cursor
+        for _ in 0..<2 {
+            #expect(try await thrown(APIError.self) { try await pages.next() }.kind == .decode)
+        }
+        #expect(pages.cursor == start && mock.requests.filter { $0.path == "/payments" }.count == 1)
+    }
+
+    @Test func anExportIsTakenUpElsewhereAndSaved() async throws {
+        try await Sandbox.run(["export_step_ms": 10]) { sandbox in
+            let client = try sandbox.client()
+            let batch = try await client.payments.createBatch(items: [
+                PaymentBatchItem(amount: 7, currency: "usd"),
+                PaymentBatchItem(amount: 8, currency: "xxx"),
+            ])
+            #expect(batch.items.map(\.value?.amount) == [7, nil])
+            #expect(batch.items.map(\.error?.code) == [nil, "payment_declined"])
+
+            let started = try await client.exports.create(format: .csv)
+            let handle = try await sandbox.client().exports.attachCreate(.id(#require(started.id)))
+            let states = Heard<ExportState>()
+            try await handle.wait { states.add($0.state) }
+            #expect(states.all.last == .complete && handle.succeeded == true)
+
+            let result = try #require(try handle.result)
+            try await withFile { file in
+                let length = try await client.files.download(id: result.id).save(to: file)
+                #expect(length == result.size)
+                #expect(try String(contentsOf: file, encoding: .utf8).contains(",7,usd,"))
+            }
+        }
+    }
+
+    @Test func anUploadIsRetriedOnlyIfItCanBeReadAgain() async throws {
+        try await Sandbox.run(["lose_replies": 2]) { sandbox in
+            let (files, sent) = (try sandbox.client().files, Heard<Int64>())
+            let once = UploadSource.once(pieces("ab", "cd"))
+            let lost = try await thrown(UnknownOutcomeError.self) {
+                try await files.uploadRaw(body: once)
+            }
+            #expect(lost.stop == .notReplayable)
+            let again = try await thrown(APIError.self) { try await files.uploadRaw(body: once) }
+            #expect(again.kind == .invalidInput)
+
+            let stored = try await files.upload(
+                file: .replayable(name: "a.txt") { pieces("ab", "cd") }, purpose: "test",
+                options: .init(onProgress: { sent.add($0.bytes) }))
+            #expect(stored.size == 4 && stored.name == "a.txt" && stored.purpose == "test")
+            #expect(try await sandbox.requests(to: "files.upload").count == 2 && !sent.all.isEmpty)
+        }
+    }
+
+    @Test func aCallbackThatThrowsFailsOnlyItsCall() async throws {
+        try await Sandbox.run { sandbox in
+            let asked = Heard<Bool>()
+            let credential = ClientCredential.callback { rejected in
+                asked.add(rejected)
+                if asked.all.count == 1 { throw Mishap() }
+                return .init(sandbox.token, expiresIn: .seconds(300))
+            }
+            let client = try Client(baseURL: sandbox.url, credential: credential)
+            let error = try await thrown(APIError.self) {
+                try await client.payments.create(amount: 1, currency: "usd")
+            }
+            #expect(error.kind == .credentials && error.description.contains("Mishap"))
+            try await client.payments.create(amount: 2, currency: "usd")
+            #expect(try await sandbox.charges().map { $0["amount"] } == [2])
+
+            do {
+                try await client.files.uploadRaw(body: .once(pieces("ab", failing: Mishap())))
+                Issue.record("half of a file was accepted")
+            } catch let error as CallError {
+                #expect(error.description.contains("Mishap"))
+            }
+        }
+    }
+
+    @Test func aKeyStoreThatThrowsIsACredentialsError() async throws {
+        try await Sandbox.run { sandbox in
+            let key = DPoPKey(publicKey: Data([4] + [UInt8](repeating: 1, count: 64))) { _ in
+                throw Mishap()
+            }
+            let client = try Client(
+                baseURL: sandbox.url, credential: .callback(dpop: key) { _ in .init("t") })
+            let error = try await thrown(APIError.self) { try await client.payments.get(id: "p") }
+            #expect(error.kind == .credentials && error.description.contains("Mishap"))
+        }
+    }
+
+    @Test func theExampleRuns() async throws {
+        try await Sandbox.run(["lose_replies": 1]) { sandbox in
+            let (_, output) = try launch("SUREFOOT_EXAMPLE", [sandbox.url, sandbox.token])
+            let printed = String(decoding: try output.readToEnd() ?? Data(), as: UTF8.self)
+            for line in ["paid 2500 usd", "declined: notApplied", "for order-1", ",2500,usd,"] {
+                #expect(printed.contains(line))
+            }
+            #expect(try await sandbox.charges().count == 1)
+        }
+    }
+}

@@ -1,0 +1,109 @@
+import Foundation
+import Payments
+import Testing
+
+/// Starts the program that an environment variable names, and returns its standard output.
+func launch(_ variable: String, _ arguments: [String]) throws -> (Process, FileHandle) {
+    let (process, output) = (Process(), Pipe())
+    process.executableURL = URL(
+        fileURLWithPath: try #require(ProcessInfo.processInfo.environment[variable]))
+    process.arguments = arguments
+    process.standardOutput = output
+    process.standardError = FileHandle.nullDevice
+    try process.run()
+    return (process, output.fileHandleForReading)
+}
+
+/// A sandbox of one test's own, which ends with the test.
+final class Sandbox: Sendable {
+    let url: String
+    let token: String
+    private let info: JSON
+    private let process: Process
+
+    private init(_ conditions: JSON) throws {
+        let output: FileHandle
+        (process, output) = try launch(
+            "SUREFOOT_BINARY", ["sandbox", "--conditions", "\(conditions)"])
+        var line = Data()
+        while line.last != UInt8(ascii: "\n") {
+            line += try #require(try output.read(upToCount: 1))
+        }
+        info = try JSON(fromJSONData: line)
+        (url, token) = (try #require(info["url"]?.string), try #require(info["token"]?.string))
+    }
+
+    static func run(_ conditions: JSON = [:], _ test: (Sandbox) async throws -> Void) async throws {
+        let sandbox = try Sandbox(conditions)
+        // A child inherits its thread's blocked signals, so `terminate` may not end it.
+        defer { kill(sandbox.process.processIdentifier, SIGKILL) }
+        try await test(sandbox)
+    }
+
+    func client(_ options: CallOptions? = nil, _ settings: ClientSettings? = nil) throws -> Client {
+        try Client(baseURL: url, token: token, options: options, settings: settings)
+    }
+
+    @discardableResult
+    func control(_ method: String, _ path: String, _ body: JSON? = nil) async throws -> JSON? {
+        let reply = try await plainClient(#require(info["control"]?.string)).request(
+            method, path, json: body)
+        return try? reply.json()
+    }
+
+    func charges() async throws -> [JSON] {
+        try #require(await control("GET", "/ledger")?["payments"]?.array)
+    }
+
+    func requests(to operation: String) async throws -> [JSON] {
+        let all = try #require(await control("GET", "/requests")?.array)
+        return all.filter { $0["operation"] == .string(operation) }
+    }
+
+    /// Returns once the server has committed a payment.
+    func charged() async throws {
+        while try await charges().isEmpty { try await Task.sleep(for: .milliseconds(20)) }
+    }
+}
+
+/// Runs a sample of the manual.
+func runSample(_ sample: (Client, String, String) async throws -> Void) async throws {
+    try await Sandbox.run { try await sample($0.client(), $0.url, $0.token) }
+}
+
+/// The error that the work must throw.
+func thrown<E: Error, T>(
+    _ type: E.Type, sourceLocation: SourceLocation = #_sourceLocation,
+    by work: () async throws -> T
+) async throws -> E {
+    var caught: E?
+    do { _ = try await work() } catch let error as E { caught = error }
+    return try #require(caught, "nothing was thrown", sourceLocation: sourceLocation)
+}
+
+/// A file's URL in a folder that is removed afterwards.
+func withFile(_ use: (URL) async throws -> Void) async throws {
+    let folder = FileManager.default.temporaryDirectory.appendingPathComponent(UUID().uuidString)
+    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: false)
+    defer { try? FileManager.default.removeItem(at: folder) }
+    try await use(folder.appendingPathComponent("file"))
+}
+
+func pieces(_ texts: String..., failing: (any Error)? = nil) -> AsyncThrowingStream<Data, any Error>
+{
+    AsyncThrowingStream { stream in
+        for text in texts { stream.yield(Data(text.utf8)) }
+        stream.finish(throwing: failing)
+    }
+}
+
+struct Mishap: Error {}
+
+/// What callbacks were given.
+final class Heard<Item>: @unchecked Sendable {
+    private let lock = NSLock()
+    private var items: [Item] = []
+
+    var all: [Item] { lock.withLock { items } }
+    func add(_ item: Item) { lock.withLock { items.append(item) } }
+}

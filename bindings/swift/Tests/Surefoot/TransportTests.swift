@@ -1,0 +1,74 @@
+import Foundation
+import Payments
+import Testing
+
+#if canImport(FoundationNetworking)
+    import FoundationNetworking
+#endif
+
+extension ClientSettings {
+    /// The application's session marks its requests, so the server can tell that it was used.
+    static var urlSession: Self {
+        let configuration = URLSessionConfiguration.ephemeral
+        configuration.httpAdditionalHeaders = ["tracestate": "app=urlsession"]
+        return Self(transport: URLSessionTransport(configuration: configuration))
+    }
+}
+
+@Suite(.timeLimit(.minutes(2))) struct TransportTests {
+    @Test func aLostReplyOverURLSessionIsChargedOnce() async throws {
+        try await Sandbox.run(["lose_replies": 1]) { sandbox in
+            let reply = try await sandbox.client(nil, .urlSession).withResponse {
+                try await $0.payments.create(amount: 900, currency: "usd")
+            }
+            #expect(reply.value.amount == 900 && reply.meta.replayed)
+            #expect(try await sandbox.charges().count == 1)
+            let seen = try await sandbox.requests(to: "payments.create")
+            #expect(
+                seen.map { $0["envelope"]?["tracestate"] }
+                    == Array(repeating: "app=urlsession", count: 2))
+        }
+    }
+
+    @Test func filesAndEventsStreamOverURLSession() async throws {
+        try await Sandbox.run { sandbox in
+            let client = try sandbox.client(nil, .urlSession)
+            let content = (0..<256).reduce(into: Data()) {
+                $0 += Data(repeating: UInt8($1), count: 16_384)
+            }
+            try await withFile { file in
+                try content.write(to: file)
+                let stored = try await client.files.upload(file: .file(file))
+                let download = try await client.files.download(id: stored.id)
+                // A slow reader must get each byte once.
+                try await Task.sleep(for: .milliseconds(200))
+                let received = try await download.data()
+                #expect(received.count == content.count && received.elementsEqual(content))
+            }
+            try await client.payments.create(amount: 900, currency: "usd")
+            #expect(try await client.changes.subscribe().events.next()?.data.payment.amount == 900)
+        }
+    }
+
+    @Test func aTransportsErrorLeavesAWriteInDoubtUnlessItSaysUnsent() async throws {
+        struct Failing: HTTPTransport {
+            let error: any Error
+            let mayResend = false
+
+            func send(_ request: TransportRequest) async throws -> TransportResponse { throw error }
+        }
+        func write(_ error: any Error) async throws {
+            let client = try plainClient(
+                "http://127.0.0.1:9", .init(transport: Failing(error: error)))
+            try await client.request("POST", "/", options: .init(retry: .init(maxAttempts: 1)))
+        }
+        let lost = URLError(
+            .timedOut, userInfo: [NSURLErrorFailingURLStringErrorKey: "?key=s3cret"])
+        let unknown = try await thrown(UnknownOutcomeError.self) { try await write(lost) }
+        #expect(unknown.kind == .connection && !unknown.description.contains("s3cret"))
+        let pinned = try await thrown(APIError.self) {
+            try await write(TransportError.certificate("pin"))
+        }
+        #expect(pinned.kind == .certificate && pinned.outcome == .notApplied)
+    }
+}
