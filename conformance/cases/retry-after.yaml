@@ -21,7 +21,8 @@ cases:
     client: { retry: { base_ms: 86400000, cap_ms: 86400000 } }
     routes:
       GET /things/t1: { replies: [{ status: 503, headers: { Retry-After: "1" } }, *a-second-later] }
-    steps: [*get]
+    # Jitter may add half of what is left of the deadline, which must stay within a step's time.
+    steps: [{ do: call, operation: things.get, params: { id: t1 }, options: { deadline_ms: 20000 } }]
 
   - name: a-fraction-is-kept
     checks: [R36, time.retry-after]
