@@ -70,7 +70,10 @@ fn private_folders() -> Result<Vec<(PathBuf, &'static str)>> {
     let sysroot = command("rustc").arg("--print=sysroot").read()?;
     // A registry's folder is named after its host, which may be a private mirror.
     let registries = fs::read_dir(home.join("registry").join("src")).into_iter().flatten();
-    let mut registries: Vec<_> = registries.flatten().map(|entry| entry.path()).collect();
+    // `cargo package` leaves some with no host, which would change the flags for nothing.
+    let hosted =
+        registries.flatten().filter(|it| !it.file_name().to_string_lossy().starts_with('-'));
+    let mut registries: Vec<_> = hosted.map(|entry| entry.path()).collect();
     registries.sort();
 
     let mut folders = vec![

@@ -89,13 +89,24 @@ fn every_public_crate_builds_from_its_package() {
     let names: Vec<_> = names.filter(|name| name.starts_with("surefoot")).collect();
     assert!(names.contains(&"surefoot-cli"));
 
+    // Cargo's own verification would reuse the crates of its last run, which have the same version.
     let mut package = cargo(checkout());
-    package.args(["package", "--allow-dirty"]).args(names.iter().flat_map(|name| ["-p", name]));
-    Ran::of(&mut package).exits(0);
+    package.args(["package", "--allow-dirty", "--no-verify"]);
+    Ran::of(package.args(names.iter().flat_map(|name| ["-p", name]))).exits(0);
+
+    let folder = Folder::new();
+    let mut workspace = "[workspace]\nresolver = '3'\nmembers = ['surefoot*']\n".to_owned();
     for name in names {
-        let unpacked = builds().join(format!("package/{name}-{}", env!("CARGO_PKG_VERSION")));
-        assert!(unpacked.join("LICENSE-MIT").is_file(), "{name} has no licence");
+        let unpacked = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        let mut tar = Command::new("tar");
+        tar.arg("-xzmf").arg(builds().join(format!("package/{unpacked}.crate")));
+        Ran::of(tar.current_dir(folder.path(""))).exits(0);
+        assert!(folder.path(&unpacked).join("LICENSE-MIT").is_file(), "{name} has no licence");
+        workspace += &format!("[patch.crates-io.{name}]\npath = '{unpacked}'\n");
     }
+    folder.write("Cargo.toml", workspace);
+    fs::copy(checkout().join("Cargo.lock"), folder.path("Cargo.lock")).unwrap();
+    Ran::of(cargo(&folder.path("")).arg("check")).exits(0);
 }
 
 #[tokio::test(flavor = "multi_thread")]
