@@ -158,10 +158,11 @@ fn element(name: &str, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_bundle_depends_on_what_the_runtime_does() {
+    fn an_sdk_names_the_versions_that_the_runtime_does() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../bindings/kotlin/pom.xml");
         let pom: String = std::fs::read_to_string(path).unwrap().split_whitespace().collect();
-        for need in super::RUNTIME_NEEDS {
+        let runtime = concat!("surefoot:surefoot:", env!("CARGO_PKG_VERSION"));
+        for need in super::RUNTIME_NEEDS.into_iter().chain([runtime]) {
             let (rest, version) = need.rsplit_once(':').unwrap();
             let artifact = rest.split_once(':').unwrap().1;
             let wanted = format!("{artifact}</artifactId><version>{version}</version>");
