@@ -41,7 +41,7 @@ suspend fun main() {
     val missing = runCatching { other.payments.get("p") }.exceptionOrNull()
     svix.rotateCredential(Credential.callback { Token("rotated") })
     println(listOf(shout(made.name), made.costCentre, svix.application.names(), (missing as payments.Error).status, heard))
-    println((missing as Throwable) is SvixError)
+    println(SvixError::class.isInstance(missing))
 }
 """
 

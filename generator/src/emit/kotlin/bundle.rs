@@ -50,7 +50,7 @@ fn copy(context: &Context<'_>, module: &Path) -> io::Result<(Vec<File>, Vec<Bina
     Ok((sources, binaries))
 }
 
-/// The runtime names its own packages only in `package` and `import` lines.
+/// The runtime names its packages only in `package` and `import` lines, and the glue its own.
 fn relocate(source: &str, package: &str, library: &str) -> String {
     let line = |line: &str| match line.split_once(" surefoot") {
         Some((keyword @ ("package" | "import"), rest)) => format!("{keyword} {package}{rest}\n"),
@@ -58,7 +58,7 @@ fn relocate(source: &str, package: &str, library: &str) -> String {
             line.replace("surefoot", &package.replace('.', "/")) + "\n"
         }
         _ if line.contains("const val LIBRARY =") => line.replace(LIBRARY, library) + "\n",
-        _ => format!("{line}\n"),
+        _ => line.replace("surefoot.ffi.", &format!("{package}.ffi.")) + "\n",
     };
     // Moving them may have put its imports out of order.
     let text: String = source.lines().map(line).collect();
