@@ -5,6 +5,7 @@ mod batch;
 mod entry;
 mod headers;
 mod item_keys;
+mod panics;
 mod prepare;
 mod reply;
 mod span;
@@ -12,13 +13,11 @@ mod storing;
 mod upload;
 
 use std::borrow::Cow;
-use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
 use http::Method;
 use surefoot_rules::{Ending, Place, Presented, Situation};
 
@@ -124,22 +123,16 @@ impl Call {
     }
 
     async fn drive(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
-        let driven = {
-            let work = pin!(self.set_up_and_attempt());
-            AssertUnwindSafe(work).catch_unwind().await
-        };
-        driven.unwrap_or_else(|panic| {
-            if !self.client.shared.contains_panics {
-                resume_unwind(panic);
-            }
+        let panics = self.panics();
+        let driven = panics.around(pin!(self.set_up_and_attempt())).await;
+        driven.unwrap_or_else(|| {
             // It may have come between a reply and the note of what that meant.
             self.in_flight = None;
             self.record(&match self.attempts {
                 0 => Ending::Unsent { retryable: false },
                 _ => Ending::Lost { retryable: false },
             });
-            // A panic's own text can quote what it was working on.
-            Err(Failure::new(ErrorKind::Internal, "the runtime panicked; please report this"))
+            Err(Failure::new(ErrorKind::Internal, panics::MESSAGE))
         })
     }
 
@@ -335,7 +328,7 @@ impl Call {
     }
 
     fn report_unknown(&self, intent: &Intent) {
-        self.client.emit(|| Event::OutcomeUnknown {
+        self.report(|| Event::OutcomeUnknown {
             operation: intent.operation().to_owned(),
             intent_id: intent.id().to_owned(),
             key: intent.key().map(str::to_owned),

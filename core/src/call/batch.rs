@@ -98,7 +98,7 @@ impl Call {
         };
         let whole = self.entry.as_ref().map(|entry| entry.intent.clone());
         let intent = self.close_batch_entry().await;
-        self.close_item_keys(intent.as_ref()).await;
+        self.panics().around(self.close_item_keys(intent.as_ref())).await;
         // The batch's own token must not count as a later write's when it, or the rest of it, is
         // resumed.
         if self.tally.as_ref().is_some_and(|tally| tally.has_results()) {
@@ -158,14 +158,14 @@ impl Call {
         }
         let id = digest::of(&[whole.id(), &hex::encode(&message.payload.fingerprint())]).into();
         let rest = Intent(Arc::new(Data { id, message: Some(message), ..Data::clone(&whole.0) }));
-        self.recorded(journal.begin(rest.clone())).await?;
+        self.recorded(async { journal.begin(rest.clone()).await }).await?;
         Ok(rest)
     }
 
     /// Returns false if the entry is still pending with this call's items.
     async fn settle_entry(&mut self, applied: bool) -> bool {
         let Some(entry) = self.entry.take().filter(|entry| !entry.foreign) else { return true };
-        let settled = self.recorded(entry.hold.settle(applied)).await;
+        let settled = self.settle(entry.hold, applied).await;
         settled.map_err(|error| self.report_journal_fault(&entry.intent, error.0)).is_ok()
     }
 }

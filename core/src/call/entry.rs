@@ -172,7 +172,7 @@ impl Call {
     pub(super) async fn close_entry(&mut self) -> Option<Intent> {
         let entry = self.entry.take()?;
         if let Some(applied) = entry.verdict(self.outcome)
-            && let Err(error) = self.recorded(entry.hold.settle(applied)).await
+            && let Err(error) = self.settle(entry.hold, applied).await
         {
             self.report_journal_fault(&entry.intent, error.0);
             // The entry is still pending, so somebody may yet resume it.
@@ -197,7 +197,7 @@ impl Call {
     }
 
     pub(super) fn report_journal_fault(&self, intent: &Intent, message: String) {
-        self.client.emit(|| Event::JournalFailed {
+        self.report(|| Event::JournalFailed {
             operation: intent.operation().to_owned(),
             intent_id: intent.id().to_owned(),
             message,

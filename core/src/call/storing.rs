@@ -3,10 +3,11 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::{Either, select};
 
-use super::Call;
-use crate::journal::{Begun, JournalError, Offer};
+use super::{Call, panics};
+use crate::journal::{Begun, Hold, JournalError, Offer};
 use crate::{ErrorKind, Failure, Intent};
 
 /// A call that is out of time still waits this long for its ending to be recorded, since that
@@ -30,12 +31,21 @@ impl Call {
         stored.map_err(not_sent)
     }
 
+    pub(super) async fn settle(
+        &self,
+        hold: Box<dyn Hold>,
+        applied: bool,
+    ) -> Result<(), JournalError> {
+        self.recorded(async move { hold.settle(applied).await }).await
+    }
+
     /// Waits for the journal to record how the call ended. After an error it may yet do so.
     pub(super) async fn recorded<T>(
         &self,
         work: impl Future<Output = Result<T, JournalError>>,
     ) -> Result<T, JournalError> {
-        let mut work = pin!(work);
+        let panicked = || Err(JournalError(panics::MESSAGE.into()));
+        let mut work = pin!(self.panics().around(work).map(|done| done.unwrap_or_else(panicked)));
         if let Ok(done) = self.client.within(Some(self.limit()), &mut work).await {
             return done;
         }

@@ -22,6 +22,7 @@ mod observability;
 mod outcomes;
 mod pacing;
 mod paging;
+mod panics;
 mod processes;
 mod regions;
 mod rig;
