@@ -13,6 +13,10 @@ use serde_json::{Error, Result};
 
 /// As `serde_json::from_slice`, but the error for a misplaced value names its key and does not quote
 /// it, and a struct must be an object.
+///
+/// It is for types of fixed depth, and sets no limit of its own: what `T` ignores or keeps raw may
+/// nest to any depth, but `T` must not contain itself. Nor may it leave a number's type to the
+/// text, as `flatten` and `untagged` do, for such a number is read as a float.
 pub fn from_json<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
     T::deserialize(Reader(json))
 }

@@ -64,3 +64,19 @@ fn a_scheme_takes_only_its_own_members() {
         assert!(from_json::<SecurityScheme>(json.as_bytes()).is_err(), "{json}");
     }
 }
+
+#[test]
+fn deep_nesting_is_skipped_kept_or_refused_without_recursion() {
+    #[derive(Deserialize)]
+    struct Nothing {}
+
+    for (open, close) in [("[", "]"), (r#"{"a":"#, "}")] {
+        let deep = format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
+        let under = |key: &str| format!(r#"{{"{key}":{deep}}}"#).into_bytes();
+        assert!(from_json::<Nothing>(&under("other")).is_ok());
+        assert_eq!(from_json::<Sample>(&under("raw")).unwrap().raw.unwrap().get(), deep);
+        for key in ["count", "pairs", "kinds", "slot", "header", "scheme"] {
+            assert!(from_json::<Sample>(&under(key)).is_err(), "{key}");
+        }
+    }
+}
