@@ -78,9 +78,9 @@ export async function begin<T>(
     return [await make(call), link];
   } catch (error) {
     link.end();
-    // A caller's own key may have been used by an earlier run.
-    const isHarmless = !isMade && args.options?.idempotencyKey === undefined;
-    if (isTrap(error) && (isHarmless || !writes(target))) throw stopped("not_applied");
+    if (isTrap(error) && !(writes(target) && (isMade || mayHaveOwnKey(target, args)))) {
+      throw stopped("not_applied");
+    }
     throw link.explain(error);
   }
 }
@@ -89,6 +89,22 @@ export async function begin<T>(
 function writes(target: Target): boolean {
   if (typeof target !== "string") return !/^(GET|HEAD)$/i.test(target[0]);
   return !/^(query|subscription)$/.test((JSON.parse(target) as { kind: string }).kind);
+}
+
+/** A caller's own key may have been used by an earlier run. In doubt, there is one. */
+function mayHaveOwnKey(target: Target, args: Arguments): boolean {
+  if (args.options?.idempotencyKey !== undefined) return true;
+  const names = Object.keys({ ...args.params, ...args.options?.headers });
+  if (typeof target !== "string") {
+    return names.length > 0 || (args.json ?? args.body ?? args.multipart) !== undefined;
+  }
+  const { idempotency, batch } = JSON.parse(target) as {
+    idempotency?: { header?: string; body?: string };
+    batch?: object;
+  };
+  if (batch || idempotency?.body !== undefined) return true;
+  const header = (idempotency?.header ?? "Idempotency-Key").toLowerCase();
+  return names.some((name) => name.toLowerCase() === header);
 }
 
 type Reading = "json" | "optional" | "text" | "nothing";

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import * as healthy from "surefoot";
-import { Client, UnknownOutcomeError, init } from "surefoot/edge";
+import { Client, UnknownOutcomeError, init, send } from "surefoot/edge";
 
 import { serve, until } from "./support.mjs";
 
@@ -40,8 +40,21 @@ test("when memory runs out, every call still has an outcome", async (t) => {
   assert.equal(lost.intent.key, sent.headers["idempotency-key"]);
   assert.deepEqual([unread.kind, unread.outcome], ["internal", "not_applied"]);
 
-  assert.equal((await failure("POST", "/later", { json: {} })).outcome, "not_applied");
-  assert.equal((await failure("POST", "/later", { idempotencyKey: "mine" })).outcome, "unknown");
+  // Wherever a caller can put its own key, an earlier call may have used it.
+  const headers = { "idempotency-key": "mine" };
+  assert.equal((await failure("POST", "/later")).outcome, "not_applied");
+  for (const own of [{ idempotencyKey: "mine" }, { headers }, { json: { key: "mine" } }]) {
+    assert.equal((await failure("POST", "/later", own)).outcome, "unknown");
+  }
+  for (const [declared, options, outcome] of [
+    [{ idempotency: {} }, { headers: { "X-Note": "a" } }, "not_applied"],
+    [{ idempotency: {} }, { headers }, "unknown"],
+    [{ idempotency: { body: "/key" } }, {}, "unknown"],
+    [{ batch: {} }, {}, "unknown"],
+  ]) {
+    const descriptor = JSON.stringify({ kind: "mutation", ...declared });
+    await assert.rejects(send(client, descriptor, { json: { key: "mine" }, options }), { outcome });
+  }
   await assert.rejects(client.resume(lost.intent), { outcome: "unknown", intent: lost.intent });
   assert.equal(server.seen.length, 3);
 
