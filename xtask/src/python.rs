@@ -80,10 +80,6 @@ impl Python {
         Ok(out)
     }
 
-    pub fn interpreter(&self) -> &Path {
-        &self.interpreter
-    }
-
     /// The interpreter with `words`, which are split at spaces.
     pub fn command(&self, words: &str) -> Command {
         let mut python = self.within(&self.interpreter);

@@ -1,5 +1,6 @@
 //! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
 
+mod conformance;
 mod kotlin;
 mod python;
 mod release;
@@ -36,19 +37,20 @@ enum Target {
 
 pub fn run(options: &Options) -> Result<()> {
     let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
-    let mut steps = Steps::default();
+    let (mut steps, mut drivers) = (Steps::default(), Vec::new());
     if wanted(&&Target::Kotlin) || wanted(&&Target::Swift) {
         crate::ffi::check(&mut steps);
     }
     for target in Target::value_variants().iter().filter(wanted) {
         match target {
             Target::Release => release::run(&mut steps),
-            Target::Rust => rust::run(&mut steps, options.slow),
-            Target::Python => python::run(&mut steps, options.slow),
-            Target::Wasm => wasm::run(&mut steps, options.slow),
-            Target::Kotlin => kotlin::run(&mut steps, options.slow),
-            Target::Swift => swift::run(&mut steps, options.slow),
+            Target::Rust => rust::run(&mut steps, options.slow, &mut drivers),
+            Target::Python => python::run(&mut steps, options.slow, &mut drivers),
+            Target::Wasm => wasm::run(&mut steps, options.slow, &mut drivers),
+            Target::Kotlin => kotlin::run(&mut steps, options.slow, &mut drivers),
+            Target::Swift => swift::run(&mut steps, options.slow, &mut drivers),
         }
     }
+    conformance::run(&mut steps, &drivers);
     steps.finish()
 }

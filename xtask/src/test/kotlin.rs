@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
+use super::conformance::{Driver, Host};
 use crate::kotlin::{self, Kotlin, SHORT_RUN, folder, property, samples};
 use crate::shell::{Run, command, root};
 use crate::steps::Steps;
@@ -22,7 +24,7 @@ const SDKS: [(&str, &str); 5] = [
     ("bindings/kotlin/tests/awkward.yaml", "awkward"),
 ];
 
-pub fn run(steps: &mut Steps, slow: bool) {
+pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     let Some(kotlin) = steps.run("Kotlin tools", Kotlin::install) else { return };
     let Some(prebuilt) = steps.run("Kotlin glue", kotlin::stage_for_tests) else { return };
     let Some((binary, sdks)) = steps.run("Kotlin SDKs", generate) else { return };
@@ -41,10 +43,10 @@ pub fn run(steps: &mut Steps, slow: bool) {
         let scratch = tempfile::tempdir()?;
         maven.arg(property("surefoot.scratch", scratch.path())).args([groups, "package"]).run()
     };
-    steps.run("Kotlin build and tests", || tests("-DexcludedGroups=slow"));
-    steps.run("Kotlin conformance", || {
-        command(&binary).args(["conform", "--driver", &driver(&kotlin)?]).run()
+    let built = steps.run("Kotlin build and tests", || {
+        tests("-DexcludedGroups=slow").and_then(|()| driver(&kotlin))
     });
+    drivers.extend(built.map(|driver| (Host::Kotlin, driver)));
     if slow {
         steps.run("slow Kotlin tests", || {
             kotlin::dist(&root().join("dist"))?;
@@ -97,10 +99,10 @@ fn crowded_document() -> Value {
 }
 
 /// The command that starts the conformance driver, once the tests have been built.
-fn driver(kotlin: &Kotlin) -> Result<String> {
+fn driver(kotlin: &Kotlin) -> Result<Command> {
     let built = folder().join("tests");
     let classpath = kotlin::classpath(&built.join("test-classes"), &built.join("classpath"))?;
-    let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
-    let (java, flags) = (quoted(&kotlin.java.to_string_lossy()), SHORT_RUN.join(" "));
-    Ok(format!("{java} {flags} -classpath {} driver.MainKt", quoted(&classpath)))
+    let mut java = command(&kotlin.java);
+    java.args(SHORT_RUN).args(["-classpath", &classpath, "driver.MainKt"]);
+    Ok(java)
 }

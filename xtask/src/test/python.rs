@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::conformance::{Driver, Host};
 use crate::bench::Server;
 use crate::python::{self, Python};
 use crate::shell::{Run, root};
@@ -18,7 +19,7 @@ const SDKS: [(&str, &str); 3] = [
     ("bindings/python/tests/awkward.yaml", "awkward"),
 ];
 
-pub fn run(steps: &mut Steps, slow: bool) {
+pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     let Some(mut python) = steps.run("Python tools", Python::install) else { return };
     steps.run("ruff", || {
         python.command(&format!("-m ruff check {SOURCES}")).run()?;
@@ -35,7 +36,10 @@ pub fn run(steps: &mut Steps, slow: bool) {
         python.command("bindings/python/tests/check_sdk.py").args(&sdks).run()
     });
     steps.run("Python tests", || python.command("-m pytest -q bindings/python").run());
-    steps.run("Python conformance", || conform(&python));
+    for (host, mode) in [(Host::Python, "sync"), (Host::AsyncPython, "async")] {
+        drivers
+            .push((host, python.command(&format!("conformance/drivers/python/driver.py {mode}"))));
+    }
 
     if slow && let Some(prefect) = steps.run("Prefect", prefect) {
         steps.run("slow Python tests", || {
@@ -50,17 +54,6 @@ pub fn run(steps: &mut Steps, slow: bool) {
 fn build(python: &mut Python) -> Result<Vec<PathBuf>> {
     python.import_from(python::build()?);
     SDKS.iter().map(|(document, package)| python.generate(document, package)).collect()
-}
-
-fn conform(python: &Python) -> Result<()> {
-    let interpreter = python.interpreter().display().to_string().replace('\'', r"'\''");
-    let mut runner = python.within(&python::binary());
-    runner.arg("conform");
-    for mode in ["sync", "async"] {
-        let driver = format!("'{interpreter}' conformance/drivers/python/driver.py {mode}");
-        runner.args(["--driver", &driver]);
-    }
-    runner.run()
 }
 
 fn prefect() -> Result<PathBuf> {

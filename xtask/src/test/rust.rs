@@ -1,10 +1,11 @@
 //! The workspace's default members.
 
-use crate::shell::{Run, cargo};
+use super::conformance::{Driver, Host};
+use crate::shell::{Run, cargo, command, target_dir};
 use crate::steps::Steps;
 use crate::{dist, toolchains};
 
-pub fn run(steps: &mut Steps, slow: bool) {
+pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     steps.run("rustfmt", || cargo("fmt --all --check").run());
     // These select the same packages, so features resolve alike: macros and C libraries are built
     // once for all of them, and the slow tests are already compiled.
@@ -12,6 +13,7 @@ pub fn run(steps: &mut Steps, slow: bool) {
     let built = steps.run("Rust build", || cargo("test --no-run").run());
     if built.is_some() {
         steps.run("Rust tests", || cargo("test --no-fail-fast").run());
+        drivers.push((Host::Rust, command(target_dir().join("debug/sdk-driver"))));
     }
 
     if let Some(wasm) = steps.run("wasm32 toolchain", toolchains::Wasm::install) {

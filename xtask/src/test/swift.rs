@@ -3,13 +3,13 @@
 mod installed;
 mod servers;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::conformance::{Driver, Host};
 use crate::ffi::Library;
-use crate::shell::{Run, cargo, command, root};
+use crate::shell::{Run, cargo, root};
 use crate::steps::Steps;
 use crate::swift::{self, Swift, mirror, package, put, samples};
 
@@ -32,7 +32,7 @@ const PARTS: [(&str, &str); 5] = [
     ("benches/swift/Sources", "Sources/Bench"),
 ];
 
-pub fn run(steps: &mut Steps, slow: bool) {
+pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     let Some(swift) = steps.run("Swift toolchain", Swift::install) else { return };
     let tests = swift::folder().join("tests");
     let Some(sdks) = steps.run("Swift SDKs", || prepare(&tests)) else { return };
@@ -56,23 +56,14 @@ pub fn run(steps: &mut Steps, slow: bool) {
             .env("SUREFOOT_EXAMPLE", built.join("Pay"))
             .run()
     });
-    steps.run("Swift conformance", || {
-        let (driver, mut runner) = (driver(&swift), command(swift::binary()));
-        runner
-            .args(["conform", "--driver", &driver, "--driver", &format!("{driver} urlsession")])
-            .run()
-    });
+    for (host, arguments) in [(Host::Swift, None), (Host::UrlSession, Some("urlsession"))] {
+        let mut driver = swift.program(root(), built.join("Driver"));
+        driver.args(arguments);
+        drivers.push((host, driver));
+    }
     if slow {
         installed::run(steps, &swift);
     }
-}
-
-/// The command line of the conformance driver, once [`run`] has built it.
-pub fn driver(swift: &Swift) -> String {
-    let driver = swift.program(root(), swift::folder().join("tests/.build/debug/Driver"));
-    let words = [driver.get_program()].into_iter().chain(driver.get_args());
-    let quote = |word: &OsStr| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
-    words.map(quote).collect::<Vec<_>>().join(" ")
 }
 
 /// Assembles the runtime and the tests' package, and returns the SDKs that it generates for them.

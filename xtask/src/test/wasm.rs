@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use super::conformance::{Driver, Host};
 use crate::shell::{Run, command, find, root, target_dir};
 use crate::steps::Steps;
 use crate::toolchains::{self, Wasm};
@@ -19,7 +20,7 @@ const SCRIPTS: [&str; 5] = [
     "examples/typescript",
 ];
 
-pub fn run(steps: &mut Steps, slow: bool) {
+pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     let tools = steps.run("npm tools", wasm::install_tools);
     let toolchain = steps.run("wasm32 toolchain", Wasm::install);
     let chromium = steps.run("Chromium", chromium);
@@ -44,17 +45,12 @@ pub fn run(steps: &mut Steps, slow: bool) {
         tool("tsc").args(["--project", &format!("{PACKAGE}/tsconfig.programs.json")]).run()
     });
     steps.run("JavaScript tests", || tests("test", &chromium));
-    for (name, driver) in [("Node", "node.mjs"), ("Chromium", "chromium.mjs")] {
-        steps.run(&format!("conformance in {name}"), || {
-            // A step may have to start a browser.
-            let conform = ["conform", "--jobs", "3", "--step-timeout", "120s", "--driver"];
-            command(target_dir().join("debug/surefoot"))
-                .current_dir(target_dir().join("typescript"))
-                .env("SUREFOOT_CHROMIUM", &chromium)
-                .args(conform)
-                .arg(format!("node {driver}"))
-                .run()
-        });
+    for (host, script) in [(Host::Node, "node.mjs"), (Host::Chromium, "chromium.mjs")] {
+        let mut node = command("node");
+        node.current_dir(target_dir().join("typescript"))
+            .env("SUREFOOT_CHROMIUM", &chromium)
+            .arg(script);
+        drivers.push((host, node));
     }
     if slow {
         steps.run("slow JavaScript tests", || {

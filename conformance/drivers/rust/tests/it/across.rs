@@ -1,5 +1,5 @@
 //! A write that one language left unknown is settled by another. `cargo xtask test` names each
-//! language's driver in `SUREFOOT_DRIVERS`, one command a line; the two in Rust always take part.
+//! language's driver in `SUREFOOT_DRIVERS`, as a JSON list; the two in Rust always take part.
 
 use std::time::Duration;
 
@@ -26,10 +26,11 @@ struct Bank {
 
 async fn languages() -> Vec<Language> {
     let own = [env!("CARGO_BIN_EXE_sdk-driver"), env!("CARGO_BIN_EXE_bridge-driver")];
-    let named = std::env::var("SUREFOOT_DRIVERS").unwrap_or_default();
+    let named = std::env::var("SUREFOOT_DRIVERS").unwrap_or("[]".into());
+    let named: Vec<String> = serde_json::from_str(&named).unwrap();
     let commands = own.iter().map(|program| DriverCommand::new(program, &[]));
     let mut languages = Vec::new();
-    for command in commands.chain(named.lines().map(|line| line.parse().unwrap())) {
+    for command in commands.chain(named.iter().map(|line| line.parse().unwrap())) {
         let (driver, hello) = Driver::start(&command, PATIENCE).await.unwrap();
         languages.push(Language { name: hello.name, driver });
     }

@@ -1,0 +1,134 @@
+//! Every language's driver against the cases, and then against each other.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::{Run, cargo, command, root, target_dir};
+use crate::steps::Steps;
+
+const PAGE: &str = "docs/conformance-matrix.md";
+
+/// A column of the matrix.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Host {
+    Rust,
+    Python,
+    AsyncPython,
+    Node,
+    Chromium,
+    Kotlin,
+    Swift,
+    UrlSession,
+}
+
+const COLUMNS: [(Host, &str); 8] = [
+    (Host::Rust, "Rust"),
+    (Host::Python, "Python"),
+    (Host::AsyncPython, "Python, async"),
+    (Host::Node, "Node"),
+    (Host::Chromium, "Chromium"),
+    (Host::Kotlin, "Kotlin"),
+    (Host::Swift, "Swift"),
+    (Host::UrlSession, "Swift over URLSession"),
+];
+
+/// A driver that has been built, and the command that starts it.
+pub type Driver = (Host, Command);
+
+pub fn run(steps: &mut Steps, drivers: &[Driver]) {
+    for (host, name) in COLUMNS {
+        let Some((_, driver)) = drivers.iter().find(|(built, _)| *built == host) else { continue };
+        steps.run(&format!("conformance: {name}"), || record(name, &conform(host, driver)?));
+    }
+
+    // One for each language. The test brings Rust's itself.
+    let languages = [Host::Python, Host::Node, Host::Kotlin, Host::Swift];
+    let others: Vec<_> = drivers.iter().filter(|(host, _)| languages.contains(host)).collect();
+    if !others.is_empty() {
+        steps.run("resuming across languages", || {
+            let lines = others.iter().map(|(_, driver)| line(driver));
+            let lines = serde_json::to_string(&lines.collect::<Result<Vec<_>>>()?)?;
+            // Without `-p`, so that this is the build that the Rust tests made.
+            cargo("test --test it across:: -- --nocapture").env("SUREFOOT_DRIVERS", lines).run()
+        });
+    }
+}
+
+/// Runs every case, and returns the table by requirement.
+fn conform(host: Host, driver: &Command) -> Result<String> {
+    let table = target_dir().join("conformance.md");
+    let mut runner = command(target_dir().join("debug/surefoot"));
+    // A step may have to start a browser or a JVM.
+    runner.args(["conform", "--step-timeout", "120s", "--driver", &line(driver)?]);
+    if host == Host::Chromium {
+        runner.args(["--jobs", "3"]);
+    }
+    runner.arg("--matrix").arg(&table).run()?;
+    Ok(fs::read_to_string(table)?)
+}
+
+/// Checks one column of the manual's matrix or, with `SUREFOOT_UPDATE`, rewrites it.
+fn record(name: &str, table: &str) -> Result<()> {
+    let path = root().join(PAGE);
+    let page = fs::read_to_string(&path).with_context(|| format!("cannot read {PAGE}"))?;
+    let current = with_column(&page, name, table);
+    if env::var_os("SUREFOOT_UPDATE").is_some() {
+        return Ok(fs::write(path, current)?);
+    }
+    ensure!(page == current, "{PAGE} is out of date for {name}; run this with SUREFOOT_UPDATE=1");
+    Ok(())
+}
+
+/// `page` ends with the matrix, and `table` has the requirements and one driver's results.
+fn with_column(page: &str, name: &str, table: &str) -> String {
+    fn rows(text: &str) -> impl Iterator<Item = Vec<&str>> {
+        let rows = text.lines().filter_map(|line| line.strip_prefix("| ")?.strip_suffix(" |"));
+        rows.skip(2).map(|row| row.split(" | ").collect())
+    }
+    let row = |cells: &[&str]| format!("| {} |\n", cells.join(" | "));
+    let earlier: BTreeMap<_, _> = rows(page).map(|cells| (cells[0], cells)).collect();
+    let names = COLUMNS.map(|(_, name)| name);
+
+    let mut text = page.split("| Requirement |").next().unwrap_or(page).to_owned();
+    text += &row(&[&["Requirement", "The client"], &names[..]].concat());
+    text += &row(&["---"; 2 + COLUMNS.len()]);
+    for cells in rows(table) {
+        let results = names.iter().enumerate().map(|(index, column)| match *column == name {
+            true => cells[2],
+            false => earlier.get(cells[0]).and_then(|row| row.get(2 + index)).unwrap_or(&"not run"),
+        });
+        text += &row(&cells[..2].iter().copied().chain(results).collect::<Vec<_>>());
+    }
+    text
+}
+
+/// A command, with its folder and its variables, as the one line that `--driver` takes.
+fn line(driver: &Command) -> Result<String> {
+    let folder = driver.get_current_dir().unwrap_or(root()).to_string_lossy();
+    let mut words = ["sh", "-c", r#"cd "$0" && exec env "$@""#, &folder].map(String::from).to_vec();
+    for (name, value) in driver.get_envs() {
+        words.extend(value.map(|value| format!("{}={}", name.display(), value.display())));
+    }
+    let call = [driver.get_program()].into_iter().chain(driver.get_args());
+    words.extend(call.map(|word| word.to_string_lossy().into_owned()));
+    Ok(shlex::try_join(words.iter().map(String::as_str))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_changes_only_its_own_column() {
+        let table = |result| format!("| R | C | X |\n| - | - | - |\n| R1 | a \\| b | {result} |\n");
+        let page = with_column("# Matrix\n\n", "Node", &table("2/2"));
+        let page = with_column(&page, "Rust", &table("1/2"));
+        let row = "| R1 | a \\| b | 1/2 | not run | not run | 2/2 | not run |";
+        assert!(page.starts_with("# Matrix\n\n| Requirement |") && page.contains(row), "{page}");
+        assert_eq!(with_column(&page, "Node", &table("2/2")), page);
+        assert_ne!(with_column(&page, "Node", &table("1/2")), page);
+    }
+}
