@@ -16,7 +16,8 @@ pub use self::watch::Watch;
 use crate::contract::{Follow, LongRunning, Pointer};
 use crate::problem::Problem;
 use crate::sync::lock;
-use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Outcome, Request, Response, json};
+use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Options, Outcome};
+use crate::{Request, Response, json};
 
 /// A long-running operation. Clones share what is known of it, so one task can cancel while
 /// another waits. Dropping it does not stop the operation.
@@ -41,9 +42,14 @@ struct Route {
 
 impl Request {
     /// Starts a long-running operation.
-    pub async fn start(mut self) -> Result<OperationHandle, Error> {
+    pub async fn start(self) -> Result<OperationHandle, Error> {
+        self.start_with(Options::new()).await
+    }
+
+    /// The same, with options that the handle does not inherit, such as a way to cancel only this.
+    pub async fn start_with(mut self, options: Options) -> Result<OperationHandle, Error> {
         self.long_running()?;
-        let response = self.clone().send().await?;
+        let response = self.clone().options(options).send().await?;
         // What was provoked belongs to the starting call.
         Arc::make_mut(&mut self.client.options).provoke = None;
         self.attach_reply(&response)

@@ -94,9 +94,10 @@ impl CoreClient {
         run(call.on(&self.0)?.batch()).await.map(Into::into)
     }
 
-    /// Starts a long-running operation.
-    pub async fn start(&self, call: CoreCall) -> Result<CoreOperation> {
-        run(call.on(&self.0)?.start()).await.map(CoreOperation)
+    /// Starts a long-running operation. A cancellation that comes too late leaves its handle usable.
+    pub async fn start(&self, mut call: CoreCall) -> Result<CoreOperation> {
+        let cancel = call.cancel.take().map(|cancel| Options::new().cancel(cancel.0.clone()));
+        run(call.on(&self.0)?.start_with(cancel.unwrap_or_default())).await.map(CoreOperation)
     }
 
     /// Follows an exported operation. The call is the one that starts such operations.

@@ -53,7 +53,9 @@ pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
     match (&mut running.task).await {
         Ok(result) => Ok(result?),
         // The core reports a panic within a call itself, with the outcome. This one was outside.
-        Err(panic) => Err(Error::new(ErrorKind::Internal, panic.to_string()).into()),
+        Err(_) => {
+            Err(Error::new(ErrorKind::Internal, "the runtime panicked; please report this").into())
+        }
     }
 }
 
@@ -66,10 +68,15 @@ pub(crate) async fn run_until<T: Send + 'static>(
     if cancel.is_cancelled() {
         return Err(CoreFailure::Interrupted);
     }
-    match select(pin!(run(work)), pin!(cancel.0.cancelled())).await {
-        Either::Left((result, _)) => result,
-        Either::Right(_) => Err(CoreFailure::Interrupted),
-    }
+    // Decided on our thread. The host's could hear of the cancellation just as the work ends, and
+    // would throw away a page that the cursor has passed.
+    let race = async move {
+        match select(work, pin!(cancel.0.cancelled())).await {
+            Either::Left((result, _)) => result.map(Some),
+            Either::Right(_) => Ok(None),
+        }
+    };
+    run(Box::pin(race)).await?.ok_or(CoreFailure::Interrupted)
 }
 
 impl<T> Drop for Running<T> {

@@ -119,8 +119,15 @@ impl Call {
 
     /// Starts a long-running operation.
     pub fn start(self) -> Pending<Operation> {
+        self.start_with(Options::new())
+    }
+
+    /// The same, with options that the handle does not inherit.
+    pub fn start_with(self, options: Options) -> Pending<Operation> {
         let client = self.request.client().clone();
-        Box::pin(async move { Ok(Operation::new(&client, self.request.start().await?)) })
+        Box::pin(
+            async move { Ok(Operation::new(&client, self.request.start_with(options).await?)) },
+        )
     }
 
     /// Follows an operation that [`Operation::export`] saved. The call is the one that starts

@@ -229,3 +229,13 @@ async fn cancelling_a_wait_does_not_cancel_the_operation() {
     assert_eq!((error.kind, error.outcome), (ErrorKind::Cancelled, Outcome::Applied));
     assert_eq!(server.seen().len(), 1);
 }
+
+#[tokio::test]
+async fn cancelling_a_start_that_has_succeeded_leaves_its_handle_usable() {
+    let (rig, cancel) = (Rig::start(Faults::default()).await, Cancel::new());
+    let start = || export(&rig.client()).start_with(Options::new().cancel(cancel.clone()));
+    let handle = start().await.unwrap();
+    cancel.cancel();
+    assert_eq!(states(&handle).await.last().unwrap(), "complete");
+    assert_eq!(start().await.unwrap_err().kind, ErrorKind::Cancelled);
+}
