@@ -165,6 +165,26 @@ class CallsTest {
     }
 
     @Test
+    fun `withResponse keeps the result of every kind of write`() = test {
+        val batch = client.withResponse { payments.createBatch(listOf(PaymentBatchItem(5, "usd"))) }
+        assertEquals(sandbox.payments.single().text("id"), batch.value.single().getOrThrow().id)
+        assertEquals(202, client.withResponse { exports.create(ExportFormat.CSV) }.status)
+        val body = mapOf("amount" to 1, "currency" to "usd")
+        assertEquals(201, client.withResponse { request("POST", "/payments", body) }.status)
+    }
+
+    @Test
+    fun `a write that a closed client cannot resume is still in doubt`() = test {
+        sandbox.configure("""{"lose_replies":1}""")
+        val closed = sandbox.client(Options(retry = Retry(maxAttempts = 1)))
+        val intent = closed.use { assertFailsWith<UnknownOutcomeError> { it.payments.create(7, "usd") }.intent }
+        val error = assertFailsWith<UnknownOutcomeError> { closed.resume(intent) }
+        assertEquals(Outcome.UNKNOWN to intent, error.outcome to error.intent)
+        assertTrue(client.withResponse { resume(error.intent) }.meta.replayed)
+        assertEquals(1, sandbox.payments.size)
+    }
+
+    @Test
     fun `closing a client leaves its copies working`() = test {
         val copy = client.withOptions(Options(strict = true))
         client.close()

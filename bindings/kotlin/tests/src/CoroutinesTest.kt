@@ -1,5 +1,6 @@
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.CompletableDeferred
+import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.Job
 import kotlinx.coroutines.TimeoutCancellationException
@@ -9,18 +10,22 @@ import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.cancel
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.flow.first
+import kotlinx.coroutines.job
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
 import kotlinx.coroutines.withTimeout
 import payments.CallCancelledError
 import payments.Client
+import payments.DecodeError
 import payments.HttpRequest
 import payments.HttpResponse
 import payments.Mock
 import payments.MockReply
+import payments.Options
 import payments.Outcome
 import payments.Settings
+import payments.StreamEvent
 import payments.Transport
 import payments.types.Card
 import payments.types.Payment
@@ -57,23 +62,53 @@ class CoroutinesTest {
 
     @Test
     fun `a write that is cancelled after it succeeded still returns its result`() = test {
+        val card = cancelledLate("POST", "/cards") { withResponse { cards.create("4242", "123") }.value }
+        assertEquals("card_1", card.getOrThrow().id)
+    }
+
+    @Test
+    fun `a read never returns to a coroutine that was cancelled`() = test {
+        assertIs<CancellationException>(cancelledLate("GET", "/cards") { request("GET", "/cards") }.exceptionOrNull())
+        assertIs<CancellationException>(cancelledLate("GET", "/payments/p") { payments.get("p") }.exceptionOrNull())
+    }
+
+    /** What a call gives if it is cancelled after the core has ended it, and before its caller has heard. */
+    private suspend fun <T> CoroutineScope.cancelledLate(
+        method: String,
+        path: String,
+        call: suspend Client.() -> T,
+    ): Result<T> {
         val isHeld = CountDownLatch(1)
-        val mock = Mock().on("POST", "/cards", MockReply.json(Card("card_1", "4242"), 201))
+        val mock = Mock().on(method, path, MockReply.json(Card("card_1", "4242"), 201))
         val client = Client(token = "t", settings = Settings(mock = mock, onEvent = { isHeld.await() }))
         Executors.newSingleThreadExecutor().asCoroutineDispatcher().use { oneThread ->
-            var card: Card? = null
-            val saving = launch(oneThread) { card = client.withResponse { cards.create("4242", "123") }.value }
+            var result: Result<T>? = null
+            val calling = launch(oneThread) { result = runCatching { client.call() } }
             // This holds the only thread, so the caller cannot see its reply before it is cancelled.
             withContext(oneThread) {
                 isHeld.countDown()
                 while (mock.requests.isEmpty()) Thread.sleep(1)
                 // The core has one thread too, and so has ended that call once it answers another.
                 runBlocking { client.pending() }
-                assertNull(card)
-                saving.cancel()
+                assertNull(result)
+                calling.cancel()
             }
-            saving.join()
-            assertEquals("card_1", card?.id)
+            calling.join()
+            return checkNotNull(result)
+        }
+    }
+
+    @Test
+    fun `cancelling while an operation is taken up is a plain cancellation`() = test {
+        Server { Thread.sleep(600_000) }.use { server ->
+            val exports = conformance.Client("t", server.url).exports
+            var thrown: Throwable? = null
+            val attaching = launch {
+                thrown = runCatching { exports.attachCreate(operationId = "e") }.exceptionOrNull()
+            }
+            eventually { server.seen.isNotEmpty() }
+            attaching.cancelAndJoin()
+            assertIs<CancellationException>(thrown)
         }
     }
 
@@ -111,6 +146,42 @@ class CoroutinesTest {
             }
             assertEquals(emptyList(), server.seen.filter { it.method == "POST" })
         }
+    }
+
+    @Test
+    fun `a stream's cursor passes only the events that were delivered`() = test {
+        val things = (1..100).joinToString("") { "id: $it\ndata: {\"id\":\"$it\"}\n\n" }
+        val replies = listOf("${things}id: 101\ndata: {}\n\n", things).map {
+            MockReply(body = it, headers = mapOf("content-type" to "text/event-stream"))
+        }
+        val mock = Mock().on("GET", "/events", *replies.toTypedArray())
+        val client = conformance.Client("t", "http://127.0.0.1:9", settings = Settings(mock = mock))
+        suspend fun after(cursor: String?): String? {
+            client.changes.subscribe(Options(startAt = cursor)).close()
+            return mock.requests.last().headers["last-event-id"]
+        }
+
+        val undecodable = client.changes.subscribe()
+        assertFailsWith<DecodeError> { undecodable.collect {} }
+        assertEquals("100", after(undecodable.cursor))
+
+        val cancelled = client.changes.subscribe()
+        val delivered = mutableListOf<StreamEvent<*>>()
+        Executors.newSingleThreadExecutor().asCoroutineDispatcher().use { oneThread ->
+            launch(oneThread) {
+                val reading = coroutineContext.job
+                cancelled.events().collect {
+                    delivered += it
+                    // This runs while the reader waits, and holds its thread until the core has the next event.
+                    launch {
+                        runBlocking { client.pending() }
+                        reading.cancel()
+                    }
+                }
+            }.join()
+        }
+        assertEquals(delivered.last().id, after(cancelled.cursor))
+        assertEquals("1", after(delivered.first().cursor))
     }
 
     @Test

@@ -1,3 +1,4 @@
+import payments.Codecs
 import payments.Credential
 import payments.CredentialsError
 import payments.DecodeError
@@ -92,6 +93,10 @@ class FaultsTest {
                 val client = shapes.Client(baseUrl = server.url, token = "t")
                 assertEquals(Outcome.APPLIED, assertFailsWith<DecodeError> { client.stories.tell("x") }.outcome)
             }
+        }
+        Server { reply("""{"\ud800":"x"}""") }.use { server ->
+            val reply = Client(server.url, "plain").request("POST", "/")
+            assertEquals(Outcome.APPLIED, assertFailsWith<DecodeError> { reply.decode(Codecs.map(Codecs.int)) }.outcome)
         }
     }
 

@@ -1,5 +1,6 @@
 import org.junit.jupiter.api.DynamicTest
 import org.junit.jupiter.api.TestFactory
+import org.junit.jupiter.api.io.TempDir
 import java.io.File
 import kotlin.test.Test
 import kotlin.test.assertContains
@@ -23,6 +24,18 @@ class ManualTest {
             assertContains(printed, "paid 2500 usd as ${sandbox.payments.single().text("id")}")
             assertContains(printed, "declined: NOT_APPLIED")
         }
+    }
+
+    @Test
+    fun `the library is loaded only from a copy that is then deleted`(@TempDir folder: File) {
+        val flags = arrayOf("-Djna.debug_load=true", "-Djna.tmpdir=$folder", "-Duser.language=en")
+        Sandbox().use { sandbox ->
+            val classpath = System.getProperty("java.class.path")
+            val printed = execute(JAVA, *flags, "-classpath", classpath, "PayKt", sandbox.url, sandbox.token)
+            val tried = printed.lines().filter { "Trying " in it && "(via loadLibrary)" !in it }
+            assertTrue(tried.any { folder.path in it } && tried.none { "surefoot_ffi" in it }, printed)
+        }
+        assertEquals(emptyList(), folder.list()!!.toList())
     }
 
     @Test

@@ -93,6 +93,33 @@ class ModelsTest {
     }
 
     @Test
+    fun `a number is written without an exponent`() = test {
+        Server { reply("""{"kind":"dog","name":"Rex"}""") }.use { server ->
+            val query = mapOf("a" to 0.0001, "b" to "0.00000001".toBigDecimal(), "c" to "1.50".toBigDecimal())
+            Client("t", server.url).pets.get(7, weight = 12345678.5, options = Options(query = query))
+            assertEquals("/pets/7?weight=12345678.5&a=0.0001&b=0.00000001&c=1.50", server.seen.single().target)
+        }
+        kept(Codecs.list(Codecs.decimal), "[0.00000001,1E+999999]")
+    }
+
+    @Test
+    fun `a rounded number that is cleared is not sent`() {
+        val thing = kept(Thing, """{"id":"t","weight":0.10000000000000001}""").first
+        assertEquals(json("""{"id":"t"}"""), thing.copy(weight = null).toJson())
+        val replaced = thing.copy(weight = null, extra = thing.extra + Extra("weight" to "none"))
+        assertEquals(json("""{"id":"t","weight":"none"}"""), replaced.toJson())
+    }
+
+    @Test
+    fun `a part that mixes files with other values is refused`() = test {
+        Server { reply("", 204) }.use { server ->
+            val client = org.example.awkward.Options(baseUrl = server.url)
+            assertFailsWith<InvalidInputError> { client.use_(mapOf("a" to listOf(Upload(ByteArray(1)), "b"))) }
+            assertEquals(0, server.seen.size)
+        }
+    }
+
+    @Test
     fun `null is sent only when it is asked for, and is told from absence`() = test {
         Server { reply("", 204) }.use { server ->
             val pets = Client("t", server.url).pets

@@ -1,10 +1,17 @@
 import kotlinx.coroutines.Job
+import kotlinx.coroutines.async
+import kotlinx.coroutines.awaitAll
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.flow.first
 import kotlinx.coroutines.launch
+import okhttp3.Cache
 import okhttp3.Interceptor
+import okio.Buffer
+import org.junit.jupiter.api.io.TempDir
 import payments.ConnectionFailedError
+import payments.Error
 import payments.HttpRequest
+import payments.HttpResponse
 import payments.Options
 import payments.Outcome
 import payments.Retry
@@ -13,7 +20,10 @@ import payments.Transport
 import payments.UnknownOutcomeError
 import payments.Upload
 import surefoot.Client
+import java.io.File
+import java.io.InputStream
 import java.net.UnknownHostException
+import java.util.concurrent.CountDownLatch
 import java.util.concurrent.atomic.AtomicInteger
 import kotlin.random.Random
 import kotlin.test.Test
@@ -55,6 +65,40 @@ class TransportTest {
             }
             assertEquals(listOf("/dropped", "/busy"), server.seen.filter { it.method == "POST" }.map { it.target })
         }
+    }
+
+    @Test
+    fun `OkHttp sends a request as it was given, or not at all`(@TempDir folder: File) = test {
+        val peeking = Interceptor { chain ->
+            chain.request().body?.writeTo(Buffer())
+            chain.proceed(chain.request())
+        }
+        val transport = OkHttpTransport(DIRECT.newBuilder().cache(Cache(folder, 9999)).addInterceptor(peeking).build())
+        Server { reply("{}", 200, "cache-control" to "max-age=600") }.use { server ->
+            val once = Options(retry = Retry(maxAttempts = 1))
+            val client = Client(server.url, "plain", options = once, settings = Settings(transport = transport))
+            assertFailsWith<ConnectionFailedError> { client.request("GET", "/search", json = mapOf("n" to 1)) }
+            assertFailsWith<Error> { client.request("PUT", "/file", content = Upload(ByteArray(9).inputStream())) }
+            repeat(2) { client.request("GET", "/name") }
+            assertEquals(listOf("/name", "/name"), server.seen.map { it.target })
+        }
+    }
+
+    @Test
+    fun `replies that are still arriving do not hold up each other`() = test {
+        val arriving = CountDownLatch(100)
+        val waiting = object : InputStream() {
+            override fun read(): Int {
+                arriving.countDown()
+                arriving.await()
+                return -1
+            }
+        }
+        val transport = object : Transport {
+            override suspend fun send(request: HttpRequest) = HttpResponse(200, emptyList(), waiting) {}
+        }
+        val client = Client("http://127.0.0.1:9", "plain", settings = Settings(transport = transport))
+        assertEquals(List(100) { 200 }, List(100) { async { client.request("GET", "/").status } }.awaitAll())
     }
 
     @Test

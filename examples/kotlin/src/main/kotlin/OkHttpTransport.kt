@@ -12,6 +12,7 @@ import payments.HttpResponse
 import payments.NotSentException
 import payments.Transport
 import java.io.IOException
+import java.net.ProtocolException
 import java.security.cert.CertificateException
 import java.time.Duration
 import java.util.concurrent.atomic.AtomicBoolean
@@ -21,9 +22,11 @@ import kotlin.coroutines.resumeWithException
 /** Sends an SDK's requests through the application's OkHttp client, with its pins, proxies and interceptors. */
 class OkHttpTransport(client: OkHttpClient) : Transport {
     // The SDK decides when a request is sent again, where it is redirected, and how long it may take.
+    // A cache could answer with what is stale, or with what another credential read.
     private val client = client.newBuilder()
         .retryOnConnectionFailure(false)
         .followRedirects(false)
+        .cache(null)
         .readTimeout(Duration.ZERO)
         .writeTimeout(Duration.ZERO)
         .callTimeout(Duration.ZERO)
@@ -36,6 +39,9 @@ class OkHttpTransport(client: OkHttpClient) : Transport {
         val builder = Request.Builder().url(request.url)
         request.headers.forEach { (name, value) -> builder.addHeader(name, value) }
         val body = Body(request).takeUnless { request.method == "GET" || request.method == "HEAD" }
+        if (body == null && request.contentLength != 0L) {
+            throw NotSentException(ProtocolException("OkHttp cannot send a body with ${request.method}"))
+        }
         val call = client.newCall(builder.method(request.method, body).build())
         val hasBegun = AtomicBoolean()
         call.addEventListener(

@@ -2,8 +2,6 @@ package surefoot
 
 import com.sun.jna.JNIEnv
 import com.sun.jna.Library
-import com.sun.jna.Native
-import com.sun.jna.NativeLibrary
 
 /** What Android needs before the first call. */
 object Android {
@@ -12,9 +10,8 @@ object Android {
      * HTTPS request, unless every client has its own [Transport].
      */
     fun initialise(context: Any) {
-        val library = NativeLibrary.getInstance(nativeLibrary, Native::class.java.classLoader)
         val options = mapOf(Library.OPTION_ALLOW_OBJECTS to true)
-        val done = library.getFunction("surefoot_android_init")
+        val done = nativeLibrary.getFunction("surefoot_android_init")
             .invoke(Int::class.javaObjectType, arrayOf(JNIEnv.CURRENT, context), options)
         check(done == 1) { "the certificate verifier could not be initialised" }
     }

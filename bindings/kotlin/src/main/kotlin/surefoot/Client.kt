@@ -17,13 +17,8 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
     val region: String? get() = native { core.region() }
 
     /** The other regions that discovery named. */
-    val alternates: List<Region> get() = recordsOf(
-        Json.parseToJsonElement(
-            native {
-                core.alternates()
-            },
-        ),
-    ).map(::regionOf)
+    val alternates: List<Region>
+        get() = recordsOf(Json.parseToJsonElement(native { core.alternates() })).map(::regionOf)
 
     /** The retries that are left to this client and its copies. */
     val retryBudget: Long get() = native { core.retryBudget() }
@@ -32,17 +27,14 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
     fun withOptions(options: Options): Self =
         over(engine.over(native { core.withOptions(options.record().toString()) }, options.onProgress))
 
-    /**
-     * What [call] returns, with the status, headers and raw body of its reply. Listings, streams,
-     * downloads, batches and operations have a `response` of their own.
-     */
+    /** What [call] returns, with the status, headers and raw body of its reply. A listing has one for each page. */
     suspend fun <T> withResponse(call: suspend Self.() -> T): TypedResponse<T> {
         val capture = Capture()
         var response: TypedResponse<T>? = null
         try {
             withContext(capture) {
                 val value = over(engine).call()
-                response = TypedResponse(checkNotNull(capture.reply) { "no call gave a plain reply" }, value)
+                response = TypedResponse(checkNotNull(capture.reply) { "the block made no call" }, value)
             }
         } catch (cancellation: CancellationException) {
             // `withContext` would drop the result of a write that was done.
@@ -64,15 +56,17 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
         options: Options? = null,
     ): Response {
         if (json != null && content != null) throw invalid("give either `json` or `content`")
-        return Call(engine, options) { CoreTarget.Plain(method, path) }.json(json).file(content).response()
+        val call = Call(engine, options, { method.uppercase() in READS }) { CoreTarget.Plain(method, path) }
+        return call.json(json).file(content).response()
     }
 
     /** Resolves a write in doubt, by sending the same key and bytes to the same region. */
-    suspend fun resume(intent: Intent): Response = Response(awaitOutcome { core.resume(intent.core, it) }.reply)
+    suspend fun resume(intent: Intent): Response =
+        Response(awaitOutcome { coreFor(intent).resume(intent.core, it) }.reply).captured { this }
 
     /** Resolves the items of a batch that are in doubt. [type] is that of an item's value. */
     suspend fun <T> resumeBatch(intent: Intent, type: Codec<T>): Batch<T> =
-        Batch(awaitOutcome { core.resumeBatch(intent.core, it) }, type)
+        Batch(awaitOutcome { coreFor(intent).resumeBatch(intent.core, it) }, type).captured { response }
 
     /** The writes whose outcome is unknown, those of cancelled coroutines included. */
     suspend fun pending(): List<Intent> = awaitNative { core.pending() }.map(::Intent)
@@ -110,7 +104,16 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
 
     /** A client of the same class. */
     protected abstract fun over(engine: Engine): Self
+
+    /** That this client is closed says nothing about the earlier attempt. */
+    private fun coreFor(intent: Intent) = try {
+        core
+    } catch (closed: InvalidInputError) {
+        throw stillInDoubt(intent, closed)
+    }
 }
+
+private val READS = setOf("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 
 class Failover<out Self> internal constructor(
     /** A new client, with a new session in the other region. */

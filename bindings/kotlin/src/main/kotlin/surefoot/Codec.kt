@@ -55,7 +55,11 @@ internal class Misfit(val reason: String) : SerializationException() {
 
     override fun fillInStackTrace(): Throwable = this
 
-    fun under(step: Any): Misfit = apply { path = "/${step.toString().replace("~", "~0").replace("/", "~1")}$path" }
+    fun under(step: Any): Misfit = apply {
+        // A member's name may hold half of a surrogate pair, which could not cross to the core.
+        val name = step.toString().encodeToByteArray().decodeToString()
+        path = "/${name.replace("~", "~0").replace("/", "~1")}$path"
+    }
 }
 
 /** The misfits that decoding has passed over so far. */

@@ -1,5 +1,6 @@
 package surefoot
 
+import kotlinx.serialization.ExperimentalSerializationApi
 import kotlinx.serialization.SerializationException
 import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonArray
@@ -7,10 +8,15 @@ import kotlinx.serialization.json.JsonElement
 import kotlinx.serialization.json.JsonNull
 import kotlinx.serialization.json.JsonObject
 import kotlinx.serialization.json.JsonPrimitive
+import kotlinx.serialization.json.JsonUnquotedLiteral
+import java.math.BigDecimal
 import kotlin.math.abs
 
 /** Doubles below this are whole numbers exactly when they look it. */
 private const val EXACT_INTEGERS = 1e15
+
+/** Beyond these, a number is mostly zeros without its exponent. */
+private val PLAIN_SCALES = -20..64
 
 /** Any value that an SDK can send. The result's `toString` is its JSON, with each number's own digits. */
 internal fun encode(value: Any?): JsonElement = when (value) {
@@ -19,6 +25,7 @@ internal fun encode(value: Any?): JsonElement = when (value) {
     is String -> JsonPrimitive(value)
     is Boolean -> JsonPrimitive(value)
     is Double, is Float -> encodeFloating(value.toString().toDouble())
+    is BigDecimal -> encodeDecimal(value)
     is Number -> JsonPrimitive(value)
     is ULong -> JsonPrimitive(value.toString().toBigInteger())
     is Model -> encode(value.members())
@@ -33,8 +40,13 @@ internal fun encode(value: Any?): JsonElement = when (value) {
 private fun encodeFloating(number: Double) = when {
     !number.isFinite() -> throw invalid("JSON has no NaN or infinity")
     number % 1 == 0.0 && abs(number) < EXACT_INTEGERS -> JsonPrimitive(number.toLong())
-    else -> JsonPrimitive(number)
+    else -> encodeDecimal(BigDecimal.valueOf(number).stripTrailingZeros())
 }
+
+/** Java would write `1.23456785E7` or `1E-8`, which a server may misread in a query or a form. */
+@OptIn(ExperimentalSerializationApi::class)
+private fun encodeDecimal(number: BigDecimal) =
+    JsonUnquotedLiteral(if (number.scale() in PLAIN_SCALES) number.toPlainString() else number.toString())
 
 /** Whether [exact] differs from [value] only by digits that a `Double` cannot hold. */
 internal fun isRoundedFrom(value: JsonElement, exact: JsonElement): Boolean = when {

@@ -159,6 +159,17 @@ internal fun errorOf(kind: ErrorKind, message: String): Error =
 
 internal fun invalid(message: String): Error = errorOf(ErrorKind.INVALID_INPUT, message)
 
+internal fun stillInDoubt(intent: Intent, refusal: Error): Error {
+    val record = recordOf(
+        "kind" to refusal.kind,
+        "message" to "${refusal.message}. The write may have been applied; resume it with another client.",
+        "outcome" to Outcome.UNKNOWN,
+        "operation" to intent.operation,
+        "idempotency_key" to intent.key,
+    )
+    return UnknownOutcomeError(Facts(record.toString(), emptyList(), ByteArray(0)), intent)
+}
+
 private fun classify(facts: Facts): Error = when (facts.kind) {
     ErrorKind.INVALID_INPUT -> InvalidInputError(facts)
     ErrorKind.CONNECTION -> ConnectionFailedError(facts)

@@ -25,16 +25,10 @@ abstract class Model {
 
     /** Secrets are left out, and so are the values in [extra]. */
     final override fun toString(): String {
-        val shown = fields().filter {
-            it.value != null
-        }.map { "${it.wire}=${if (it.isSecret) "<hidden>" else it.value}" }
-        return (
-            shown + listOfNotNull(
-                extra.takeIf {
-                    it.isNotEmpty()
-                },
-            )
-            ).joinToString(", ", "${javaClass.simpleName}(", ")")
+        val given = fields().filter { it.value != null }
+        val shown = given.map { "${it.wire}=${if (it.isSecret) "<hidden>" else it.value}" }
+        val others = listOfNotNull(extra.takeIf { it.isNotEmpty() })
+        return (shown + others).joinToString(", ", "${javaClass.simpleName}(", ")")
     }
 
     protected abstract fun write(into: FieldWriter)
@@ -53,17 +47,22 @@ abstract class Model {
             members[field.wire] = when {
                 field.value != null -> kept?.takeIf { isRoundedFrom(encode(field.value), it) } ?: field.value
                 field.isRequired || extra.nulls.any(field::isHeldBy) -> JsonNull
+                field.wire in extra.rounded -> continue
                 else -> kept ?: continue
             }
         }
-        extra.forEach { (name, value) -> members.getOrPut(name) { value } }
+        extra.forEach { (name, value) -> if (name !in extra.rounded) members.getOrPut(name) { value } }
         return members
     }
 }
 
 /** Further members of an object, by their names in JSON. A property that has a value takes their place. */
-class Extra internal constructor(private val members: Map<String, JsonElement>, internal val nulls: Set<String>) :
-    Map<String, JsonElement> by members {
+class Extra internal constructor(
+    private val members: Map<String, JsonElement>,
+    internal val nulls: Set<String>,
+    /** The members that only keep a property's digits, and so are not sent once it is cleared. */
+    internal val rounded: Set<String> = emptySet(),
+) : Map<String, JsonElement> by members {
     /** A value is a model, a `JsonElement`, a plain value, or a map or list of them. */
     constructor(
         vararg members: Pair<String, Any?>,
@@ -76,7 +75,8 @@ class Extra internal constructor(private val members: Map<String, JsonElement>, 
         null
     }
 
-    operator fun plus(other: Extra): Extra = Extra(members + other.members, nulls + other.nulls)
+    operator fun plus(other: Extra): Extra =
+        Extra(members + other.members, nulls + other.nulls, rounded - other.keys + other.rounded)
 
     override fun equals(other: Any?): Boolean = members == other && nulls == (other as? Extra)?.nulls.orEmpty()
 

@@ -2,6 +2,7 @@ package surefoot
 
 import com.sun.jna.CallbackThreadInitializer
 import com.sun.jna.Native
+import com.sun.jna.NativeLibrary
 import com.sun.jna.Platform
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.Dispatchers
@@ -15,6 +16,7 @@ import surefoot.ffi.CoreFailure
 import surefoot.ffi.CoreHostFailure
 import surefoot.ffi.InternalException
 import surefoot.ffi.uniffiRustFutureContinuationCallbackImpl
+import java.io.File
 import java.nio.charset.CharacterCodingException
 import java.util.logging.Level
 import java.util.logging.Logger
@@ -27,14 +29,23 @@ private const val LIBRARY = "surefoot_ffi"
 
 internal val log: Logger = Logger.getLogger(HOME.replace('/', '.'))
 
-/** What the glue asks JNA to load: the library in this jar or, as on Android, an installed one. */
-internal val nativeLibrary: String by lazy {
+/** What the glue calls: the library in this jar or, as on Android, an installed one. */
+internal val nativeLibrary: NativeLibrary by lazy {
     // Otherwise the JVM would adopt and release the core's thread at the end of every call.
     val stayAttached = CallbackThreadInitializer(true, false, HOME)
     Native.setCallbackThreadInitializer(uniffiRustFutureContinuationCallbackImpl, stayAttached)
 
     val resource = "/$HOME/native/${Platform.RESOURCE_PREFIX}/${System.mapLibraryName(LIBRARY)}"
-    if (Response::class.java.getResource(resource) == null) LIBRARY else resource
+    val loader = Response::class.java.classLoader
+    val url = Response::class.java.getResource(resource) ?: return@lazy NativeLibrary.getInstance(LIBRARY, loader)
+    // Given the resource's name, JNA would first try it as a path, and on Windows any user can make that folder.
+    val file = Native.extractFromResourcePath(resource, loader)
+    try {
+        NativeLibrary.getInstance(file.absolutePath, loader)
+    } finally {
+        // Windows cannot delete a library in use. With this mark, JNA does so in a later run.
+        if (url.protocol != "file" && !file.delete()) File("$file.x").createNewFile()
+    }
 }
 
 /** Calls the core, and throws its failures as ours. */
@@ -61,7 +72,7 @@ internal suspend inline fun <T> awaitNative(crossinline call: suspend () -> T): 
 }
 
 /**
- * The same for a call that may be a write. Abandoning one could lose a result that is just arriving,
+ * The same for a write. Abandoning one could lose a result that is just arriving,
  * so cancellation only tells the core to stop, and what the core then says is what the caller gets.
  */
 internal suspend fun <T> awaitOutcome(call: suspend (CoreCancel?) -> T): T {

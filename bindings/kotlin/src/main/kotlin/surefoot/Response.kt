@@ -1,5 +1,6 @@
 package surefoot
 
+import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.serialization.json.JsonElement
 import kotlinx.serialization.json.JsonNull
 import kotlinx.serialization.json.JsonObject
@@ -34,6 +35,12 @@ internal class Capture : AbstractCoroutineContextElement(Capture) {
     @Volatile var reply: CoreReply? = null
 
     companion object : CoroutineContext.Key<Capture>
+}
+
+/** Leaves this result's reply for the `withResponse` around the call, if there is one. */
+internal suspend inline fun <T> T.captured(response: T.() -> Response): T {
+    currentCoroutineContext()[Capture]?.reply = response().core
+    return this
 }
 
 /** Decodes this reply's body, or a part of it. */

@@ -2,7 +2,6 @@ package surefoot
 
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.FlowCollector
-import kotlinx.coroutines.flow.flow
 import surefoot.ffi.CoreItem
 import surefoot.ffi.CoreSequence
 import java.io.File
@@ -35,11 +34,12 @@ sealed class OpenReply<out T> :
         check(!isTaken.getAndSet(true)) { "this reply has already been read; make the call again for another" }
     }
 
-    internal fun <R> parts(read: (CoreItem) -> R): Flow<R> = flow {
-        consume {
+    /** Whatever [read] returns is delivered. The `flow` builder would drop it if cancelled just then. */
+    internal fun <R> parts(read: (CoreItem) -> R): Flow<R> = object : Flow<R> {
+        override suspend fun collect(collector: FlowCollector<R>) = consume {
             while (true) {
                 val part = awaitNative { core.next(null) } ?: break
-                emit(part.reply.use { read(part) })
+                collector.emit(part.reply.use { read(part) })
             }
         }
     }
@@ -48,15 +48,22 @@ sealed class OpenReply<out T> :
 /** The data of a stream's events. */
 class EventStream<out T> internal constructor(override val core: CoreSequence, private val read: (CoreItem) -> T) :
     OpenReply<T>() {
-    /** Text to store, with which `Options(startAt = …)` goes on after the last event that was read. */
-    val cursor: String? get() = native { core.cursor() }
+    /**
+     * Text to store, with which `Options(startAt = …)` goes on after the last event that was delivered.
+     * Behind `buffer` or `flowOn` it runs ahead of your code, so store [StreamEvent.cursor] there.
+     */
+    @Volatile var cursor: String? = native { core.cursor() }
+        private set
 
     /** The events with their names and ids. */
     fun events(): Flow<StreamEvent<T>> = parts { part ->
-        Record(part.info).run { StreamEvent(read(part), text("name").orEmpty(), text("id")) }
+        Record(part.info).run { StreamEvent(deliver(part), text("name").orEmpty(), text("id"), cursor) }
     }
 
-    override suspend fun collect(collector: FlowCollector<T>): Unit = parts(read).collect(collector)
+    override suspend fun collect(collector: FlowCollector<T>): Unit = parts(::deliver).collect(collector)
+
+    /** The core's own cursor also passes an event that cannot be decoded, or whose wait was cancelled. */
+    private fun deliver(part: CoreItem): T = read(part).also { cursor = native { core.cursor() } }
 }
 
 data class StreamEvent<out T>(
@@ -64,6 +71,8 @@ data class StreamEvent<out T>(
     /** The event's type, which is `message` unless the server gives another. */
     val name: String,
     val id: String?,
+    /** Text to store, with which `Options(startAt = …)` goes on after this event. */
+    val cursor: String?,
 )
 
 /** The pieces of a file. */

@@ -12,6 +12,7 @@ import surefoot.ffi.CoreTransport
 import java.io.IOException
 import java.io.InputStream
 import java.io.OutputStream
+import java.util.concurrent.atomic.AtomicBoolean
 
 /**
  * The application's own HTTP client, for pinning, proxies or interceptors.
@@ -38,6 +39,8 @@ class NotSentException(
 ) : IOException(cause)
 
 class HttpRequest internal constructor(private val core: CoreRequest) {
+    private val isRead = AtomicBoolean()
+
     val method: String get() = core.method
 
     /** Absolute and encoded. Its query may hold a credential. */
@@ -56,6 +59,8 @@ class HttpRequest internal constructor(private val core: CoreRequest) {
             is CoreRequestBody.Whole -> output.write(body.bytes)
 
             is CoreRequestBody.Streamed -> try {
+                // A second reader, such as an interceptor's, would leave the server an empty body.
+                if (isRead.getAndSet(true)) throw IOException("the upload has already been read")
                 runBlocking { while (true) output.write(body.upload.read() ?: break) }
             } catch (failure: CoreHostFailure) {
                 throw IOException("the upload could not be read", failure)
@@ -67,7 +72,7 @@ class HttpRequest internal constructor(private val core: CoreRequest) {
 class HttpResponse(
     val status: Int,
     val headers: Iterable<Pair<String, String>>,
-    /** Decompressed. The runtime reads it on `Dispatchers.IO`, and closes it. */
+    /** Decompressed. The runtime reads it in a thread that may block, and closes it. */
     val body: InputStream,
     /** Ends the exchange from another thread, when the rest of the body is not wanted. */
     val abandon: () -> Unit,

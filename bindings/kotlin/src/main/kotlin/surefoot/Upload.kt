@@ -62,7 +62,7 @@ internal class StreamReader(
     @Volatile private var hasEnded = false
 
     override suspend fun read(): ByteArray? = hosted(what) {
-        withContext(Dispatchers.IO) {
+        withContext(THREADS) {
             reading.withLock {
                 val count = stream.value.read(buffer)
                 hasEnded = count < 0
@@ -72,7 +72,7 @@ internal class StreamReader(
     }
 
     override fun finish() {
-        CoroutineScope(Dispatchers.IO).launch {
+        CoroutineScope(THREADS).launch {
             observed("closing a stream") {
                 if (!hasEnded) abandon()
                 reading.withLock { if (stream.isInitialized()) stream.value.close() }
@@ -82,5 +82,8 @@ internal class StreamReader(
 
     private companion object {
         const val PIECE = 64 * 1024
+
+        /** Each open stream holds a thread. Within the 64 of `Dispatchers.IO`, they could stall all other I/O. */
+        val THREADS = Dispatchers.IO.limitedParallelism(Int.MAX_VALUE)
     }
 }

@@ -1,6 +1,7 @@
 package surefoot.sdk
 
 import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.ensureActive
 import kotlinx.serialization.json.JsonElement
 import kotlinx.serialization.json.JsonObject
 import surefoot.Batch
@@ -17,7 +18,9 @@ import surefoot.Pager
 import surefoot.ProgressListener
 import surefoot.Response
 import surefoot.Upload
+import surefoot.awaitNative
 import surefoot.awaitOutcome
+import surefoot.captured
 import surefoot.decode
 import surefoot.encode
 import surefoot.ffi.CoreBody
@@ -33,6 +36,7 @@ import surefoot.observed
 class Call internal constructor(
     private val engine: Engine,
     private val options: Options?,
+    private val onlyReads: () -> Boolean,
     private val target: (arguments: String) -> CoreTarget,
 ) {
     private val arguments = LinkedHashMap<String, JsonElement>()
@@ -52,7 +56,9 @@ class Call internal constructor(
         val fields = LinkedHashMap<String, JsonElement>()
         val files = ArrayList<CorePart>()
         for ((name, value) in members ?: return this) {
-            val uploads = (value as? List<*> ?: listOf(value)).filterIsInstance<Upload>()
+            val items = (value as? List<*> ?: listOf(value)).filterNotNull()
+            val uploads = items.filterIsInstance<Upload>()
+            if (uploads.size in 1..<items.size) throw invalid("`$name` mixes files with other values")
             uploads.mapTo(files) { CorePart(name, it.core()) }
             if (uploads.isEmpty()) fields[name] = encode(value)
         }
@@ -74,12 +80,12 @@ class Call internal constructor(
 
     suspend fun textStream(): EventStream<String> = events { it.data.decodeToString() }
 
-    suspend fun download(): Download = Download(made { engine.core.download(it) })
+    suspend fun download(): Download = Download(made { engine.core.download(it) }).captured { response }
 
-    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(made { engine.core.batch(it) }, type)
+    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(made { engine.core.batch(it) }, type).captured { response }
 
     suspend fun <R, P, T> start(resource: Codec<R>, progress: Codec<P>, result: Codec<T>): OperationHandle<R, P, T> =
-        OperationHandle(made { engine.core.start(it) }, resource, progress, result)
+        OperationHandle(made { engine.core.start(it) }, resource, progress, result).captured { response }
 
     suspend fun <R, P, T> attach(
         saved: String?,
@@ -89,24 +95,23 @@ class Call internal constructor(
         progress: Codec<P>,
         result: Codec<T>,
     ): OperationHandle<R, P, T> {
-        if (listOfNotNull(saved, resumed, id).size !=
-            1
-        ) {
-            throw invalid("give one of `saved`, `resumed` and `operationId`")
-        }
-        val operation = made { call ->
+        val given = listOfNotNull(saved, resumed, id)
+        if (given.size != 1) throw invalid("give one of `saved`, `resumed` and `operationId`")
+        val call = core()
+        val operation = awaitNative {
             when {
                 saved != null -> engine.core.attach(call, saved)
                 id != null -> engine.core.attachId(call, id)
                 else -> engine.core.attachReply(call, checkNotNull(resumed).core)
             }
         }
-        return OperationHandle(operation, resource, progress, result)
+        return OperationHandle(operation, resource, progress, result).captured { response }
     }
 
-    internal suspend fun response(): Response = Response(made { engine.core.send(it) }.reply)
+    internal suspend fun response(): Response = Response(made { engine.core.send(it) }.reply).captured { this }
 
-    private suspend fun <T> events(read: (CoreItem) -> T) = EventStream(made { engine.core.stream(it) }, read)
+    private suspend fun <T> events(read: (CoreItem) -> T) =
+        EventStream(made { engine.core.stream(it) }, read).captured { response }
 
     private suspend inline fun <T> whole(read: (CoreItem) -> T): T {
         val item = made { engine.core.send(it) }
@@ -118,7 +123,10 @@ class Call internal constructor(
 
     private suspend fun <T> made(make: suspend (CoreCall) -> T): T {
         val call = core()
-        return awaitOutcome { make(call.copy(cancel = it)) }
+        if (!onlyReads()) return awaitOutcome { make(call.copy(cancel = it)) }
+        // A read loses nothing by being dropped, so it never returns to a coroutine that was cancelled.
+        currentCoroutineContext().ensureActive()
+        return awaitNative { make(call) }
     }
 
     private fun core(): CoreCall {

@@ -7,6 +7,7 @@ import surefoot.HostedTransport
 import surefoot.Model
 import surefoot.Options
 import surefoot.Progress
+import surefoot.Record
 import surefoot.Settings
 import surefoot.Tracer
 import surefoot.ffi.CoreClient
@@ -38,11 +39,8 @@ class Api(
     ): Engine = with(settings ?: Settings()) {
         if (token != null && credential != null) throw invalid("give either `token` or `credential`")
         if (baseUrl != null && environmentUrl != null) throw invalid("give either `baseUrl` or `environment`")
-        if (listOfNotNull(network, transport, mock).size >
-            1
-        ) {
-            throw invalid("give one of `network`, `transport` and `mock`")
-        }
+        val routes = listOfNotNull(network, transport, mock)
+        if (routes.size > 1) throw invalid("give one of `network`, `transport` and `mock`")
         val record = recordOf(
             "base_url" to (baseUrl ?: environmentUrl ?: variable(baseUrlVariable)),
             "token" to (token ?: variable(credentialVariable).takeIf { credential == null && credentials.isEmpty() }),
@@ -78,6 +76,7 @@ class Api(
 /** An operation's descriptor. It is not parsed until its first call. */
 class Operation(descriptor: String) {
     internal val core by lazy { native { CoreDescriptor(descriptor) } }
+    internal val onlyReads by lazy { Record(descriptor).text("kind") in setOf("query", "subscription") }
 }
 
 /** A client's handle in the core, with the options that only the host can hold. */
@@ -91,7 +90,7 @@ class Engine internal constructor(
     internal val core: CoreClient get() = if (isClosed) throw invalid("the client is closed") else handle
 
     fun call(operation: Operation, options: Options?): Call =
-        Call(this, options) { arguments -> CoreTarget.Described(operation.core, arguments) }
+        Call(this, options, operation::onlyReads) { arguments -> CoreTarget.Described(operation.core, arguments) }
 
     /** An optional body is not sent when none of its fields was given. */
     fun <T : Model> unlessEmpty(body: T): T? = body.takeIf { it.members().isNotEmpty() }

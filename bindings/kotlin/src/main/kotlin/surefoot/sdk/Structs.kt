@@ -26,6 +26,7 @@ abstract class EnumCodec<V, T>(private val values: Codec<V>) : Codec<T>() {
 /** Hands out an object's members. Those that no property fully holds are left for [extra]. */
 class FieldReader internal constructor(private val members: JsonObject, private val misfits: Misfits) {
     private val held = ArrayList<String>(members.size)
+    private var rounded = emptySet<String>()
 
     fun <T> required(name: String, type: Codec<T>): T =
         read(name, members[name] ?: throw Misfit("a required field is missing").under(name), type, isRequired = true)
@@ -37,14 +38,18 @@ class FieldReader internal constructor(private val members: JsonObject, private 
         null
     }
 
-    fun extra(): Extra = if (held.size == members.size) Extra.NONE else Extra(members - held.toSet(), emptySet())
+    fun extra(): Extra =
+        if (held.size == members.size) Extra.NONE else Extra(members - held.toSet(), emptySet(), rounded)
 
     private fun <T> read(name: String, json: JsonElement, type: Codec<T>, isRequired: Boolean): T {
         val outer = misfits.hasRounded
         misfits.hasRounded = false
         try {
             val value = misfits.read(name, json, type)
-            if ((value != null || isRequired) && !misfits.hasRounded) held += name
+            when {
+                misfits.hasRounded -> rounded = rounded + name
+                value != null || isRequired -> held += name
+            }
             return value
         } finally {
             misfits.hasRounded = outer
