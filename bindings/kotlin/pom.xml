@@ -48,6 +48,7 @@
 
     <build>
         <directory>${surefoot.build}</directory>
+        <sourceDirectory>src/main/kotlin</sourceDirectory>
         <resources>
             <resource><directory>${surefoot.prebuilt}/resources</directory></resource>
         </resources>
@@ -61,7 +62,6 @@
                         <goals><goal>compile</goal></goals>
                         <configuration>
                             <sourceDirs>
-                                <sourceDir>src/main/kotlin</sourceDir>
                                 <sourceDir>${surefoot.prebuilt}/kotlin</sourceDir>
                             </sourceDirs>
                             <args><arg>-Werror</arg></args>
@@ -84,6 +84,16 @@
                                 <version>0.12.0</version>
                             </signature>
                         </configuration>
+                    </execution>
+                </executions>
+            </plugin>
+            <plugin>
+                <artifactId>maven-source-plugin</artifactId>
+                <version>3.3.1</version>
+                <executions>
+                    <execution>
+                        <goals><goal>jar-no-fork</goal></goals>
+                        <configuration><excludeResources>true</excludeResources></configuration>
                     </execution>
                 </executions>
             </plugin>

@@ -1,6 +1,8 @@
 //! `pom.xml`, the place for hand-written code, and how to install the SDK.
 
 use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
 
 use super::scope::path;
 use super::{Context, syntax};
@@ -124,7 +126,7 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
     let runtime = format!("surefoot:surefoot:{}", env!("CARGO_PKG_VERSION"));
     let ours = if target.bundle { RUNTIME_NEEDS.to_vec() } else { vec![runtime.as_str()] };
     let list = target.out.join(DEPENDENCIES);
-    let theirs = String::from_utf8_lossy(&fs::read(&list).unwrap_or_default()).into_owned();
+    let theirs = listed(&list)?;
     let theirs = theirs.trim_start_matches('\u{feff}').lines();
     let theirs = theirs.map(|line| line.split('#').next().unwrap_or_default().trim());
     let mut dependencies = Code::default();
@@ -147,6 +149,17 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
         .replacen("NOTICE", NOTICE, 1))
 }
 
+/// The text of a list that need not exist.
+fn listed(path: &Path) -> Result<String, GenerateError> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(String::new())
+        }
+        Err(error) => Err(GenerateError::Io { action: "read", path: path.into(), error }),
+    }
+}
+
 /// Maven would fill in `${…}` even where it is written with entities, so it is broken up.
 fn element(name: &str, text: &str) -> String {
     let words: Vec<_> = text.split(|c: char| c.is_whitespace() || c.is_control()).collect();
@@ -157,6 +170,13 @@ fn element(name: &str, text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_list_of_dependencies_may_be_absent_but_not_unreadable() {
+        let folder = super::Path::new(env!("CARGO_MANIFEST_DIR"));
+        assert_eq!(super::listed(&folder.join(super::DEPENDENCIES)).unwrap(), "");
+        assert!(matches!(super::listed(folder), Err(super::GenerateError::Io { .. })));
+    }
+
     #[test]
     fn an_sdk_names_the_versions_that_the_runtime_does() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../bindings/kotlin/pom.xml");
