@@ -14,6 +14,8 @@ import Testing
                 var printed = "\(error)"
                 dump(error, to: &printed)
                 #expect(error.outcome == .unknown && !printed.contains("s3cret"))
+                let redacted = error.intent.redacted()
+                #expect(redacted.isRedacted && redacted.key == error.idempotencyKey)
 
                 let restarted = try sandbox.client(nil, .init(journal: journal))
                 #expect(try await restarted.pending() == [error.intent])
@@ -81,6 +83,41 @@ import Testing
         #expect(pages.cursor == start && mock.requests.filter { $0.path == "/payments" }.count == 1)
     }
 
+    @Test func aStreamsCursorDoesNotPassAnEventThatCannotBeRead() async throws {
+        let mock = MockServer()
+        let text = "id: e1\ndata: {}\n\n"
+        try mock.on("GET", "/events", .text(text, headers: ["content-type": "text/event-stream"]))
+        let stream = try await Client(token: "t", settings: .init(mock: mock)).changes.subscribe()
+        let start = stream.cursor
+        #expect(try await thrown(APIError.self) { try await stream.events.next() }.kind == .decode)
+        #expect(stream.cursor == start)
+    }
+
+    @Test func aStreamGoesOnFromItsCursor() async throws {
+        try await Sandbox.run { sandbox in
+            let client = try sandbox.client()
+            for amount in 1...2 {
+                try await client.payments.create(amount: amount, currency: "usd")
+            }
+            let stream = try await client.changes.subscribe()
+            #expect(try await stream.events.next()?.data.payment.amount == 1)
+            let rest = try await client.changes.subscribe(options: .init(startAt: stream.cursor))
+            #expect(try await rest.events.next()?.data.payment.amount == 2)
+        }
+    }
+
+    @Test func aCallThatIsNotYetMadePrintsNoSecret() throws {
+        let options = CallOptions(
+            tenant: "acme", headers: ["X-Key": "s3cret"], extraQuery: ["key": "s3cret"],
+            extraBody: ["pin": "s3cret"])
+        var printed = "\(options)"
+        dump(try Client(token: "t").payments.list(options: options), to: &printed)
+        dump(ClientCredential.OAuthOptions(parameters: ["password": "s3cret"]), to: &printed)
+        let cookie = [(name: "set-cookie", value: "s3cret")]
+        dump(TransportResponse(status: 200, headers: cookie, body: Data()), to: &printed)
+        #expect(printed.contains("acme") && !printed.contains("s3cret"))
+    }
+
     @Test func anExportIsTakenUpElsewhereAndSaved() async throws {
         try await Sandbox.run(["export_step_ms": 10]) { sandbox in
             let client = try sandbox.client()
@@ -103,6 +140,22 @@ import Testing
                 #expect(length == result.size)
                 #expect(try String(contentsOf: file, encoding: .utf8).contains(",7,usd,"))
             }
+        }
+    }
+
+    @Test func withResponseDoesNotDisownAnOperationsCalls() async throws {
+        try await Sandbox.run(["export_step_ms": 600_000]) { sandbox in
+            let client = try sandbox.client()
+            let handle = try await client.exports.create(format: .csv)
+            let polled = try await client.withResponse { _ in try await handle.poll() }
+            let waited = try await client.withResponse { _ in
+                try await handle.wait(timeout: .milliseconds(50))
+            }
+            #expect(polled.value.id == handle.id && waited.value.id == handle.id)
+            let stopped = try await client.withResponse { _ in try await handle.cancel() }
+            #expect(stopped.value.state == .cancelled)
+            #expect(stopped.status == handle.response.status)
+            #expect(try await client.exports.attachCreate(.id(#require(handle.id))).isSettled)
         }
     }
 

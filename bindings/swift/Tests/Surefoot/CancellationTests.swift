@@ -51,6 +51,25 @@ import Testing
         }
     }
 
+    @Test func aPageThatArrivesAsItsReaderIsCancelledIsNotLost() async throws {
+        let (mock, tasks) = (MockServer(), Heard<Task<Bool, any Error>>())
+        try mock.on("GET", "/payments", .json(["data": [], "next_cursor": "c"]))
+        let settings = ClientSettings(mock: mock) { event in
+            guard event.type == "attempt_ended", event.details["operation"] == "payments.list"
+            else { return }
+            tasks.all[0].cancel()
+            // The task hears of that before the core has handed over the page.
+            Thread.sleep(forTimeInterval: 0.2)
+        }
+        let listing = try Client(token: "t", settings: settings).payments.list()
+        tasks.add(
+            Task {
+                while tasks.all.isEmpty { await Task.yield() }
+                return try await listing.firstPage() != nil
+            })
+        #expect(try await tasks.all[0].value && tasks.all[0].isCancelled)
+    }
+
     @Test func aCancelledReaderLeavesItsStreamUsable() async throws {
         try await Sandbox.run { sandbox in
             let client = try sandbox.client()

@@ -65,6 +65,27 @@ func parse<T: JSONConvertible>(_ text: String, as type: T.Type = JSON.self) thro
         #expect(throws: EncodingError.self) { try JSONEncoder().encode(parse(long)) }
     }
 
+    @Test func aNumberPastADecimalsRangeIsNotOne() {
+        let zeros = String(repeating: "0", count: 400)
+        for text in ["1e999", "1e-999", "1e99999999999999999999", "1" + zeros, "0.\(zeros)1"] {
+            #expect(JSONNumber(text).decimal == nil)
+        }
+    }
+
+    @Test(arguments: [
+        "2030-02-30T00:00:00Z", "2030-13-01T00:00:00Z", "2030-01-31T25:00:00Z",
+        "2030-01-31T00:00:00Zebra", "2030-01-31T00:00:00+99:00", "9999999999-01-01T00:00:00Z",
+        "2030-01-31T9999999999:00:00Z",
+    ])
+    func anImpossibleTimeIsNotTakenForAnother(text: String) {
+        #expect(Timestamp(text: text).date == nil)
+    }
+
+    @Test func aHugeYearIsNotADate() {
+        #expect(CalendarDate(text: "\(Int.max)-01-01").components == nil)
+        #expect(CalendarDate(text: "2030-\(Int.max)-\(Int.max)").components == nil)
+    }
+
     @Test func timesAreParsedOnRequest() {
         let moment = Date(timeIntervalSince1970: 1_896_078_600.5)
         #expect(Timestamp(text: "2030-01-31T09:30:00.500000000+01:00").date == moment)

@@ -61,6 +61,35 @@ func plainClient(_ url: String, _ settings: ClientSettings? = nil) throws -> som
         #expect(try #require(error.retryAfter) > .seconds(86_400 * 365))
     }
 
+    @Test func anErrorWithVeryDeepDetailsKeepsItsKindAndOutcome() async throws {
+        let deep = String(repeating: "[", count: 500) + #""]""# + String(repeating: "]", count: 500)
+        let mock = MockServer()
+        try mock.on("POST", "/", .text(#"{"params":{"a":\#(deep),"b":1}}"#, status: 400))
+        let client = try Client(
+            baseURL: "http://127.0.0.1:9", contract: .standard, settings: .init(mock: mock))
+        let error = try await thrown(APIError.self) { try await client.request("POST", "/") }
+        #expect(error.kind == .badRequest && error.outcome == .notApplied)
+        #expect(error.params?["b"] == 1)
+    }
+
+    @Test func textThatIsNotUnicodeIsAMisfit() async throws {
+        struct Fixed: HTTPTransport {
+            let bytes: [UInt8]
+
+            func send(_ request: TransportRequest) -> TransportResponse {
+                .init(status: 200, headers: [], body: Data([0x22] + bytes + [0x22]))
+            }
+        }
+        func read(_ bytes: [UInt8]) async throws -> JSON {
+            try await plainClient("http://127.0.0.1:9", .init(transport: Fixed(bytes: bytes)))
+                .request("GET", "/", options: .init(strict: true)).json()
+        }
+        #expect(try await read(Array("é\u{fffd}".utf8)) == "é\u{fffd}")
+        for bytes in [[0xE9], [0xF0, 0x9F, 0x98], Array(#"\ud83d"#.utf8)] {
+            #expect(try await thrown(APIError.self) { try await read(bytes) }.kind == .decode)
+        }
+    }
+
     @Test func settingsAndCredentialsPrintNoSecret() {
         var printed = ""
         let network = ClientSettings.Network(

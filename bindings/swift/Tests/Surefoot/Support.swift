@@ -66,6 +66,45 @@ final class Sandbox: Sendable {
     }
 }
 
+/// Answers requests that have no body, each with the next status, header and text. Returns its URL
+/// and the requests' heads.
+func serve(_ replies: (status: Int, header: String, text: String)...) throws -> (
+    url: String, seen: Heard<String>
+) {
+    #if canImport(Glibc)
+        let listener = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
+    #else
+        let listener = socket(AF_INET, SOCK_STREAM, 0)
+    #endif
+    var (address, size) = (sockaddr_in(), socklen_t(MemoryLayout<sockaddr_in>.size))
+    (address.sin_family, address.sin_addr.s_addr) = (sa_family_t(AF_INET), inet_addr("127.0.0.1"))
+    let isBound = withUnsafeMutablePointer(to: &address) {
+        $0.withMemoryRebound(to: sockaddr.self, capacity: 1) {
+            bind(listener, $0, size) == 0 && getsockname(listener, $0, &size) == 0
+        }
+    }
+    guard isBound, listen(listener, 4) == 0 else { throw Mishap() }
+
+    let seen = Heard<String>()
+    Thread.detachNewThread {
+        defer { close(listener) }
+        for (status, header, text) in replies {
+            let peer = FileHandle(fileDescriptor: accept(listener, nil, nil), closeOnDealloc: true)
+            var head = ""
+            while !head.hasSuffix("\r\n\r\n"), let byte = try? peer.read(upToCount: 1) {
+                head += String(decoding: byte, as: UTF8.self)
+            }
+            seen.add(head)
+            let lines = [
+                "HTTP/1.1 \(status) Said", header, "Connection: close",
+                "Content-Length: \(text.utf8.count)", "", text,
+            ]
+            try? peer.write(contentsOf: Data(lines.joined(separator: "\r\n").utf8))
+        }
+    }
+    return ("http://127.0.0.1:\(address.sin_port.bigEndian)", seen)
+}
+
 /// Runs a sample of the manual.
 func runSample(_ sample: (Client, String, String) async throws -> Void) async throws {
     try await Sandbox.run { try await sample($0.client(), $0.url, $0.token) }

@@ -50,6 +50,42 @@ extension ClientSettings {
         }
     }
 
+    @Test func urlSessionKeepsNoCookie() async throws {
+        let (url, seen) = try serve((200, "Set-Cookie: user=ann", ""), (200, "Age: 0", ""))
+        let client = try plainClient(url, .urlSession)
+        for _ in 0..<2 { try await client.request("GET", "/") }
+        #expect(seen.all.map { $0.contains("ann") } == [false, false])
+    }
+
+    @Test func urlSessionLeavesARefusedPasswordToTheClient() async throws {
+        let (url, seen) = try serve((401, #"WWW-Authenticate: Basic realm="api""#, "wrong"))
+        let error = try await thrown(APIError.self) {
+            try await plainClient(url, .urlSession).request("GET", "/")
+        }
+        #expect(error.kind == .unauthenticated && error.body == Data("wrong".utf8))
+        #expect(seen.all.count == 1)
+    }
+
+    @Test func urlSessionEncodesNothingTwice() async throws {
+        let (url, seen) = try serve((200, "Age: 0", ""))
+        try await plainClient(url, .urlSession).request("GET", "/a[%20]?page[after]=x%3D&b=5%")
+        let line = seen.all.first?.prefix { !$0.isNewline }
+        #expect(line == "GET /a%5B%20%5D?page%5Bafter%5D=x%3D&b=5%25 HTTP/1.1")
+    }
+
+    #if canImport(FoundationNetworking)
+        @Test func aPinThatWouldNotBeCheckedRefusesToSend() async throws {
+            try await Sandbox.run { sandbox in
+                let transport = URLSessionTransport { _ in (.cancelAuthenticationChallenge, nil) }
+                let url = sandbox.url.replacingOccurrences(of: "http:", with: "https:")
+                let error = try await thrown(APIError.self) {
+                    try await plainClient(url, .init(transport: transport)).request("POST", "/")
+                }
+                #expect(error.kind == .certificate && error.description.contains("Linux"))
+            }
+        }
+    #endif
+
     @Test func aTransportsErrorLeavesAWriteInDoubtUnlessItSaysUnsent() async throws {
         struct Failing: HTTPTransport {
             let error: any Error

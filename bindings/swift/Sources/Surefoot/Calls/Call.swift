@@ -91,7 +91,7 @@ extension Maybe: HoldsFiles where Value: HoldsFiles {
 }
 
 /// A call that has not been made yet. Its methods are the ways to make it.
-public struct _Call: Sendable {
+public struct _Call: Sendable, CustomReflectable {
     let client: CoreClient
     /// A fault in the arguments waits here, so that making a pager need not throw.
     private let parts: Result<(CoreTarget, options: String, CoreBody), any Error>
@@ -111,6 +111,9 @@ public struct _Call: Sendable {
             )
         }
     }
+
+    /// Empty, because printing a pager would show its headers and its body.
+    public var customMirror: Mirror { Mirror(self, children: [:], displayStyle: .struct) }
 
     func core(_ cancel: CoreCancel?) throws -> CoreCall {
         let (target, options, body) = try parts.get()

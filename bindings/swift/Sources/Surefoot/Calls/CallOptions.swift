@@ -119,6 +119,17 @@ public struct CallOptions: Sendable {
     }
 }
 
+extension CallOptions: CustomReflectable {
+    /// The options that are set, without the extra values, which may be secrets.
+    public var customMirror: Mirror {
+        var shown = self
+        shown.headers = headers?.mapValues { _ in "<redacted>" }
+        shown.extraQuery = extraQuery?.mapValues { _ in "<redacted>" }
+        let children = (shown.record.object ?? [:]).map { ($0.name, $0.value) as Mirror.Child }
+        return Mirror(self, children: children, displayStyle: .struct)
+    }
+}
+
 final class ProgressListener: CoreProgress {
     private let hear: @Sendable (CallOptions.Progress) -> Void
 

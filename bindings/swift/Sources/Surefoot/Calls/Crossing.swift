@@ -64,8 +64,10 @@ func hosting<T>(_ work: () async throws -> T) async throws -> T {
 typealias Members = KeyValuePairs<String, any JSONConvertible>
 
 extension JSON {
-    /// One of the core's own records.
-    init(record: String) { self = (try? JSONParser.parse(Data(record.utf8)).json) ?? .null }
+    /// One of the core's own records. A server's value within it must not cost the rest.
+    init(record: String) {
+        self = (try? JSONParser.parse(Data(record.utf8), clipping: true).json) ?? .null
+    }
 
     /// An object without the members that are absent.
     init(members: some Sequence<Members.Element>) {

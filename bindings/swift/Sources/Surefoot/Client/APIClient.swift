@@ -33,6 +33,8 @@ extension APIClient {
 
     /// Makes a call, and gives its status, headers and raw body beside its value.
     ///
+    /// For the methods of an ``OperationHandle``, they are those of ``OperationHandle/response``.
+    ///
     /// ```swift
     /// let reply = try await client.withResponse { try await $0.things.get(id: "t1") }
     /// ```

@@ -4,7 +4,7 @@ internal import SurefootGlue
 /// Proof of who is calling. It shows no secret when printed, and clients that share one share its token.
 public struct ClientCredential: Sendable {
     /// The optional parts of a request for a token.
-    public struct OAuthOptions: Sendable {
+    public struct OAuthOptions: Sendable, CustomReflectable {
         /// The default is the one in the API's document.
         public var tokenURL: String?
         public var scope: String?
@@ -24,6 +24,9 @@ public struct ClientCredential: Sendable {
             (self.resource, self.parameters) = (resource, parameters)
             (self.secretInBody, self.dpop) = (secretInBody, dpop)
         }
+
+        /// Empty, because a parameter may be a password or an assertion.
+        public var customMirror: Mirror { Mirror(self, children: [:], displayStyle: .struct) }
     }
 
     /// What a callback returns.

@@ -18,6 +18,9 @@ public struct Intent: Sendable, Identifiable, Hashable, CustomStringConvertible 
     /// Text to store. Guard it as you would the request.
     public func export() -> String { core.export() }
 
+    /// A copy without the URL and the body, which is safe to log.
+    public func redacted() -> Self { Self(core.redacted()) }
+
     public var id: String { summary["id"]?.string ?? "" }
     public var operation: String { summary["operation"]?.string ?? "" }
     public var method: String { summary["method"]?.string ?? "" }

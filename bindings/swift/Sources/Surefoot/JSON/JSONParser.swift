@@ -6,19 +6,24 @@ struct JSONParser {
     private static let deepest = 128
 
     private let bytes: UnsafeRawBufferPointer
+    private var clips = false
     private var at = 0
     private var depth = 0
     private var repaired = false
+    private var isDeep = false
 
-    /// `repaired` says that half of a surrogate pair, which no `String` can hold, became U+FFFD.
-    static func parse(_ data: Data) throws -> (json: JSON, repaired: Bool) {
+    /// With `clipping`, what is too deep is read as null. `repaired` says that something which no
+    /// `String` can hold, such as half of a surrogate pair, became U+FFFD.
+    static func parse(_ data: Data, clipping: Bool = false) throws
+        -> (json: JSON, repaired: Bool, isDeep: Bool)
+    {
         try data.withUnsafeBytes { bytes in
-            var parser = Self(bytes: bytes)
+            var parser = Self(bytes: bytes, clips: clipping)
             if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { parser.at = 3 }
             let json = try parser.value()
             parser.skipSpace()
             guard parser.at == bytes.count else { throw parser.malformed }
-            return (json, parser.repaired)
+            return (json, parser.repaired, parser.isDeep)
         }
     }
 
@@ -55,6 +60,9 @@ struct JSONParser {
         skipSpace()
         switch Unicode.Scalar(next) {
         case "\"": return .string(try string())
+        case "{" where clips && depth == Self.deepest, "[" where clips && depth == Self.deepest:
+            try skipNested()
+            return .null
         case "{": return .object(JSONObject(members: try list(until: "}") { try $0.member() }))
         case "[": return .array(try list(until: "]") { try $0.value() })
         case "t": return try word("true", .bool(true))
@@ -78,6 +86,7 @@ struct JSONParser {
     {
         guard depth < Self.deepest else { throw MisfitError("has over \(Self.deepest) levels") }
         depth += 1
+        if depth > _Reader.shallow { isDeep = true }
         defer { depth -= 1 }
         at += 1
         skipSpace()
@@ -90,6 +99,19 @@ struct JSONParser {
         } while take(",")
         guard take(end) else { throw malformed }
         return items
+    }
+
+    private mutating func skipNested() throws {
+        var open = 0
+        repeat {
+            switch Unicode.Scalar(next) {
+            case "\"": _ = try string()
+            case "{", "[": (open, at) = (open + 1, at + 1)
+            case "}", "]": (open, at) = (open - 1, at + 1)
+            case "\0": throw malformed
+            default: at += 1
+            }
+        } while open > 0
     }
 
     private mutating func member() throws -> JSONObject.Element {
@@ -128,8 +150,14 @@ struct JSONParser {
 
     private mutating func plainRun() -> String {
         let start = at
-        while next >= 0x20, next != UInt8(ascii: "\""), next != UInt8(ascii: "\\") { at += 1 }
-        return text(from: start, to: at)
+        var bits: UInt8 = 0
+        while next >= 0x20, next != UInt8(ascii: "\""), next != UInt8(ascii: "\\") {
+            bits |= next
+            at += 1
+        }
+        let run = text(from: start, to: at)
+        if bits >= 0x80, !run.utf8.elementsEqual(bytes[start..<at]) { repaired = true }
+        return run
     }
 
     private mutating func escape() throws -> Unicode.Scalar {

@@ -37,6 +37,12 @@ public struct Timestamp: FormattedText {
 
     /// `nil` if the text is not a date and time with an offset.
     public var date: Date? {
+        // Foundation's parser takes 30 February for 2 March, and ignores what follows the offset.
+        let clock = "([01][0-9]|2[0-3]):?[0-5][0-9]"
+        let shape = #"^.{10}[Tt]\#(clock):([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[+-]\#(clock))\z"#
+        guard text.range(of: shape, options: .regularExpression) != nil,
+            CalendarDate(text: String(text.prefix(10))).components != nil
+        else { return nil }
         // Foundation's parser wants to be told whether there is a fraction, and cuts it short.
         let tail = text.drop { $0 != "." }
         let fraction = tail.dropFirst().prefix(while: \.isNumber)
@@ -59,7 +65,7 @@ public struct CalendarDate: FormattedText {
     /// The Gregorian year, month and day, or `nil` if the text is not a date.
     public var components: DateComponents? {
         let parts = text.split(separator: "-", omittingEmptySubsequences: false).map { Int($0) }
-        guard parts.count == 3, !parts.contains(nil) else { return nil }
+        guard text.utf8.count == 10, parts.count == 3, !parts.contains(nil) else { return nil }
         let calendar = Calendar(identifier: .gregorian)
         let day = DateComponents(calendar: calendar, year: parts[0], month: parts[1], day: parts[2])
         return day.isValidDate ? day : nil

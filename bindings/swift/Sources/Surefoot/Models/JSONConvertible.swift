@@ -13,12 +13,14 @@ extension JSONConvertible {
     /// - Throws: ``MisfitError`` if something required is missing or does not fit.
     public init(fromJSON json: JSON) throws {
         var reader = _Reader()
-        self = try Self._read(json, &reader)
+        self = try reader.read(json, isDeep: json.isDeeper(than: _Reader.shallow))
     }
 
     /// Reads JSON text, such as a webhook's body, with every number exact.
     public init(fromJSONData data: Data) throws {
-        try self.init(fromJSON: JSONParser.parse(data).json)
+        var reader = _Reader()
+        let (json, _, isDeep) = try JSONParser.parse(data)
+        self = try reader.read(json, isDeep: isDeep)
     }
 
     /// The value as it would be sent.

@@ -1,3 +1,4 @@
+import Foundation
 internal import SurefootGlue
 
 /// How an `attach…` method finds a long-running operation.
@@ -49,7 +50,7 @@ public struct OperationHandle<
     ) async throws -> Resource {
         let changes = try changes(timeout, pollInterval, streaming) { $0 }
         for try await change in changes { try await onProgress?(change.decode()) }
-        return try crossing { try core.result() }.decode()
+        return try noted(crossing { try core.result() })
     }
 
     /// The operation as it is now and after each change, until it settles either way.
@@ -62,20 +63,26 @@ public struct OperationHandle<
     /// Fetches it once.
     @discardableResult
     public func poll() async throws -> Resource {
-        try await cancellable { try await core.poll(cancel: $0) }.decode()
+        try await noted(cancellable { try await core.poll(cancel: $0) })
     }
 
     /// Asks the server to stop it.
     @discardableResult
     public func cancel() async throws -> Resource {
-        try await cancellable { try await core.requestStop(cancel: $0) }.decode()
+        try await noted(cancellable { try await core.requestStop(cancel: $0) })
+    }
+
+    private func noted(_ item: CoreItem) throws -> Resource {
+        RawResponse.note(item.reply)
+        return try item.decode()
     }
 
     private var info: JSON { JSON(record: core.status().info) }
 
     private func part<T: JSONConvertible>(_ name: String) throws -> T? {
         try response.core.decode { reader in
-            try reader.within(name) { try T?._read(info[name] ?? .null, &$0) }
+            let (info, _, isDeep) = try JSONParser.parse(Data(core.status().info.utf8))
+            return try reader.within(name) { try $0.read(info[name] ?? .null, isDeep: isDeep) }
         }
     }
 

@@ -58,9 +58,9 @@ public struct APIResponse<Value: Sendable>: Sendable {
 extension CoreReply {
     func decode<T: JSONConvertible>(_ data: Data) throws -> T {
         try decode { reader in
-            let (json, repaired) = try JSONParser.parse(data)
-            if repaired { reader.misfits.append(MisfitError("has half of a surrogate pair")) }
-            return try T._read(json, &reader)
+            let (json, repaired, isDeep) = try JSONParser.parse(data)
+            if repaired { reader.misfits.append(MisfitError("has text that is not Unicode")) }
+            return try reader.read(json, isDeep: isDeep)
         }
     }
 

@@ -27,10 +27,17 @@ public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
     /// The reply's status and headers.
     public let response: RawResponse
     private let parts: PartSequence<Element>
+    /// The core's own cursor also passes an event that could not be decoded.
+    private let position: Locked<String?>
 
     init(_ core: CoreSequence, _ read: @escaping @Sendable (CoreItem) throws -> Element) throws {
         response = try core.opening()
-        parts = PartSequence(core: core, read: read)
+        position = Locked(core.cursor())
+        parts = PartSequence(core: core) { [position] item in
+            let element = try read(item)
+            position.with { $0 = core.cursor() }
+            return element
+        }
     }
 
     public func makeAsyncIterator() -> PartSequence<Element> { parts }
@@ -44,8 +51,8 @@ public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
         }
     }
 
-    /// Where a stream that can be resumed goes on after the last event, for `startAt`.
-    public var cursor: String { parts.core.cursor() ?? "" }
+    /// Where a stream that can be resumed goes on after the last event it gave, for `startAt`.
+    public var cursor: String { position.with { $0 } ?? "" }
 
     /// Closes the connection. Whoever is waiting for more sees the end.
     public func close() { parts.core.stop() }

@@ -46,7 +46,7 @@ public struct TransportRequest: Sendable, CustomReflectable {
     }
 }
 
-public struct TransportResponse: Sendable {
+public struct TransportResponse: Sendable, CustomReflectable {
     public var status: Int
     public var headers: [(name: String, value: String)]
     let next: @Sendable () async throws -> Data?
@@ -71,6 +71,11 @@ public struct TransportResponse: Sendable {
             left.with { $0.take() }
         } close: {
         }
+    }
+
+    /// Only the status, because a header may be a cookie.
+    public var customMirror: Mirror {
+        Mirror(self, children: ["status": status], displayStyle: .struct)
     }
 }
 

@@ -16,20 +16,30 @@ public final class URLSessionTransport: HTTPTransport {
     private let session: URLSession
     private let router: Router
 
-    /// `authenticate` answers the session's challenges, such as whether to trust a server.
+    /// `authenticate` answers the session's challenges, such as whether to trust a server. Linux
+    /// never asks that, so there a transport that has one refuses HTTPS.
     public init(
         configuration: URLSessionConfiguration = .ephemeral, authenticate: Authenticate? = nil
     ) {
+        // Linux heeds only the session's settings for these, and not a request's.
+        let own = configuration.copy() as! URLSessionConfiguration
+        (own.httpCookieStorage, own.httpShouldSetCookies, own.urlCache) = (nil, false, nil)
         router = Router(authenticate)
-        session = URLSession(configuration: configuration, delegate: router, delegateQueue: nil)
+        session = URLSession(configuration: own, delegate: router, delegateQueue: nil)
     }
 
     deinit { session.finishTasksAndInvalidate() }
 
     public func send(_ request: TransportRequest) async throws -> TransportResponse {
-        guard let url = URL(string: request.url) else {
+        guard let url = URL(string: Self.strict(request.url)) else {
             throw TransportError.notSent("Foundation refuses the URL")
         }
+        #if canImport(FoundationNetworking)
+            guard router.authenticate == nil || url.scheme != "https" else {
+                throw TransportError.certificate(
+                    "URLSession on Linux would not call `authenticate`; leave it out there")
+            }
+        #endif
         // The client has its own limits on time.
         var outgoing = URLRequest(
             url: url, cachePolicy: .reloadIgnoringLocalCacheData, timeoutInterval: 1_000_000)
@@ -59,12 +69,25 @@ public final class URLSessionTransport: HTTPTransport {
             task.cancel()
         }
     }
+
+    /// Given a bracket or a stray `%`, as servers write in links, Foundation either refuses a URL
+    /// or encodes its escapes a second time.
+    private static func strict(_ url: String) -> String {
+        let parts = url.split(separator: "/", maxSplits: 3, omittingEmptySubsequences: false)
+        guard parts.count == 4 else { return url }
+        var target = String(parts[3])
+        for (pattern, escape) in [("%(?![0-9A-Fa-f]{2})", "%25"), ("\\[", "%5B"), ("\\]", "%5D")] {
+            target = target.replacingOccurrences(
+                of: pattern, with: escape, options: .regularExpression)
+        }
+        return url[..<parts[3].startIndex] + target
+    }
 }
 
 /// The session's delegate. Linux does not call a task's own.
 private final class Router: NSObject, URLSessionDataDelegate, Sendable {
     let exchanges = Locked<[Int: URLSessionExchange]>([:])
-    private let authenticate: URLSessionTransport.Authenticate?
+    let authenticate: URLSessionTransport.Authenticate?
 
     init(_ authenticate: URLSessionTransport.Authenticate?) { self.authenticate = authenticate }
 
@@ -75,6 +98,24 @@ private final class Router: NSObject, URLSessionDataDelegate, Sendable {
     ) {
         let (disposition, credential) = authenticate?(challenge) ?? (.performDefaultHandling, nil)
         completionHandler(disposition, credential)
+    }
+
+    /// A 401 is the client's to answer. URLSession would send the request again with a stored
+    /// password or, on Linux, wait for ever.
+    func urlSession(
+        _ session: URLSession, task: URLSessionTask,
+        didReceive challenge: URLAuthenticationChallenge,
+        completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?)
+            -> Void
+    ) {
+        if challenge.protectionSpace.isProxy() {
+            return urlSession(session, didReceive: challenge, completionHandler: completionHandler)
+        }
+        #if canImport(FoundationNetworking)
+            // Here the whole reply has arrived, and a refusal would cancel the task.
+            urlSession(session, task: task, didCompleteWithError: nil)
+        #endif
+        completionHandler(.rejectProtectionSpace, nil)
     }
 
     func urlSession(
