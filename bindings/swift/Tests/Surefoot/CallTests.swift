@@ -159,6 +159,25 @@ import Testing
         }
     }
 
+    @Test func withResponseClaimsNoOutcomeForAWriteThatItCouldNotSee() async throws {
+        try await Sandbox.run(["lose_replies": 0]) { sandbox in
+            do {
+                _ = try await sandbox.client().withResponse { client in
+                    let payments = client.payments
+                    let task = Task.detached {
+                        try await payments.create(amount: 1, currency: "usd")
+                    }
+                    return try await task.value
+                }
+                Issue.record("it had no response to give")
+            } catch {
+                #expect(!(error is any CallError) && "\(error)".contains("detached task"))
+            }
+            let charges = try await sandbox.charges()
+            #expect(charges.count == 1)
+        }
+    }
+
     @Test func anUploadIsRetriedOnlyIfItCanBeReadAgain() async throws {
         try await Sandbox.run(["lose_replies": 2]) { sandbox in
             let (files, sent) = (try sandbox.client().files, Heard<Int64>())

@@ -44,7 +44,7 @@ extension APIClient {
         let last = Locked<RawResponse?>(nil)
         let value = try await RawResponse.$last.withValue(last) { try await call(self) }
         guard let response = last.with({ $0 }) else {
-            throw APIError(.invalidInput, "no call was made within `withResponse`")
+            throw NoReplySeen()
         }
         return APIResponse(value: value, raw: response)
     }
@@ -146,4 +146,10 @@ extension APIClient {
     public func rotateCredential(_ credential: ClientCredential, scheme: String? = nil) throws {
         try crossing { try core.rotateCredential(grant: credential.grant(for: scheme)) }
     }
+}
+
+/// It is not a ``CallError``, which would say that nothing was written.
+private struct NoReplySeen: Error, CustomStringConvertible {
+    let description =
+        "`withResponse` saw no reply; make the call in its closure, and not in a detached task"
 }
