@@ -117,6 +117,9 @@ mod native {
         /// PEM text, with the private key.
         client_certificate: Option<String>,
         http2: Option<bool>,
+        max_connections: Option<usize>,
+        max_idle_connections: Option<usize>,
+        idle_connection_timeout_ms: Option<Millis>,
     }
 
     impl From<Network> for NetworkSettings {
@@ -133,6 +136,13 @@ mod native {
                 root_certificates: roots.map(String::into_bytes).collect(),
                 client_certificate: network.client_certificate.map(String::into_bytes),
                 http2: network.http2.unwrap_or(usual.http2),
+                max_connections: network.max_connections,
+                max_idle_connections: network
+                    .max_idle_connections
+                    .unwrap_or(usual.max_idle_connections),
+                idle_connection_timeout: network
+                    .idle_connection_timeout_ms
+                    .map_or(usual.idle_connection_timeout, |t| t.0),
             }
         }
     }

@@ -2,7 +2,10 @@
 
 mod clock;
 mod connecting;
+mod connection;
+mod descriptors;
 mod failure;
+mod pool;
 mod settings;
 mod tls;
 mod transport;

@@ -15,6 +15,16 @@ pub struct NetworkSettings {
     pub client_certificate: Option<Vec<u8>>,
     /// Whether to offer HTTP/2 in the TLS handshake, as is the default.
     pub http2: bool,
+    /// How many connections may be open, to all hosts together. Further requests wait their turn.
+    ///
+    /// By default the clients of a process share one bound: two thirds of the file descriptors
+    /// that the process has free, and at most 8,192.
+    pub max_connections: Option<usize>,
+    /// How many unused connections are kept for later requests. The default is 64.
+    pub max_idle_connections: usize,
+    /// How long an unused connection may still be reused. The default is 50 s, since many load
+    /// balancers close theirs at 60 s, and a write that meets the closing has an unknown outcome.
+    pub idle_connection_timeout: Duration,
 }
 
 /// Which proxy requests go through.
@@ -38,6 +48,9 @@ impl Default for NetworkSettings {
             root_certificates: Vec::new(),
             client_certificate: None,
             http2: true,
+            max_connections: None,
+            max_idle_connections: 64,
+            idle_connection_timeout: Duration::from_secs(50),
         }
     }
 }
@@ -48,6 +61,9 @@ impl fmt::Debug for NetworkSettings {
             .field("connect_timeout", &self.connect_timeout)
             .field("proxy", &self.proxy)
             .field("http2", &self.http2)
+            .field("max_connections", &self.max_connections)
+            .field("max_idle_connections", &self.max_idle_connections)
+            .field("idle_connection_timeout", &self.idle_connection_timeout)
             .finish_non_exhaustive()
     }
 }

@@ -2,24 +2,31 @@
 
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
+use std::task::{Poll, ready};
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use http::Method;
-use http::header::CONTENT_LENGTH;
-use reqwest::{Body, Client, ClientBuilder, Request, Url};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use http::header::{ACCEPT, CONNECTION, CONTENT_LENGTH};
+use http::{HeaderMap, HeaderName, Method, Version};
+use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::{Body, Client, ClientBuilder, Request, Response, Url};
 
+use super::pool::{Lease, Need, Pool};
 use super::{NetworkSettings, Proxy, connecting, failure, tls};
 use crate::Invalid;
 use crate::platform::BoxFuture;
 use crate::process::PerProcess;
 use crate::transport::{
-    HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
+    ByteStream, HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
 };
 
 /// Every retry shares one HTTP/2 connection, so a silently dead one has to be found out.
 const PING_AFTER_SILENCE: Duration = Duration::from_secs(15);
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
+/// hyper adds the idle timeout to the present moment, which must not overflow.
+const LONGEST_IDLE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+/// Parts of the media types that mark a reply as a stream of events.
+const STREAM_TYPES: [&str; 4] = ["event-stream", "ndjson", "jsonl", "json-seq"];
 
 /// A pool of HTTP/1.1 and HTTP/2 connections, shared by its clones. It runs on tokio. A forked
 /// child gets a pool of its own, and never touches its parent's sockets.
@@ -28,61 +35,100 @@ pub struct NativeTransport(Arc<Inner>);
 
 struct Inner {
     settings: NetworkSettings,
-    pools: PerProcess<Result<Pools, Invalid>>,
+    network: PerProcess<Result<Network, Invalid>>,
 }
 
-struct Pools {
-    remote: Client,
-    loopback: Client,
+struct Network {
+    settings: NetworkSettings,
+    tls: rustls::ClientConfig,
+    /// The proxies that the environment named when the client was made.
+    environment: Matcher,
+    pool: Pool,
 }
 
 impl NativeTransport {
     /// Checks the settings. It touches neither the network nor the disk.
     pub fn new(settings: NetworkSettings) -> Result<Self, Invalid> {
-        let pools = PerProcess::new(Ok(Pools::new(&settings)?));
-        Ok(Self(Arc::new(Inner { settings, pools })))
+        let network = PerProcess::new(Ok(Network::new(&settings)?));
+        Ok(Self(Arc::new(Inner { settings, network })))
     }
 }
 
-impl Pools {
+impl Network {
     fn new(settings: &NetworkSettings) -> Result<Self, Invalid> {
-        let tls = tls::configure(settings)?;
-        let builder = || {
-            Client::builder()
-                .tls_backend_preconfigured(tls.clone())
-                .retry(reqwest::retry::never())
-                .redirect(reqwest::redirect::Policy::none())
-                .connect_timeout(settings.connect_timeout)
-                .connector_layer(tower_layer::layer_fn(connecting::Watched))
-                .http2_keep_alive_interval(PING_AFTER_SILENCE)
-                .http2_keep_alive_timeout(PING_TIMEOUT)
+        if settings.max_connections == Some(0) {
+            return Err(Invalid("`max_connections` must be at least 1".into()));
+        }
+        if let Proxy::Url(url) = &settings.proxy {
+            proxy(url)?;
+        }
+        Ok(Self {
+            settings: settings.clone(),
+            tls: tls::configure(settings)?,
+            environment: Matcher::from_env(),
+            pool: Pool::new(settings.max_connections, settings.max_idle_connections),
+        })
+    }
+
+    /// The settings of a connection to the origin of `url`.
+    fn configure(&self, url: &Url) -> Result<ClientBuilder, Invalid> {
+        let builder = Client::builder()
+            .tls_backend_preconfigured(self.tls.clone())
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(self.settings.connect_timeout)
+            .pool_idle_timeout(self.settings.idle_connection_timeout.min(LONGEST_IDLE))
+            .http2_keep_alive_interval(PING_AFTER_SILENCE)
+            .http2_keep_alive_timeout(PING_TIMEOUT);
+        let proxy = match &self.settings.proxy {
+            Proxy::Url(url) => Some(proxy(url)?),
+            Proxy::Environment if !is_loopback(url) => self.proxy_from_environment(url)?,
+            Proxy::Environment | Proxy::Direct => None,
         };
-        let loopback = build(match &settings.proxy {
-            Proxy::Url(url) => builder().proxy(proxy(url)?),
-            Proxy::Environment | Proxy::Direct => builder().no_proxy(),
-        })?;
-        let remote = match settings.proxy {
-            Proxy::Environment => build(builder())?,
-            Proxy::Direct | Proxy::Url(_) => loopback.clone(),
+        Ok(proxy.into_iter().fold(builder.no_proxy(), ClientBuilder::proxy))
+    }
+
+    fn proxy_from_environment(&self, url: &Url) -> Result<Option<reqwest::Proxy>, Invalid> {
+        let origin = url.origin().ascii_serialization().parse().ok();
+        let Some(found) = origin.and_then(|origin| self.environment.intercept(&origin)) else {
+            return Ok(None);
         };
-        Ok(Self { remote, loopback })
+        let proxy = proxy(&found.uri().to_string())?;
+        Ok(Some(found.basic_auth().cloned().into_iter().fold(proxy, |p, a| p.custom_http_auth(a))))
     }
 
     async fn exchange(&self, request: HttpRequest) -> Result<HttpResponse, TransportError> {
-        let url = Url::parse(&request.url).map_err(|error| {
-            TransportError::new(TransportErrorKind::NotSent, format!("the URL is invalid: {error}"))
-        })?;
-        let client = if is_loopback(&url) { &self.loopback } else { &self.remote };
+        let url = Url::parse(&request.url)
+            .map_err(|error| not_sent(format!("the URL is invalid: {error}")))?;
+        request.connecting.set(true);
+        let need = Need {
+            origin: url.origin().ascii_serialization().into(),
+            is_stream: mentions(&request.headers, ACCEPT, &STREAM_TYPES),
+            offers_http2: self.settings.http2 && url.scheme() == "https",
+        };
+        let mut lease = self.pool.lease(need).await;
+        lease.reusable = false;
+        let client = lease.connection.client(|| self.configure(&url));
+        let client = client.map_err(|Invalid(why)| not_sent(why))?;
+
+        let keeps_open = !self.settings.idle_connection_timeout.is_zero()
+            && !mentions(&request.headers, CONNECTION, &["close"]);
         let mut outgoing = Request::new(request.method, url);
         *outgoing.headers_mut() = request.headers;
         let unreadable = attach(&mut outgoing, request.body);
 
-        match connecting::watch(client.execute(outgoing), &request.connecting).await {
-            Ok(mut reply) => Ok(HttpResponse {
-                status: reply.status().as_u16(),
-                headers: std::mem::take(reply.headers_mut()),
-                body: Box::pin(reply.bytes_stream().map_err(failure::during_reply)),
-            }),
+        let sending = connecting::watch(client.execute(outgoing), &request.connecting);
+        match lease.connection.drive(sending, || lease.connected()).await {
+            Ok(mut reply) => {
+                let keeps_open = keeps_open
+                    && reply.version() >= Version::HTTP_11
+                    && !mentions(reply.headers(), CONNECTION, &["close"]);
+                Ok(HttpResponse {
+                    status: reply.status().as_u16(),
+                    headers: std::mem::take(reply.headers_mut()),
+                    body: leased_body(reply, lease, keeps_open),
+                })
+            }
             Err(error) => Err(match unreadable.as_deref().and_then(OnceLock::get) {
                 Some(message) => TransportError::new(TransportErrorKind::Source, message),
                 None => failure::before_reply(error),
@@ -94,9 +140,9 @@ impl Pools {
 impl Transport for NativeTransport {
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
         Box::pin(async {
-            match self.0.pools.get_or(|| Pools::new(&self.0.settings)) {
-                Ok(pools) => pools.exchange(request).await,
-                Err(Invalid(why)) => Err(TransportError::new(TransportErrorKind::NotSent, why)),
+            match self.0.network.get_or(|| Network::new(&self.0.settings)) {
+                Ok(network) => network.exchange(request).await,
+                Err(Invalid(why)) => Err(not_sent(why)),
             }
         })
     }
@@ -108,8 +154,38 @@ impl std::fmt::Debug for NativeTransport {
     }
 }
 
-fn build(builder: ClientBuilder) -> Result<Client, Invalid> {
-    builder.build().map_err(|error| Invalid(format!("HTTP cannot be set up: {error}")))
+fn not_sent(message: impl Into<String>) -> TransportError {
+    TransportError::new(TransportErrorKind::NotSent, message)
+}
+
+fn mentions(headers: &HeaderMap, name: HeaderName, words: &[&str]) -> bool {
+    let values = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+    values.map(str::to_ascii_lowercase).any(|value| words.iter().any(|word| value.contains(word)))
+}
+
+/// A reply's body, which gives its connection back when it ends or is dropped.
+fn leased_body(reply: Response, lease: Lease, keeps_open: bool) -> ByteStream {
+    let finish = move |mut lease: Lease| {
+        lease.reusable = keeps_open;
+        if keeps_open {
+            lease.connection.mark_freed();
+        }
+    };
+    // The body of a redirect is never read.
+    if reply.content_length() == Some(0) {
+        finish(lease);
+        return Box::pin(stream::empty());
+    }
+    let (mut body, mut lease) = (Box::pin(reply.bytes_stream()), Some(lease));
+    Box::pin(stream::poll_fn(move |context| {
+        let piece = ready!(body.poll_next_unpin(context));
+        match piece {
+            Some(Ok(_)) => {}
+            Some(Err(_)) => lease = None,
+            None => lease.take().into_iter().for_each(finish),
+        }
+        Poll::Ready(piece.map(|piece| piece.map_err(failure::during_reply)))
+    }))
 }
 
 fn proxy(url: &str) -> Result<reqwest::Proxy, Invalid> {

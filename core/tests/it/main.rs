@@ -3,6 +3,7 @@
 mod authority;
 mod batch_journal;
 mod batches;
+mod connections;
 mod credentials;
 mod dpop;
 mod envelope;
