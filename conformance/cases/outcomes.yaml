@@ -31,12 +31,12 @@ cases:
   - name: a-2xx-that-will-not-decode-is-applied
     checks: [outcome.applied]
     routes:
-      POST /things: { replies: [{ status: 201, text: "<html>" }] }
+      POST /things: { replies: [{ status: 201, text: "<xml>" }] }
     steps:
       - do: call
         operation: things.create
         body: { name: a }
-        expect: { error: { kind: decode, outcome: applied, status: 201, body: "<html>" } }
+        expect: { error: { kind: decode, outcome: applied, status: 201, body: "<xml>" } }
       - { do: pending, expect: { intents: [] } }
 
   - name: a-2xx-whose-body-is-cut-is-applied

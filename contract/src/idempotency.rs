@@ -22,17 +22,35 @@ pub struct Idempotency {
     /// The header that is `true` on every stored reply, such as `Idempotent-Replayed`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay_marker: Option<String>,
-    /// What a 409 with no declared code means when the key may have been sent before.
+    /// What a 409 with no declared code means. Where this is not declared, it means "in progress"
+    /// if the key may have been sent before or the reply has `Retry-After`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<Conflict>,
+    /// Whose keys the server keeps apart.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub conflict: Conflict,
+    pub scope: KeyScope,
+    /// Whether a key may be sent again while a slow request with it is still open. Default `true`.
+    /// Declare `false` if the server does not lock the key for as long as a request runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlap: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-pub enum Conflict {
-    /// An earlier attempt is still running; the call is retried.
+pub enum KeyScope {
+    /// A key is recognised under any credential of the same caller.
     #[default]
+    Principal,
+    /// A key is recognised only with the very token that it was first sent with.
+    Credential,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Conflict {
+    /// An earlier request with the key is still running; the call is retried.
     InProgress,
     /// The key was used with a different request.
     KeyReused,

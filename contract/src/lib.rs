@@ -27,7 +27,7 @@ pub use contract::{StateTokens, TestMode};
 pub use envelope::EnvelopeField;
 pub use errors::{CodeRole, ErrorCode, ErrorShape, Fault};
 pub use format::{FORMAT_VERSION, FormatError};
-pub use idempotency::{Conflict, Idempotency, KeyPlacement};
+pub use idempotency::{Conflict, Idempotency, KeyPlacement, KeyScope};
 pub use long_running::{Follow, Lifecycle, LongRunning, OperationState};
 pub use operation::{Kind, Operation, RetryClass};
 pub use paging::{Paging, PagingStyle};

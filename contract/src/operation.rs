@@ -32,6 +32,12 @@ pub struct Operation {
     /// The value of `Accept`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accept: Option<String>,
+    /// Which of 302, 303 and 304 the document gives as a result of the operation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<u16>,
+    /// No successful reply has content.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub returns_nothing: bool,
     /// The reply is a file, to be streamed and not buffered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub download: bool,
@@ -123,6 +129,8 @@ impl Operation {
             parameters: Vec::new(),
             body: None,
             accept: None,
+            results: Vec::new(),
+            returns_nothing: false,
             download: false,
             security: None,
             paging: None,

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::HeaderMap;
+pub use surefoot_rules::Remedy;
 
 pub use self::callback::{Ask, Issued, TokenCallback};
 pub use self::dpop::{Dpop, Signer};
@@ -98,18 +99,6 @@ pub struct Answer<'a> {
     pub headers: &'a HeaderMap,
     /// Empty unless the reply is an error.
     pub body: &'a [u8],
-}
-
-/// Why a refused request is worth sending again at once, outside the retry budget. A call gets
-/// one such resend for its proof, and one for its token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Remedy {
-    /// The server gave a nonce for the next proof.
-    Nonce,
-    /// The server rejected the proof, as it would if it had seen it before.
-    Proof,
-    /// The token has been dropped, and the next will be new.
-    Token,
 }
 
 impl Credential {

@@ -10,7 +10,7 @@ use bytes::Bytes;
 
 pub(crate) use self::tally::Tally;
 use crate::call::Call;
-use crate::{Client, Error, Intent, Invalid, Outcome, Request, Response};
+use crate::{Client, Error, ErrorKind, Intent, Outcome, Request, Response};
 
 /// What became of each item of a batch.
 #[derive(Clone, Debug)]
@@ -45,7 +45,8 @@ impl Client {
     /// As [`resume`](Self::resume), with a result for each item of the intent.
     pub async fn resume_batch(&self, intent: &Intent) -> Result<BatchResults, Error> {
         if !intent.is_batch() {
-            return Err(Invalid("the intent is not of a batch; use `resume`".into()).into());
+            let message = "the intent is not of a batch; use `resume`";
+            return Err(Error::not_resumed(intent, ErrorKind::InvalidInput, message));
         }
         Call::resuming(self.clone(), intent)?.run_batch().await
     }

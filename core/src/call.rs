@@ -3,11 +3,15 @@
 mod attempt;
 mod batch;
 mod entry;
+mod flight;
 mod headers;
 mod item_keys;
+mod outcome;
 mod panics;
 mod prepare;
+mod redirect;
 mod reply;
+mod retry;
 mod span;
 mod storing;
 mod upload;
@@ -19,20 +23,23 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::Method;
-use surefoot_rules::{Ending, Place, Presented, Situation};
+use surefoot_rules::{Attempts, Ending, Ledger, Place, Presented, Remedies};
 
+use self::attempt::Step;
 use self::entry::Entry;
+use self::flight::Flights;
 use self::item_keys::ItemKey;
+pub(crate) use self::outcome::refuse;
+use self::retry::Next;
 use crate::auth::{Grants, Remedy};
 use crate::batch::Tally;
-use crate::contract::{Operation, PagingStyle, RetryClass};
+use crate::contract::Operation;
 use crate::fields::TraceParent;
 use crate::intent::{Key, Message};
 use crate::region::Route;
 use crate::response::Opened;
 use crate::transport::Connecting;
-use crate::{Client, Credential, Error, ErrorKind, Event, Failure, Intent, Outcome};
-use crate::{Region, Response, StopReason, UnknownOutcomeError, Url};
+use crate::{Client, Credential, Error, ErrorKind, Failure, Intent, Response, Url};
 
 /// What sets a call apart from an ordinary one.
 #[derive(Clone, Default)]
@@ -65,21 +72,24 @@ pub(crate) struct Call {
     uploads: bool,
     /// By the wall clock, when the key was first used.
     first_sent: Duration,
-    attempts: u32,
+    attempts: Attempts,
     /// The attempts and the redirects that they followed.
     requests: u32,
     /// The operation's path is a document's template, and so holds nothing of the caller's.
     has_template: bool,
-    /// The remedies that have had their resend.
-    remedies: Vec<Remedy>,
-    outcome: Outcome,
-    /// The outcome of this call's own attempts, whatever an earlier run did with the key.
-    own_outcome: Outcome,
-    /// The attempt that is on its way.
-    in_flight: Option<Connecting>,
+    remedies: Remedies,
+    /// The end of the longest wait that the server has asked of this call.
+    asked_until: Option<Duration>,
+    ledger: Ledger,
+    /// The attempts whose endings are not in the ledger yet, by their numbers.
+    unrecorded: Vec<(u32, Connecting)>,
     /// What `resume` was given.
     resumed: Option<Intent>,
     entry: Option<Entry>,
+    /// The journal has been asked what it has under the key.
+    journal_was_read: bool,
+    /// The write, from when it is settled as applied until the call returns.
+    undelivered: Option<Intent>,
     /// The items of a batch, whose outcomes make up the call's.
     tally: Option<Box<Tally>>,
     item_keys: Vec<ItemKey>,
@@ -94,7 +104,9 @@ struct Setup {
     presented: Option<Presented>,
     trace: Option<TraceParent>,
     principal: Option<Arc<str>>,
-    grants: Grants,
+    /// See [`Grants::key_owner`].
+    key_owner: Option<Arc<str>>,
+    grants: Arc<Grants>,
     granted_at: Duration,
 }
 
@@ -104,6 +116,9 @@ struct Setback {
     failure: Box<Failure>,
     remedy: Option<Remedy>,
 }
+
+/// The reply that ends a call, and its body unless the call streams.
+type Success = (Opened, Bytes);
 
 impl Call {
     /// Makes the call and reads the whole reply.
@@ -115,171 +130,55 @@ impl Call {
         Ok(Response { meta: opened.meta, body })
     }
 
-    /// Returns the reply, and its body unless the call streams.
-    pub(crate) async fn run(mut self) -> Result<(Opened, Bytes), Error> {
+    pub(crate) async fn run(mut self) -> Result<Success, Error> {
         let result = self.drive().await;
         let intent = self.close_entry().await;
-        result.map_err(|failure| self.conclude(failure, intent))
+        let mut success = result.map_err(|failure| self.conclude(failure, intent))?;
+        self.deliver(&mut success.0.meta);
+        Ok(success)
     }
 
-    async fn drive(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
+    async fn drive(&mut self) -> Result<Success, Box<Failure>> {
         let panics = self.panics();
         let driven = panics.around(pin!(self.set_up_and_attempt())).await;
-        driven.unwrap_or_else(|| {
-            // It may have come between a reply and the note of what that meant.
-            self.in_flight = None;
-            self.record(&match self.attempts {
-                0 => Ending::Unsent { retryable: false },
-                _ => Ending::Lost { retryable: false },
-            });
-            Err(Failure::new(ErrorKind::Internal, panics::MESSAGE))
-        })
+        self.abandon_attempts();
+        driven.unwrap_or_else(|| Err(Failure::new(ErrorKind::Internal, panics::MESSAGE)))
     }
 
-    async fn set_up_and_attempt(&mut self) -> Result<(Opened, Bytes), Box<Failure>> {
-        let result = match self.set_up().await {
-            Ok(mut setup) => self.attempt_until_done(&mut setup).await,
-            Err(failure) => Err(failure),
-        };
-        if self.attempts == 0
-            && let Err(failure) = &result
-            && failure.kind != ErrorKind::InvalidInput
-        {
-            self.record(&Ending::Unsent { retryable: false });
-        }
-        result
-    }
-
-    async fn attempt_until_done(
-        &mut self,
-        setup: &mut Setup,
-    ) -> Result<(Opened, Bytes), Box<Failure>> {
+    async fn set_up_and_attempt(&mut self) -> Result<Success, Box<Failure>> {
+        let setup = &mut self.set_up().await?;
+        let client = &self.client.clone();
+        let mut flights = Flights::default();
+        let mut next = Some(Next::FIRST);
         let mut last: Option<Box<Failure>> = None;
-        let mut from_budget = false;
         loop {
-            let attempted = match self.attempt(setup, from_budget).await {
-                Ok(attempted) => attempted,
-                Err(obstacle) => return Err(after(last, obstacle)),
+            let (flight, reply) = match self.next_step(client, setup, next, &mut flights).await {
+                Step::Answered(flight, reply) => (flight, reply),
+                Step::Cleared(clearance) => {
+                    next = self.launch(client, setup, clearance, &mut flights);
+                    continue;
+                }
+                Step::Blocked(obstacle) if flights.is_empty() => {
+                    return Err(retry::to_show(last, obstacle));
+                }
+                Step::Blocked(_) => {
+                    next = None;
+                    continue;
+                }
             };
-            let setback = match attempted.and_then(|success| self.take_results(setup, success)) {
-                Ok(success) => return Ok(success),
-                Err(setback) => setback,
+            let (setback, situation) =
+                match self.land(client, setup, flight, reply, &mut flights).await {
+                    None => continue,
+                    Some(Ok(success)) => return Ok(success),
+                    Some(Err(failed)) => failed,
+                };
+            let (planned, failure) = self.plan(setback, &situation, &flights);
+            next = match planned {
+                Err(stop) if flights.is_empty() => return Err(failure.stopped(stop)),
+                planned => planned.ok().flatten(),
             };
-            let Setback { ending, mut failure, remedy } = setback;
-            let situation = self.situation();
-            self.record(&ending);
-            if let Some(alternates) = self.note_health(&ending, &failure) {
-                blame_region(&mut failure, alternates);
-            }
-
-            from_budget = !remedy.is_some_and(|remedy| self.take_remedy(remedy));
-            let wait = match from_budget {
-                true => self.plan_retry(&ending, &situation, &failure),
-                false => Ok(Duration::ZERO),
-            };
-            let wait = match wait {
-                Ok(wait) => wait,
-                Err(stop) => return Err(failure.stopped(stop)),
-            };
-            self.client.emit(|| Event::Retry {
-                operation: self.operation.name.clone(),
-                attempt: self.attempts,
-                reason: failure.kind,
-                status: failure.status,
-                wait,
-                budget: self.client.retry_budget(),
-            });
-            if let Err(interrupt) = self.client.sleep(wait).await {
-                return Err(interrupt.failure("waiting to retry"));
-            }
             last = Some(failure);
         }
-    }
-
-    /// How long to wait before the next attempt, if there is to be one.
-    fn plan_retry(
-        &self,
-        ending: &Ending,
-        situation: &Situation,
-        failure: &Failure,
-    ) -> Result<Duration, StopReason> {
-        if failure.kind == ErrorKind::Cancelled {
-            return Err(StopReason::Cancelled);
-        }
-        let (policy, attempts) = (self.client.options.retry_policy(), self.counted_attempts());
-        let replayable = self.message.payload.is_replayable();
-        policy.permits(ending, situation, self.outcome, replayable, attempts)?;
-        let left = self.limit().saturating_sub(self.client.now());
-        let wait = policy.wait(attempts, failure.retry_after, left, self.client.chance())?;
-        // The budget is debited as the retry is sent. This only spares a pointless sleep.
-        if self.client.retry_budget() == 0 {
-            self.client.emit(|| Event::BudgetExhausted { operation: self.operation.name.clone() });
-            return Err(StopReason::BudgetExhausted);
-        }
-        Ok(wait)
-    }
-
-    /// Whether the call may be sent again at once, outside the budget.
-    fn take_remedy(&mut self, remedy: Remedy) -> bool {
-        // A proof that was seen before means that a browser's unseen first send arrived.
-        if remedy == Remedy::Proof && self.client.shared.transport.may_resend() {
-            self.record(&Ending::Lost { retryable: true });
-        }
-        let is_for_token = |remedy: &Remedy| *remedy == Remedy::Token;
-        let allowed = !self.remedies.iter().any(|had| is_for_token(had) == is_for_token(&remedy))
-            && self.message.payload.is_replayable()
-            && (self.operation.retry != RetryClass::Unprotected
-                || self.outcome == Outcome::NotApplied);
-        if allowed {
-            self.remedies.push(remedy);
-        }
-        allowed
-    }
-
-    fn note_health(&self, ending: &Ending, failure: &Failure) -> Option<Vec<Region>> {
-        if self.role.bootstrap || failure.kind == ErrorKind::Cancelled {
-            return None;
-        }
-        self.client.note_health(ending.suggests_outage())
-    }
-
-    fn situation(&self) -> Situation {
-        let class = self.operation.retry;
-        let caller_key =
-            class == RetryClass::Keyed && self.key.as_ref().is_some_and(|k| k.from_caller);
-        Situation {
-            class,
-            deletes: self.method == Method::DELETE,
-            caller_key,
-            sent_before: caller_key
-                || self.outcome != Outcome::NotApplied
-                || self.client.shared.transport.may_resend(),
-            resent_unseen: self.client.shared.transport.may_resend(),
-            feed: self.operation.paging.as_ref().is_some_and(|p| p.style == PagingStyle::Feed),
-            conflict: self.operation.idempotency.as_ref().map(|i| i.conflict).unwrap_or_default(),
-        }
-    }
-
-    fn record(&mut self, ending: &Ending) {
-        let situation = self.situation();
-        if let Some(tally) = &mut self.tally {
-            tally.record(ending, &situation);
-            self.outcome = tally.outcome();
-            // Items that are sent again are a new request, which nothing has executed yet.
-            if matches!(ending, Ending::Spoiled { .. }) {
-                return;
-            }
-        } else {
-            self.outcome = self.outcome.after(ending, &situation);
-        }
-        self.own_outcome =
-            self.own_outcome.after(ending, &Situation { caller_key: false, ..situation });
-    }
-
-    /// Ends the attempt in flight, once its future is gone and nothing more can be sent.
-    fn abandon_flight(&mut self, retryable: bool) -> Option<Ending> {
-        let unsent = self.in_flight.take()?.get();
-        Some(if unsent { Ending::Unsent { retryable } } else { Ending::Lost { retryable } })
     }
 
     /// Tells operations apart, for limits and notices. Without a document that takes the path,
@@ -295,64 +194,9 @@ impl Call {
         format!("{method} {}", shape.join("/")).into()
     }
 
-    fn counted_attempts(&self) -> u32 {
-        self.attempts - self.remedies.len() as u32
-    }
-
     /// The moment by which any wait that starts now must end.
     fn limit(&self) -> Duration {
         let idle = || self.client.now().saturating_add(self.client.options.idle_limit());
         self.deadline.unwrap_or_else(idle)
     }
-
-    fn conclude(&self, mut failure: Box<Failure>, intent: Option<Intent>) -> Error {
-        failure.operation.clone_from(&self.operation.name);
-        failure.attempts = self.attempts;
-        failure.idempotency_key = self.key.as_ref().map(|key| key.text.to_string());
-        failure.outcome =
-            if self.operation.kind.writes() { self.outcome } else { Outcome::NotApplied };
-        if failure.outcome != Outcome::Unknown {
-            return Error::Failed(failure);
-        }
-        if self.own_outcome == Outcome::NotApplied
-            && self.resumed.is_none()
-            && self.situation().caller_key
-        {
-            failure.message +=
-                "; this call wrote nothing, but an earlier one may have used its key";
-        }
-        let intent =
-            intent.or_else(|| self.resumed.clone()).unwrap_or_else(|| self.unplaced_intent());
-        self.report_unknown(&intent);
-        Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent, failure: *failure }))
-    }
-
-    fn report_unknown(&self, intent: &Intent) {
-        self.report(|| Event::OutcomeUnknown {
-            operation: intent.operation().to_owned(),
-            intent_id: intent.id().to_owned(),
-            key: intent.key().map(str::to_owned),
-        });
-    }
-}
-
-/// When only time, the budget or the key's age stops a retry, the last attempt's failure is the
-/// one to show.
-fn after(last: Option<Box<Failure>>, obstacle: Box<Failure>) -> Box<Failure> {
-    use ErrorKind::{RateLimited, ResendRefused, Timeout};
-    match last {
-        Some(mut last) if matches!(obstacle.kind, Timeout | RateLimited | ResendRefused) => {
-            last.retry_after = obstacle.retry_after.or(last.retry_after);
-            last.stopped(obstacle.stop)
-        }
-        _ => obstacle,
-    }
-}
-
-fn blame_region(failure: &mut Failure, alternates: Vec<Region>) {
-    let names: Vec<_> = alternates.iter().map(|region| region.name.as_str()).collect();
-    failure.kind = ErrorKind::RegionUnavailable;
-    failure.message =
-        format!("the region keeps failing (alternates: {}): {}", names.join(", "), failure.message);
-    failure.alternates = alternates;
 }

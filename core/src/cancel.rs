@@ -105,9 +105,4 @@ impl Client {
         })
         .await
     }
-
-    /// Sleeps, unless cancelled.
-    pub(crate) async fn sleep(&self, wait: Duration) -> Result<(), Interrupt> {
-        self.within(None, self.shared.clock.sleep_until(self.now().saturating_add(wait))).await
-    }
 }

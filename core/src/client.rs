@@ -121,7 +121,7 @@ impl Client {
 
     /// How many retries the budget would allow now.
     pub fn retry_budget(&self) -> u64 {
-        lock(&self.regional.budget).available()
+        self.regional.budget.available()
     }
 
     /// A call that the client makes for itself, for discovery or a token. It may be retried, needs
@@ -147,7 +147,7 @@ impl Client {
 
     /// Takes one retry from the budget, or reports that there is none.
     pub(crate) fn spend_retry(&self, operation: &str) -> bool {
-        let spent = lock(&self.regional.budget).spend(self.now());
+        let spent = self.regional.budget.spend(self.now());
         if !spent {
             self.emit(|| Event::BudgetExhausted { operation: operation.to_owned() });
         }

@@ -7,14 +7,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
+use surefoot_rules::{Doubt, Verdict};
 
-use crate::contract::Fault;
+use crate::contract::{Fault, RetryClass};
 use crate::{ErrorKind, Intent, Invalid, Meta, Outcome, Region, StopReason};
 
 /// A failed call. Both variants dereference to the [`Failure`].
 #[derive(Clone, Debug)]
 pub enum Error {
-    /// The outcome is known: nothing was written, or it was and the reply is unusable.
+    /// There is no write to resume: nothing was written, or it was and the reply is unusable.
+    /// Only an operation id that the server does not know leaves the outcome unknown here.
     Failed(Box<Failure>),
     /// The server may have done the write. Resolve it with [`Client::resume`](crate::Client::resume).
     UnknownOutcome(Box<UnknownOutcomeError>),
@@ -34,7 +36,12 @@ pub struct UnknownOutcomeError {
 pub struct Failure {
     /// What went wrong last.
     pub kind: ErrorKind,
+    /// Whether the write happened. [`outcome_reason`](Self::outcome_reason) says how that is known.
     pub outcome: Outcome,
+    verdict: Verdict,
+    /// The outcome is unknown, yet the application may handle the error by its `kind`, even by
+    /// making the call again: nothing that this call saw suggests that the write ran.
+    pub catchable_by_kind: bool,
     /// For people; it may change at any time.
     pub message: String,
     /// Empty when the failure is not of a call.
@@ -63,10 +70,14 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// It claims no outcome until it is [judged](Self::judged).
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Box<Self> {
+        let verdict = Verdict::from(Doubt::Undecided);
         Box::new(Self {
             kind,
-            outcome: Outcome::NotApplied,
+            outcome: verdict.outcome(),
+            verdict,
+            catchable_by_kind: false,
             message: message.into(),
             operation: String::new(),
             attempts: 0,
@@ -85,6 +96,29 @@ impl Failure {
         })
     }
 
+    /// Why the outcome is what it is, such as "never sent" or "refused with 402". It is for
+    /// people, and may change at any time.
+    pub fn outcome_reason(&self) -> String {
+        self.verdict.to_string()
+    }
+
+    /// The one place where a failure gets its outcome.
+    pub(crate) fn judged(mut self: Box<Self>, verdict: Verdict) -> Box<Self> {
+        (self.outcome, self.verdict) = (verdict.outcome(), verdict);
+        self.catchable_by_kind = false;
+        self
+    }
+
+    /// The error of a write in doubt.
+    pub(crate) fn in_doubt(self: Box<Self>, intent: Intent) -> Error {
+        Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent, failure: *self }))
+    }
+
+    /// The error of something that cannot write, such as a query or a token fetch.
+    pub(crate) fn of_no_write(self: Box<Self>) -> Error {
+        Error::Failed(self.judged(Verdict::NO_WRITE))
+    }
+
     pub(crate) fn stopped(mut self: Box<Self>, stop: StopReason) -> Box<Self> {
         self.stop = stop;
         self
@@ -101,9 +135,21 @@ impl Failure {
 }
 
 impl Error {
-    /// A failure that wrote nothing, as a credential provider or a binding reports one.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self::Failed(Failure::new(kind, message))
+    /// A failure before any write exists, as a credential provider or a binding reports one. To
+    /// stop a call, use [`Request::refuse`](crate::Request::refuse), which knows of its key.
+    pub fn unsent(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::Failed(Failure::new(kind, message).judged(Verdict::NEVER_SENT))
+    }
+
+    /// Something stopped a resume, so the write is as much in doubt as it was.
+    pub fn not_resumed(intent: &Intent, kind: ErrorKind, message: impl Into<String>) -> Self {
+        let mut failure = Failure::new(kind, message).judged(Doubt::EarlierCall.into());
+        failure.operation = intent.operation().to_owned();
+        failure.idempotency_key = intent.key().map(str::to_owned);
+        if intent.retry_class() == RetryClass::Unprotected {
+            failure.stop = StopReason::Unprotected;
+        }
+        failure.in_doubt(intent.clone())
     }
 
     /// The write to resolve, if its outcome is unknown.
@@ -148,8 +194,8 @@ impl From<Invalid> for Box<Failure> {
 }
 
 impl From<Invalid> for Error {
-    fn from(invalid: Invalid) -> Self {
-        Self::Failed(invalid.into())
+    fn from(Invalid(message): Invalid) -> Self {
+        Self::unsent(ErrorKind::InvalidInput, message)
     }
 }
 
@@ -178,6 +224,9 @@ impl fmt::Display for Failure {
             // Only its start was applied.
             Outcome::Applied if self.kind == ErrorKind::OperationFailed => Ok(()),
             Outcome::Applied => f.write_str(". The write was applied."),
+            Outcome::Unknown if self.verdict == Doubt::CallersKey.into() => {
+                write!(f, "; {}. The write may have been applied.", self.verdict)
+            }
             Outcome::Unknown => f.write_str(". The write may have been applied."),
         }
     }
@@ -189,6 +238,7 @@ impl fmt::Debug for Failure {
         f.debug_struct("Failure")
             .field("kind", &self.kind)
             .field("outcome", &self.outcome)
+            .field("outcome_reason", &self.outcome_reason())
             .field("operation", &self.operation)
             .field("message", &self.message)
             .field("attempts", &self.attempts)
@@ -222,6 +272,8 @@ impl Serialize for Error {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("kind", &self.kind)?;
         map.serialize_entry("outcome", &self.outcome)?;
+        map.serialize_entry("outcome_reason", &self.outcome_reason())?;
+        map.serialize_entry("catchable_by_kind", &self.catchable_by_kind)?;
         map.serialize_entry("message", &self.to_string())?;
         map.serialize_entry("operation", &self.operation)?;
         map.serialize_entry("attempts", &self.attempts)?;

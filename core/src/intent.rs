@@ -11,7 +11,6 @@ use http::HeaderMap;
 use surefoot_rules::Place;
 
 use self::likeness::Fingerprints;
-pub(crate) use self::likeness::Likeness;
 use crate::contract::{Operation, RetryClass};
 use crate::digest;
 use crate::payload::Payload;

@@ -5,6 +5,10 @@ mod offer;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
+use std::time::Duration;
+
+use futures_util::FutureExt;
+
 pub(crate) use self::memory::MemoryJournal;
 pub(crate) use self::offer::Offer;
 #[cfg(feature = "sqlite")]
@@ -36,6 +40,20 @@ pub trait Journal: MaybeSend + MaybeSync + 'static {
 
     /// Removes an unresolved entry that nobody holds, and says whether there was one.
     fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>>;
+
+    /// Makes a write pending again that was settled as applied, because its result never reached
+    /// the caller. It is asked from a destructor, so it must not wait; it takes effect before any
+    /// later request. The default suits a journal whose `begin` does its work when first polled.
+    fn restore(&self, intent: Intent) {
+        drop(self.begin(intent).now_or_never());
+    }
+
+    /// Removes the applied entries that nobody holds and that were first sent no later than
+    /// `before`, since the Unix epoch, and says how many. The default suits a journal that keeps
+    /// none.
+    fn forget_settled(&self, _before: Duration) -> BoxFuture<'_, Result<usize, JournalError>> {
+        Box::pin(std::future::ready(Ok(0)))
+    }
 
     /// Whether entries outlive the process. Such a journal is never given sensitive fields.
     fn is_durable(&self) -> bool {
@@ -81,6 +99,6 @@ impl From<JournalError> for Box<Failure> {
 
 impl From<JournalError> for Error {
     fn from(error: JournalError) -> Self {
-        Self::Failed(error.into())
+        Box::<Failure>::from(error).of_no_write()
     }
 }

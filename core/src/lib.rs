@@ -25,6 +25,7 @@
 pub mod auth;
 mod batch;
 mod body;
+mod budget;
 mod call;
 mod cancel;
 mod client;

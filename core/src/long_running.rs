@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
+use surefoot_rules::{Doubt, Verdict};
 
 pub use self::saved::SavedOperation;
 pub use self::status::OperationStatus;
@@ -16,7 +17,7 @@ pub use self::watch::Watch;
 use crate::contract::{Follow, LongRunning, Pointer};
 use crate::problem::Problem;
 use crate::sync::lock;
-use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Options, Outcome};
+use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Options};
 use crate::{Request, Response, json};
 
 /// A long-running operation. Clones share what is known of it, so one task can cancel while
@@ -93,12 +94,13 @@ impl Request {
         let declared = self.long_running()?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
         Route { client: self.client, declared, address }.find().await.map_err(|error| {
-            let mut failure = error.into_failure();
             // Unlike a saved handle, an id that the server does not know proves no write.
-            if failure.kind == ErrorKind::NotFound {
-                failure.outcome = Outcome::NotApplied;
+            match error.kind {
+                ErrorKind::NotFound => {
+                    Error::Failed(error.into_failure().judged(Doubt::Forgotten.into()))
+                }
+                _ => error,
             }
-            Error::Failed(failure)
         })
     }
 
@@ -193,7 +195,7 @@ impl OperationHandle {
             let mut failure: Box<Failure> =
                 Invalid("the operation declares no way to cancel it".into()).into();
             failure.operation = self.route.address.operation().to_owned();
-            return Err(Error::Failed(failure));
+            return Err(Error::Failed(failure.judged(Verdict::NEVER_SENT)));
         };
         let response = self.route.request(follow).send().await?;
         match self.read(&response.body) {
@@ -233,13 +235,13 @@ impl OperationHandle {
         if status.succeeded != Some(false) {
             return None;
         }
-        let read = |body| Problem::read(self.route.client.contract(), self.meta.status, body);
-        let resource = self.meta.excerpt(&status.resource);
-        let body = status.error.as_ref().map_or(resource.clone(), |error| self.meta.excerpt(error));
+        let (contract, meta) = (self.route.client.contract(), &self.meta);
+        let read = |body| Problem::read(contract, meta.status, body, &meta.scrubber);
+        let body = status.error.as_ref().unwrap_or(&status.resource);
         // An error shape such as `/error/code` starts from the resource.
-        let problem = Some(read(&body))
+        let problem = Some(read(body))
             .filter(|problem| problem.failure.code.is_some() || problem.said.is_some());
-        let Problem { mut failure, said, .. } = problem.unwrap_or_else(|| read(&resource));
+        let Problem { mut failure, said, .. } = problem.unwrap_or_else(|| read(&status.resource));
 
         let ending =
             status.state.as_ref().map_or("failed".into(), |state| format!("ended as `{state}`"));
@@ -247,7 +249,7 @@ impl OperationHandle {
         failure.kind = ErrorKind::OperationFailed;
         let mut failure = self.meta.spoil(failure);
         failure.operation = self.route.address.operation().to_owned();
-        failure.body = body;
+        failure.body = meta.excerpt(body);
         Some(started(Error::Failed(failure)))
     }
 
@@ -266,10 +268,8 @@ impl OperationHandle {
 }
 
 /// A failed read's own outcome, `not_applied`, would invite starting the operation again.
-fn started(error: Error) -> Error {
-    let mut failure = error.into_failure();
-    failure.outcome = Outcome::Applied;
-    Error::Failed(failure)
+pub(crate) fn started(error: Error) -> Error {
+    Error::Failed(error.into_failure().judged(Verdict::STARTED))
 }
 
 impl fmt::Debug for OperationHandle {

@@ -9,13 +9,13 @@ use bytes::Bytes;
 use http::header::AsHeaderName;
 use http::{HeaderMap, HeaderValue};
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use surefoot_rules::Place;
+use surefoot_rules::{Place, Verdict};
 
 use crate::auth::Scrubber;
 use crate::contract::Operation;
 use crate::envelope::Envelope;
 use crate::fields::{self, ClientSupport, Deprecation, RateLimit, Timing, TraceParent};
-use crate::{Error, ErrorKind, Failure, Outcome, Url};
+use crate::{Error, ErrorKind, Failure, Intent, Url};
 
 /// The status, headers and envelope of a reply.
 #[derive(Clone)]
@@ -34,6 +34,10 @@ pub struct Meta {
     pub(crate) received: Duration,
     /// Knows the request's credentials, which the reply may echo.
     pub(crate) scrubber: Arc<Scrubber>,
+    /// The call's outcome, once it has ended.
+    pub(crate) verdict: Verdict,
+    /// The write that the call settled as applied, in case its result never reaches the caller.
+    pub(crate) settled: Option<Intent>,
 }
 
 /// Errors are kept and logged, so one holds no more of a body than this.
@@ -137,10 +141,8 @@ impl Meta {
         Bytes::copy_from_slice(&clean[..clean.len().min(LARGEST_ERROR)])
     }
 
-    pub(crate) fn spoil(&self, mut failure: Box<Failure>) -> Box<Failure> {
-        if self.operation.kind.writes() {
-            failure.outcome = Outcome::Applied;
-        }
+    pub(crate) fn spoil(&self, failure: Box<Failure>) -> Box<Failure> {
+        let mut failure = failure.judged(self.verdict);
         failure.operation = self.operation.name.clone();
         failure.attempts = self.attempts;
         failure.idempotency_key = self.idempotency_key().map(str::to_owned);

@@ -100,6 +100,13 @@ impl Pass<'_> {
         self.signal = Signal { success: meta.status < 400, hold, allowance: allowance(meta) };
     }
 
+    /// Stops counting the attempt as in flight. A hold that its reply asks for still begins.
+    pub(crate) fn step_aside(&mut self) {
+        let (table, clock, scope, ticket) =
+            (self.table, self.clock, self.scope, self.ticket.take());
+        drop(Self { table, clock, scope, arrival: None, ticket, signal: Signal::default() });
+    }
+
     /// Whether the attempt had to queue.
     pub(crate) fn waited(&self) -> bool {
         self.arrival.is_some()
@@ -135,10 +142,12 @@ impl Drop for Pass<'_> {
     fn drop(&mut self) {
         let now = self.clock.now();
         let mut table = lock(self.table);
-        let Some(lane) = table.lanes.get_mut(&self.scope) else { return };
+        let lane = table.lanes.entry(self.scope).or_default();
         self.arrival.and_then(|arrival| lane.waiting.remove(&arrival));
         if let Some(ticket) = self.ticket.take() {
             lane.pacer.finish(ticket, self.signal, now);
+        } else if let Some(wait) = self.signal.hold {
+            lane.pacer.begin_hold(wait, now);
         }
         // A new hold may outlast the deadline of anyone in the queue, who should fail at once.
         let holds = self.signal.hold.is_some()

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde_json::value::RawValue;
-use surefoot_rules::Refusal;
+use surefoot_rules::{Advice, Refusal};
 
+use crate::auth::Scrubber;
 use crate::contract::{Contract, Fault, Pointer};
 use crate::json::{self, Node};
 use crate::{ErrorKind, Failure};
@@ -22,7 +24,10 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn read(contract: &Contract, status: u16, body: &[u8]) -> Self {
+    /// The body is classified as it came. Only what will be shown is scrubbed.
+    pub(crate) fn read(contract: &Contract, status: u16, body: &[u8], scrubber: &Scrubber) -> Self {
+        let clean =
+            |text: String| String::from_utf8_lossy(&scrubber.bytes(Bytes::from(text))).into_owned();
         let shape = &contract.errors;
         let root = Node::parse(body);
         let find = |declared: &Option<Pointer>, usual: &[&[&str]]| -> Option<&RawValue> {
@@ -37,17 +42,22 @@ impl Problem {
         let code = text(&shape.code, &[&["code"]]);
         let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
         let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
+        let declared = code.as_ref().is_some_and(|code| shape.codes.contains_key(code));
         let refusal = Refusal {
             status,
-            declared: code.as_ref().is_some_and(|code| shape.codes.contains_key(code)),
+            declared,
             role: known.role,
-            advice: [known.retryable, advice, None],
-            replayed: false,
+            advice: Advice { contract: known.retryable, body: advice, header: None },
+            is_api_error: matches!(root, Some(Node::Object(_) | Node::List(_))),
+            ..Refusal::default()
         };
+        // The contract's own words are no secret.
+        let code = if declared || known.role.is_some() { code } else { code.map(clean) };
 
         let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
             .iter()
-            .find_map(|names| find(&shape.message, &[names]).and_then(json::text));
+            .find_map(|names| find(&shape.message, &[names]).and_then(json::text))
+            .map(clean);
         let mut failure =
             Failure::new(ErrorKind::Server, Self::describe(answered(status, &code), said.clone()));
         failure.status = Some(status);
@@ -55,8 +65,10 @@ impl Problem {
         failure.fault = find(&shape.fault, &[&["fault"]])
             .and_then(|fault| crate::contract::from_json::<Fault>(fault.get().as_bytes()).ok())
             .or(known.fault);
-        failure.params = find(&shape.params, &[&["params"]]).map(ToOwned::to_owned);
+        failure.params = find(&shape.params, &[&["params"]])
+            .and_then(|params| RawValue::from_string(clean(params.get().to_owned())).ok());
         failure.request_id = text(&shape.request_id, &[&["request_id"]])
+            .map(clean)
             .filter(|id| id.len() <= LONGEST_ID && !id.contains(char::is_control));
         failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
         Self { refusal, failure, said }

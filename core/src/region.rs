@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use surefoot_rules::{Budget, BudgetPolicy, Place};
+use surefoot_rules::{BudgetPolicy, Place};
 
 pub use self::failover::Failover;
+use crate::budget::SharedBudget;
 use crate::contract::Contract;
 use crate::pacing::Lanes;
 use crate::sync::{SingleFlight, lock};
@@ -33,7 +34,7 @@ pub(crate) struct Route {
 }
 
 pub(crate) struct Regional {
-    pub budget: Mutex<Budget>,
+    pub budget: SharedBudget,
     pub lanes: Lanes,
     policy: BudgetPolicy,
     /// The application chose this region by failover, so discovery has no more say.
@@ -67,7 +68,7 @@ impl Regional {
 
     fn new(state: State, policy: BudgetPolicy, chosen: bool) -> Self {
         Self {
-            budget: Mutex::new(Budget::new(policy)),
+            budget: SharedBudget::new(policy),
             lanes: Lanes::default(),
             policy,
             chosen,

@@ -121,7 +121,8 @@ impl Request {
         self.options(Options::new().deadline(deadline))
     }
 
-    /// Makes the call fail with this message, and send nothing.
+    /// Makes the call fail with this message, and send nothing. Under the caller's own key the
+    /// outcome is still unknown, since an earlier run may have used it.
     pub fn refuse(mut self, message: impl Into<String>) -> Self {
         self.mistake.get_or_insert_with(|| Invalid(message.into()));
         self
@@ -171,9 +172,8 @@ impl Request {
     }
 
     /// A failure of this request before anything was sent.
-    pub(crate) fn failure(&self, mut failure: Box<Failure>) -> Error {
-        failure.operation.clone_from(&self.operation.name);
-        Error::Failed(failure)
+    pub(crate) fn failure(&self, failure: Box<Failure>) -> Error {
+        crate::call::refuse(self.clone(), failure)
     }
 
     /// Refuses a way of calling that the operation's descriptor does not provide for.

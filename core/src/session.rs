@@ -123,7 +123,7 @@ impl Client {
             session.view.import(token);
         }
         if let Some(place) = self.regional.place() {
-            session.present(&place, None).map_err(Error::Failed)?;
+            session.present(&place, None).map_err(Failure::of_no_write)?;
         }
         Ok(Self { session: Arc::new(Mutex::new(session)), ..self.clone() })
     }

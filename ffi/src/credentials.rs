@@ -132,6 +132,6 @@ impl Signer for HostedKey {
 
 fn from_key_store(given: HostResult<Blob>) -> Result<Vec<u8>, Error> {
     given.map(|Blob(bytes)| bytes.into()).map_err(|failure| {
-        Error::new(ErrorKind::Credentials, format!("the DPoP key failed: {failure}"))
+        Error::unsent(ErrorKind::Credentials, format!("the DPoP key failed: {failure}"))
     })
 }

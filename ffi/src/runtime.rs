@@ -39,7 +39,7 @@ struct Running<T> {
 /// Runs `work` on our thread. Dropping the future cancels it.
 pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
     let runtime = RUNTIME.as_ref().map_err(|error| {
-        Error::new(ErrorKind::Internal, format!("the runtime's thread cannot start: {error}"))
+        Error::unsent(ErrorKind::Internal, format!("the runtime's thread cannot start: {error}"))
     })?;
     let work = Arc::new(Mutex::new(Some(work)));
     let shared = work.clone();
@@ -54,7 +54,8 @@ pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
         Ok(result) => Ok(result?),
         // The core reports a panic within a call itself, with the outcome. This one was outside.
         Err(_) => {
-            Err(Error::new(ErrorKind::Internal, "the runtime panicked; please report this").into())
+            Err(Error::unsent(ErrorKind::Internal, "the runtime panicked; please report this")
+                .into())
         }
     }
 }

@@ -72,6 +72,13 @@ impl Call {
         self
     }
 
+    /// Makes the call fail as invalid input, with the outcome that its key allows.
+    #[must_use]
+    pub fn refuse(mut self, message: String) -> Self {
+        self.request = self.request.refuse(message);
+        self
+    }
+
     /// Adds what only a host's objects can give: a cancel handle, a progress callback, a tracer.
     #[must_use]
     pub fn host_options(mut self, options: Options) -> Self {

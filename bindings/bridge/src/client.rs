@@ -1,5 +1,7 @@
 //! The client's handle.
 
+use std::time::Duration;
+
 use surefoot::{BatchItem, BatchResults, Credential, Error, Intent, Options, Region};
 
 use crate::options::Record;
@@ -73,6 +75,11 @@ impl Client {
     pub fn dismiss(&self, intent_id: String) -> Pending<bool> {
         let client = self.0.clone();
         Box::pin(async move { client.dismiss(&intent_id).await })
+    }
+
+    pub fn forget_settled(&self, age: Duration) -> Pending<usize> {
+        let client = self.0.clone();
+        Box::pin(async move { client.forget_settled(age).await })
     }
 
     /// To the named region or the first alternate; with an `endpoint`, to a region that discovery

@@ -63,5 +63,5 @@ pub(crate) fn read<T: DeserializeOwned + Default>(json: &str, what: &str) -> Res
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
+    Error::unsent(ErrorKind::InvalidInput, message)
 }

@@ -55,6 +55,11 @@ impl Reply {
         self.0.client.report_misfit(self.response(), path, message)
     }
 
+    /// The caller never got this reply, so its write is pending again.
+    pub fn keep_pending(&self) {
+        self.0.client.keep_pending(self.response().meta());
+    }
+
     /// The error for a body that cannot be decoded at all. A write was still applied.
     pub fn undecodable(&self, message: &str) -> Error {
         self.response().error(ErrorKind::Decode, message)

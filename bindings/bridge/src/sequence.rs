@@ -121,7 +121,9 @@ impl Sequence {
                 return Err(record::invalid("only an open download can be read whole or saved"));
             };
             match select(pin!(shared.closed.cancelled()), how(download)).await {
-                Either::Left(_) => Err(Error::new(ErrorKind::Cancelled, "the download was closed")),
+                Either::Left(_) => {
+                    Err(Error::unsent(ErrorKind::Cancelled, "the download was closed"))
+                }
                 Either::Right((result, _)) => result,
             }
         })

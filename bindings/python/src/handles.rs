@@ -160,7 +160,7 @@ impl Sequence {
     ) -> Pending<T> {
         if self.is_inherited() {
             let message = "the parent process opened this stream; open another after the fork";
-            return Box::pin(ready(Err(Error::new(ErrorKind::InvalidInput, message))));
+            return Box::pin(ready(Err(Error::unsent(ErrorKind::InvalidInput, message))));
         }
         what(&self.sequence)
     }

@@ -97,6 +97,7 @@ impl Signer for HostKey {
 }
 
 async fn bytes(answer: JsValue) -> Result<Vec<u8>, Error> {
-    let bytes = Wait::on(&answer).await.map_err(|why| Error::new(ErrorKind::Credentials, why))?;
+    let bytes =
+        Wait::on(&answer).await.map_err(|why| Error::unsent(ErrorKind::Credentials, why))?;
     Ok(host::to_bytes(&bytes).unwrap_or_default())
 }

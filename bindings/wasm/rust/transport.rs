@@ -99,7 +99,8 @@ impl Outflow {
     pub fn next(&self) -> JsValue {
         let stream = self.0.clone();
         let piece = std::future::poll_fn(move |cx| stream.borrow_mut().poll_next_unpin(cx));
-        let unreadable = |error: TransportError| Error::new(ErrorKind::InvalidInput, error.message);
+        let unreadable =
+            |error: TransportError| Error::unsent(ErrorKind::InvalidInput, error.message);
         promise(Box::pin(piece.map(move |piece| piece.transpose().map_err(unreadable))), |piece| {
             piece.map_or(JsValue::UNDEFINED, |bytes| host::from_bytes(&bytes))
         })

@@ -19,11 +19,19 @@ impl Default for BudgetPolicy {
 
 /// The window slides in this many steps, so that memory does not grow with traffic.
 const STEPS: u32 = 30;
+/// With no success between them, no more retries than this and the reserve are made, however many
+/// were earned. Otherwise a busy client would meet an outage with a burst.
+const LONGEST_RUN: u64 = 100;
+/// How long a retry waits for budget.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct Budget {
     policy: BudgetPolicy,
     steps: VecDeque<Step>,
+    /// The retries since the last success.
+    run: u64,
+    successes: u64,
 }
 
 #[derive(Debug)]
@@ -35,11 +43,15 @@ struct Step {
 
 impl Budget {
     pub fn new(policy: BudgetPolicy) -> Self {
-        Self { policy, steps: VecDeque::new() }
+        Self { policy, steps: VecDeque::new(), run: 0, successes: 0 }
     }
 
     /// How many retries could be made now.
     pub fn available(&self) -> u64 {
+        self.balance().min(LONGEST_RUN + u64::from(self.policy.reserve) - self.run)
+    }
+
+    fn balance(&self) -> u64 {
         let successes: u64 = self.steps.iter().map(|step| step.successes).sum();
         let retries: u64 = self.steps.iter().map(|step| step.retries).sum();
         let earned = successes.saturating_mul(self.policy.percent.into()) / 100;
@@ -52,6 +64,7 @@ impl Budget {
         let allowed = self.available() > 0;
         if allowed {
             self.count(now, 0, 1);
+            self.run += 1;
         }
         allowed
     }
@@ -61,6 +74,8 @@ impl Budget {
         let window = self.policy.window;
         while self.steps.pop_front_if(|step| now.saturating_sub(step.start) > window).is_some() {}
         self.count(now, 1, 0);
+        self.run = 0;
+        self.successes += 1;
     }
 
     fn count(&mut self, now: Duration, successes: u64, retries: u64) {
@@ -71,5 +86,67 @@ impl Budget {
             }
             _ => self.steps.push_back(Step { start: now, successes, retries }),
         }
+    }
+}
+
+/// The attempts that are in flight, any of which may yet earn budget. They are numbered in order.
+#[derive(Debug, Default)]
+pub struct InFlight {
+    begun: u64,
+    open: VecDeque<u64>,
+}
+
+impl InFlight {
+    /// Returns the new attempt's number.
+    pub fn begin(&mut self) -> u64 {
+        self.begun += 1;
+        self.open.push_back(self.begun);
+        self.begun
+    }
+
+    pub fn end(&mut self, attempt: u64) {
+        if let Ok(place) = self.open.binary_search(&attempt) {
+            self.open.remove(place);
+        }
+    }
+
+    /// Whether this attempt, or an earlier one, is still in flight.
+    pub fn has_any_up_to(&self, attempt: u64) -> bool {
+        self.open.front().is_some_and(|oldest| *oldest <= attempt)
+    }
+}
+
+/// A retry that found no budget. Failures return before successes do, so it waits for the attempts
+/// that were in flight at that moment. In an outage those fail too, and it gives up with them.
+#[derive(Debug)]
+pub struct BudgetWait {
+    behind: u64,
+    until: Duration,
+    successes: u64,
+}
+
+impl BudgetWait {
+    pub fn begin(budget: &Budget, in_flight: &InFlight, now: Duration) -> Self {
+        let until = now.saturating_add(PATIENCE);
+        Self { behind: in_flight.begun, until, successes: budget.successes }
+    }
+
+    /// The newest attempt that it waits for.
+    pub fn behind(&self) -> u64 {
+        self.behind
+    }
+
+    /// Asked while there is still no budget: the moment at which to give up, unless that is now.
+    pub fn renew(
+        &mut self,
+        budget: &Budget,
+        in_flight: &InFlight,
+        now: Duration,
+    ) -> Option<Duration> {
+        // The retry has been earned and the server is well. Others only went first.
+        if budget.successes != self.successes && budget.balance() > 0 {
+            (self.behind, self.successes) = (in_flight.begun, budget.successes);
+        }
+        (now < self.until && in_flight.has_any_up_to(self.behind)).then_some(self.until)
     }
 }

@@ -14,7 +14,7 @@ pub enum ErrorKind {
     Connection,
     /// A TLS certificate was refused.
     Certificate,
-    /// Time ran out, here or at the server (408).
+    /// Time ran out, here or at the server (408 or 499).
     Timeout,
     Cancelled,
     /// No credential could be obtained.

@@ -117,7 +117,8 @@ impl Pacer {
         self.in_flight == 0 && (self.limit.is_none() || now.saturating_sub(quiet_since) >= MEMORY)
     }
 
-    fn begin_hold(&mut self, wait: Duration, now: Duration) {
+    /// Begins or extends a hold.
+    pub fn begin_hold(&mut self, wait: Duration, now: Duration) {
         let until = now.saturating_add(wait).max(self.hold.map_or(now, |hold| hold.until));
         self.hold = Some(Hold { until, next_probe: now.saturating_add(PROBE_INTERVAL) });
         self.limit = Some(1);

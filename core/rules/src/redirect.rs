@@ -8,7 +8,10 @@ pub struct Redirect {
     pub status: u16,
     /// How many this attempt has followed already.
     pub followed: u32,
+    /// The request that got it is a write.
     pub writes: bool,
+    /// It is a declared result of that write, whose content the caller expects.
+    pub leads_to_result: bool,
     /// The method is GET or HEAD.
     pub bodiless: bool,
     pub replayable: bool,
@@ -33,6 +36,7 @@ impl Redirect {
     pub fn follow(&self) -> Option<Hop> {
         let repeats_request = match self.status {
             307 | 308 => true,
+            _ if self.leads_to_result => false,
             301..=303 if !self.writes => self.bodiless,
             _ => return None,
         };

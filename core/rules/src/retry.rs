@@ -4,7 +4,13 @@ use std::time::Duration;
 
 use surefoot_contract::RetryClass;
 
-use crate::{Ending, Outcome, Situation, StopReason};
+use crate::{Ending, Ledger, Situation, StopReason};
+
+/// A write in progress is asked about for the last time this long before the deadline.
+const LAST_POLL: Duration = Duration::from_millis(500);
+/// Polls are free, so whatever the policy they are this far apart, doubling to the next constant.
+const POLL_FLOOR: Duration = Duration::from_millis(50);
+const HIGHEST_POLL_FLOOR: Duration = Duration::from_secs(1);
 
 /// How often and how soon a call is tried again. The client's budget binds as well.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,28 +35,6 @@ impl RetryPolicy {
         Self { max_attempts: 1, ..Self::default() }
     }
 
-    /// Whether a call may go on after `attempts` attempts, the last of which left it at `outcome`.
-    pub fn permits(
-        &self,
-        ending: &Ending,
-        situation: &Situation,
-        outcome: Outcome,
-        replayable: bool,
-        attempts: u32,
-    ) -> Result<(), StopReason> {
-        if !ending.retryable(situation) {
-            Err(StopReason::NotRetryable)
-        } else if situation.class == RetryClass::Unprotected && outcome != Outcome::NotApplied {
-            Err(StopReason::Unprotected)
-        } else if !replayable {
-            Err(StopReason::NotReplayable)
-        } else if attempts >= self.max_attempts {
-            Err(StopReason::AttemptsExhausted)
-        } else {
-            Ok(())
-        }
-    }
-
     /// The sleep after `attempts` attempts, with `left` until the deadline. `chance` is uniform in
     /// `0..1`. A wait that the server `asked` for is never shortened.
     pub fn wait(
@@ -73,6 +57,122 @@ impl RetryPolicy {
         };
         if wait < left { Ok(wait) } else { Err(StopReason::Deadline) }
     }
+}
+
+/// What an attempt is charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cost {
+    First,
+    Retry,
+    /// The retry that follows a first "in progress", and pays for the polls after it.
+    FirstPoll,
+    Poll,
+    /// See [`Remedy`](crate::Remedy).
+    Remedy,
+}
+
+impl Cost {
+    pub fn takes_budget(self) -> bool {
+        matches!(self, Self::Retry | Self::FirstPoll)
+    }
+}
+
+/// The attempts that one call has made.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attempts {
+    made: u32,
+    /// Those that count towards the policy's limit.
+    counted: u32,
+    polls: u32,
+}
+
+impl Attempts {
+    pub fn made(self) -> u32 {
+        self.made
+    }
+
+    pub fn count(&mut self, cost: Cost) {
+        self.made += 1;
+        self.counted += u32::from(!matches!(cost, Cost::Poll | Cost::Remedy));
+        self.polls += u32::from(matches!(cost, Cost::FirstPoll | Cost::Poll));
+    }
+
+    /// Whether the call may go on after an attempt that is in its `ledger`, and at what cost. It
+    /// `can_poll` if it has a deadline, and a body that is cheap to send again.
+    pub fn next(
+        self,
+        policy: &RetryPolicy,
+        (ending, situation): (&Ending, &Situation),
+        ledger: &Ledger,
+        replayable: bool,
+        can_poll: bool,
+    ) -> Result<Cost, StopReason> {
+        let polls = can_poll
+            && matches!(ending, Ending::Refused(refusal) if refusal.is_declared_progress(situation));
+        if !ending.retryable(situation) {
+            Err(StopReason::NotRetryable)
+        } else if !ledger.may_resend() {
+            Err(StopReason::Unprotected)
+        } else if !replayable {
+            Err(StopReason::NotReplayable)
+        } else if polls && self.polls > 0 {
+            Ok(Cost::Poll)
+        } else if self.counted >= policy.max_attempts {
+            Err(StopReason::AttemptsExhausted)
+        } else {
+            Ok(if polls { Cost::FirstPoll } else { Cost::Retry })
+        }
+    }
+
+    /// The sleep before the next attempt. See [`RetryPolicy::wait`].
+    pub fn wait(
+        self,
+        policy: &RetryPolicy,
+        cost: Cost,
+        asked: Option<Duration>,
+        left: Duration,
+        chance: f64,
+    ) -> Result<Duration, StopReason> {
+        if cost != Cost::Poll {
+            return policy.wait(self.counted, asked, left, chance);
+        }
+        let doubled = 2u32.saturating_pow(self.polls - 1);
+        let floor = POLL_FLOOR.saturating_mul(doubled).min(HIGHEST_POLL_FLOOR);
+        let usual = policy.wait(self.polls + 1, asked, Duration::MAX, chance)?.max(floor);
+        let latest = left.saturating_sub(LAST_POLL);
+        match asked.unwrap_or_default().max(POLL_FLOOR) <= latest {
+            true => Ok(usual.min(latest)),
+            false => Err(StopReason::Deadline),
+        }
+    }
+
+    /// When a second attempt goes beside the one that has just been sent, if that has had no reply
+    /// by then. The first stays open, since the server may only be slow.
+    pub fn second_at(
+        self,
+        policy: &RetryPolicy,
+        slow: &SlowAttempt,
+        now: Duration,
+        deadline: Duration,
+    ) -> Option<Duration> {
+        // A late copy of an unkeyed PUT or DELETE could undo the write after it.
+        let is_harmless = match slow.class {
+            RetryClass::Keyed => slow.keys_overlap,
+            RetryClass::Safe => !slow.writes,
+            RetryClass::Unprotected => false,
+        };
+        (is_harmless && self.counted == 1 && policy.max_attempts > 1)
+            .then(|| now + deadline.saturating_sub(now) / 2)
+    }
+}
+
+/// What decides whether a slow attempt may have another beside it.
+#[derive(Clone, Copy, Debug)]
+pub struct SlowAttempt {
+    pub class: RetryClass,
+    pub writes: bool,
+    /// The server locks a key for as long as its request runs.
+    pub keys_overlap: bool,
 }
 
 fn part(whole: Duration, fraction: f64) -> Duration {

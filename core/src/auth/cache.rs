@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::{Need, Token};
 use crate::platform::{BoxFuture, MaybeSync};
 use crate::sync::{SingleFlight, lock};
-use crate::{Client, Error, ErrorKind, Event, Invalid};
+use crate::{Client, Error, ErrorKind, Event, Failure, Invalid};
 
 /// Renewal begins this long before expiry, or halfway there if that is later.
 const EARLY: Duration = Duration::from_secs(60);
@@ -62,7 +62,7 @@ impl Cache {
             && let Some(reply) = &held.reply
             && held.is_news.swap(false, Ordering::Relaxed)
         {
-            need.client.confirm_region(reply).map_err(Error::Failed)?;
+            need.client.confirm_region(reply).map_err(Failure::of_no_write)?;
         }
         Ok(held.token.clone())
     }
@@ -130,7 +130,7 @@ impl Cache {
             let (asked_at, fetching) = (clock.wall(), fetch(rejected));
             Box::pin(async move {
                 let Fetched { token, lifetime, reply } = fetching.await?;
-                token.check().map_err(|Invalid(why)| Error::new(ErrorKind::Credentials, why))?;
+                token.check().map_err(|Invalid(why)| Error::unsent(ErrorKind::Credentials, why))?;
                 let by_claim = || Some(token.expiry()?.saturating_sub(asked_at));
                 let life = lifetime.or_else(by_claim).unwrap_or(Duration::MAX);
                 let before_end = |margin| asked_at.saturating_add(life - margin);

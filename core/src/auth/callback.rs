@@ -64,7 +64,7 @@ impl TokenCallback {
     {
         let function = move |ask| -> BoxFuture<'static, _> {
             let issuing = function(ask);
-            let failed = |error: E| Error::new(ErrorKind::Credentials, error.to_string());
+            let failed = |error: E| Error::unsent(ErrorKind::Credentials, error.to_string());
             Box::pin(async move { issuing.await.map_err(failed) })
         };
         Self { function: Arc::new(function), dpop: None }

@@ -14,7 +14,7 @@ use super::{Answer, Proving, Remedy};
 use crate::contract::Pointer;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::sync::lock;
-use crate::{Error, ErrorKind, json};
+use crate::{Error, ErrorKind, Failure, json};
 
 /// A P-256 key, which may be held elsewhere: by WebCrypto, a key store or a hardware module.
 pub trait Signer: MaybeSend + MaybeSync + 'static {
@@ -115,7 +115,7 @@ impl Prover for Key {
                 format!(r#"{{"typ":"dpop+jwt","alg":"ES256","jwk":{}}}"#, self.jwk().await?);
             let mut claims = format!(
                 r#"{{"jti":"{}","htm":{},"htu":{},"iat":{}"#,
-                client.mint().map_err(Error::Failed)?,
+                client.mint().map_err(Failure::of_no_write)?,
                 json::quote(method),
                 json::quote(url.without_query()),
                 client.shared.clock.wall().as_secs(),
@@ -161,7 +161,7 @@ fn hash(text: &str) -> String {
 }
 
 fn misfit(rule: &str) -> Error {
-    Error::new(ErrorKind::Credentials, format!("the DPoP signer's {rule}"))
+    Error::unsent(ErrorKind::Credentials, format!("the DPoP signer's {rule}"))
 }
 
 impl fmt::Debug for Dpop {

@@ -33,7 +33,7 @@ pub(super) fn fetch(grant: &Arc<OAuth>, need: Need<'_>, url: &Url) -> Fetching {
             parties = party_tokens(&grant, need).await?;
             reply = request(&grant, &client, &url, &parties).await;
         }
-        read(&grant, &url, &parties, reply.map_err(Error::Failed)?)
+        read(&grant, &url, &parties, reply.map_err(Failure::of_no_write)?)
     })
 }
 
@@ -127,7 +127,7 @@ fn explain(mut failure: Box<Failure>) -> Box<Failure> {
 fn read(grant: &OAuth, url: &Url, parties: &[Token], reply: Bytes) -> Result<Fetched, Error> {
     let text = |name| json::text_at(&reply, &Pointer::to([name]));
     let unusable =
-        |why: &str| Error::new(ErrorKind::Credentials, format!("the token endpoint {why}"));
+        |why: &str| Error::unsent(ErrorKind::Credentials, format!("the token endpoint {why}"));
     let secret = text("access_token").filter(|token| !token.trim().is_empty());
     let secret = secret.ok_or_else(|| unusable("gave no `access_token`; check its URL"))?;
     let bound = text("token_type").is_some_and(|kind| kind.eq_ignore_ascii_case("dpop"));

@@ -42,7 +42,7 @@ impl Signer for Es256Key {
 }
 
 fn no_randomness() -> Error {
-    Error::new(ErrorKind::Credentials, "the system gave no randomness")
+    Error::unsent(ErrorKind::Credentials, "the system gave no randomness")
 }
 
 impl fmt::Debug for Es256Key {

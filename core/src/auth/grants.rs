@@ -9,7 +9,7 @@ use http::{HeaderMap, HeaderName};
 use super::token::Form;
 use super::{Answer, Credential, CredentialProvider, Credentials, Need, Proving, Remedy};
 use super::{Scrubber, Source, Token, is_secret_header};
-use crate::contract::{Api, KeyLocation, Operation, SecurityScheme};
+use crate::contract::{Api, KeyLocation, KeyScope, Operation, SecurityScheme};
 use crate::encode::{header_name, header_value};
 use crate::sync::lock;
 use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Url, digest};
@@ -22,6 +22,8 @@ pub(crate) struct Grants {
     grants: Vec<Grant>,
     /// Who the server will take the caller to be, as far as can be told.
     pub principal: Option<Arc<str>>,
+    /// Whose keys the server will look among: the principal's, or only this credential's.
+    pub key_owner: Option<Arc<str>>,
 }
 
 struct Grant {
@@ -60,7 +62,19 @@ impl Grants {
             grants.push(Grant { token, scheme: scheme.clone(), provider });
         }
         let principal = credentials.principal.clone().or_else(|| infer_principal(client, &grants));
-        Ok(Self { grants, principal })
+        let keys = operation.idempotency.as_ref().or_else(|| {
+            operation.batch.as_ref().and(client.contract().idempotency.as_ref()?.value())
+        });
+        let key_owner = match keys.map(|keys| keys.scope).unwrap_or_default() {
+            KeyScope::Principal => principal.clone(),
+            KeyScope::Credential => {
+                let tokens = grants.iter().map(|grant| grant.token.secret());
+                let secrets = tokens.chain(client.secret_default_headers());
+                let parts: Vec<_> = ["credential"].into_iter().chain(secrets).collect();
+                Some(digest::of(&parts).into())
+            }
+        };
+        Ok(Self { grants, principal, key_owner })
     }
 
     /// Returns the URL to request. A header that the application set itself is left alone.

@@ -1,13 +1,13 @@
 //! The outcome of each item of a batch, across the attempts of one call.
 
 use bytes::Bytes;
-use surefoot_rules::{Ending, Refusal, Situation};
+use surefoot_rules::{Doubt, Ending, Ledger, Refusal, Situation, Verdict};
 
 use super::items::{self, Answer, Item};
-use crate::contract::{Batch, CodeRole, Contract};
+use crate::contract::{Batch, Contract};
 use crate::problem::Problem;
 use crate::{BatchItem, BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Outcome};
-use crate::{Response, UnknownOutcomeError};
+use crate::{Meta, Response};
 
 pub(crate) struct Tally {
     batch: Batch,
@@ -18,9 +18,7 @@ pub(crate) struct Tally {
 
 struct Line {
     item: Item,
-    outcome: Outcome,
-    /// The outcome before the attempt whose reply is being read.
-    before: Outcome,
+    ledger: Ledger,
     /// It goes with the next attempt.
     open: bool,
     answer: Option<Answer>,
@@ -29,35 +27,37 @@ struct Line {
 }
 
 impl Tally {
-    pub fn new(batch: &Batch, body: &Bytes, call_key: &str) -> Result<Self, Invalid> {
-        let outcome = Outcome::NotApplied;
-        let line =
-            |item| Line { item, outcome, before: outcome, open: true, answer: None, failure: None };
-        let lines = items::keyed(batch, body, call_key)?.into_iter().map(line).collect();
+    pub fn new(batch: &Batch, body: &Bytes, key: &str, call: Situation) -> Result<Self, Invalid> {
+        let line = |item: Item| {
+            let caller_key = call.caller_key || item.given;
+            let ledger = Ledger::new(Situation { caller_key, deletes: false, ..call });
+            Line { item, ledger, open: true, answer: None, failure: None }
+        };
+        let lines = items::keyed(batch, body, key)?.into_iter().map(line).collect();
         Ok(Self { batch: batch.clone(), lines, reply: None })
     }
 
-    /// Of the batch as a whole: unknown while any item is.
-    pub fn outcome(&self) -> Outcome {
-        let any = |outcome: &Outcome| self.lines.iter().any(|line| line.outcome == *outcome);
-        [Outcome::Unknown, Outcome::Applied].into_iter().find(any).unwrap_or(Outcome::NotApplied)
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of_batch(self.ledgers().map(Ledger::verdict))
     }
 
     /// Whether items differ in their outcomes.
     pub fn is_mixed(&self) -> bool {
-        let whole = self.outcome();
-        self.lines.iter().any(|line| line.outcome != whole)
+        let whole = self.verdict().outcome();
+        self.ledgers().any(|ledger| ledger.outcome() != whole)
+    }
+
+    pub fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
+        self.lines.iter().map(|line| &line.ledger)
     }
 
     pub fn has_results(&self) -> bool {
         self.reply.is_some()
     }
 
-    /// Another call may have sent, or may yet send, whatever has not been applied.
-    pub fn doubt(&mut self) {
-        for line in self.lines.iter_mut().filter(|line| line.outcome == Outcome::NotApplied) {
-            line.outcome = Outcome::Unknown;
-        }
+    /// Puts whatever has not been applied in doubt.
+    pub fn doubt(&mut self, why: Doubt) {
+        self.lines.iter_mut().for_each(|line| line.ledger.doubt(why));
     }
 
     /// The keys that came with their items, each with the item's place.
@@ -67,38 +67,26 @@ impl Tally {
     }
 
     pub fn outcome_of(&self, place: usize) -> Outcome {
-        self.lines[place].outcome
+        self.lines[place].ledger.outcome()
     }
 
     /// An earlier call may have sent this item.
     pub fn doubt_item(&mut self, place: usize) {
-        self.lines[place].outcome = Outcome::Unknown;
+        self.lines[place].ledger.doubt(Doubt::EarlierCall);
     }
 
-    /// A 2xx status has come. Until an item's result is read, anything may have happened to it.
-    pub fn accept(&mut self) {
+    /// Takes in how an attempt ended as a whole.
+    pub fn record(&mut self, ending: &Ending, overlapped: bool) {
+        let Some(ending) = ending.for_items() else { return };
         for line in self.lines.iter_mut().filter(|line| line.open) {
-            line.before = std::mem::replace(&mut line.outcome, Outcome::Unknown);
+            line.ledger.record(&ending, overlapped);
             line.failure = None;
         }
     }
 
-    /// The request failed as a whole.
-    pub fn record(&mut self, ending: &Ending, call: &Situation) {
-        let ending = match *ending {
-            Ending::Spoiled { .. } => return,
-            // What is stored under the request's key says nothing of what is under an item's.
-            Ending::Refused(refusal) => Ending::Refused(Refusal {
-                replayed: false,
-                role: refusal.role.filter(|role| *role != CodeRole::Stored),
-                ..refusal
-            }),
-            other => other,
-        };
-        for line in self.lines.iter_mut().filter(|line| line.open) {
-            line.outcome = line.outcome.after(&ending, &line.situation(line.outcome, call));
-            line.failure = None;
-        }
+    pub fn record_redirect(&mut self) {
+        let sent = self.lines.iter_mut().filter(|line| line.open);
+        sent.for_each(|line| line.ledger.record_redirect());
     }
 
     /// Takes in the reply that was accepted. Returns the reason to send some items again, if any.
@@ -106,8 +94,7 @@ impl Tally {
         &mut self,
         reply: &Response,
         contract: &Contract,
-        call: &Situation,
-        scrub: impl Fn(Bytes) -> Bytes,
+        redirected: bool,
     ) -> Option<Box<Failure>> {
         let mut sent: Vec<_> = self.lines.iter_mut().filter(|line| line.open).collect();
         let keys: Vec<_> = sent.iter().map(|line| line.item.key.as_str()).collect();
@@ -117,8 +104,9 @@ impl Tally {
         }
         for (line, answer) in sent.iter_mut().zip(answers) {
             let failure = match &answer {
-                Some(answer) => line.judge(answer, contract, call, &scrub),
+                Some(answer) => line.judge(answer, contract, &reply.meta, redirected),
                 None => {
+                    line.ledger.doubt(Doubt::NoResult);
                     Some(Failure::new(ErrorKind::Decode, "the reply has no result for the item"))
                 }
             };
@@ -140,7 +128,7 @@ impl Tally {
     }
 
     pub fn unknown_items(&self, body: &[u8]) -> Result<Bytes, Invalid> {
-        self.only(body, |line| line.outcome == Outcome::Unknown)
+        self.only(body, |line| line.ledger.outcome() == Outcome::Unknown)
     }
 
     fn only(&self, body: &[u8], wanted: fn(&&Line) -> bool) -> Result<Bytes, Invalid> {
@@ -161,42 +149,37 @@ impl Tally {
 }
 
 impl Line {
-    fn situation(&self, outcome: Outcome, call: &Situation) -> Situation {
-        let caller_key = call.caller_key || self.item.given;
-        // The call's own `sent_before` would count the other items.
-        let sent_before = caller_key || call.resent_unseen || outcome == Outcome::Unknown;
-        Situation { caller_key, sent_before, deletes: false, ..*call }
-    }
-
     fn judge(
         &mut self,
         answer: &Answer,
         contract: &Contract,
-        call: &Situation,
-        scrub: impl Fn(Bytes) -> Bytes,
+        meta: &Meta,
+        redirected: bool,
     ) -> Option<Box<Failure>> {
-        if answer.status < 300 {
-            (self.outcome, self.open) = (Outcome::Applied, false);
+        let Answer { status, replayed, ref content, .. } = *answer;
+        if status < 300 {
+            self.ledger.record(&Ending::Accepted { status }, false);
+            self.open = false;
             return None;
         }
-        let body = scrub(answer.content.clone());
-        let Problem { refusal, mut failure, .. } = Problem::read(contract, answer.status, &body);
-        let refusal = Refusal { replayed: answer.replayed, ..refusal };
-        let (ending, situation) = (Ending::Refused(refusal), self.situation(self.before, call));
-        self.outcome = self.before.after(&ending, &situation);
+        let Problem { refusal, mut failure, .. } =
+            Problem::read(contract, status, content, &meta.scrubber);
+        let refusal = Refusal { replayed, redirected, is_api_error: true, ..refusal };
+        let (ending, situation) = (Ending::Refused(refusal), self.ledger.situation(false));
+        self.ledger.record(&ending, false);
         self.open = ending.retryable(&situation);
-        (failure.kind, failure.body) = (refusal.kind(&situation), body);
+        (failure.kind, failure.body) = (refusal.kind(&situation), meta.excerpt(content));
         Some(failure)
     }
 
     fn into_item(self, ending: &Failure, intent: &Intent) -> BatchItem {
-        let Self { item: Item { key, .. }, outcome, open, answer, failure, .. } = self;
+        let Self { item: Item { key, .. }, ledger, open, answer, failure } = self;
+        let outcome = ledger.outcome();
         let replayed = answer.as_ref().is_some_and(|answer| answer.replayed);
         if let Some(answer) = answer.filter(|_| outcome == Outcome::Applied) {
             return BatchItem { key, replayed, result: Ok(answer.content) };
         }
-        let mut failure = failure.map_or_else(|| ending.clone(), |failure| *failure);
-        failure.outcome = outcome;
+        let mut failure = failure.unwrap_or_else(|| ending.clone().into()).judged(ledger.verdict());
         failure.operation.clone_from(&ending.operation);
         failure.attempts =
             failure.meta.as_ref().filter(|_| !open).map_or(ending.attempts, |m| m.attempts);
@@ -205,11 +188,8 @@ impl Line {
             failure.stop = ending.stop;
         }
         let error = match outcome {
-            Outcome::Unknown => Error::UnknownOutcome(Box::new(UnknownOutcomeError {
-                intent: intent.clone(),
-                failure,
-            })),
-            _ => Error::Failed(Box::new(failure)),
+            Outcome::Unknown => failure.in_doubt(intent.clone()),
+            _ => Error::Failed(failure),
         };
         BatchItem { key, replayed, result: Err(error) }
     }

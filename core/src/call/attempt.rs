@@ -1,93 +1,138 @@
-//! One attempt: waiting for a turn, the last checks, and the exchange with its redirects.
+//! Starting an attempt: waiting for its time, its turn and the budget, and the last checks.
 
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::future::{Either, select};
 use http::Method;
-use http::header::{CONTENT_TYPE, LOCATION};
-use surefoot_rules::{Ending, Hop, Redirect};
+use http::header::CONTENT_TYPE;
+use surefoot_rules::Hop;
 
-use super::{Call, Setback, Setup, entry, headers};
+use super::flight::{Answered, Flight, Flights, Outgoing};
+use super::retry::Next;
+use super::{Call, Setup, entry, headers};
+use crate::auth::Grants;
 use crate::cancel::Interrupt;
-use crate::contract::RetryClass;
 use crate::pacing::{self, Pass};
-use crate::region::Regional;
-use crate::response::Opened;
-use crate::transport::{Connecting, HttpBody, HttpRequest, HttpResponse, TransportErrorKind};
-use crate::{Client, ErrorKind, Event, Failure, Meta, StopReason, Url};
+use crate::transport::{Connecting, HttpBody, HttpRequest};
+use crate::{Client, ErrorKind, Event, Failure, StopReason, Url};
 
 /// A token obtained longer ago than this may be near its expiry, so it is asked for again.
 const FRESH_GRANT: Duration = Duration::from_secs(1);
 
-pub(super) type Attempted = Result<(Opened, Bytes), Setback>;
-
-/// One request of an attempt, before its body is attached.
-struct Outgoing {
-    url: Url,
-    request: HttpRequest,
-    id: Option<http::HeaderValue>,
-    hop: Hop,
+/// An attempt that may go, and has been paid for. Nothing may wait between this and the send.
+pub(super) struct Clearance<'a> {
+    next: Next,
+    pass: Option<Pass<'a>>,
+    outgoing: Outgoing,
 }
 
-/// The last reply of an attempt.
-pub(super) struct Arrived {
-    pub meta: Meta,
-    pub body: crate::transport::ByteStream,
-    /// It came from another origin, which knows nothing of the contract.
-    pub bare: bool,
+/// What a call waits for.
+pub(super) enum Step<'a> {
+    Answered(Flight<'a>, Answered),
+    Cleared(Clearance<'a>),
+    /// Something keeps the next attempt from being made.
+    Blocked(Box<Failure>),
 }
 
 impl Call {
-    /// The outer error is an obstacle that kept the attempt from being made.
-    pub(super) async fn attempt(
+    /// Waits until an open attempt is answered, or the `next` one may go.
+    pub(super) async fn next_step<'a>(
         &mut self,
+        client: &'a Client,
         setup: &mut Setup,
-        from_budget: bool,
-    ) -> Result<Attempted, Box<Failure>> {
-        let client = self.client.clone();
-        let pass = self.take_turn(&client, &client.regional, setup).await?;
-        if self.attempts > 0 || client.now().saturating_sub(setup.granted_at) > FRESH_GRANT {
-            setup.grants = self.obtain_grants(&setup.url).await?;
+        next: Option<Next>,
+        flights: &mut Flights<'a>,
+    ) -> Step<'a> {
+        let answered = |(flight, reply)| Step::Answered(flight, reply);
+        let Some(next) = next else { return answered(flights.next_reply().await) };
+        if let Some(moment) = next.not_before.filter(|_| next.is_second) {
+            let slow = client.shared.clock.sleep_until(moment);
+            if let Either::Left((reply, _)) = select(pin!(flights.next_reply()), slow).await {
+                return answered(reply);
+            }
+            flights.give_up_turns();
         }
-        let first = Hop { bare: false, as_get: false };
-        let outgoing = self.outgoing(setup, setup.url.clone(), first).await?;
-        self.check_before_sending(setup, from_budget)?;
+        match select(pin!(flights.next_reply()), pin!(self.clear(client, setup, next))).await {
+            Either::Left((reply, _)) => answered(reply),
+            Either::Right((cleared, _)) => cleared.map_or_else(Step::Blocked, Step::Cleared),
+        }
+    }
 
-        self.attempts += 1;
-        let started = client.now();
-        let limit = self.attempt_limit(started);
+    async fn clear<'a>(
+        &mut self,
+        client: &'a Client,
+        setup: &mut Setup,
+        next: Next,
+    ) -> Result<Clearance<'a>, Box<Failure>> {
+        if let Some(moment) = next.not_before.filter(|_| !next.is_second) {
+            // A retry that will find no budget is spared its sleep.
+            if next.cost.takes_budget() {
+                self.wait_for_budget(client, &mut None).await?;
+            }
+            let sleep = client.within(None, client.shared.clock.sleep_until(moment));
+            sleep.await.map_err(|interrupt| interrupt.failure("waiting to retry"))?;
+        }
+        let mut budget_wait = None;
+        loop {
+            if next.cost.takes_budget() {
+                self.wait_for_budget(client, &mut budget_wait).await?;
+            }
+            let pass = self.take_turn(client, setup).await?;
+            let waited = client.now().saturating_sub(setup.granted_at);
+            if self.attempts.made() > 0 || waited > FRESH_GRANT {
+                setup.grants = Arc::new(self.obtain_grants(&setup.url).await?);
+                Box::pin(self.follow_credential(setup)).await?;
+            }
+            let first = Hop { bare: false, as_get: false };
+            let outgoing = self.outgoing(setup, &setup.grants, setup.url.clone(), first).await?;
+            self.check_before_sending(setup)?;
+            if !next.cost.takes_budget() || client.regional.budget.spend(client.now()) {
+                return Ok(Clearance { next, pass, outgoing });
+            }
+        }
+    }
+
+    /// Sends the attempt, and returns the one to send beside it if it is slow.
+    pub(super) fn launch<'a>(
+        &mut self,
+        client: &'a Client,
+        setup: &Setup,
+        Clearance { next, pass, outgoing }: Clearance<'a>,
+        flights: &mut Flights<'a>,
+    ) -> Option<Next> {
+        let presence = (!self.role.bootstrap).then(|| client.regional.budget.begin_attempt());
+        if next.is_second {
+            self.report_retry(ErrorKind::Timeout, None, Duration::ZERO);
+        }
+        self.attempts.count(next.cost);
+        let (number, started) = (self.attempts.made(), client.now());
         client.emit(|| Event::Attempt {
             operation: self.operation.name.clone(),
-            attempt: self.attempts,
+            attempt: number,
             key: self.key.as_ref().map(|key| key.text.to_string()),
         });
-        let attempted = match self.exchange(setup, outgoing, limit).await {
-            Ok(arrived) => self.receive(setup, arrived, pass, started).await,
-            Err(setback) => Err(setback),
+        let second = self.plan_second().filter(|_| flights.is_empty());
+        let flight = Flight {
+            number,
+            started,
+            grants: setup.grants.clone(),
+            pass,
+            _presence: presence,
+            followed: 0,
+            allows_second: second.is_some(),
+            overlapped: false,
         };
-        client.emit(|| {
-            let (status, error, request_id) = match &attempted {
-                Ok((Opened { meta, .. }, _)) => (Some(meta.status), None, meta.request_id()),
-                Err(Setback { failure, .. }) => {
-                    (failure.status, Some(failure.kind), failure.request_id.as_deref())
-                }
-            };
-            Event::AttemptEnded {
-                operation: self.operation.name.clone(),
-                attempt: self.attempts,
-                status,
-                error,
-                request_id: request_id.map(str::to_owned),
-                elapsed: client.now().saturating_sub(started),
-            }
-        });
-        Ok(attempted)
+        self.unrecorded.push((number, outgoing.request.connecting.clone()));
+        flights.add(flight, self.transmit(client, setup, outgoing, started));
+        second
     }
 
     async fn take_turn<'a>(
         &self,
         client: &'a Client,
-        regional: &'a Regional,
         setup: &Setup,
     ) -> Result<Option<Pass<'a>>, Box<Failure>> {
         if !client.shared.paces {
@@ -103,7 +148,7 @@ impl Call {
             }
         };
         let (began, limit) = (client.now(), self.limit());
-        let turn = regional.lanes.enter(&*client.shared.clock, scope, limit);
+        let turn = client.regional.lanes.enter(&*client.shared.clock, scope, limit);
         let turn = client.within(Some(limit), turn).await;
         match turn.map_err(|interrupt| interrupt.failure("waiting for the server's limit"))? {
             Ok(pass) => {
@@ -122,8 +167,7 @@ impl Call {
         }
     }
 
-    /// Nothing waits between these checks and the send.
-    fn check_before_sending(&self, setup: &Setup, from_budget: bool) -> Result<(), Box<Failure>> {
+    fn check_before_sending(&self, setup: &Setup) -> Result<(), Box<Failure>> {
         if self.client.is_cancelled() {
             return Err(Interrupt::Cancelled.failure("about to send"));
         }
@@ -132,44 +176,24 @@ impl Call {
         }
         let found_earlier = self.entry.as_ref().is_some_and(|entry| entry.earlier.is_some())
             || self.item_keys.iter().any(|key| key.is_known);
-        if self.attempts > 0 || self.resumed.is_some() || found_earlier {
+        if self.attempts.made() > 0 || self.resumed.is_some() || found_earlier {
             self.check_retention()?;
         }
         let has_key_or_writes = self.key.is_some() || self.operation.kind.writes();
-        if has_key_or_writes && setup.grants.principal != setup.principal {
-            let remedy = "the credential is now another principal's";
+        if has_key_or_writes && setup.grants.key_owner != setup.key_owner {
+            let remedy = "the credential has changed, and the server would not know the key";
             return Err(entry::refusal(StopReason::ContextChanged, remedy));
-        }
-        if from_budget && !self.client.spend_retry(&self.operation.name) {
-            return Err(entry::refusal(StopReason::BudgetExhausted, "try again later"));
         }
         Ok(())
     }
 
-    /// When to stop waiting for headers. Half the deadline is kept back for a retry only if one
-    /// could follow, since giving up on a slow reply for nothing would leave a write in doubt.
-    fn attempt_limit(&self, now: Duration) -> Option<Duration> {
-        let options = &self.client.options;
-        if options.attempt_timeout.is_some() {
-            return self.body_limit(now);
-        }
-        let deadline = self.deadline?;
-        let could_retry = self.counted_attempts() == 1
-            && self.operation.retry != RetryClass::Unprotected
-            && !self.uploads
-            && options.retry_policy().max_attempts > 1
-            && self.client.retry_budget() > 0;
-        Some(if could_retry { now + deadline.saturating_sub(now) / 2 } else { deadline })
-    }
-
-    /// When an attempt that began at `started` must be over.
-    pub(super) fn body_limit(&self, started: Duration) -> Option<Duration> {
-        let own =
-            self.client.options.attempt_timeout.map(|timeout| started.saturating_add(timeout));
-        [own, self.deadline].into_iter().flatten().min()
-    }
-
-    async fn outgoing(&self, setup: &Setup, url: Url, hop: Hop) -> Result<Outgoing, Box<Failure>> {
+    pub(super) async fn outgoing(
+        &self,
+        setup: &Setup,
+        grants: &Grants,
+        url: Url,
+        hop: Hop,
+    ) -> Result<Outgoing, Box<Failure>> {
         let method = if hop.as_get { Method::GET } else { self.method.clone() };
         let (mut headers, id, target);
         if hop.bare {
@@ -177,7 +201,7 @@ impl Call {
                 (headers::bare(&self.attempt_headers(setup)?.0), None, url.clone());
         } else {
             (headers, id) = self.attempt_headers(setup)?;
-            let signed = setup.grants.apply(&self.client, method.as_str(), &url, &mut headers);
+            let signed = grants.apply(&self.client, method.as_str(), &url, &mut headers);
             let signed = self.client.within(Some(self.limit()), signed).await;
             target = signed.map_err(|interrupt| interrupt.failure("signing the request"))??;
         }
@@ -192,142 +216,5 @@ impl Call {
             connecting: Connecting::default(),
         };
         Ok(Outgoing { url, request, id, hop })
-    }
-
-    async fn exchange(
-        &mut self,
-        setup: &Setup,
-        mut outgoing: Outgoing,
-        limit: Option<Duration>,
-    ) -> Result<Arrived, Setback> {
-        let mut followed = 0;
-        loop {
-            let Outgoing { url, mut request, id, hop } = outgoing;
-            let span = self.start_span(setup, &url, &mut request);
-            let sent = self.transmit(request, hop, limit).await;
-            span.end(sent.as_ref().map(|reply| reply.status).map_err(|(_, failure)| failure.kind));
-            let reply = match sent {
-                Ok(reply) => reply,
-                Err((ending, mut failure)) => {
-                    failure.request_id = id.and_then(|id| Some(id.to_str().ok()?.to_owned()));
-                    // A redirect does not prove that the request before it did nothing.
-                    let ending = match ending {
-                        Ending::Unsent { retryable } if followed > 0 => Ending::Lost { retryable },
-                        other => other,
-                    };
-                    return Err(Setback { ending, failure, remedy: None });
-                }
-            };
-            let meta = Meta {
-                status: reply.status,
-                headers: reply.headers,
-                attempts: self.attempts,
-                key: self.key.as_ref().map(|key| key.text.clone()),
-                sent_request_id: id,
-                url,
-                place: setup.route.place.clone(),
-                operation: self.operation.clone(),
-                envelope: self.client.shared.envelope.clone(),
-                received: self.client.shared.clock.wall(),
-                scrubber: self.scrubber(setup).into(),
-            };
-            let Some((url, next)) = self.redirect(setup, &meta, hop, followed) else {
-                return Ok(Arrived { meta, body: reply.body, bare: hop.bare });
-            };
-            followed += 1;
-            outgoing = self.outgoing(setup, url, next).await.map_err(|failure| Setback {
-                ending: Ending::Lost { retryable: false },
-                failure,
-                remedy: None,
-            })?;
-        }
-    }
-
-    fn redirect(
-        &self,
-        setup: &Setup,
-        reply: &Meta,
-        last: Hop,
-        followed: u32,
-    ) -> Option<(Url, Hop)> {
-        if !matches!(reply.status, 300..=399) {
-            return None;
-        }
-        let target = reply.url.join(reply.header(LOCATION)?).ok()?;
-        let offer = Redirect {
-            status: reply.status,
-            followed,
-            writes: self.operation.kind.writes(),
-            bodiless: last.as_get || matches!(self.method, Method::GET | Method::HEAD),
-            replayable: self.message.payload.is_replayable(),
-            on_origin: !last.bare && target.origin() == setup.url.origin(),
-            downgrades: reply.url.is_https() && !target.is_https(),
-            pinned: self.role.bootstrap || self.client.region().is_some(),
-        };
-        let hop = offer.follow()?;
-        Some((target, Hop { as_get: hop.as_get || last.as_get, ..hop }))
-    }
-
-    /// Sends one request and waits for its reply's headers. The attempt stays in flight until
-    /// the reply has been judged.
-    async fn transmit(
-        &mut self,
-        mut request: HttpRequest,
-        hop: Hop,
-        limit: Option<Duration>,
-    ) -> Result<HttpResponse, (Ending, Box<Failure>)> {
-        let mut activity = None;
-        if !hop.as_get {
-            (request.body, activity) = self.http_body();
-        }
-        let redirected = self.in_flight.is_some();
-        if !redirected {
-            self.in_flight = Some(request.connecting.clone());
-        }
-        let (client, sent_at) = (&self.client, self.client.now());
-        let is_transfer = self.uploads || self.role.streams;
-        let idle_at = || {
-            let latest = activity.as_ref().map_or(sent_at, |activity| activity.latest());
-            is_transfer.then(|| latest.saturating_add(client.options.idle_limit()))
-        };
-
-        let mut sending = client.shared.transport.send(request);
-        let result = loop {
-            let until = [limit, idle_at()].into_iter().flatten().min();
-            match client.within(until, &mut sending).await {
-                Err(Interrupt::Timeout) if until != limit && idle_at() > until => {}
-                result => break result,
-            }
-        };
-        drop(sending);
-
-        let error = match result {
-            Ok(Ok(reply)) => {
-                self.in_flight = Some(Connecting::default());
-                return Ok(reply);
-            }
-            Ok(Err(error)) => error,
-            Err(interrupt) => {
-                let retryable = interrupt == Interrupt::Timeout;
-                let ending = self.abandon_flight(retryable).unwrap_or(Ending::Lost { retryable });
-                let unsent = matches!(ending, Ending::Unsent { .. });
-                let doing = if unsent { "connecting" } else { "waiting for the reply" };
-                return Err((ending, interrupt.failure(doing)));
-            }
-        };
-        self.in_flight = None;
-        let (ending, kind) = match error.kind {
-            TransportErrorKind::NotSent => {
-                (Ending::Unsent { retryable: true }, ErrorKind::Connection)
-            }
-            TransportErrorKind::Certificate => {
-                (Ending::Unsent { retryable: false }, ErrorKind::Certificate)
-            }
-            TransportErrorKind::Broken => (Ending::Lost { retryable: true }, ErrorKind::Connection),
-            TransportErrorKind::Source => {
-                (Ending::Lost { retryable: false }, ErrorKind::InvalidInput)
-            }
-        };
-        Err((ending, Failure::new(kind, error.message)))
     }
 }

@@ -4,15 +4,14 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use surefoot_rules::Ending;
+use surefoot_rules::{BatchClosing, Doubt, Ending, Settlement};
 
-use super::{Call, Setback, Setup};
+use super::{Call, Setback, Setup, Success};
 use crate::batch::Tally;
 use crate::contract::KeyPlacement;
 use crate::intent::{Data, Message};
-use crate::response::Opened;
 use crate::sync::lock;
-use crate::{BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Outcome, Response};
+use crate::{BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Response};
 use crate::{digest, encode, hex, json};
 
 impl Call {
@@ -26,7 +25,7 @@ impl Call {
         let Some((body, key)) = body.zip(self.key.as_ref()) else {
             return Err(Invalid("a batch is sent and answered as JSON in memory".into()));
         };
-        let tally = Tally::new(batch, body, &key.text)?;
+        let tally = Tally::new(batch, body, &key.text, self.ledger.situation(false))?;
         Arc::make_mut(&mut self.message).payload = tally.open_items(body)?.into();
         self.tally = Some(Box::new(tally));
         Ok(())
@@ -37,31 +36,25 @@ impl Call {
     pub(super) fn take_results(
         &mut self,
         setup: &mut Setup,
-        (opened, body): (Opened, Bytes),
-    ) -> Result<(Opened, Bytes), Setback> {
-        // Not with the headers: a cut reply's token would keep out that of the attempt after it.
-        if self.tally.is_some() {
-            self.adopt_token(setup, &opened.meta);
-        }
-        let situation = self.situation();
+        (opened, body): Success,
+        redirected: bool,
+    ) -> Result<Success, Setback> {
         let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
         let reply = Response { meta: opened.meta.clone(), body };
-        let scrubber = &reply.meta.scrubber;
-        let again =
-            tally.read(&reply, self.client.contract(), &situation, |body| scrubber.bytes(body));
-        self.outcome = tally.outcome();
+        let again = tally.read(&reply, self.client.contract(), redirected);
         let Some(failure) = again else { return Ok((opened, reply.body)) };
         let (retryable, failure) = match self.next_round(setup) {
             Ok(()) => (true, failure),
             Err(obstacle) => (false, obstacle),
         };
-        Err(Setback { ending: Ending::Spoiled { retryable }, failure, remedy: None })
+        let ending = Ending::Spoiled { status: opened.meta.status, retryable };
+        Err(Setback { ending, failure, remedy: None })
     }
 
     /// A round is a request of its own, which follows the last and so presents its state token.
     fn next_round(&mut self, setup: &mut Setup) -> Result<(), Box<Failure>> {
         self.message = self.with_items(Tally::open_items)?;
-        self.own_outcome = Outcome::NotApplied;
+        self.ledger.begin_round();
         let given = self.client.options.state_token.as_deref();
         setup.presented = Some(lock(&self.client.session).present(&setup.route.place, given)?);
         setup.headers = self.shared_headers(setup.presented.as_ref(), &setup.url)?.0;
@@ -108,44 +101,44 @@ impl Call {
                 session.begin(intent.0.id.clone(), mark);
             }
         }
+        let (verdict, settled) = (self.verdict(), self.undelivered.clone());
         let error = self.conclude(ending, intent.clone());
         let results = self.tally.take().zip(error.intent().or(intent.as_ref()));
-        results.and_then(|(tally, intent)| tally.into_results(&error, intent)).ok_or(error)
+        let results = results.and_then(|(tally, intent)| tally.into_results(&error, intent));
+        let mut results = results.ok_or(error)?;
+        (results.response.meta.verdict, results.response.meta.settled) = (verdict, settled);
+        Ok(results)
     }
 
-    /// The caller is about to hear that some items were not applied, and may send them again under
-    /// new keys. From then on no `resume` may have them.
+    /// Returns the write that the caller is left with.
     async fn close_batch_entry(&mut self) -> Option<Intent> {
         let (tally, entry) = (self.tally.as_ref()?, self.entry.as_ref()?);
         let whole = entry.intent.clone();
-        let is_partial = tally.has_results() && tally.is_mixed();
-        // An entry that an earlier call left may be settled already, or have other items.
-        let is_unlisted = entry.foreign || entry.earlier.as_ref().is_some_and(|e| e.applied);
-        let mut intent = whole.clone();
-        let mut is_safe = true;
-
-        if self.outcome == Outcome::Unknown && self.attempts > 0 && (is_partial || is_unlisted) {
-            match self.set_aside_unknown(&whole).await {
-                Ok(rest) if rest.id() == whole.id() => intent = rest,
-                Ok(rest) => {
-                    intent = rest;
-                    is_safe = !is_partial || self.settle_entry(true).await;
-                }
+        let closing = BatchClosing {
+            outcome: self.outcome(),
+            was_sent: self.attempts.made() > 0,
+            is_partial: tally.has_results() && tally.is_mixed(),
+            is_unlisted: entry.foreign || entry.was_applied(),
+        };
+        let left = match closing.settlement() {
+            Settlement::Pending => Some(whole.clone()),
+            Settlement::Settled { applied } => {
+                self.settle_entry(applied).await.then(|| whole.clone())
+            }
+            Settlement::Split { settles_whole } => match self.set_aside_unknown(&whole).await {
+                Ok(rest) if !settles_whole || rest.id() == whole.id() => Some(rest),
+                Ok(rest) => self.settle_entry(true).await.then_some(rest),
                 Err(failure) => {
                     self.report_journal_fault(&whole, failure.message);
-                    is_safe = false;
+                    None
                 }
-            }
-        } else if self.outcome != Outcome::Unknown {
-            is_safe = self.settle_entry(self.outcome == Outcome::Applied).await;
-        }
+            },
+        };
         self.entry = None;
-        if let Some(tally) = self.tally.as_mut().filter(|_| !is_safe) {
-            tally.doubt();
-            self.outcome = tally.outcome();
-            return Some(whole);
+        if left.is_none() {
+            self.doubt(Doubt::StillPending);
         }
-        Some(intent)
+        left.or(Some(whole))
     }
 
     /// Makes the unknown items a pending intent of their own.
@@ -164,8 +157,9 @@ impl Call {
 
     /// Returns false if the entry is still pending with this call's items.
     async fn settle_entry(&mut self, applied: bool) -> bool {
-        let Some(entry) = self.entry.take().filter(|entry| !entry.foreign) else { return true };
-        let settled = self.settle(entry.hold, applied).await;
-        settled.map_err(|error| self.report_journal_fault(&entry.intent, error.0)).is_ok()
+        match self.entry.take().filter(|entry| !entry.foreign) {
+            Some(entry) => self.settle_as(entry, applied).await,
+            None => true,
+        }
     }
 }

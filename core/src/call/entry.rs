@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use surefoot_rules::within_retention;
+use surefoot_rules::{Closing, Doubt, Likeness, Settlement, within_retention};
 
 use super::{Call, Setup};
 use crate::contract::RetryClass;
-use crate::intent::{self, Data, Likeness, Origin};
+use crate::intent::{self, Data, Origin};
 use crate::journal::{Begun, Hold, Record};
 use crate::region::Route;
 use crate::sync::lock;
@@ -39,6 +39,7 @@ impl Call {
         let intent = intent.sent_since(self.first_sent);
         let Begun { hold, earlier } = self.store(&intent).await?;
         let likeness = earlier.as_ref().map(|record| record.intent.likeness(&intent));
+        self.journal_was_read = true;
         let foreign = likeness == Some(Likeness::Different);
         let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
         let Some(record) = earlier else {
@@ -51,11 +52,15 @@ impl Call {
 
         self.first_sent = self.first_sent.min(record.intent.first_sent());
         entry.intent = entry.intent.sent_since(self.first_sent);
-        // That another request was applied under this key does not mean that this one was.
-        let is_same = likeness == Some(Likeness::Same) && !self.has_own_credential();
-        let known = if record.applied && is_same { Outcome::Applied } else { Outcome::Unknown };
-        if !foreign {
-            self.assume(known);
+        let likeness = match likeness {
+            Some(Likeness::Same) if !self.has_own_credential() => Likeness::Same,
+            _ if foreign => Likeness::Different,
+            _ => Likeness::Uncertain,
+        };
+        self.ledger.meet_earlier(likeness, record.applied);
+        // That a batch was applied says nothing of any one item.
+        if !foreign && self.ledger.outcome() != Outcome::Applied {
+            self.doubt(Doubt::EarlierCall);
         }
         let allowed = match self.resumed.is_some() && record.running {
             true => Err(refusal(StopReason::Locked, "wait for that call to end")),
@@ -68,9 +73,37 @@ impl Call {
         {
             // The write to resolve is the earlier one, wherever that went.
             entry.intent = record.intent;
-            self.assume(known);
+            self.doubt(Doubt::EarlierCall);
         }
         allowed
+    }
+
+    /// Where keys belong to a credential, a write that nothing has executed moves to the new one.
+    pub(super) async fn follow_credential(
+        &mut self,
+        setup: &mut Setup,
+    ) -> Result<(), Box<Failure>> {
+        let is_fresh = self.outcome() == Outcome::NotApplied
+            && self.unrecorded.is_empty()
+            && self.entry.as_ref().is_none_or(|entry| entry.earlier.is_none());
+        let is_same_caller = setup.grants.principal == setup.principal;
+        if setup.grants.key_owner == setup.key_owner || !is_fresh || !is_same_caller {
+            return Ok(());
+        }
+        if let Some(entry) = self.entry.take() {
+            // If the entry stays, it is the write that the error must name.
+            self.resumed = Some(entry.intent.clone());
+            if !self.settle_as(entry, false).await {
+                self.doubt(Doubt::StillPending);
+                return Ok(());
+            }
+            self.resumed = None;
+        }
+        setup.key_owner.clone_from(&setup.grants.key_owner);
+        match self.operation.kind.writes() {
+            true => self.open_entry(setup).await,
+            false => Ok(()),
+        }
     }
 
     /// A credential in one call's headers is neither stored nor part of the principal.
@@ -94,7 +127,7 @@ impl Call {
             return Ok(());
         }
         let earlier = self.entry.as_ref().and_then(|entry| entry.earlier.as_ref());
-        let remedy = match self.outcome {
+        let remedy = match self.outcome() {
             Outcome::Applied => "a new write needs a new key",
             _ if earlier.is_some_and(|record| record.applied) => {
                 "a write with this key was applied; ask the server whether it was this one"
@@ -118,9 +151,12 @@ impl Call {
                 let there = there.unwrap_or_default();
                 format!("the write went to {}{there}; use a client for that", place.endpoint)
             }
-            Some(Origin { principal, .. }) if *principal != setup.principal => {
-                "the write was by another principal; use its credential, or the same `principal`"
-                    .to_owned()
+            Some(Origin { principal, .. }) if *principal != setup.key_owner => {
+                match setup.key_owner == setup.principal {
+                    true => "the write was by another principal; use its credential, or the same `principal`",
+                    false => "the server knows the key only with the token that first sent it; use that",
+                }
+                .to_owned()
             }
             _ => return Ok(()),
         };
@@ -133,7 +169,7 @@ impl Call {
             Some(id) => id,
             None => self.client.mint()?,
         };
-        let origin = Origin { place: place.clone(), principal: setup.principal.clone() };
+        let origin = Origin { place: place.clone(), principal: setup.key_owner.clone() };
         Ok(Intent(Arc::new(Data { origin: Some(origin), ..self.intent_data(id) })))
     }
 
@@ -171,29 +207,22 @@ impl Call {
     /// Tells the journal how the write ended, and returns its intent.
     pub(super) async fn close_entry(&mut self) -> Option<Intent> {
         let entry = self.entry.take()?;
-        if let Some(applied) = entry.verdict(self.outcome)
-            && let Err(error) = self.settle(entry.hold, applied).await
+        let intent = entry.intent.clone();
+        if let Settlement::Settled { applied } = entry.settlement(self.outcome(), true)
+            && !self.settle_as(entry, applied).await
         {
-            self.report_journal_fault(&entry.intent, error.0);
-            // The entry is still pending, so somebody may yet resume it.
-            if !applied {
-                self.outcome = Outcome::Unknown;
-            }
+            self.doubt(Doubt::StillPending);
         }
-        Some(entry.intent)
+        Some(intent)
     }
 
-    /// Starts from what is known of an earlier call. That a batch was applied says nothing of any
-    /// one item.
-    pub(super) fn assume(&mut self, known: Outcome) {
-        match &mut self.tally {
-            None => self.outcome = known,
-            Some(tally) if known == Outcome::Unknown => {
-                tally.doubt();
-                self.outcome = known;
-            }
-            Some(_) => {}
+    /// Returns false if the entry is still pending.
+    pub(super) async fn settle_as(&mut self, entry: Entry, applied: bool) -> bool {
+        if applied {
+            self.undelivered = Some(entry.intent.clone());
         }
+        let settled = self.settle(entry.hold, applied).await;
+        settled.map_err(|error| self.report_journal_fault(&entry.intent, error.0)).is_ok()
     }
 
     pub(super) fn report_journal_fault(&self, intent: &Intent, message: String) {
@@ -206,27 +235,29 @@ impl Call {
 }
 
 impl Entry {
-    /// Whether the entry's write was applied, if this call has found out.
-    fn verdict(&self, outcome: Outcome) -> Option<bool> {
-        match outcome {
-            Outcome::Applied => Some(true),
-            Outcome::NotApplied if !self.foreign => Some(false),
-            _ => None,
-        }
+    /// An earlier call settled it as applied.
+    pub(super) fn was_applied(&self) -> bool {
+        self.earlier.as_ref().is_some_and(|record| record.applied)
+    }
+
+    fn settlement(&self, outcome: Outcome, is_delivered: bool) -> Settlement {
+        Closing { outcome, is_delivered, is_foreign: self.foreign }.settlement()
     }
 }
 
-/// A call whose future is dropped leaves its write pending, unless the outcome is certain.
+/// A call whose future is dropped leaves its write pending, unless that certainly did not happen.
 impl Drop for Call {
     fn drop(&mut self) {
+        if let Some(intent) = self.undelivered.take() {
+            self.client.restore(&intent);
+            self.report_unknown(&intent);
+        }
         let Some(entry) = self.entry.take() else { return };
-        let ending = self.abandon_flight(false);
-        self.record(&ending.unwrap_or(surefoot_rules::Ending::Unsent { retryable: false }));
-        // Nobody has heard which items of a batch went which way.
-        let is_untold = self.tally.as_ref().is_some_and(|tally| tally.is_mixed() || entry.foreign);
-        match entry.verdict(self.outcome).filter(|_| !is_untold) {
-            Some(applied) => drop(entry.hold.settle(applied)),
-            None => {
+        self.abandon_attempts();
+        match entry.settlement(self.outcome(), false) {
+            Settlement::Settled { applied } => drop(entry.hold.settle(applied)),
+            _ if entry.was_applied() && self.outcome() == Outcome::Applied => {}
+            _ => {
                 drop(entry.hold);
                 self.report_unknown(&entry.intent);
             }

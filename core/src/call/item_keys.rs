@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use surefoot_rules::Doubt;
 
 use super::entry::refusal;
 use super::{Call, Setup, storing};
@@ -66,7 +67,7 @@ impl Call {
         if let Some(tally) = &mut self.tally {
             tally.doubt_item(line);
         }
-        self.outcome = Outcome::Unknown;
+        self.ledger.doubt(Doubt::EarlierCall);
         self.first_sent = self.first_sent.min(earlier.first_sent());
         self.check_context(earlier, setup)?;
         self.check_retention().map_err(|_| {

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, Method};
+use surefoot_rules::{DeclaredKey, Doubt, KeyRequest, Keying, Ledger};
 
-use super::{Call, Role, Setup};
+use super::{Call, Role, Setup, outcome};
 use crate::auth::{Grants, is_secret_header, sensitive_values};
 use crate::contract::{BodyEncoding, Idempotency, KeyPlacement, Operation, RetryClass};
 use crate::encode::{self, header_name, header_value};
 use crate::intent::{Key, Message};
 use crate::region::Route;
 use crate::sync::lock;
-use crate::{Client, Error, ErrorKind, Failure, Intent, Invalid, Outcome, Request};
-use crate::{UnknownOutcomeError, Url};
+use crate::{Client, Error, ErrorKind, Failure, Intent, Invalid, Request, Url};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(60);
 /// A file of this size counts as a transfer even when it is in memory.
@@ -23,21 +23,18 @@ const LARGE_FILE: u64 = 1 << 20;
 impl Call {
     pub(crate) fn new(mut request: Request) -> Result<Self, Error> {
         let started = request.client.now();
-        let refused = |mut failure: Box<Failure>, operation: &Operation| {
-            failure.operation.clone_from(&operation.name);
-            Error::Failed(failure)
+        let assembled = fix(&mut request).and_then(|(key, message)| {
+            let (client, operation) = (request.client.clone(), request.operation.clone());
+            let mut role = request.role.clone();
+            let fields = encode::fields(&request.body);
+            role.secrets.extend(fields.iter().flat_map(|f| sensitive_values(&operation, f)));
+            Ok(Self::assemble(client, operation, Arc::new(message), key, role, started)?)
+        });
+        let mut call = match assembled {
+            Ok(call) => call,
+            Err(failure) => return Err(outcome::refuse(request, failure)),
         };
-        let (key, message) = match fix(&mut request) {
-            Ok(fixed) => fixed,
-            Err(failure) => return Err(refused(failure, &request.operation)),
-        };
-        let Request { client, operation, mut role, undocumented, url, body, .. } = request;
-        role.secrets
-            .extend(encode::fields(&body).iter().flat_map(|f| sensitive_values(&operation, f)));
-        let mut call =
-            Self::assemble(client, operation.clone(), Arc::new(message), key, role, started)
-                .map_err(|invalid| refused(invalid.into(), &operation))?;
-        call.has_template = !undocumented && url.is_none();
+        call.has_template = !request.undocumented && request.url.is_none();
         Ok(call)
     }
 
@@ -51,16 +48,10 @@ impl Call {
             Self::assemble(client, operation, message, key, role, started)
         });
         let mut call = assembled.map_err(|invalid| {
-            let mut failure = *not_resumed(invalid);
-            failure.operation = intent.operation().to_owned();
-            failure.idempotency_key = intent.key().map(str::to_owned);
-            failure.outcome = Outcome::Unknown;
-            if intent.retry_class() == RetryClass::Unprotected {
-                failure.stop = crate::StopReason::Unprotected;
-            }
-            Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent: intent.clone(), failure }))
+            let failure = not_resumed(invalid);
+            Error::not_resumed(intent, failure.kind, failure.message)
         })?;
-        call.assume(Outcome::Unknown);
+        call.doubt(Doubt::EarlierCall);
         call.first_sent = data.first_sent;
         call.resumed = Some(intent.clone());
         Ok(call)
@@ -90,21 +81,23 @@ impl Call {
                 || (client.options.on_progress.is_some() && payload.len() != Some(0)),
             deadline: allowed.map(|allowed| started.saturating_add(allowed)),
             first_sent: client.shared.clock.wall(),
+            ledger: Ledger::new(outcome::situation(&client, &operation, key.as_ref())),
             client,
             operation,
             method,
             message,
             key,
             role,
-            attempts: 0,
+            attempts: Default::default(),
             requests: 0,
             has_template: false,
-            remedies: Vec::new(),
-            outcome: Outcome::NotApplied,
-            own_outcome: Outcome::NotApplied,
-            in_flight: None,
+            remedies: Default::default(),
+            asked_until: None,
+            unrecorded: Vec::new(),
             resumed: None,
             entry: None,
+            journal_was_read: false,
+            undelivered: None,
             tally: None,
             item_keys: Vec::new(),
         };
@@ -132,9 +125,20 @@ impl Call {
             false => Some(lock(&self.client.session).present(&route.place, given)?),
         };
         let (headers, trace) = self.shared_headers(presented.as_ref(), &url)?;
-        let grants = self.obtain_grants(&url).await?;
-        let (principal, granted_at) = (grants.principal.clone(), self.client.now());
-        let setup = Setup { route, url, headers, presented, trace, principal, grants, granted_at };
+        let grants = Arc::new(self.obtain_grants(&url).await?);
+        let (principal, key_owner) = (grants.principal.clone(), grants.key_owner.clone());
+        let granted_at = self.client.now();
+        let setup = Setup {
+            route,
+            url,
+            headers,
+            presented,
+            trace,
+            principal,
+            key_owner,
+            grants,
+            granted_at,
+        };
         if self.operation.kind.writes() {
             self.open_entry(&setup).await?;
             #[cfg(target_family = "wasm")]
@@ -205,13 +209,13 @@ fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
     }
     settle_class(request);
     let Request { client, operation, arguments, body, .. } = &*request;
-    let key = match request.key.clone().or_else(|| encode::given_key(operation, arguments, body)) {
-        Some(key) if key.trim().is_empty() => {
+    let key = match given_key(request) {
+        Some(key) if key.text.trim().is_empty() => {
             return Err(
                 Invalid("the idempotency key is empty; give one, or leave it out".into()).into()
             );
         }
-        Some(key) => Some(Key { text: key.into(), from_caller: !request.role.key_is_new }),
+        Some(key) => Some(key),
         None if operation.idempotency.is_none() && operation.batch.is_none() => None,
         None => Some(Key { text: client.mint()?.into(), from_caller: false }),
     };
@@ -223,26 +227,36 @@ fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
     Ok((key, Message { target, headers, withheld: Vec::new(), payload }))
 }
 
+/// The key that the request comes with, as an option or among its arguments.
+pub(super) fn given_key(request: &Request) -> Option<Key> {
+    let Request { operation, arguments, body, .. } = request;
+    let text = request.key.clone().or_else(|| encode::given_key(operation, arguments, body))?;
+    Some(Key { text: text.into(), from_caller: !request.role.key_is_new })
+}
+
 /// Gives the operation the class and key placement that the contract or the caller asks for.
-fn settle_class(request: &mut Request) {
-    let wants_key = request.key.is_some() || request.class == Some(RetryClass::Keyed);
+pub(super) fn settle_class(request: &mut Request) {
+    let wanted = request.key.is_some() || request.class == Some(RetryClass::Keyed);
     let by_contract = request.undocumented && request.operation.kind.writes();
     if request.operation.idempotency.is_none()
         && request.operation.batch.is_none()
-        && (wants_key || by_contract)
+        && (wanted || by_contract)
     {
-        let declared = request.client.contract().default_idempotency();
         let operation = Arc::make_mut(&mut request.operation);
-        operation.idempotency = declared.clone();
-        // A body key applies only where the body has that field, which without a document only
-        // the caller knows.
-        let in_body = declared.as_ref().is_some_and(|keys| keys.body.is_some());
-        let given = || encode::given_key(operation, &request.arguments, &request.body).is_some();
-        if by_contract && declared.is_some() && (!in_body || wants_key || given()) {
-            operation.retry = RetryClass::Keyed;
-        } else if in_body || declared.is_none() {
-            // The key is sent, but nothing says that the server honours it.
-            operation.idempotency = wants_key.then(Idempotency::default);
+        operation.idempotency = request.client.contract().default_idempotency();
+        let declared = match operation.idempotency.as_ref().map(Idempotency::placement) {
+            None => DeclaredKey::Nowhere,
+            Some(KeyPlacement::Header(_)) => DeclaredKey::Header,
+            Some(KeyPlacement::Body(_)) => {
+                let given = encode::given_key(operation, &request.arguments, &request.body);
+                DeclaredKey::Body { is_filled: given.is_some() }
+            }
+        };
+        match (KeyRequest { wanted, by_contract, declared }).keying() {
+            Keying::Honoured => operation.retry = RetryClass::Keyed,
+            Keying::DeclaredHeader => {}
+            Keying::UsualHeader => operation.idempotency = Some(Idempotency::default()),
+            Keying::Unkeyed => operation.idempotency = None,
         }
     }
     if let Some(class) = request.class {

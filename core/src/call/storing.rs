@@ -19,8 +19,7 @@ impl Call {
     /// could stay for a write reported as not applied.
     pub(super) async fn store(&self, intent: &Intent) -> Result<Begun, Box<Failure>> {
         let (journal, offer) = (&self.client.shared.journal, Offer::default());
-        let kept = if journal.is_durable() { intent.storable() } else { intent.clone() };
-        let mut storing = journal.begin_offered(kept, offer.clone());
+        let mut storing = journal.begin_offered(self.client.for_journal(intent), offer.clone());
         let stored = match self.client.within(Some(self.limit()), &mut storing).await {
             Ok(stored) => stored,
             Err(interrupt) if offer.take() => {

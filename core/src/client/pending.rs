@@ -1,8 +1,10 @@
 //! Writes whose outcome is not known, and how they are resolved.
 
+use std::time::Duration;
+
 use crate::call::Call;
 use crate::intent::ITEM_KEY;
-use crate::{Client, Error, Intent, Response};
+use crate::{Client, Error, Intent, Meta, Response};
 
 impl Client {
     /// Sends a write again, with the same key and bytes, to learn its outcome.
@@ -28,5 +30,30 @@ impl Client {
     /// if it is not pending.
     pub async fn dismiss(&self, intent_id: &str) -> Result<bool, Error> {
         Ok(self.shared.journal.dismiss(intent_id).await?)
+    }
+
+    /// Makes the journal forget applied writes that were first sent over `age` ago, and says how
+    /// many. Nothing then stops one of their keys from being sent after the server has forgotten
+    /// it too.
+    pub async fn forget_settled(&self, age: Duration) -> Result<usize, Error> {
+        let before = self.shared.clock.wall().saturating_sub(age);
+        Ok(self.shared.journal.forget_settled(before).await?)
+    }
+
+    /// Puts the write that got this reply back among the pending ones. It is for a binding that
+    /// could not hand the result over, as when its caller was cancelled just as the reply came.
+    pub fn keep_pending(&self, reply: &Meta) {
+        if let Some(intent) = &reply.settled {
+            self.restore(intent);
+        }
+    }
+
+    pub(crate) fn restore(&self, intent: &Intent) {
+        self.shared.journal.restore(self.for_journal(intent));
+    }
+
+    /// What this client's journal may keep of an intent.
+    pub(crate) fn for_journal(&self, intent: &Intent) -> Intent {
+        if self.shared.journal.is_durable() { intent.storable() } else { intent.clone() }
     }
 }

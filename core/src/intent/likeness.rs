@@ -3,18 +3,11 @@
 use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
+use surefoot_rules::Likeness;
 
 use super::{Intent, Message};
 use crate::contract::{Idempotency, KeyPlacement};
 use crate::{digest, hex};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Likeness {
-    /// Only then is the outcome of one the outcome of the other.
-    Same,
-    Uncertain,
-    Different,
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Fingerprints {

@@ -29,6 +29,10 @@ struct Stored {
     batch: Option<Batch>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     sensitive: Vec<Pointer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    results: Vec<u16>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    returns_nothing: bool,
     security: Option<Vec<Requirement>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     server: Option<String>,
@@ -68,6 +72,8 @@ impl Intent {
             idempotency: operation.idempotency.clone(),
             batch: operation.batch.clone(),
             sensitive: operation.sensitive.clone(),
+            results: operation.results.clone(),
+            returns_nothing: operation.returns_nothing,
             security: operation.security.clone(),
             server: operation.server.clone(),
             place: origin.as_ref().map(|origin| origin.place.clone()),
@@ -91,6 +97,8 @@ impl Intent {
             idempotency: stored.idempotency,
             batch: stored.batch,
             sensitive: stored.sensitive,
+            results: stored.results,
+            returns_nothing: stored.returns_nothing,
             security: stored.security,
             server: stored.server,
             ..Operation::new(&stored.method, "/")

@@ -61,7 +61,7 @@ impl SqliteJournal {
     /// then stops one of their keys from being sent after the server has forgotten it too.
     pub async fn forget_settled(&self, age: Duration) -> Result<usize, JournalError> {
         let before = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(age);
-        self.ask(move |store| store.forget_settled(before)).await
+        Journal::forget_settled(self, before).await
     }
 
     fn start(path: &Path, create: bool) -> Result<Self, JournalError> {
@@ -112,6 +112,14 @@ impl Journal for SqliteJournal {
     fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
         let id = id.to_owned();
         self.ask(move |store| store.dismiss(&id))
+    }
+
+    fn restore(&self, intent: Intent) {
+        drop(self.ask(move |store| store.restore(&intent)));
+    }
+
+    fn forget_settled(&self, before: Duration) -> BoxFuture<'_, Result<usize, JournalError>> {
+        self.ask(move |store| store.forget_settled(before))
     }
 }
 

@@ -30,7 +30,7 @@ proptest! {
 
     #[test]
     fn any_body_prints_as_one_short_line(status in 300..600u16, body in body()) {
-        let problem = Problem::read(&contract(), status, body.to_string().as_bytes());
+        let problem = Problem::read(&contract(), status, body.to_string().as_bytes(), &Scrubber::default());
         let line = problem.failure.to_string();
         let start = format!("the server answered {status}");
         prop_assert!(line.starts_with(&start));
@@ -43,9 +43,9 @@ proptest! {
         if listed {
             body["code"] = "final".into();
         }
-        let Problem { refusal, .. } = Problem::read(&contract(), 500, body.to_string().as_bytes());
+        let Problem { refusal, .. } = Problem::read(&contract(), 500, body.to_string().as_bytes(), &Scrubber::default());
         prop_assert_eq!(refusal.declared, listed);
-        let advice = [listed.then_some(false), body["retryable"].as_bool(), None];
+        let advice = Advice { contract: listed.then_some(false), body: body["retryable"].as_bool(), header: None };
         prop_assert_eq!(refusal.advice, advice);
     }
 
@@ -53,7 +53,7 @@ proptest! {
     fn a_cut_body_says_only_its_status(body in body(), cut: prop::sample::Index) {
         let body = body.to_string().into_bytes();
         let Problem { refusal, failure, .. } =
-            Problem::read(&contract(), 503, &body[..cut.index(body.len())]);
+            Problem::read(&contract(), 503, &body[..cut.index(body.len())], &Scrubber::default());
         prop_assert_eq!(refusal, Refusal { status: 503, ..Refusal::default() });
         prop_assert_eq!((failure.code, failure.retry_after), (None, None));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Region, Regional, Route, State};
-use crate::{Client, Error, Event, Intent, Invalid};
+use crate::{Client, Error, Event, Failure, Intent, Invalid};
 
 /// The result of [`Client::failover`].
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl Client {
     /// No state token, key, cursor or operation id crosses. This client stays as it is.
     pub async fn failover(&self, region: Option<&str>) -> Result<Failover, Error> {
         if self.regional.known_route().is_none() {
-            self.route().await.map_err(Error::Failed)?;
+            self.route().await.map_err(Failure::of_no_write)?;
         }
         let alternates = self.alternates();
         match alternates.iter().find(|other| region.is_none_or(|name| other.name == name)) {
@@ -45,7 +45,7 @@ impl Client {
 
     /// Like [`failover`](Self::failover), to a region that the application knows of by itself.
     pub async fn failover_to(&self, target: &Region) -> Result<Failover, Error> {
-        let endpoint = self.regional_endpoint(&target.endpoint).map_err(Error::Failed)?;
+        let endpoint = self.regional_endpoint(&target.endpoint).map_err(Failure::of_no_write)?;
         let route = Route::new(&self.shared.base_url, endpoint, Some(target.name.clone()));
 
         let mut alternates = self.alternates();

@@ -13,8 +13,9 @@ use bytes::Bytes;
 use super::content::{self, Content};
 use super::pump::{Pump, Source, Step, stream};
 use super::{Call, Output};
+use crate::long_running::started;
 use crate::platform::{BoxFuture, MaybeSend};
-use crate::{Client, Error, Meta, Outcome, Request, Response, SavedOperation};
+use crate::{Client, Error, Meta, Request, Response, SavedOperation};
 
 /// Holds no values, so it is `Send` whatever they are.
 type Types<T> = PhantomData<fn() -> T>;
@@ -157,12 +158,6 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
 /// A part of the resource. If it does not fit, reading the resource has already said so.
 fn part<T: Content>(json: Option<&Bytes>) -> Option<T> {
     T::from_body(json?).ok().map(|decoded| decoded.value)
-}
-
-fn started(error: Error) -> Error {
-    let mut failure = error.into_failure();
-    failure.outcome = Outcome::Applied;
-    Error::Failed(failure)
 }
 
 impl<R, S, P, T> Clone for OperationHandle<R, S, P, T> {

@@ -64,7 +64,7 @@ fn first_page(request: Request) -> BoxFuture<'static, Result<(Client, crate::Pag
     Box::pin(async {
         let client = request.client.clone();
         let first = request.pages().for_decoding().next().await?;
-        let none = || Error::new(ErrorKind::Protocol, "the listing has no first page");
+        let none = || Error::unsent(ErrorKind::Protocol, "the listing has no first page");
         Ok((client, first.ok_or_else(none)?))
     })
 }

@@ -132,7 +132,11 @@ async fn a_saved_operation_is_found_again_only_in_its_region() {
 
     let mistyped = format!("{}0", saved.id().unwrap());
     let error = client.call(create_export()).attach_id(&mistyped).await.unwrap_err();
-    assert_eq!((error.kind, error.outcome), (ErrorKind::NotFound, Outcome::NotApplied));
+    assert_eq!(
+        (error.kind, error.outcome),
+        (ErrorKind::NotFound, Outcome::Unknown),
+        "it may have expired"
+    );
 
     let abroad = client.failover(None).await.unwrap().client;
     let error = abroad.call(create_export()).attach(&saved).await.unwrap_err();

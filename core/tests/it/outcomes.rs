@@ -59,7 +59,7 @@ async fn the_outcome_follows_from_every_attempt_and_not_just_the_last() {
 #[tokio::test]
 async fn a_success_whose_body_is_unusable_was_applied() {
     let large = reply(201).text(&"x".repeat(2000));
-    let server = Scripted::start([reply(201).cut(), reply(201).text("<html>"), large]).await;
+    let server = Scripted::start([reply(201).cut(), reply(201).text("<xml>"), large]).await;
     let client = plain(&server.url);
     let cut = pay(&client).await.unwrap_err();
     let garbled = pay(&client).await.unwrap().json::<serde_json::Value>().unwrap_err();
@@ -68,7 +68,7 @@ async fn a_success_whose_body_is_unusable_was_applied() {
     let found = [&cut, &garbled, &capped].map(|error| (error.kind, error.outcome, error.status));
     let kinds = [ErrorKind::Connection, ErrorKind::Decode, ErrorKind::TooLarge];
     assert_eq!(found, kinds.map(|kind| (kind, Outcome::Applied, Some(201))));
-    assert_eq!((&garbled.body[..], server.seen().len()), (&b"<html>"[..], 3));
+    assert_eq!((&garbled.body[..], server.seen().len()), (&b"<xml>"[..], 3));
 }
 
 #[tokio::test]
@@ -88,7 +88,7 @@ async fn a_callers_key_is_in_doubt_until_its_record_has_been_reached() {
     let (_held, url) = closed_port();
     let unsent = pay(&standard(&url)).idempotency_key("c").await.unwrap_err();
     assert_eq!(unsent.intent().unwrap().key(), Some("c"));
-    assert!(unsent.message.contains("an earlier one may have used its key"), "{unsent}");
+    assert!(unsent.to_string().contains("an earlier one may have used its key"), "{unsent}");
 }
 
 #[tokio::test]

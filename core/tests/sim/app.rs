@@ -59,6 +59,7 @@ pub fn run() {
             world.saw(Scene::Crash);
             world.disk.release_locks();
             world.history.process += 1;
+            world.crashed(dies_at);
         });
         runtime::join(&[spawn(sleep(up_to(pick(&[100, 100, 20_000, 1_500_000]))))]);
         previous = Some(process);
@@ -183,8 +184,12 @@ impl Process {
                 sends: 0,
                 key: None,
                 region: None,
-                executions: 0,
+                is_unique: percent(50),
+                executions: Vec::new(),
+                misleading: Vec::new(),
                 acknowledged: false,
+                died_acknowledged: false,
+                told_applied: false,
                 told_not_applied: false,
             });
             batch
@@ -275,6 +280,9 @@ impl Process {
         let running = Running::begin(op, session, writes, resumes, allowed);
         let stretch = if self.plan.has(Defect::ClientHasLongerDeadline) { 2 } else { 1 };
         let mut options = Options::new().deadline(allowed * stretch);
+        if self.plan.has(Defect::ClientCutsSlowAttempts) {
+            options = options.attempt_timeout(allowed / 2);
+        }
         let soon = || now() + up_to(pick(&[30, 100, 1000]));
         if strikes(Fault::Cancelled) {
             let (cancel, timer) = (Cancel::new(), runtime::sleep_until(soon()));
@@ -343,16 +351,8 @@ impl Running {
                 writes,
                 resumes,
                 deadline: now() + allowed,
-                ended: None,
                 must_see: world.history.sessions[session].promised,
-                done: Writes::default(),
-                last_sent: None,
-                attempts: 0,
-                newest_arrived: 0,
-                last_status: None,
-                refreshed: false,
-                not_before: None,
-                fetched_token: false,
+                ..Call::default()
             });
             Self(id)
         })

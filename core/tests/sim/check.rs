@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use surefoot::{Error, ErrorKind, Meta, Outcome, StopReason};
 
-use crate::history::{Call, Writes};
+use crate::history::{Call, Resender, Writes};
 use crate::journal::SYNC_MS;
 use crate::network::Sent;
 use crate::plan::{Op, REGIONS};
@@ -20,6 +20,7 @@ const BUDGET_STEP: Duration = ms(1000);
 /// After this long, a probe may go during a hold.
 const PROBE_AFTER: Duration = ms(60_000);
 
+#[macro_export]
 macro_rules! require {
     ($world:ident, $rule:ident, $holds:expr, $($otherwise:tt)+) => {{
         let holds = $holds;
@@ -33,7 +34,14 @@ impl World {
         let Sent { call, attempt, presented, .. } = *sent;
         let (region, items) = (REGIONS[sent.region], &sent.items);
         self.note(format_args!("  c{call}.{attempt} -> {region} {items:?} token {presented:?}"));
+        self.history.calls[call].open += 1;
+        if sent.redirected_to.is_some() {
+            return self.check_region(sent);
+        }
         self.saw(Scene::Attempt);
+        if self.history.calls[call].open > 1 {
+            self.saw(Scene::SentBeside);
+        }
         if sent.tokens > 1 {
             self.saw(Scene::SeveralTokensPresented);
         }
@@ -45,7 +53,7 @@ impl World {
         }
         let call = &mut self.history.calls[call];
         (call.attempts, call.last_sent) = (attempt, Some(sent.clone()));
-        (call.last_status, call.fetched_token) = (None, false);
+        (call.last_status, call.last_was_progress, call.fetched_token) = (None, false, false);
     }
 
     fn check_region(&mut self, sent: &Sent) {
@@ -57,7 +65,7 @@ impl World {
             let write = &mut self.history.writes[id];
             let crossed = write.region.replace(sent.region).is_some_and(|was| was != sent.region);
             // A caller may take its own key elsewhere once it is known to have done nothing.
-            let is_new_write = write.runs > 1 && write.executions == 0;
+            let is_new_write = write.runs > 1 && write.executions.is_empty();
             require!(self, OneRegion, !crossed || is_new_write, "write {id} crossed");
         }
     }
@@ -119,7 +127,11 @@ impl World {
             call.refreshed = true;
             return;
         }
-        let (counted, session) = (sent.attempt - u32::from(call.refreshed), call.session);
+        if call.last_was_progress && std::mem::replace(&mut call.has_polled, true) {
+            return self.saw(Scene::PolledForFree);
+        }
+        call.retries += 1;
+        let (counted, session) = (call.retries + 1, call.session);
         require!(self, AttemptLimit, counted <= MOST_ATTEMPTS, "{counted} attempts");
 
         let session = &mut self.history.sessions[session];
@@ -141,25 +153,59 @@ impl World {
         }
     }
 
-    pub fn executed(&mut self, id: usize) {
+    pub fn executed(&mut self, sent: &Sent, id: usize) {
         self.note(format_args!("    the server executes write {id}"));
-        self.history.writes[id].executions += 1;
+        self.history.writes[id].executions.push((sent.call, sent.attempt));
+    }
+
+    /// A reply has come all the way back, whether or not the client still waits for it.
+    pub fn reply_is_ready(&mut self, sent: &Sent, reply: &Reply) {
+        let call = &mut self.history.calls[sent.call];
+        if reply.is_success() && now() < call.deadline {
+            call.answered_in_time.push(sent.attempt);
+        }
+    }
+
+    pub fn unanswered(&mut self, sent: &Sent) {
+        self.note(format_args!("  c{}.{} <- nothing", sent.call, sent.attempt));
+        let call = &mut self.history.calls[sent.call];
+        (call.last_status, call.last_was_progress) = (None, false);
     }
 
     /// A reply's status and headers have reached the client.
-    pub fn answered(&mut self, sent: &Sent, reply: &Reply) {
+    pub fn answered(&mut self, sent: &Sent, reply: &Reply, is_cut: bool, strays: bool) {
         self.note(format_args!("  c{}.{} <- {reply:?}", sent.call, sent.attempt));
         self.history.newest_answered = self.history.newest_answered.max(sent.call);
         if sent.call < self.history.newest_answered {
             self.saw(Scene::RepliesReordered);
         }
+        if reply.is_success() && sent.attempt < self.history.calls[sent.call].attempts {
+            self.saw(Scene::SlowAttemptWon);
+        }
+        let has_code = self.plan.codes && !is_cut;
+        let is_progress = reply.code == Some("idempotency_in_progress");
         let call = &mut self.history.calls[sent.call];
-        call.last_status = Some(reply.status);
-        call.not_before = reply.retry_after.map(|wait| now() + wait);
+        (call.last_answered, call.last_status) = (sent.attempt, Some(reply.status));
+        call.last_was_progress = is_progress && (has_code || self.plan.declares_conflict);
+        call.not_before = call.not_before.max(reply.retry_after.map(|wait| now() + wait));
+        call.answered_in_time.retain(|attempt| *attempt != sent.attempt || !(is_cut || strays));
 
-        for &(id, _) in &sent.items {
+        let says_progress = call.last_was_progress || (is_progress && reply.retry_after.is_some());
+        for (place, &(id, _)) in sent.items.iter().enumerate() {
             let write = &mut self.history.writes[id];
-            write.acknowledged |= sent.op != Op::Batch && matches!(reply.status, 200 | 404);
+            write.acknowledged |=
+                sent.op != Op::Batch && matches!(reply.status, 200 | 404) && !reply.is_page;
+            // Only these refusals of a second copy can be mistaken for a refusal of the only one.
+            let own = reply.items.get(place).unwrap_or(reply);
+            let misleads = match (reply.resent_by, own.status) {
+                (Some(Resender::Proxy), 409) if sent.op == Op::Batch => !has_code,
+                (Some(Resender::Proxy), 409) => !says_progress,
+                (Some(Resender::Proxy), 401..=404 | 410 | 412 | 429 | 503) => true,
+                (Some(Resender::Browser), 401..=403) => !sent.op.is_keyed(),
+                _ => false,
+            };
+            let by = reply.resent_by.filter(|_| misleads);
+            write.misleading.extend(by.map(|by| ((sent.call, sent.attempt), by)));
             // Only a marked answer to the second run's only attempt is known to be old. Any other
             // may be to a write in doubt here, so its token is taken, and one token may go back.
             let is_plainly_old = self.plan.marks_replays
@@ -182,10 +228,10 @@ impl World {
             call.done.add(Writes::of(*id));
         }
         let session = &mut self.history.sessions[call.session];
-        if reply.status == 200 {
+        if reply.is_success() {
             session.successes.push(now());
         }
-        if let Some(wait) = reply.retry_after {
+        if let Some(wait) = reply.retry_after.filter(|_| reply.status != 409) {
             session.holds[sent.op as usize] = now()..now() + wait.min(PROBE_AFTER);
         }
     }
@@ -209,6 +255,7 @@ impl World {
         let grace = if self.plan.durable { ms(2 * SYNC_MS) } else { Duration::ZERO };
         require!(self, Deadline, now() <= deadline + grace, "the deadline was {deadline:?}");
 
+        self.history.calls[id].has_failed = result.is_err_and(|e| e.kind != ErrorKind::Cancelled);
         let meta = result.map_or_else(|error| error.meta.as_ref(), Some);
         match result {
             Ok(meta) => {
@@ -226,7 +273,8 @@ impl World {
         if (1..verdicts.len()).contains(&in_doubt) {
             self.saw(Scene::BatchPartlyInDoubt);
         }
-        let has_token = meta.is_some_and(|meta| meta.status() == 200);
+        let has_token =
+            meta.is_some_and(|meta| meta.status() == 200 && meta.state_token().is_some());
         for &(write, outcome) in verdicts {
             self.check_verdict(id, write, outcome);
             if outcome == Outcome::Applied && has_token && self.is_promised(id, write) {
@@ -263,7 +311,8 @@ impl World {
     fn check_verdict(&mut self, call: usize, id: usize, outcome: Outcome) {
         let write = &mut self.history.writes[id];
         write.told_not_applied |= outcome == Outcome::NotApplied;
-        let (executions, process) = (write.executions, write.process);
+        write.told_applied |= outcome == Outcome::Applied;
+        let (executions, process) = (write.executions.len(), write.process);
         if outcome == Outcome::Unknown {
             return self.saw(Scene::OutcomeUnknown);
         }
@@ -288,23 +337,5 @@ impl World {
             _ => return,
         };
         self.saw(scene);
-    }
-
-    /// Once every request has arrived or been lost. `listed` is what `pending` now gives.
-    pub fn audit(&mut self, listed: impl Fn() -> Writes) {
-        for (id, write) in std::mem::take(&mut self.history.writes).into_iter().enumerate() {
-            let times = write.executions;
-            if times > 0 && !matches!(write.op, Op::Put | Op::Delete) {
-                require!(self, AtMostOnce, times == 1, "write {id} ran {times} times");
-            }
-            if write.told_not_applied {
-                require!(self, NotAppliedIsTrue, times == 0, "write {id} ran");
-            }
-            let is_remembered = self.plan.durable || write.process == self.history.process;
-            if times > 0 && !write.acknowledged && is_remembered {
-                let is_listed = listed().covers(Writes::of(id));
-                require!(self, DoubtIsListed, is_listed, "write {id} ran, and nobody knows of it");
-            }
-        }
     }
 }

@@ -24,7 +24,7 @@ impl Tokens {
         let caller = with(|world| world.history.current);
         sleep(up_to(50)).await;
         if strikes(Fault::TokenUnavailable) {
-            return Err(Error::new(ErrorKind::Connection, "the token endpoint is down"));
+            return Err(Error::unsent(ErrorKind::Connection, "the token endpoint is down"));
         }
         let epoch = with(|world| {
             world.history.calls[caller].fetched_token = true;

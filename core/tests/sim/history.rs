@@ -34,12 +34,29 @@ pub struct Write {
     pub sends: u32,
     pub key: Option<String>,
     pub region: Option<usize>,
-    pub executions: u32,
-    /// A reply that says it was done has reached the client, if not always the application.
+    /// A PUT or an unprotected write that the server refuses once it has been done.
+    pub is_unique: bool,
+    pub executions: Vec<Attempt>,
+    /// The attempts whose reply was an unseen second copy's refusal, of which nothing could tell.
+    pub misleading: Vec<(Attempt, Resender)>,
+    /// A reply that says it was done has reached the client.
     pub acknowledged: bool,
+    /// Its process died after that, and before the call could return.
+    pub died_acknowledged: bool,
+    pub told_applied: bool,
     pub told_not_applied: bool,
 }
 
+/// A call's number, and the attempt's within it.
+pub type Attempt = (usize, u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resender {
+    Browser,
+    Proxy,
+}
+
+#[derive(Default)]
 pub struct Call {
     pub op: Op,
     pub session: usize,
@@ -54,7 +71,19 @@ pub struct Call {
     pub last_sent: Option<Sent>,
     pub attempts: u32,
     pub newest_arrived: u32,
+    pub open: u32,
+    pub last_answered: u32,
+    /// How the attempt that ended last was answered, if it was.
     pub last_status: Option<u16>,
+    /// That was an "in progress" which the contract declares.
+    pub last_was_progress: bool,
+    pub has_polled: bool,
+    /// The attempts that count towards the limit, the first aside.
+    pub retries: u32,
+    /// The attempts whose success was on its way to the client before the deadline, and whole.
+    pub answered_in_time: Vec<u32>,
+    /// It returned an error, and had not been cancelled.
+    pub has_failed: bool,
     /// The one resend for a new token has been made.
     pub refreshed: bool,
     pub not_before: Option<Duration>,

@@ -105,6 +105,19 @@ impl Journal for DiskJournal {
         Box::pin(async { Ok(pending) })
     }
 
+    fn restore(&self, intent: Intent) {
+        if self.dies_at.is_some_and(|death| now() >= death) {
+            return;
+        }
+        with(|world| {
+            let first = world.disk.hold(&intent).map_or(intent.clone(), |record| record.intent);
+            let entry = world.disk.0.iter_mut().find(|entry| entry.id == intent.id()).unwrap();
+            (entry.applied, entry.exported) =
+                (false, intent.sent_since(first.first_sent()).export());
+            world.disk.release(&intent, None);
+        });
+    }
+
     fn dismiss<'a>(&'a self, _: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
         unreachable!("the application dismisses nothing")
     }

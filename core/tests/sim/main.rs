@@ -4,12 +4,14 @@
 //! in which tasks run. `docs/simulation.md` says what is checked, and how to replay a seed.
 
 mod app;
+mod audit;
 mod check;
 mod credentials;
 mod history;
 mod journal;
 mod network;
 mod plan;
+mod proxy;
 mod runtime;
 mod server;
 mod tally;
@@ -112,6 +114,7 @@ fn each_rule_catches_a_defect_that_breaks_it() {
             Rule::Budget => Defect::ClientHasNoBudget,
             Rule::AttemptLimit => Defect::ClientTriesForever,
             Rule::Deadline => Defect::ClientHasLongerDeadline,
+            Rule::AnswerInTimeSucceeds => Defect::ClientCutsSlowAttempts,
             Rule::RetryAfter => Defect::ProxyDropsRetryAfter,
             Rule::Hold => Defect::ClientDoesNotPace,
             Rule::OneRegion => Defect::ApplicationCarriesTokenOver,

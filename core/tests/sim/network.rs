@@ -1,34 +1,33 @@
-//! The transport: it reads what the client sends, loses, delays and repeats it, and writes replies.
+//! The transport: it reads what the client sends, and writes replies.
 
-use std::future::{pending, poll_fn};
-use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
+use std::task::Poll;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use http::{HeaderMap, HeaderValue};
 use surefoot::platform::BoxFuture;
-use surefoot::transport::{HttpBody, HttpRequest, HttpResponse, Transport};
+use surefoot::transport::{Connecting, HttpBody, HttpRequest, HttpResponse, Transport};
 use surefoot::transport::{TransportError, TransportErrorKind};
 
 use crate::history::{Writes, named_in};
 use crate::plan::{Defect, Op, REGIONS, REPLAY_MARKER};
-use crate::runtime::{below, now, percent, pick, sleep, spawn, up_to};
-use crate::server::{Reply, serve};
+use crate::proxy::{lose, relay};
+use crate::runtime::{below, now, sleep, up_to};
+use crate::server::Reply;
 use crate::tally::{Fault, Scene};
 use crate::world::{World, strikes, with};
-
-const LATE_MS: u64 = 25_000;
 
 pub struct Network {
     pub browser: bool,
 }
 
-/// One attempt, as a server would read it.
+/// One request, as a server would read it.
 #[derive(Clone)]
 pub struct Sent {
     pub call: usize,
     pub attempt: u32,
+    /// The end of the path, if the request follows a redirect.
+    pub redirected_to: Option<String>,
     pub op: Op,
     pub region: usize,
     /// Each write, with its key.
@@ -43,10 +42,6 @@ pub struct Sent {
     pub has_foreign_token: bool,
 }
 
-/// Where a reply is left. The client may have gone by then.
-#[derive(Clone, Default)]
-struct Mailbox(Arc<Mutex<(Option<Reply>, Option<Waker>)>>);
-
 impl Transport for Network {
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
         if request.url.ends_with("/discovery") {
@@ -57,23 +52,18 @@ impl Transport for Network {
             world.sent(&sent);
             sent
         });
+        let open = Open(sent.call);
+        let connecting = request.connecting;
         Box::pin(async move {
-            // A browser says nothing of how far a request got.
-            request.connecting.set(!self.browser);
-            if strikes(Fault::SlowConnect) {
-                sleep(up_to(5000)).await;
-            }
-            if strikes(Fault::ConnectionRefused) {
-                let kind = if self.browser {
-                    TransportErrorKind::Broken
-                } else {
-                    TransportErrorKind::NotSent
-                };
-                return Err(TransportError::new(kind, "refused"));
-            }
-            request.connecting.set(false);
-            let reply = self.exchange(&sent).await?;
-            Ok(with(|world| world.respond(sent, reply)))
+            let _open = open;
+            let reply = self.exchange(&connecting, &sent).await;
+            with(|world| match reply {
+                Ok(reply) => Ok(world.respond(sent, reply)),
+                Err(error) => {
+                    world.unanswered(&sent);
+                    Err(error)
+                }
+            })
         })
     }
 
@@ -83,63 +73,33 @@ impl Transport for Network {
 }
 
 impl Network {
-    async fn exchange(&self, sent: &Sent) -> Result<Reply, TransportError> {
-        if with(|world| world.is_down(sent.region)) {
-            return if percent(50) { Ok(Reply::bare(502)) } else { lose().await };
+    async fn exchange(
+        &self,
+        connecting: &Connecting,
+        sent: &Sent,
+    ) -> Result<Reply, TransportError> {
+        // A browser says nothing of how far a request got.
+        connecting.set(!self.browser);
+        if strikes(Fault::SlowConnect) {
+            sleep(up_to(5000)).await;
         }
-        // Other writes have no protection from this, and are promised none.
-        if self.browser && sent.op.is_keyed() && strikes(Fault::UnseenResend) {
-            launch(sent.clone());
-            sleep(up_to(60)).await;
+        if strikes(Fault::ConnectionRefused) {
+            let kind =
+                if self.browser { TransportErrorKind::Broken } else { TransportErrorKind::NotSent };
+            return Err(TransportError::new(kind, "refused"));
         }
-        if strikes(Fault::RequestLost) {
-            return lose().await;
-        }
-        if strikes(Fault::GatewayError) {
-            if percent(50) {
-                launch(sent.clone());
-            }
-            sleep(up_to(60)).await;
-            return Ok(Reply::bare(pick(&[408, 502, 504])));
-        }
-        let mailbox = launch(sent.clone());
-        if strikes(Fault::ReplyLost) {
-            return lose().await;
-        }
-        Ok(mailbox.receive().await)
+        connecting.set(false);
+        relay(sent, self.browser).await
     }
 }
 
-/// The connection breaks, or goes silent for good.
-async fn lose<T>() -> Result<T, TransportError> {
-    if percent(30) {
-        pending::<()>().await;
-    }
-    sleep(up_to(60)).await;
-    Err(TransportError::new(TransportErrorKind::Broken, "reset"))
-}
+/// Counts a request as open for as long as the client waits for it.
+struct Open(usize);
 
-/// From here a request goes on, whatever becomes of its sender.
-fn launch(sent: Sent) -> Mailbox {
-    let mailbox = Mailbox::default();
-    let back = mailbox.clone();
-    spawn(async move {
-        let travel = |late| up_to(if strikes(late) { pick(&[500, LATE_MS]) } else { 20 });
-        sleep(travel(Fault::RequestLate)).await;
-        with(|world| world.arrived(&sent));
-        let reply = serve(&sent).await;
-        // Unless the transport owns up to it, only a copy of a recorded request is harmless.
-        let is_recorded = sent.op == Op::Keyed && matches!(reply.status, 200 | 402);
-        if is_recorded && strikes(Fault::RequestDuplicated) {
-            spawn(async move {
-                sleep(up_to(5000)).await;
-                serve(&sent).await;
-            });
-        }
-        sleep(travel(Fault::ReplyLate)).await;
-        back.put(reply);
-    });
-    mailbox
+impl Drop for Open {
+    fn drop(&mut self) {
+        with(|world| world.history.calls[self.0].open -= 1);
+    }
 }
 
 async fn discover() -> Result<HttpResponse, TransportError> {
@@ -157,7 +117,7 @@ async fn discover() -> Result<HttpResponse, TransportError> {
 }
 
 impl World {
-    fn is_down(&mut self, region: usize) -> bool {
+    pub fn is_down(&mut self, region: usize) -> bool {
         let down = region == 0 && self.plan.outage.as_ref().is_some_and(|o| o.contains(&now()));
         if down {
             self.saw(Scene::RegionDown);
@@ -189,9 +149,15 @@ impl World {
         let item_keys = text.split(r#""key":""#).skip(1).filter_map(|rest| rest.split('"').next());
         let mut keys = key.into_iter().chain(item_keys.map(str::to_owned));
         let call = self.history.current;
+        let redirected_to = request.url.split_once("/moved/").map(|(_, end)| end.to_owned());
+        let attempt = match redirected_to {
+            Some(_) => self.history.calls[call].last_answered,
+            None => self.history.calls[call].attempts + 1,
+        };
         Sent {
             call,
-            attempt: self.history.calls[call].attempts + 1,
+            attempt,
+            redirected_to,
             op: self.history.calls[call].op,
             region,
             items: named_in(text).map(|write| (write, keys.next())).collect(),
@@ -207,16 +173,24 @@ impl World {
     }
 
     fn respond(&mut self, sent: Sent, reply: Reply) -> HttpResponse {
-        let can_stray = sent.op == Op::Read && self.plan.discovery && reply.status == 200;
+        let can_stray = sent.op == Op::Read && self.plan.discovery && reply.is_success();
         let strays = can_stray && self.strikes(Fault::Misrouted);
         let region = REGIONS[sent.region ^ usize::from(strays)];
-        self.answered(&sent, &reply);
+        let is_cut = self.strikes(Fault::BodyCut);
+        self.answered(&sent, &reply, is_cut, strays);
 
         let mut headers = HeaderMap::with_capacity(4);
         let mut set = |name, value: String| headers.insert(name, value.try_into().unwrap());
-        // Errors have tokens too, of no view at all, which a client must not take up.
-        set("x-state-token", format!("{region}.{:x}", reply.view.0));
-        set("x-region", region.into());
+        if reply.is_page {
+            set("content-type", "text/html".into());
+        } else {
+            // Errors have tokens too, of no view at all, which a client must not take up.
+            set("x-state-token", format!("{region}.{:x}", reply.view.0));
+            set("x-region", region.into());
+        }
+        if let Some(location) = &reply.location {
+            set("location", location.clone());
+        }
         if reply.replayed && self.plan.marks_replays {
             set(REPLAY_MARKER, "true".into());
         }
@@ -230,7 +204,7 @@ impl World {
         }
 
         let status = reply.status;
-        let body = if self.strikes(Fault::BodyCut) {
+        let body = if is_cut {
             stream::once(lose()).boxed()
         } else {
             let text = self.body_of(&reply).into();
@@ -250,25 +224,9 @@ impl World {
         };
         let results: Vec<_> = reply.items.iter().map(result).collect();
         match reply.code.filter(|_| self.plan.codes) {
+            _ if reply.is_page => "<!doctype html><title>Sorry</title>".into(),
             Some(code) => format!(r#"{{"code":"{code}"}}"#),
             None => format!(r#"{{"results":[{}]}}"#, results.join(",")),
         }
-    }
-}
-
-impl Mailbox {
-    fn put(&self, reply: Reply) {
-        let (slot, waker) = &mut *self.0.lock().unwrap();
-        *slot = Some(reply);
-        waker.take().into_iter().for_each(Waker::wake);
-    }
-
-    async fn receive(&self) -> Reply {
-        poll_fn(|context| {
-            let (slot, waker) = &mut *self.0.lock().unwrap();
-            *waker = Some(context.waker().clone());
-            slot.take().map_or(Poll::Pending, Poll::Ready)
-        })
-        .await
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use surefoot::contract::{Batch, Period, Pointer, RetryClass, StateTokens};
+use surefoot::contract::{Batch, Conflict, Period, Pointer, RetryClass, StateTokens};
 use surefoot::contract::{CodeRole, Contract, Discovery, ErrorCode, Idempotency, Operation};
 
 use crate::runtime::{ms, percent, pick, up_to};
@@ -20,6 +20,8 @@ pub struct Plan {
     pub marks_replays: bool,
     /// Errors have declared codes. Otherwise the client has only their statuses.
     pub codes: bool,
+    /// The contract says that a 409 to a key means "in progress".
+    pub declares_conflict: bool,
     pub discovery: bool,
     pub browser: bool,
     pub durable: bool,
@@ -44,13 +46,15 @@ pub enum Defect {
     ClientHasNoBudget,
     ClientTriesForever,
     ClientHasLongerDeadline,
+    ClientCutsSlowAttempts,
     ClientDoesNotPace,
     ApplicationCarriesTokenOver,
 }
 
 /// The API's operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Op {
+    #[default]
     Read,
     Keyed,
     Put,
@@ -69,6 +73,7 @@ impl Plan {
             token_list: percent(50),
             marks_replays: percent(50),
             codes: percent(70),
+            declares_conflict: percent(30),
             discovery: percent(if outage.is_some() { 80 } else { 20 }),
             browser: percent(20),
             durable: percent(50),
@@ -100,10 +105,13 @@ impl Plan {
     }
 
     pub fn operation(&self, op: Op) -> Arc<Operation> {
-        static OPERATIONS: LazyLock<[[Arc<Operation>; Op::ALL.len()]; 2]> = LazyLock::new(|| {
-            [false, true].map(|marks| Op::ALL.map(|op| op.describe(marks).into()))
-        });
-        OPERATIONS[usize::from(self.marks_replays)][op as usize].clone()
+        static OPERATIONS: LazyLock<[[[Arc<Operation>; Op::ALL.len()]; 2]; 2]> =
+            LazyLock::new(|| {
+                let all = |marks, conflict| Op::ALL.map(|op| op.describe(marks, conflict).into());
+                [false, true].map(|marks| [false, true].map(|conflict| all(marks, conflict)))
+            });
+        let declared = &OPERATIONS[usize::from(self.marks_replays)];
+        declared[usize::from(self.declares_conflict)][op as usize].clone()
     }
 }
 
@@ -115,7 +123,7 @@ impl Op {
         matches!(self, Self::Keyed | Self::Batch)
     }
 
-    fn describe(self, marks_replays: bool) -> Operation {
+    fn describe(self, marks_replays: bool, declares_conflict: bool) -> Operation {
         let method = match self {
             Self::Read => "GET",
             Self::Put => "PUT",
@@ -125,6 +133,8 @@ impl Op {
         let name = format!("{self:?}");
         let mut operation = Operation::new(method, &format!("/{name}"));
         operation.name = name;
+        operation.accept = Some("application/json".into());
+        operation.returns_nothing = self == Self::Delete && marks_replays;
         if self.is_keyed() {
             operation.retry = RetryClass::Keyed;
         }
@@ -145,6 +155,7 @@ impl Op {
             operation.idempotency = Some(Idempotency {
                 retention: Some(Period(RETENTION)),
                 replay_marker: marks_replays.then(|| REPLAY_MARKER.into()),
+                conflict: declares_conflict.then_some(Conflict::InProgress),
                 ..Idempotency::default()
             });
         }

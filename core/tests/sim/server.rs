@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::history::Writes;
+use crate::history::{Resender, Writes};
 use crate::network::Sent;
 use crate::plan::{Defect, Op, RETENTION};
 use crate::runtime::{below, ms, now, percent, pick, sleep, up_to};
@@ -39,11 +39,28 @@ pub struct Reply {
     pub remaining: Option<u64>,
     /// For a batch, in the order of the request.
     pub items: Vec<Reply>,
+    pub location: Option<String>,
+    /// It is a gateway's own HTML.
+    pub is_page: bool,
+    /// It answers a second copy of the request.
+    pub resent_by: Option<Resender>,
 }
 
 impl Reply {
     pub fn bare(status: u16) -> Self {
         Self { status, ..Self::default() }
+    }
+
+    pub fn page(status: u16) -> Self {
+        Self { is_page: true, ..Self::bare(status) }
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.status == 200 && !self.is_page
+    }
+
+    fn redirect(location: String) -> Self {
+        Self { location: Some(location), ..Self::bare(307) }
     }
 
     fn error(status: u16, code: &'static str) -> Self {
@@ -63,6 +80,8 @@ impl fmt::Debug for Reply {
             Some(code) => f.write_str(code)?,
             None => write!(f, "token {:?}", self.view)?,
         }
+        f.write_str(if self.is_page { ", a page" } else { "" })?;
+        self.resent_by.iter().try_for_each(|by| write!(f, ", to a {by:?}'s second copy"))?;
         f.write_str(if self.replayed { ", replayed" } else { "" })?;
         self.retry_after.iter().try_for_each(|wait| write!(f, ", wait {wait:?}"))?;
         self.remaining.iter().try_for_each(|left| write!(f, ", {left} left"))?;
@@ -74,11 +93,29 @@ pub async fn serve(request: &Sent) -> Reply {
     if let Some(refusal) = with(|world| world.turn_away(request)) {
         return refusal;
     }
+    match request.redirected_to.as_deref().map(|path| path.strip_prefix("done-")) {
+        None if strikes(Fault::Redirected) => return Reply::redirect("/moved/here".into()),
+        // The work was done before the redirect, and this path only shows it, or fails to.
+        Some(Some(view)) => {
+            let shown = Reply { view: Writes::from_hex(view), ..Reply::bare(200) };
+            return pick(&[shown, Reply::error(405, "not_allowed"), Reply::error(402, "declined")]);
+        }
+        _ => {}
+    }
     let mut reply = match request.items.as_slice() {
         [] => with(|world| world.read(request)),
         _ if request.op == Op::Batch => serve_batch(request).await,
         [(write, key), ..] => serve_write(request, *write, key.as_deref()).await,
     };
+    let can_redirect =
+        request.redirected_to.is_none() && !matches!(request.op, Op::Read | Op::Batch);
+    if can_redirect
+        && reply.status == 200
+        && !reply.replayed
+        && strikes(Fault::RedirectedAfterExecuting)
+    {
+        return Reply::redirect(format!("/moved/done-{:x}", reply.view.0));
+    }
     with(|world| {
         if reply.status == 200 && world.strikes(Fault::QuotaLow) {
             reply.remaining = Some(below(3));
@@ -160,7 +197,8 @@ impl World {
         };
         let Some(stored) = self.server.records[at].reply.clone() else {
             self.saw(Scene::InProgress);
-            return Some(Reply::error(409, "idempotency_in_progress"));
+            let retry_after = percent(20).then(|| ms(250));
+            return Some(Reply { retry_after, ..Reply::error(409, "idempotency_in_progress") });
         };
         if self.strikes(Fault::ReplayExpired) {
             return Some(Reply::error(410, "replay_expired"));
@@ -173,15 +211,20 @@ impl World {
         if self.strikes(Fault::HandlerFailed) {
             return Reply::error(500, "internal");
         }
-        if request.op == Op::Delete && self.server.logs[request.region].contains(&write) {
-            return Reply::error(404, "not_found");
+        let is_unique = self.history.writes[write].is_unique;
+        match request.op {
+            _ if !self.server.logs[request.region].contains(&write) => {}
+            Op::Delete => return Reply::error(404, "not_found"),
+            Op::Put if is_unique => return Reply::error(412, "changed"),
+            Op::Unprotected if is_unique => return Reply::error(409, "exists"),
+            _ => {}
         }
         if self.strikes(Fault::Declined) {
             return Reply::error(402, "declined");
         }
         if !self.plan.has(Defect::ServerLosesWrites) {
             self.server.logs[request.region].push(write);
-            self.executed(write);
+            self.executed(request, write);
         }
         // A list server's token covers only what caused it, so no two writers' tokens are ordered.
         let mut view = request.presented;

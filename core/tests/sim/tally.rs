@@ -24,15 +24,25 @@ counted! {
         RequestDuplicated,
         /// A browser sends the request again by itself, and shows only the second reply.
         UnseenResend,
+        /// A proxy does the same to a query, a PUT, a DELETE or a keyed write, and does not say so.
+        ProxyResend,
         ReplyLost,
         ReplyLate,
         BodyCut,
         /// A gateway answers for the server, before or after passing the request on.
         GatewayError,
+        /// A gateway answers 200 with a page of its own.
+        GatewayPage,
+        /// A gateway has no route, and answers 404 with a page of its own.
+        GatewayNotFound,
+        /// The server sends the request on to another path.
+        Redirected,
+        /// It does so only after executing it.
+        RedirectedAfterExecuting,
         /// A read is answered by the other region.
         Misrouted,
         Throttled,
-ItemThrottled,
+        ItemThrottled,
         Overloaded,
         QuotaLow,
         Forbidden,
@@ -55,19 +65,24 @@ counted! {
         Attempt,
         Crash,
         RegionDown,
-ReplicaLag,
+        ReplicaLag,
         Failover,
         OtherPrincipal,
         SessionImported,
         /// An attempt reached the server after its own retry had.
         OvertakenByRetry,
         RepliesReordered,
+        /// An attempt went while another of its call was open.
+        SentBeside,
+        /// An attempt succeeded after another had gone beside it.
+        SlowAttemptWon,
+        PolledForFree,
         InProgress,
         Replayed,
         SeveralTokensPresented,
         KeyUsedAgain,
-BatchPartlyResent,
-BatchPartlyInDoubt,
+        BatchPartlyResent,
+        BatchPartlyInDoubt,
         OutcomeUnknown,
         ResolvedByResume,
         ResolvedAfterCrash,
@@ -78,6 +93,11 @@ BatchPartlyInDoubt,
         StoppedByDeadline,
         StoppedByAttempts,
         StoppedByHold,
+        /// The known limits: an unseen first copy ran, and the second's refusal was believed.
+        MisledByProxy,
+        MisledByBrowser,
+        /// Both of a browser's copies of an unprotected write ran.
+        RepeatedByBrowser,
     }
 }
 
@@ -93,6 +113,7 @@ counted! {
         Budget,
         AttemptLimit,
         Deadline,
+        AnswerInTimeSucceeds,
         RetryAfter,
         Hold,
         OneRegion,

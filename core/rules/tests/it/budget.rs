@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use surefoot_rules::{Budget, BudgetPolicy};
+use surefoot_rules::{Budget, BudgetPolicy, BudgetWait, InFlight};
 
 use crate::support::{ms, secs};
 
@@ -73,4 +73,46 @@ fn the_window_slides_by_the_second() {
     succeed(&mut budget, 50, secs(1));
     budget.record_success(ms(30_500));
     assert_eq!(budget.available(), 10);
+}
+
+#[test]
+fn no_more_than_a_hundred_and_the_reserve_go_without_a_success_between_them() {
+    let mut budget = Budget::new(BudgetPolicy::default());
+    succeed(&mut budget, 1250, secs(0));
+    for granted in [110, 110, 40, 0] {
+        assert_eq!(drain(&mut budget, secs(0)), granted);
+        budget.record_success(secs(0));
+    }
+}
+
+#[test]
+fn a_retry_waits_five_seconds_at_most_and_only_for_attempts_already_in_flight() {
+    let (budget, mut in_flight) = (without_reserve(), InFlight::default());
+    let [first, second] = [in_flight.begin(), in_flight.begin()];
+    let mut wait = BudgetWait::begin(&budget, &in_flight, secs(1));
+    in_flight.begin();
+    in_flight.end(first);
+    assert_eq!(wait.behind(), second);
+    assert_eq!(wait.renew(&budget, &in_flight, ms(5999)), Some(secs(6)));
+    assert_eq!(wait.renew(&budget, &in_flight, secs(6)), None);
+    in_flight.end(second);
+    assert_eq!(wait.renew(&budget, &in_flight, secs(2)), None);
+}
+
+#[test]
+fn a_retry_that_is_earned_waits_behind_those_that_a_success_let_go_first() {
+    for (earlier_successes, succeeds, goes_on) in
+        [(3000, true, true), (3000, false, false), (0, true, false)]
+    {
+        let (mut budget, mut in_flight) = (without_reserve(), InFlight::default());
+        succeed(&mut budget, earlier_successes, secs(0));
+        drain(&mut budget, secs(0));
+        let first = in_flight.begin();
+        let mut wait = BudgetWait::begin(&budget, &in_flight, secs(0));
+        succeed(&mut budget, u32::from(succeeds), secs(0));
+        in_flight.end(first);
+        drain(&mut budget, secs(0));
+        in_flight.begin();
+        assert_eq!(wait.renew(&budget, &in_flight, secs(1)).is_some(), goes_on);
+    }
 }

@@ -2,10 +2,15 @@
 
 mod budget;
 mod ending;
-mod outcome;
+mod entry;
+mod gateway;
+mod keying;
+mod ledger;
 mod pacer;
 mod redirect;
+mod remedy;
 mod resend;
 mod retry;
+mod sighting;
 mod support;
 mod view;

@@ -4,6 +4,7 @@ const GET: Redirect = Redirect {
     status: 302,
     followed: 0,
     writes: false,
+    leads_to_result: false,
     bodiless: true,
     replayable: true,
     on_origin: true,
@@ -46,4 +47,11 @@ fn a_mutation_follows_only_a_same_origin_307_or_308() {
     assert_eq!(WRITE.follow(), AS_IT_WAS);
     assert_eq!(Redirect { on_origin: false, ..WRITE }.follow(), None);
     assert_eq!(Redirect { replayable: false, ..WRITE }.follow(), None);
+}
+
+#[test]
+fn a_mutation_fetches_its_declared_result_from_the_same_origin() {
+    let see_other = Redirect { status: 303, leads_to_result: true, replayable: false, ..WRITE };
+    assert_eq!(see_other.follow(), Some(Hop { bare: false, as_get: true }));
+    assert_eq!(Redirect { on_origin: false, ..see_other }.follow(), None);
 }

@@ -1,43 +1,130 @@
 use std::time::Duration;
 
-use surefoot_rules::Outcome::{Applied, NotApplied, Unknown};
-use surefoot_rules::{Ending, RetryPolicy, StopReason as Stop};
+use surefoot_contract::{CodeRole, RetryClass};
+use surefoot_rules::{
+    Attempts, Cost, Ending, RetryPolicy, Situation, SlowAttempt, StopReason as Stop,
+};
 
 use crate::support::*;
 
 const FOREVER: Duration = Duration::MAX;
 
+fn made(costs: &[Cost]) -> Attempts {
+    let mut attempts = Attempts::default();
+    costs.iter().for_each(|cost| attempts.count(*cost));
+    assert_eq!(attempts.made() as usize, costs.len());
+    attempts
+}
+
+fn next(costs: &[Cost], ending: Ending, situation: Situation) -> Result<Cost, Stop> {
+    let ledger = after(situation, &[ending]);
+    made(costs).next(&RetryPolicy::default(), (&ending, &situation), &ledger, true, true)
+}
+
+fn in_progress() -> Ending {
+    Ending::Refused(coded(409, CodeRole::InProgress))
+}
+
 #[test]
 fn the_class_decides_what_may_be_sent_again() {
     let certificate = Ending::Unsent { retryable: false };
-    for (ending, situation, outcome, expected) in [
-        (LOST, FIRST, Unknown, Ok(())),
-        (CUT, FIRST, Applied, Ok(())),
-        (LOST, SAFE, Unknown, Ok(())),
-        (UNSENT, UNPROTECTED, NotApplied, Ok(())),
-        (Ending::Refused(status(429)), UNPROTECTED, NotApplied, Ok(())),
-        (LOST, UNPROTECTED, Unknown, Err(Stop::Unprotected)),
-        (CUT, UNPROTECTED, Applied, Err(Stop::Unprotected)),
-        (certificate, FIRST, NotApplied, Err(Stop::NotRetryable)),
-        (Ending::Refused(status(400)), FIRST, NotApplied, Err(Stop::NotRetryable)),
+    let query = Situation { writes: false, ..UNPROTECTED };
+    for (ending, situation, expected) in [
+        (LOST, FIRST, Ok(Cost::Retry)),
+        (CUT, FIRST, Ok(Cost::Retry)),
+        (LOST, SAFE, Ok(Cost::Retry)),
+        (UNSENT, UNPROTECTED, Ok(Cost::Retry)),
+        (refused(429), UNPROTECTED, Ok(Cost::Retry)),
+        (LOST, UNPROTECTED, Err(Stop::Unprotected)),
+        (CUT, UNPROTECTED, Err(Stop::Unprotected)),
+        (LOST, query, Err(Stop::Unprotected)),
+        (certificate, FIRST, Err(Stop::NotRetryable)),
+        (refused(400), FIRST, Err(Stop::NotRetryable)),
     ] {
-        let found = RetryPolicy::default().permits(&ending, &situation, outcome, true, 1);
-        assert_eq!(found, expected, "{ending:?} {situation:?}");
+        assert_eq!(next(&[Cost::First], ending, situation), expected, "{ending:?} {situation:?}");
     }
 }
 
 #[test]
 fn a_body_that_cannot_be_replayed_is_never_resent() {
-    let found = RetryPolicy::default().permits(&UNSENT, &FIRST, NotApplied, false, 1);
+    let (policy, ledger) = (RetryPolicy::default(), after(FIRST, &[UNSENT]));
+    let found = made(&[Cost::First]).next(&policy, (&UNSENT, &FIRST), &ledger, false, true);
     assert_eq!(found, Err(Stop::NotReplayable));
 }
 
 #[test]
-fn there_are_at_most_five_attempts() {
-    let after = |policy: RetryPolicy, made| policy.permits(&LOST, &FIRST, Unknown, true, made);
-    assert_eq!(after(RetryPolicy::default(), 4), Ok(()));
-    assert_eq!(after(RetryPolicy::default(), 5), Err(Stop::AttemptsExhausted));
-    assert_eq!(after(RetryPolicy::never(), 1), Err(Stop::AttemptsExhausted));
+fn there_are_at_most_five_attempts_besides_remedies_and_polls() {
+    use Cost::*;
+    assert_eq!(next(&[First, Remedy, Retry, FirstPoll, Poll, Retry], LOST, FIRST), Ok(Retry));
+    assert_eq!(
+        next(&[First, Retry, Retry, Retry, Retry], LOST, FIRST),
+        Err(Stop::AttemptsExhausted)
+    );
+    let ledger = after(FIRST, &[]);
+    for ending in [LOST, in_progress()] {
+        let found =
+            made(&[First]).next(&RetryPolicy::never(), (&ending, &FIRST), &ledger, true, true);
+        assert_eq!(found, Err(Stop::AttemptsExhausted));
+    }
+}
+
+#[test]
+fn a_declared_in_progress_costs_one_retry_however_often_it_is_asked_again() {
+    use Cost::*;
+    assert_eq!(next(&[First], in_progress(), FIRST), Ok(FirstPoll));
+    assert_eq!(next(&[First, Retry, Retry, Retry, FirstPoll], in_progress(), FIRST), Ok(Poll));
+    assert_eq!(next(&[First, FirstPoll], refused(409), RESENT), Ok(Retry));
+    let (policy, ledger) = (RetryPolicy::default(), after(FIRST, &[]));
+    let upload = made(&[First]).next(&policy, (&in_progress(), &FIRST), &ledger, true, false);
+    assert_eq!(upload, Ok(Retry));
+    let paid = [First, Retry, FirstPoll, Poll, Remedy].map(Cost::takes_budget);
+    assert_eq!(paid, [false, true, true, false, false]);
+}
+
+#[test]
+fn polls_back_off_and_the_last_goes_just_before_the_deadline() {
+    let wait = |polls: usize, asked, left, chance| {
+        let costs = [vec![Cost::First, Cost::FirstPoll], vec![Cost::Poll; polls - 1]].concat();
+        made(&costs).wait(&RetryPolicy::default(), Cost::Poll, asked, left, chance)
+    };
+    assert_eq!(
+        [1, 2, 3, 9].map(|n| wait(n, None, FOREVER, 1.0)),
+        [400, 800, 1600, 10_000].map(|t| Ok(ms(t)))
+    );
+    assert_eq!(
+        [1, 2, 5, 6].map(|n| wait(n, None, FOREVER, 0.0)),
+        [50, 100, 800, 1000].map(|t| Ok(ms(t)))
+    );
+    assert_eq!(wait(9, None, secs(3), 1.0), Ok(ms(2500)));
+    assert_eq!(wait(9, None, ms(550), 1.0), Ok(ms(50)));
+    assert_eq!(wait(9, None, ms(549), 1.0), Err(Stop::Deadline));
+    assert_eq!(wait(9, Some(secs(2)), secs(3), 0.0), Ok(secs(2)));
+    assert_eq!(wait(9, Some(ms(2501)), secs(3), 0.0), Err(Stop::Deadline));
+    let retry = made(&[Cost::First, Cost::Retry]);
+    assert_eq!(retry.wait(&RetryPolicy::default(), Cost::Retry, None, FOREVER, 1.0), Ok(ms(400)));
+}
+
+#[test]
+fn a_second_attempt_goes_at_half_time_beside_a_first_that_is_a_query_or_keyed() {
+    let slow = |class, writes, keys_overlap| SlowAttempt { class, writes, keys_overlap };
+    let at = |costs: &[Cost], policy: RetryPolicy, slow| {
+        made(costs).second_at(&policy, &slow, secs(10), secs(70))
+    };
+    let (usual, keyed) = (RetryPolicy::default(), slow(RetryClass::Keyed, true, true));
+    assert_eq!(at(&[Cost::First], usual, keyed), Some(secs(40)));
+    assert_eq!(
+        at(&[Cost::First, Cost::Remedy], usual, slow(RetryClass::Safe, false, true)),
+        Some(secs(40))
+    );
+    assert_eq!(at(&[Cost::First, Cost::Retry], usual, keyed), None);
+    assert_eq!(at(&[Cost::First], RetryPolicy::never(), keyed), None);
+    for alone in [
+        slow(RetryClass::Keyed, true, false),
+        slow(RetryClass::Safe, true, true),
+        slow(RetryClass::Unprotected, false, true),
+    ] {
+        assert_eq!(at(&[Cost::First], usual, alone), None, "{alone:?}");
+    }
 }
 
 #[test]

@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
-use surefoot_contract::{CodeRole, Conflict, RetryClass};
-use surefoot_rules::{Ending, Refusal, Situation};
+use surefoot_contract::{CodeRole, RetryClass};
+use surefoot_rules::{Ending, Ledger, Refusal, Situation};
 
 /// The first attempt of a write with a minted key.
 pub const FIRST: Situation = Situation {
+    writes: true,
     class: RetryClass::Keyed,
     deletes: false,
     caller_key: false,
     sent_before: false,
+    overlapped: false,
     resent_unseen: false,
     feed: false,
-    conflict: Conflict::InProgress,
+    conflict: None,
 };
 pub const RESENT: Situation = Situation { sent_before: true, ..FIRST };
 pub const CALLERS_KEY: Situation = Situation { caller_key: true, ..RESENT };
@@ -23,7 +25,19 @@ pub const UNPROTECTED: Situation = Situation { class: RetryClass::Unprotected, .
 
 pub const UNSENT: Ending = Ending::Unsent { retryable: true };
 pub const LOST: Ending = Ending::Lost { retryable: true };
-pub const CUT: Ending = Ending::Spoiled { retryable: true };
+pub const CUT: Ending = Ending::Spoiled { status: 201, retryable: true };
+pub const CREATED: Ending = Ending::Accepted { status: 201 };
+
+/// A write's ledger after attempts that went one at a time.
+pub fn after(situation: Situation, endings: &[Ending]) -> Ledger {
+    let mut ledger = Ledger::new(situation);
+    endings.iter().for_each(|ending| ledger.record(ending, false));
+    ledger
+}
+
+pub fn refused(code: u16) -> Ending {
+    Ending::Refused(status(code))
+}
 
 pub fn status(status: u16) -> Refusal {
     Refusal { status, ..Refusal::default() }

@@ -155,6 +155,18 @@ impl Store {
         Ok(())
     }
 
+    pub(super) fn restore(&self, intent: &Intent) -> Result<(), Fault> {
+        let (claim, earlier) = self.begin(intent)?;
+        if let Some(Record { intent: first, applied: true, .. }) = earlier {
+            let json = intent.sent_since(first.first_sent()).export();
+            self.execute(
+                "UPDATE entries SET applied = FALSE, digest = ?, intent = ? WHERE number = ?",
+                params![digest::of(&[&json]), json, claim.entry],
+            )?;
+        }
+        Ok(())
+    }
+
     pub(super) fn pending(&self) -> Result<Vec<Intent>, Fault> {
         let writes = "NOT applied AND id NOT LIKE ? || '%' ORDER BY first_sent_ms, number";
         let entries = self.free_entries(writes, [ITEM_KEY])?;

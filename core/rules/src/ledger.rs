@@ -1,0 +1,231 @@
+//! The one owner of a write's outcome.
+
+use surefoot_contract::{CodeRole, RetryClass};
+
+use crate::verdict::Proof;
+use crate::{Doubt, Ending, ErrorKind, Likeness, Outcome, Refusal, Situation, Verdict};
+
+/// All that is known of one write. Evidence goes in, and a [`Verdict`] comes out.
+///
+/// `Applied` is final. A doubt is sticky, because a later refusal says nothing of an earlier
+/// attempt unless it comes from the key's own record.
+#[derive(Clone, Copy, Debug)]
+pub struct Ledger {
+    situation: Situation,
+    /// The verdict, unless something puts it in doubt.
+    proof: Proof,
+    /// Why the write may have run all the same.
+    doubt: Option<Doubt>,
+    /// A doubt that arises with every such refusal, and from nothing that this call has seen.
+    caveat: Option<Doubt>,
+    /// An earlier call is known to have used the key.
+    has_earlier: bool,
+    /// An attempt of this call's own may have been executed.
+    may_have_run: bool,
+    /// Of attempts that overlapped: one was told "in progress".
+    met_progress: bool,
+    /// Of attempts that overlapped: one was refused by the handler, and so was that progress.
+    met_handler: bool,
+}
+
+impl Ledger {
+    /// For a write that this call has not sent yet.
+    pub fn new(situation: Situation) -> Self {
+        Self {
+            situation,
+            proof: Proof::NeverSent,
+            doubt: None,
+            caveat: None,
+            has_earlier: false,
+            may_have_run: false,
+            met_progress: false,
+            met_handler: false,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let proved = Verdict::from(self.proof);
+        if !self.situation.writes {
+            return Verdict::NO_WRITE;
+        }
+        if self.is_applied() {
+            return proved;
+        }
+        let is_untried = self.situation.caller_key && self.proof == Proof::NeverSent;
+        let caveat = self.caveat.or(is_untried.then_some(Doubt::CallersKey));
+        self.serious_doubt().or(caveat).map_or(proved, Verdict::from)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.verdict().outcome()
+    }
+
+    /// What the reply to an attempt is to be read against.
+    pub fn situation(&self, overlapped: bool) -> Situation {
+        let Situation { caller_key, resent_unseen, .. } = self.situation;
+        let is_own = overlapped || self.may_have_run || self.is_applied();
+        let sent_before = is_own || caller_key || resent_unseen || self.doubt.is_some();
+        Situation { sent_before, overlapped, ..self.situation }
+    }
+
+    /// Whether an attempt of this call's own may have been executed, whatever earlier calls did.
+    pub fn may_have_run(&self) -> bool {
+        self.may_have_run
+    }
+
+    /// Whether the call's class lets it be sent again, given all that may have happened.
+    pub fn may_resend(&self) -> bool {
+        self.situation.class != RetryClass::Unprotected
+            || (self.outcome() == Outcome::NotApplied && !self.may_have_run)
+    }
+
+    /// Whether an unknown outcome may also reach the application's handler for this kind of
+    /// error. Such a handler may make the call again, which must then do no harm.
+    pub fn is_catchable_as(&self, kind: ErrorKind) -> bool {
+        use ErrorKind::*;
+        let is_refusal = matches!(
+            kind,
+            InvalidInput
+                | BadRequest
+                | Unauthenticated
+                | PermissionDenied
+                | NotFound
+                | Conflict
+                | RateLimited
+                | Overloaded
+                | Server
+                | StateTokenRejected
+        );
+        is_refusal
+            && self.outcome() == Outcome::Unknown
+            && self.serious_doubt().is_none()
+            && !self.has_earlier
+    }
+
+    /// Takes in how an attempt ended. It `overlapped` if another of the call's was open beside it.
+    pub fn record(&mut self, ending: &Ending, overlapped: bool) {
+        match *ending {
+            Ending::Unsent { .. } if self.situation.caller_key => {
+                self.caveat = Some(Doubt::CallersKey);
+            }
+            Ending::Unsent { .. } => {}
+            Ending::Lost { .. } => self.suspect(Doubt::NoReply),
+            Ending::GatewayPage => self.suspect(Doubt::GatewayPage),
+            Ending::Accepted { status } | Ending::Spoiled { status, .. } => {
+                self.may_have_run = true;
+                self.prove(Proof::Accepted(status));
+            }
+            Ending::NotModified => self.prove(Proof::NotModified),
+            Ending::Refused(refusal) => self.record_refusal(&refusal, &self.situation(overlapped)),
+        }
+    }
+
+    /// The write has followed a redirect, which does not show that the first request did nothing.
+    pub fn record_redirect(&mut self) {
+        self.suspect(Doubt::Redirected);
+    }
+
+    /// A batch goes on with some of its items, as a request that nothing has executed yet.
+    pub fn begin_round(&mut self) {
+        self.may_have_run = false;
+    }
+
+    /// Takes in the journal's entry for an earlier call with this key.
+    pub fn meet_earlier(&mut self, likeness: Likeness, applied: bool) {
+        self.has_earlier = true;
+        match likeness {
+            // That another request was applied under this key does not mean that this one was.
+            Likeness::Same if applied => self.prove(Proof::Journalled),
+            Likeness::Same | Likeness::Uncertain => self.doubt(Doubt::EarlierCall),
+            Likeness::Different => {}
+        }
+    }
+
+    /// Puts the write in doubt for a reason outside this call's attempts, unless it was applied.
+    pub fn doubt(&mut self, why: Doubt) {
+        self.doubt.get_or_insert(why);
+    }
+
+    fn suspect(&mut self, why: Doubt) {
+        self.may_have_run = true;
+        self.doubt(why);
+    }
+
+    fn prove(&mut self, proof: Proof) {
+        if !self.is_applied() {
+            self.proof = proof;
+        }
+    }
+
+    fn is_applied(&self) -> bool {
+        Verdict::from(self.proof).outcome() == Outcome::Applied
+    }
+
+    fn serious_doubt(&self) -> Option<Doubt> {
+        self.doubt.or((self.met_progress && !self.met_handler).then_some(Doubt::InProgress))
+    }
+
+    fn record_refusal(&mut self, refusal: &Refusal, situation: &Situation) {
+        let (role, status) = (refusal.role_in(situation), refusal.status);
+        let turned_away = matches!(role, Some(CodeRole::Quota | CodeRole::Overload));
+        let client_error = matches!(status, 400..=499) && !matches!(status, 408 | 499);
+        let keyed = situation.class == RetryClass::Keyed;
+
+        match role {
+            Some(CodeRole::InProgress) if situation.overlapped => {
+                (self.met_progress, self.may_have_run) = (true, true);
+                return;
+            }
+            Some(CodeRole::InProgress) => return self.suspect(Doubt::InProgress),
+            Some(CodeRole::ReplayExpired | CodeRole::PeriodChanged) => {
+                return self.suspect(Doubt::EarlierCall);
+            }
+            _ => {}
+        }
+        // After a redirect the reply is another resource's, with a record of its own.
+        let is_about_this = !refusal.redirected && !refusal.from_other_region;
+        let from_the_record = keyed && (refusal.replayed || role == Some(CodeRole::Stored));
+        if is_about_this && from_the_record && client_error && !turned_away && status != 429 {
+            (self.doubt, self.caveat, self.met_handler) = (None, None, true);
+            return self.prove(Proof::Recorded(status));
+        }
+        let is_gone = situation.deletes && matches!(status, 404 | 410) && refusal.is_api_error;
+        if is_about_this && is_gone && self.doubt.is_some() {
+            return self.prove(Proof::Gone(status));
+        }
+        if !(client_error || turned_away || role == Some(CodeRole::Refused)) {
+            return self.suspect(Doubt::Inconclusive(status));
+        }
+
+        self.prove(Proof::Refused(status));
+        let at_the_door = turned_away
+            || refusal.from_other_region
+            || role == Some(CodeRole::StateTokenRejected)
+            || matches!(status, 401 | 403 | 408 | 409 | 425 | 429 | 499..);
+        let is_ambiguous = match status {
+            // Some servers say "in progress" so.
+            422 => role.is_none() && !refusal.declared,
+            // A gateway with no route has asked nobody.
+            404 => !refusal.is_api_error,
+            _ => false,
+        };
+        self.met_handler |= situation.overlapped && !at_the_door;
+
+        if situation.caller_key {
+            if at_the_door || is_ambiguous {
+                self.caveat = Some(Doubt::CallersKey);
+            }
+        } else if situation.resent_unseen {
+            let unseen = Doubt::UnseenResend(status);
+            if keyed {
+                if at_the_door {
+                    self.suspect(unseen);
+                }
+            } else if turned_away || status == 429 || refusal.retryable(situation) {
+                self.suspect(unseen);
+            } else if matches!(status, 404 | 409 | 410 | 412) {
+                self.caveat = Some(unseen);
+            }
+        }
+    }
+}
