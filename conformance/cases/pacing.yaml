@@ -40,13 +40,13 @@ cases:
       - { do: call, operation: things.get, params: { id: t1 }, expect: { error: { status: 503 } } }
       - *get
 
-  - name: after-a-hold-one-attempt-goes-first
+  - name: after-a-spent-allowance-one-attempt-goes-first
     checks: [time.pacing]
     client: *once
     routes:
       GET /things/t1:
         replies:
-          - { status: 429, headers: { Retry-After: "1" }, as: refusal }
+          - { status: 429, headers: { Retry-After: "1", RateLimit: '"api";r=0;t=1' }, as: refusal }
           - { json: { id: t1 }, delay_ms: 400, since: refusal, gap_ms: 1000 }
           - { json: { id: t1 }, gap_ms: 400 }
           - { times: 3, json: { id: t1 } }
@@ -54,29 +54,37 @@ cases:
       - *limited
       - { do: call, operation: things.get, params: { id: t1 }, repeat: 5, parallel: 5 }
 
-  - name: then-the-limit-grows-by-one-for-twenty-successes
+  - name: one-stray-rejection-lowers-no-limit
+    checks: [time.pacing]
+    client: *once
+    routes:
+      GET /things/t1:
+        replies: [{ status: 429, headers: { Retry-After: "0.2" } }, { times: 3, json: { id: t1 }, gate: all }]
+    steps:
+      - *limited
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: a }
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: b }
+      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: c }
+      - { do: arrived, route: GET /things/t1, count: 4 }
+      - { do: release, gate: all }
+      - { do: join, step: a }
+      - { do: join, step: b }
+      - { do: join, step: c }
+
+  - name: repeated-rejections-lower-the-limit
     checks: [time.pacing]
     client: *once
     routes:
       GET /things/t1:
         replies:
-          - { status: 429, headers: { Retry-After: "0.2" } }
-          - { times: 20, json: { id: t1 }, delay_ms: 30, max_in_flight: 1 }
-          - { times: 2, json: { id: t1 }, gate: both }
+          - { times: 2, status: 429, headers: { Retry-After: "0.2" } }
+          - { json: { id: t1 }, delay_ms: 800 }
+          - { json: { id: t1 }, gap_ms: 800 }
           - { json: { id: t1 } }
     steps:
       - *limited
-      - { do: call, operation: things.get, params: { id: t1 }, repeat: 20, parallel: 5 }
-      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: a }
-      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: b }
-      - { do: call, operation: things.get, params: { id: t1 }, background: true, as: c }
-      - { do: arrived, route: GET /things/t1, count: 23 }
-      - { do: sleep, ms: 300 }
-      - { do: count, route: GET /things/t1, is: 23 }
-      - { do: release, gate: both }
-      - { do: join, step: a }
-      - { do: join, step: b }
-      - { do: join, step: c }
+      - *limited
+      - { do: call, operation: things.get, params: { id: t1 }, repeat: 3, parallel: 3 }
 
   - name: queued-attempts-keep-their-order
     checks: [time.pacing]
@@ -114,6 +122,24 @@ cases:
     routes:
       GET /things/t1:
         replies: [{ json: { id: t1 }, headers: { RateLimit: '"api";r=0;t=1' } }, { json: { id: t1 }, gap_ms: 1000 }]
+    steps: [*get, *get]
+
+  - name: a-reset-in-unix-time-is-read-with-no-declaration
+    checks: [R69, time.pacing]
+    routes:
+      GET /things/t1:
+        replies:
+          # The date is 1,800,000,000 in Unix time.
+          - { json: { id: t1 }, headers: { Date: &date "Fri, 15 Jan 2027 08:00:00 GMT", RateLimit-Remaining: "0", RateLimit-Reset: "1800000001" } }
+          - { json: { id: t1 }, gap_ms: 1000, headers: { Date: *date, X-RateLimit-Remaining: "0", X-RateLimit-Reset: "1800000000800" } }
+          - { json: { id: t1 }, gap_ms: 800 }
+    steps: [*get, *get, *get]
+
+  - name: an-undeclared-reset-over-an-hour-away-is-ignored
+    checks: [time.pacing]
+    routes:
+      GET /things/t1:
+        replies: [{ json: { id: t1 }, headers: { RateLimit-Remaining: "0", RateLimit-Reset: "60000" } }, *thing]
     steps: [*get, *get]
 
   - name: declared-headers-pace-too

@@ -31,6 +31,13 @@ cases:
       GET /things/t1: { replies: [{ status: 503, headers: { Retry-After: "0.9" } }, { json: { id: t1 }, gap_ms: 900 }] }
     steps: [*get]
 
+  - name: milliseconds-are-read-too
+    checks: [time.retry-after]
+    client: *quick
+    routes:
+      GET /things/t1: { replies: [{ status: 429, headers: { retry-after-ms: "900" } }, { json: { id: t1 }, gap_ms: 900 }] }
+    steps: [*get]
+
   - name: it-is-not-shortened-to-the-backoff-cap
     checks: [R36, time.retry-after]
     client: { retry: { base_ms: 1, cap_ms: 10 } }

@@ -6,15 +6,26 @@ use std::time::Duration;
 const PROBE_INTERVAL: Duration = Duration::from_secs(60);
 /// A limit that nothing has confirmed for this long is forgotten.
 const MEMORY: Duration = Duration::from_secs(60);
-const SUCCESSES_PER_STEP: u32 = 20;
+/// After a hold, how long the first attempt has to be rejected before others follow it.
+const HEAD_START: Duration = Duration::from_millis(250);
+const SUCCESSES_PER_STEP: u64 = 20;
+/// A rejection that comes this many successes after the last one is not a repeat of it.
+const SUCCESSES_TO_FORGIVE: u64 = 100;
+/// A lowered limit doubles no more often than this.
+const SHORTEST_CALM: Duration = Duration::from_secs(1);
 
 /// Lets everything through until the server signals a limit.
+///
+/// Where the server gives no count, one rejection only holds attempts for its wait. Each that
+/// follows halves the limit, which grows again while there are none.
 #[derive(Debug, Default)]
 pub struct Pacer {
     in_flight: u64,
     limit: Option<u64>,
     hold: Option<Hold>,
-    successes: u32,
+    recovery: Option<Recovery>,
+    /// Since the last hold began.
+    successes: u64,
     issued: u64,
     /// The newest ticket whose reply set the limit.
     heard: u64,
@@ -23,10 +34,23 @@ pub struct Pacer {
     last_reply: Duration,
 }
 
+/// It stays after its time is up, until an attempt has succeeded.
 #[derive(Clone, Copy, Debug)]
 struct Hold {
     until: Duration,
     next_probe: Duration,
+    /// When others may follow the attempt that went first.
+    others_follow: Option<Duration>,
+}
+
+/// The time since the last hold.
+#[derive(Clone, Copy, Debug)]
+struct Recovery {
+    since: Duration,
+    doubled: Duration,
+    /// The limit doubles after this long without a rejection. It is the hold's own length, which
+    /// is the best guess at the server's window.
+    calm: Duration,
 }
 
 /// Stands for one attempt in flight.
@@ -68,7 +92,7 @@ impl Pacer {
     /// Asks on behalf of the first attempt in the queue.
     pub fn admit(&mut self, now: Duration) -> Admission {
         if self.is_idle(now) {
-            self.limit = None;
+            (self.limit, self.hold, self.recovery) = (None, None, None);
         }
         match &mut self.hold {
             Some(hold) if now < hold.until => {
@@ -80,7 +104,13 @@ impl Pacer {
             _ if self.limit.is_some_and(|limit| self.in_flight >= limit) => {
                 return Admission::WaitForRoom;
             }
-            _ => {}
+            Some(Hold { others_follow: Some(moment), .. }) if now < *moment => {
+                return Admission::WaitUntil(*moment);
+            }
+            Some(hold) => {
+                hold.others_follow.get_or_insert(now.saturating_add(HEAD_START));
+            }
+            None => {}
         }
         self.in_flight += 1;
         self.issued += 1;
@@ -89,41 +119,68 @@ impl Pacer {
 
     /// Ends an attempt. Without a reply, pass the default signal.
     pub fn finish(&mut self, Ticket(ticket): Ticket, signal: Signal, now: Duration) {
-        self.in_flight -= 1;
-        self.last_reply = now;
-        let current = ticket > self.before_hold;
-        if let Some(wait) = signal.hold {
-            return self.begin_hold(wait, now);
-        }
-        match signal.allowance {
-            _ if !current => {}
-            Some(Allowance { remaining: 0, reset: Some(reset) }) => self.begin_hold(reset, now),
-            allowance => {
+        match (signal.hold, signal.allowance) {
+            (Some(wait), Some(Allowance { remaining: 0, .. })) => self.run_out(wait, now),
+            (Some(wait), _) => self.reject(wait, now),
+            _ if ticket <= self.before_hold => {}
+            (None, Some(Allowance { remaining: 0, reset: Some(reset) })) => {
+                self.run_out(reset, now);
+            }
+            (None, allowance) => {
                 if signal.success {
-                    self.hold = None;
+                    self.succeed(now);
                 }
                 match allowance {
                     Some(allowance) => self.count(ticket, allowance.remaining.max(1)),
-                    None if signal.success => self.grow(),
+                    None if signal.success => self.grow(now),
                     None => {}
                 }
             }
         }
+        self.in_flight -= 1;
+        self.last_reply = now;
     }
 
     /// Whether it holds nothing worth keeping.
     pub fn is_idle(&self, now: Duration) -> bool {
         let quiet_since = self.last_reply.max(self.hold.map_or(Duration::ZERO, |hold| hold.until));
-        self.in_flight == 0 && (self.limit.is_none() || now.saturating_sub(quiet_since) >= MEMORY)
+        let knows_nothing = self.limit.is_none() && self.recovery.is_none();
+        self.in_flight == 0 && (knows_nothing || now.saturating_sub(quiet_since) >= MEMORY)
+    }
+
+    /// The server has counted, and nothing is left.
+    fn run_out(&mut self, wait: Duration, now: Duration) {
+        self.limit = Some(1);
+        self.begin_hold(wait, now);
+    }
+
+    fn reject(&mut self, wait: Duration, now: Duration) {
+        let is_recent = self.recovery.is_some_and(|last| now.saturating_sub(last.since) < MEMORY);
+        if is_recent && self.successes < SUCCESSES_TO_FORGIVE {
+            let in_use = self.in_flight.min(self.limit.unwrap_or(u64::MAX));
+            self.limit = Some((in_use / 2).max(1));
+        }
+        self.begin_hold(wait, now);
     }
 
     /// Begins or extends a hold.
     pub fn begin_hold(&mut self, wait: Duration, now: Duration) {
         let until = now.saturating_add(wait).max(self.hold.map_or(now, |hold| hold.until));
-        self.hold = Some(Hold { until, next_probe: now.saturating_add(PROBE_INTERVAL) });
-        self.limit = Some(1);
+        let next_probe = now.saturating_add(PROBE_INTERVAL);
+        self.hold = Some(Hold { until, next_probe, others_follow: None });
+        let calm = (until - now).clamp(SHORTEST_CALM, MEMORY);
+        self.recovery = Some(Recovery { since: until, doubled: until, calm });
         self.successes = 0;
         self.before_hold = self.issued;
+    }
+
+    fn succeed(&mut self, now: Duration) {
+        self.hold = None;
+        self.successes += 1;
+        // A probe may have ended the hold early.
+        if let Some(Recovery { since, doubled, .. }) = &mut self.recovery {
+            (*since, *doubled) = (now.min(*since), now.min(*doubled));
+        }
     }
 
     /// A reply that was overtaken may lower the limit, but not raise it.
@@ -135,11 +192,14 @@ impl Pacer {
         self.heard = self.heard.max(ticket);
     }
 
-    fn grow(&mut self) {
+    fn grow(&mut self, now: Duration) {
         let Some(limit) = &mut self.limit else { return };
-        self.successes += 1;
-        if self.successes == SUCCESSES_PER_STEP {
-            self.successes = 0;
+        if let Some(recovery) = &mut self.recovery
+            && now - recovery.doubled >= recovery.calm
+        {
+            recovery.doubled = now;
+            *limit = limit.saturating_mul(2);
+        } else if self.successes.is_multiple_of(SUCCESSES_PER_STEP) {
             *limit = limit.saturating_add(1);
         }
     }

@@ -1,5 +1,5 @@
-//! `RateLimit` and `RateLimit-Policy` in every form that the IETF draft has had, and the headers
-//! that a contract names.
+//! `RateLimit` and `RateLimit-Policy` in every form that the IETF draft has had, the customary
+//! `X-RateLimit-*`, and the headers that a contract names.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -14,9 +14,13 @@ use crate::contract::{Pacing, ResetUnit};
 
 static STATE: HeaderName = HeaderName::from_static("ratelimit");
 static POLICY: HeaderName = HeaderName::from_static("ratelimit-policy");
-static LIMIT: HeaderName = HeaderName::from_static("ratelimit-limit");
-static REMAINING: HeaderName = HeaderName::from_static("ratelimit-remaining");
-static RESET: HeaderName = HeaderName::from_static("ratelimit-reset");
+const DRAFT_6: [&str; 3] = ["ratelimit-limit", "ratelimit-remaining", "ratelimit-reset"];
+const CUSTOMARY: [&str; 3] = ["x-ratelimit-limit", "x-ratelimit-remaining", "x-ratelimit-reset"];
+
+/// As a delay this is 31 years, and as Unix time it is in 2001.
+const UNIX_TIME_FROM: Duration = Duration::from_secs(1_000_000_000);
+/// Where the unit of a reset is a guess, a longer wait more likely means a wrong guess.
+const LONGEST_GUESS: Duration = Duration::from_secs(3600);
 
 /// One allowance, as a reply reported it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -41,7 +45,8 @@ pub struct RateLimit {
 pub(crate) fn rate_limits(headers: &HeaderMap, pacing: &Pacing, now: Duration) -> Vec<RateLimit> {
     // One pass over the names costs less than looking for each form.
     let declares = pacing.limit.is_some() || pacing.remaining.is_some() || pacing.reset.is_some();
-    if !declares && !headers.keys().any(|name| name.as_str().starts_with("ratelimit")) {
+    let tells = |name: &HeaderName| name.as_str().trim_start_matches("x-").starts_with("ratelimit");
+    if !declares && !headers.keys().any(tells) {
         return Vec::new();
     }
     // A reply from a cache tells of an allowance as it was.
@@ -49,13 +54,24 @@ pub(crate) fn rate_limits(headers: &HeaderMap, pacing: &Pacing, now: Duration) -
         return Vec::new();
     }
     let mut limits: Vec<_> = members(headers, &STATE).filter_map(named).collect();
-    let unnamed = [dictionary(headers), separate(headers), declared(headers, pacing, now)];
-    for limit in unnamed {
+    limits.push(dictionary(headers));
+    limits.retain(|limit| *limit != RateLimit::default());
+    for limit in &mut limits {
+        limit.reset = limit.reset.map(|reset| unix_time(reset, headers, now).unwrap_or(reset));
+    }
+    let own = match declares {
+        true => declared(headers, pacing, now),
+        // Some servers report a limit of zero where there is none.
+        false => Some(separate(headers, CUSTOMARY, now))
+            .filter(|found| found.limit != Some(0))
+            .unwrap_or_default(),
+    };
+    for limit in [separate(headers, DRAFT_6, now), own] {
         if limit != RateLimit::default() && !limits.contains(&limit) {
             limits.push(limit);
         }
     }
-    for member in members(headers, &POLICY).chain(members(headers, &LIMIT).skip(1)) {
+    for member in members(headers, &POLICY).chain(members(headers, DRAFT_6[0]).skip(1)) {
         add_policy(member, &mut limits);
     }
     limits
@@ -88,28 +104,42 @@ fn dictionary(headers: &HeaderMap) -> RateLimit {
     limit
 }
 
-/// Up to draft 6: a header for each figure.
-fn separate(headers: &HeaderMap) -> RateLimit {
+/// A header for each figure. Servers disagree on the unit of the reset.
+fn separate(headers: &HeaderMap, [limit, remaining, reset]: [&str; 3], now: Duration) -> RateLimit {
+    let wait = || match first(headers, reset).and_then(|value| seconds(&value)) {
+        Some(number) => unix_time(number, headers, now).or(Some(number)),
+        None => date(text(headers.get(reset)?)?, headers, now),
+    };
+    let figure = |name| Some(seconds(&first(headers, name)?)?.as_secs());
     RateLimit {
-        limit: first(headers, &LIMIT).and_then(|value| count(&value)),
-        remaining: first(headers, &REMAINING).and_then(|value| count(&value)),
-        reset: first(headers, &RESET).and_then(|value| seconds(&value)),
+        limit: figure(limit),
+        remaining: figure(remaining),
+        reset: wait().filter(|wait| *wait <= LONGEST_GUESS),
         ..RateLimit::default()
     }
+}
+
+/// The time until a reset whose number, read as seconds, is too large to be a delay.
+fn unix_time(number: Duration, headers: &HeaderMap, now: Duration) -> Option<Duration> {
+    let moment = if number > UNIX_TIME_FROM * 1000 { number / 1000 } else { number };
+    (number > UNIX_TIME_FROM).then(|| until(moment, headers, now))
+}
+
+fn date(value: &str, headers: &HeaderMap, now: Duration) -> Option<Duration> {
+    Some(until(http_date(value, now).or_else(|| rfc3339(value))?, headers, now))
 }
 
 fn declared(headers: &HeaderMap, pacing: &Pacing, now: Duration) -> RateLimit {
     let figure = |name: &Option<String>| Some(seconds(&first(headers, name.as_ref()?)?)?.as_secs());
     let reset = || {
         let value = text(headers.get(pacing.reset.as_ref()?)?)?;
-        Some(match pacing.reset_unit {
+        let in_unit = match pacing.reset_unit {
             ResetUnit::Seconds => seconds(value)?,
             ResetUnit::Milliseconds => seconds(value)? / 1000,
             ResetUnit::EpochSeconds => until(seconds(value)?, headers, now),
-            ResetUnit::Date => {
-                until(http_date(value, now).or_else(|| rfc3339(value))?, headers, now)
-            }
-        })
+            ResetUnit::Date => return date(value, headers, now),
+        };
+        unix_time(seconds(value)?, headers, now).or(Some(in_unit))
     };
     let (limit, remaining) = (figure(&pacing.limit), figure(&pacing.remaining));
     RateLimit { limit, remaining, reset: reset(), ..RateLimit::default() }

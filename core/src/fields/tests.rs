@@ -113,6 +113,59 @@ fn a_declared_reset_is_read_in_its_unit() {
 }
 
 #[test]
+fn a_wait_in_milliseconds_is_read_and_shortens_no_other() {
+    for (lines, millis) in [
+        (&["retry-after-ms: 1500"][..], Some(1500)),
+        (&["retry-after-ms: 1500.5", "Retry-After: 1"], Some(1500)),
+        (&["retry-after-ms: 20", "Retry-After: 1"], Some(1000)),
+        (&["retry-after-ms: -5"], None),
+    ] {
+        assert_eq!(retry_after(&headers(lines), NOW).map(|wait| wait.as_millis()), millis);
+    }
+}
+
+/// 1,800,000,000 in Unix time.
+const DATE: &str = "Date: Fri, 15 Jan 2027 08:00:00 GMT";
+
+#[test]
+fn an_undeclared_reset_is_read_by_its_size_and_ignored_beyond_an_hour() {
+    for (value, reset) in [
+        ("5", secs(5)),
+        ("3600", secs(3600)),
+        ("3601", None),
+        ("1000000000", None),
+        ("1000000001", secs(0)),
+        ("1800000005", secs(5)),
+        ("1800003601", None),
+        ("1000000000000", None),
+        ("1000000000001", secs(0)),
+        ("1800000005000", secs(5)),
+        ("2027-01-15T08:00:05Z", secs(5)),
+        ("Fri, 15 Jan 2027 08:00:05 GMT", secs(5)),
+    ] {
+        for name in ["RateLimit", "X-RateLimit"] {
+            let lines = [format!("{name}-Remaining: 0"), format!("{name}-Reset: {value}")];
+            let expected = RateLimit { remaining: Some(0), reset, ..RateLimit::default() };
+            assert_eq!(limits(&[DATE, &lines[0], &lines[1]]), [expected], "{lines:?}");
+        }
+    }
+    assert_eq!(limits(&["X-RateLimit-Limit: 0", "X-RateLimit-Remaining: 0"]), []);
+}
+
+#[test]
+fn a_reset_in_a_known_unit_may_be_far_off_but_is_never_decades() {
+    for (value, reset) in [("86400", 86_400), ("1800000005", 5), ("1800086400000", 86_400)] {
+        for state in [format!("a;r=0;t={value}"), format!("remaining=0, reset={value}")] {
+            assert_eq!(limits(&[DATE, &format!("RateLimit: {state}")])[0].reset, secs(reset));
+        }
+        let pacing = Pacing { reset: Some("X-RateLimit-Reset".into()), ..Pacing::default() };
+        let reply = headers(&[DATE, &format!("X-RateLimit-Reset: {value}")]);
+        let found: Vec<_> = rate_limits(&reply, &pacing, NOW).iter().map(|l| l.reset).collect();
+        assert_eq!(found, [secs(reset)]);
+    }
+}
+
+#[test]
 fn timings_allow_quoted_commas_and_the_first_parameter_wins() {
     let reply = headers(&[r#"Server-Timing: db;dur=1.5;dur=9;x;desc="a, \"b\"", work;desc="400""#]);
     let (duration, description) = (Some(Duration::from_micros(1500)), Some("a, \"b\"".into()));

@@ -5,10 +5,12 @@
 
 use std::time::Duration;
 
-use http::HeaderMap;
 use http::header::{DATE, RETRY_AFTER};
+use http::{HeaderMap, HeaderName};
 
 use super::list::{count, text};
+
+static RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
 
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -17,7 +19,9 @@ const SECONDS_A_YEAR: u64 = 31_556_952;
 /// The wait that a reply asks for; the longest, if it asks more than once.
 pub(crate) fn retry_after(headers: &HeaderMap, now: Duration) -> Option<Duration> {
     let wait = |text| seconds(text).or_else(|| Some(until(http_date(text, now)?, headers, now)));
-    headers.get_all(RETRY_AFTER).into_iter().filter_map(text).filter_map(wait).max()
+    let all = |name: &HeaderName| headers.get_all(name).into_iter().filter_map(text);
+    let in_millis = all(&RETRY_AFTER_MS).filter_map(seconds).map(|wait| wait / 1000);
+    all(&RETRY_AFTER).filter_map(wait).chain(in_millis).max()
 }
 
 /// The time left until a moment, by the server's own clock where the reply gives it.

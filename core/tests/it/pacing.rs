@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
+use surefoot::platform::BoxFuture;
 use surefoot::testing::{Mock, Reply};
+use surefoot::transport::{HttpRequest, HttpResponse, Transport, TransportError};
 use surefoot::{Client, ClientBuilder, ErrorKind, Options, Outcome, RetryPolicy};
 use surefoot_sandbox::Quota;
 use tokio::sync::Notify;
@@ -51,6 +54,12 @@ async fn every_way_to_signal_a_limit_holds_the_next_call() {
     let named =
         json!({ "pacing": { "remaining": "X-RateLimit-Remaining", "reset": "X-RateLimit-Reset" } });
     let legacy = ok().header("X-RateLimit-Remaining", "0").header("X-RateLimit-Reset", "7");
+    // 1,800,000,000 in Unix time.
+    let dated = ok().header("Date", "Fri, 15 Jan 2027 08:00:00 GMT");
+    let spent = |prefix: &str, reset: &str| {
+        let reply = dated.clone().header(format!("{prefix}-Remaining"), "0");
+        reply.header(format!("{prefix}-Reset"), reset)
+    };
     let in_body = Reply::json(429, r#"{"wait":7}"#);
     for (first, settings, wait) in [
         (throttled("7"), json!({}), 7),
@@ -60,7 +69,12 @@ async fn every_way_to_signal_a_limit_holds_the_next_call() {
         (throttled("7").header("RateLimit", r#""api";r=0;t=30"#), json!({}), 7),
         (legacy.clone(), named, 7),
         (in_body, json!({ "errors": { "wait": "/wait" } }), 7),
-        (legacy, json!({}), 0),
+        (legacy, json!({}), 7),
+        (spent("RateLimit", "1800000007"), json!({}), 7),
+        (spent("X-RateLimit", "1800000007"), json!({}), 7),
+        (spent("X-RateLimit", "1800000007000"), json!({}), 7),
+        (spent("X-RateLimit", "7000"), json!({}), 0),
+        (Reply::json(429, "{}").header("retry-after-ms", "7000"), json!({}), 7),
         (ok().header("Retry-After", "7"), json!({}), 0),
         (ok().header("RateLimit", "nonsense;r=;t"), json!({}), 0),
     ] {
@@ -143,6 +157,104 @@ async fn no_more_are_in_flight_than_the_server_has_left() {
     assert!(calls.await.unwrap().iter().all(Result::is_ok));
 }
 
+/// A server in virtual time. It rejects at once, for a second and with no count, the requests
+/// that `rejects` picks by their number and moment. The others take `delay`.
+#[derive(Clone)]
+struct Limited {
+    start: Instant,
+    delay: Duration,
+    rejects: Arc<dyn Fn(usize, Duration) -> bool + Send + Sync>,
+    /// When each request came, and its status.
+    seen: Arc<Mutex<Vec<(Duration, u16)>>>,
+}
+
+impl Limited {
+    fn new(
+        delay_ms: u64,
+        rejects: impl Fn(usize, Duration) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let (delay, rejects) = (Duration::from_millis(delay_ms), Arc::new(rejects));
+        Self { start: Instant::now(), delay, rejects, seen: Arc::default() }
+    }
+
+    fn client(&self) -> Client {
+        let builder = Client::builder(contract(json!({}))).base_url("https://api.test");
+        builder.transport(self.clone()).build().unwrap()
+    }
+
+    fn moments_of(&self, status: u16) -> Vec<Duration> {
+        let seen = self.seen.lock().unwrap();
+        seen.iter().filter(|seen| seen.1 == status).map(|seen| seen.0).collect()
+    }
+}
+
+impl Transport for Limited {
+    fn send(&self, _: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
+        let (mut seen, now) = (self.seen.lock().unwrap(), self.start.elapsed());
+        let status = if (self.rejects)(seen.len(), now) { 429 } else { 200 };
+        seen.push((now, status));
+        Box::pin(async move {
+            let mut headers = http::HeaderMap::new();
+            if status == 429 {
+                headers.insert("retry-after", 1.into());
+            }
+            let delay = if status == 429 { Duration::from_millis(5) } else { self.delay };
+            tokio::time::sleep(delay).await;
+            Ok(HttpResponse { status, headers, body: Box::pin(stream::empty()) })
+        })
+    }
+}
+
+async fn failures_of_a_hundred(client: &Client) -> usize {
+    let calls = (0..100).map(|_| read(client).deadline(Duration::from_secs(10)).send());
+    join_all(calls).await.iter().filter(|result| result.is_err()).count()
+}
+
+fn once(client: &Client) -> surefoot::Request {
+    read(client).options(Options::new().retry(RetryPolicy::never()))
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_stray_429_costs_about_its_own_wait() {
+    for delay_ms in [10, 1000, 4000] {
+        let server = Limited::new(delay_ms, |number, _| number == 0);
+        let client = server.client();
+        once(&client).await.unwrap_err();
+        assert_eq!(failures_of_a_hundred(&client).await, 0);
+        let sent = server.moments_of(200);
+        assert_eq!(sent.len(), 100);
+        assert!(sent[0] >= Duration::from_secs(1) && sent[1] > sent[0], "one goes first");
+        assert!(sent[99] < Duration::from_millis(1300), "{:?}", sent[99]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_burst_of_rejections_lowers_the_limit_only_until_they_stop() {
+    let server = Limited::new(1000, |number, _| number < 50);
+    let client = server.client();
+    assert!(join_all((0..50).map(|_| once(&client).send())).await.iter().all(Result::is_err));
+    assert_eq!(failures_of_a_hundred(&client).await, 0);
+    let sent = server.moments_of(200);
+    assert!(sent[1] >= Duration::from_secs(2), "the second waited for the first one's reply");
+}
+
+#[tokio::test(start_paused = true)]
+async fn callers_stay_near_a_quota_that_gives_no_count() {
+    let window = Mutex::new((0, 0));
+    let server = Limited::new(5, move |_, now| {
+        let (second, used) = &mut *window.lock().unwrap();
+        *used = if *second == now.as_secs() { *used + 1 } else { 1 };
+        *second = now.as_secs();
+        *used > 50
+    });
+    let client = server.client();
+    let calls = stream::iter(0..1000).map(|_| read(&client).send()).buffer_unordered(16);
+    assert!(calls.all(async |result| result.is_ok()).await);
+    let (rejected, took) = (server.moments_of(429).len(), server.start.elapsed());
+    println!("{rejected} rejected in {took:?}");
+    assert!((19..80).contains(&rejected) && took < Duration::from_secs(30));
+}
+
 #[derive(Debug)]
 struct Run {
     failed: usize,
@@ -180,7 +292,7 @@ async fn callers_stay_under_the_sandboxs_quota() {
 #[tokio::test]
 #[ignore = "slow: a thousand calls at fifty a second"]
 async fn sixty_four_callers_finish_a_thousand_calls_only_with_pacing() {
-    let keeps_within = |run: &Run| run.failed == 0 && run.rejected * 10 < run.requests;
+    let keeps_within = |run: &Run| run.failed == 0 && run.rejected * 20 < run.requests;
     assert!(keeps_within(&under_quota(true, 64, 1000, 50).await));
     assert!(!keeps_within(&under_quota(false, 64, 1000, 50).await));
 }
