@@ -63,6 +63,13 @@ cases:
     steps:
       - { do: iterate, operation: changes.subscribe, expect: { items: [{ id: t1 }] } }
 
+  - name: a-huge-retry-field-is-cut-to-the-idle-timeout
+    checks: [stream.resume]
+    routes:
+      GET /events: { replies: [{ chunks: ["retry: 99999999999\n\n", *one] }, { chunks: [*done], gap_ms: 2000 }] }
+    steps:
+      - { do: iterate, operation: changes.subscribe, options: { idle_timeout_ms: 2000 }, expect: { items: [{ id: t1 }] } }
+
   - name: a-refused-resumption-is-an-error
     checks: [R4, stream.resume]
     routes:

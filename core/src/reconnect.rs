@@ -51,8 +51,8 @@ impl Reconnection {
         self.streak = Streak::default();
     }
 
-    /// Sets the time of the next connection, no sooner than the server `asked`. `cut` is what
-    /// broke the last one, unless it closed in good order.
+    /// Sets the time of the next connection, no sooner than the server `asked`, up to the idle
+    /// timeout. `cut` is what broke the last one, unless it closed in good order.
     pub fn plan(
         &mut self,
         request: &Request,
@@ -67,7 +67,8 @@ impl Reconnection {
         }
         let backoff =
             self.streak.extend(cut.is_some(), &client.options.retry_policy(), client.chance());
-        let wait = backoff?.max(asked.unwrap_or_default());
+        // The application has said how long a silence it will bear.
+        let wait = backoff?.max(asked.unwrap_or_default().min(client.options.idle_limit()));
         self.due = client.now().saturating_add(wait);
         let Some(cut) = cut else { return Ok(()) };
 

@@ -12,13 +12,26 @@ use crate::{Direction, Progress};
 
 const PIECE: usize = 64 << 10;
 
-/// When the transport last took a piece of the body.
+/// What a transport takes may wait unseen in buffers, which Linux grows to this size.
+const BUFFERED: usize = 4 << 20;
+/// The slowest that those buffers are assumed to drain, in bytes for each idle timeout.
+const DRAINED_PER_TIMEOUT: usize = 512 << 10;
+
+/// The last moment at which the bytes that the transport has taken may still be moving.
 #[derive(Clone)]
 pub(super) struct Activity(Arc<Mutex<Duration>>);
 
 impl Activity {
     pub(super) fn latest(&self) -> Duration {
         *lock(&self.0)
+    }
+
+    fn note_taken(&self, bytes: usize, now: Duration, idle_timeout: Duration) {
+        let time_for =
+            |bytes: usize| (idle_timeout / DRAINED_PER_TIMEOUT as u32).saturating_mul(bytes as u32);
+        let mut latest = lock(&self.0);
+        let drained = now.max(*latest).saturating_add(time_for(bytes));
+        *latest = drained.min(now.saturating_add(time_for(BUFFERED)));
     }
 }
 
@@ -29,7 +42,8 @@ impl Call {
             return (HttpBody::Bytes(bytes.clone()), None);
         }
         let activity = Activity(Arc::new(Mutex::new(self.client.now())));
-        let (clock, latest) = (self.client.shared.clock.clone(), activity.0.clone());
+        let (clock, noted) = (self.client.shared.clock.clone(), activity.clone());
+        let idle_timeout = self.client.options.idle_limit();
         let on_progress = self.client.options.on_progress.clone();
         let mut progress =
             Progress { direction: Direction::Upload, bytes: 0, total: payload.len() };
@@ -39,8 +53,9 @@ impl Call {
             stream::iter(starts.map(move |at| Ok(bytes.slice(at..bytes.len().min(at + PIECE)))))
         });
         let followed = small_pieces.try_flatten().inspect(move |piece| {
-            *lock(&latest) = clock.now();
-            progress.bytes += piece.as_ref().map_or(0, |piece| piece.len() as u64);
+            let bytes = piece.as_ref().map_or(0, |piece| piece.len());
+            noted.note_taken(bytes, clock.now(), idle_timeout);
+            progress.bytes += bytes as u64;
             if let Some(on_progress) = &on_progress {
                 on_progress(&progress);
             }

@@ -36,3 +36,4 @@ mod stored;
 mod streams;
 mod support;
 mod test_mode;
+mod uploads;

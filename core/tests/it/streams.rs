@@ -181,3 +181,21 @@ async fn a_deadline_covers_every_connection() {
     let (data, error) = drain(&mut request.stream().await.unwrap()).await;
     assert_eq!((data.len(), error.unwrap().kind, server.seen().len()), (1, ErrorKind::Timeout, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_servers_retry_is_waited_for_up_to_the_idle_timeout() {
+    use surefoot::testing::{Mock, Reply};
+    for (retry, wait) in [("1500", 1500), ("99999999999", 2000), (&"9".repeat(30), 2000)] {
+        let (mock, start) = (Mock::new(), tokio::time::Instant::now());
+        let first = Reply::new(200, format!("retry: {retry}\nid: 1\ndata: a\n\n"));
+        mock.on("GET", "/events", [first, Reply::new(200, "id: 2\ndata: b\n\n")]);
+        let client = surefoot::Client::builder(surefoot::contract::Contract::plain()).mock(&mock);
+        let client = client.options(Options::new().idle_timeout(Duration::from_secs(2)));
+        let mut stream = client.build().unwrap().call(subscribe()).stream().await.unwrap();
+        stream.next().await.unwrap();
+        let next = tokio::time::timeout(Duration::from_secs(3600), stream.next()).await;
+        assert_eq!(next.expect("it hangs").unwrap().unwrap().data, "b");
+        assert_eq!(start.elapsed().as_millis(), wait);
+        assert_eq!(mock.requests()[1].headers["last-event-id"], "1");
+    }
+}
