@@ -42,28 +42,45 @@ pub struct Call {
 }
 
 impl Call {
+    /// A mistake in a write's records fails it only once it is made. Its caller's key may be in
+    /// them, or in the body that comes next, and then the outcome is the core's to decide.
     pub(crate) fn new(mut request: Request, arguments: &str, options: &str) -> Result<Self, Error> {
-        let arguments: BTreeMap<String, Box<RawValue>> = record::read(arguments, "arguments")?;
+        let mut mistake = None;
+        let arguments: BTreeMap<String, Box<RawValue>> = record::read(arguments, "arguments")
+            .unwrap_or_else(|error| {
+                mistake = Some(error);
+                BTreeMap::new()
+            });
         for (name, value) in arguments {
             request = request.param_json(name, None, Box::<str>::from(value));
         }
-        if options.is_empty() {
-            return Ok(Self { request, cursor: None });
-        }
 
-        let mut options: Record = record::read(options, "options")?;
-        for (name, value) in options.query.take().into_iter().flatten() {
-            request = request.param_json(name, Some(Location::Query), Box::<str>::from(value));
+        let mut cursor = None;
+        if !options.is_empty() {
+            let mut options = record::read(options, "options").unwrap_or_else(|error| {
+                mistake.get_or_insert(error);
+                Record::salvage(options)
+            });
+            for (name, value) in options.query.take().into_iter().flatten() {
+                request = request.param_json(name, Some(Location::Query), Box::<str>::from(value));
+            }
+            for (name, value) in options.headers.take().into_iter().flatten() {
+                request = request.header(name, &value);
+            }
+            match options.cursor.as_deref().map(Cursor::import).transpose() {
+                Ok(imported) => cursor = imported,
+                Err(error) => mistake = mistake.or(Some(error)),
+            }
+            request = request
+                .given(options.idempotency_key.take(), Request::idempotency_key)
+                .given(options.retry_class, Request::retry_class)
+                .options(options.shared());
         }
-        for (name, value) in options.headers.take().into_iter().flatten() {
-            request = request.header(name, &value);
+        match mistake {
+            Some(error) if !request.operation().kind.writes() => Err(error),
+            Some(error) => Ok(Self { request: request.refuse(error.message.as_str()), cursor }),
+            None => Ok(Self { request, cursor }),
         }
-        let cursor = options.cursor.as_deref().map(Cursor::import).transpose()?;
-        let request = request
-            .given(options.idempotency_key.take(), Request::idempotency_key)
-            .given(options.retry_class, Request::retry_class)
-            .options(options.shared());
-        Ok(Self { request, cursor })
     }
 
     #[must_use]

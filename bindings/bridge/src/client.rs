@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use surefoot::{BatchItem, BatchResults, Credential, Error, Intent, Options, Region};
+use surefoot::{BatchItem, BatchResults, Credential, Error, Intent, Options, Outcome, Region};
 
 use crate::options::Record;
 use crate::{Call, Descriptor, Pending, Reply, record};
@@ -75,6 +75,12 @@ impl Client {
     pub fn dismiss(&self, intent_id: String) -> Pending<bool> {
         let client = self.0.clone();
         Box::pin(async move { client.dismiss(&intent_id).await })
+    }
+
+    /// The reply that accepted a write which then failed, as when its body was cut off.
+    pub fn accepting_reply(&self, error: &Error) -> Option<Reply> {
+        let meta = error.meta.as_ref().filter(|_| error.outcome == Outcome::Applied)?;
+        Some(Reply::bodiless(&self.0, meta))
     }
 
     pub fn forget_settled(&self, age: Duration) -> Pending<usize> {

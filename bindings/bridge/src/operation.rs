@@ -1,11 +1,9 @@
 //! The handle of a long-running operation.
 
-use std::time::Duration;
-
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use surefoot::{Error, OperationHandle, OperationStatus};
+use surefoot::{Error, ErrorKind, OperationHandle, OperationStatus};
 
 use crate::options::Millis;
 use crate::{Item, Pending, Reply, Sequence, record};
@@ -56,6 +54,11 @@ impl Operation {
         poll_interval_ms: Option<f64>,
         streaming: bool,
     ) -> Result<Sequence, Error> {
+        // The operation has begun, whatever is wrong with the waiting.
+        let time = |millis: Option<f64>| match millis.map(Millis::try_from).transpose() {
+            Ok(time) => Ok(time.map(|Millis(time)| time)),
+            Err(why) => Err(self.reply.response().error(ErrorKind::InvalidInput, why)),
+        };
         let mut handle = self.handle.clone();
         if let Some(interval) = time(poll_interval_ms)? {
             handle = handle.with_poll_interval(interval);
@@ -70,11 +73,6 @@ impl Operation {
     pub fn result(&self) -> Result<Item, Error> {
         self.handle.failure().map_or_else(|| Ok(self.status()), Err)
     }
-}
-
-fn time(millis: Option<f64>) -> Result<Option<Duration>, Error> {
-    let time = millis.map(Millis::try_from).transpose().map_err(record::invalid)?;
-    Ok(time.map(|Millis(time)| time))
 }
 
 pub(crate) fn item(status: &OperationStatus, reply: &Reply) -> Item {

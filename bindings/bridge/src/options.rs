@@ -62,6 +62,28 @@ struct Retry {
 }
 
 impl Record {
+    /// Of a record that is unusable, what says which write it was for.
+    pub(crate) fn salvage(json: &str) -> Self {
+        type Members<'a> = BTreeMap<String, &'a RawValue>;
+        // A number cannot be a key, but whoever gave one meant it as one.
+        let text = |raw: &RawValue| {
+            let is_number = raw.get().starts_with(|first: char| first.is_ascii_digit());
+            serde_json::from_str(raw.get()).ok().or_else(|| is_number.then(|| raw.to_string()))
+        };
+        let members: Members<'_> = serde_json::from_str(json).unwrap_or_default();
+        let member = |name: &str| members.get(name).copied();
+        let headers = member("headers").and_then(|raw| serde_json::from_str(raw.get()).ok());
+        Self {
+            idempotency_key: member("idempotency_key").and_then(text),
+            tenant: member("tenant").and_then(text),
+            retry_class: member("retry_class").and_then(|raw| serde_json::from_str(raw.get()).ok()),
+            headers: headers.map(|headers: Members<'_>| {
+                headers.into_iter().filter_map(|(name, raw)| Some((name, text(raw)?))).collect()
+            }),
+            ..Self::default()
+        }
+    }
+
     /// The options of a client or a copy.
     pub(crate) fn for_client(self) -> Result<Options, Error> {
         let per_call = [

@@ -99,6 +99,14 @@ impl Sequence {
         self.0.reply.clone()
     }
 
+    /// An error of the host's own. A write that the sequence answers was still applied.
+    pub fn error(&self, kind: ErrorKind, message: &str) -> Error {
+        match &self.0.reply {
+            Some(reply) => reply.response().error(kind, message),
+            None => Error::unsent(kind, message),
+        }
+    }
+
     /// Writes a download to a file, which appears only when it is whole. Returns its length.
     #[cfg(feature = "native")]
     pub fn save(&self, path: String) -> Pending<u64> {
@@ -114,15 +122,16 @@ impl Sequence {
         &self,
         how: impl FnOnce(Download) -> Pending<T> + MaybeSend + 'static,
     ) -> Pending<T> {
-        let shared = self.0.clone();
+        let (sequence, shared) = (self.clone(), self.0.clone());
         Box::pin(async move {
             let source = shared.source.lock().await.take_if(|s| matches!(s, Source::Download(..)));
             let Some(Source::Download(_, download)) = source else {
-                return Err(record::invalid("only an open download can be read whole or saved"));
+                let message = "only an open download can be read whole or saved";
+                return Err(sequence.error(ErrorKind::InvalidInput, message));
             };
             match select(pin!(shared.closed.cancelled()), how(download)).await {
                 Either::Left(_) => {
-                    Err(Error::unsent(ErrorKind::Cancelled, "the download was closed"))
+                    Err(sequence.error(ErrorKind::Cancelled, "the download was closed"))
                 }
                 Either::Right((result, _)) => result,
             }
