@@ -5,6 +5,9 @@
 //! returned `Pending` during a poll of the request, the request is unsent, and stays so until its
 //! next poll. A connection that loses the race with the pool is finished by another task, whose
 //! polls are never inside a request's.
+//!
+//! hyper-util also moves a request to another connection by itself, but only one that hyper gave
+//! back unwritten, so the request is still unsent then.
 
 use std::cell::Cell;
 use std::future::poll_fn;

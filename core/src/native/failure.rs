@@ -5,6 +5,7 @@ use std::io;
 
 use rustls::AlertDescription;
 
+use super::handover::Handover;
 use crate::transport::{TransportError, TransportErrorKind};
 
 /// How a server turns down a client's certificate, or the lack of one.
@@ -19,11 +20,12 @@ const CERTIFICATE_ALERTS: [AlertDescription; 7] = [
 ];
 
 /// Classifies a failure that came before the reply's headers.
-pub(super) fn before_reply(error: reqwest::Error) -> TransportError {
+pub(super) fn before_reply(error: reqwest::Error, handover: &Handover) -> TransportError {
     let connecting = error.is_connect();
+    let left_out = handover.is_complete() && causes(&error).any(is_graceful_goaway);
     let kind = if causes(&error).any(|cause| refuses_certificate(cause, connecting)) {
         TransportErrorKind::Certificate
-    } else if connecting || error.is_builder() || causes(&error).any(declines_stream) {
+    } else if connecting || error.is_builder() || left_out {
         TransportErrorKind::NotSent
     } else {
         TransportErrorKind::Broken
@@ -67,12 +69,13 @@ fn refuses_certificate(cause: &(dyn Error + 'static), connecting: bool) -> bool 
     CERTIFICATE_ALERTS.into_iter().any(|alert| text == AlertReceived(alert).to_string())
 }
 
-/// The two ways in which an HTTP/2 server promises that it did not process a request (RFC 9113,
-/// section 8.7). h2 gives a remote `GOAWAY` only to streams above its last stream id.
-fn declines_stream(cause: &(dyn Error + 'static)) -> bool {
-    cause.downcast_ref::<h2::Error>().is_some_and(|error| match error.reason() {
-        Some(h2::Reason::REFUSED_STREAM) => error.is_remote() && error.is_reset(),
-        Some(h2::Reason::NO_ERROR) => error.is_remote() && error.is_go_away(),
-        _ => false,
+/// As a stream's own error, this proves that the server did not take the stream: h2 gives it only
+/// to those above the GOAWAY's last stream id.
+///
+/// RFC 9113 promises the same of `REFUSED_STREAM`, but HAProxy sends that when its upstream closes
+/// a reused connection, even after running the request.
+fn is_graceful_goaway(cause: &(dyn Error + 'static)) -> bool {
+    cause.downcast_ref::<h2::Error>().is_some_and(|error| {
+        error.is_remote() && error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR)
     })
 }

@@ -5,6 +5,7 @@ mod connecting;
 mod connection;
 mod descriptors;
 mod failure;
+mod handover;
 mod pool;
 mod settings;
 mod tls;

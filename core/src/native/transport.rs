@@ -11,6 +11,7 @@ use http::{HeaderMap, HeaderName, Method, Version};
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Body, Client, ClientBuilder, Request, Response, Url};
 
+use super::handover::Handover;
 use super::pool::{Lease, Need, Pool};
 use super::{NetworkSettings, Proxy, connecting, failure, tls};
 use crate::Invalid;
@@ -116,6 +117,7 @@ impl Network {
         let mut outgoing = Request::new(request.method, url);
         *outgoing.headers_mut() = request.headers;
         let unreadable = attach(&mut outgoing, request.body);
+        let handover = Handover::watch(&mut outgoing);
 
         let sending = connecting::watch(client.execute(outgoing), &request.connecting);
         match lease.connection.drive(sending, || lease.connected()).await {
@@ -131,7 +133,7 @@ impl Network {
             }
             Err(error) => Err(match unreadable.as_deref().and_then(OnceLock::get) {
                 Some(message) => TransportError::new(TransportErrorKind::Source, message),
-                None => failure::before_reply(error),
+                None => failure::before_reply(error, &handover),
             }),
         }
     }

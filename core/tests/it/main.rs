@@ -36,4 +36,5 @@ mod stored;
 mod streams;
 mod support;
 mod test_mode;
+mod unsent;
 mod uploads;

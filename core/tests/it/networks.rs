@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -137,33 +136,6 @@ async fn a_write_that_runs_out_of_time_in_the_handshake_was_not_applied() {
 
     let error = pay(&plain(&server.url)).deadline(soon * 4).await.unwrap_err();
     assert_eq!((error.kind, error.outcome), (ErrorKind::Timeout, Outcome::NotApplied));
-}
-
-#[tokio::test]
-async fn only_a_refused_http2_stream_proves_that_a_write_was_not_applied() {
-    let authority = Authority::new("ours");
-    for (reason, outcome, attempts) in [
-        (h2::Reason::REFUSED_STREAM, Outcome::NotApplied, 5),
-        (h2::Reason::INTERNAL_ERROR, Outcome::Unknown, 1),
-    ] {
-        let (tls, streams) =
-            (acceptor(&authority.issue(HOST, 2999), None), Arc::new(AtomicUsize::new(0)));
-        let count = streams.clone();
-        let server = listen("https", move |socket| {
-            let (handshake, count) = (tls.accept(socket), count.clone());
-            async move {
-                let mut connection = h2::server::handshake(handshake.await.unwrap()).await.unwrap();
-                while let Some(Ok((_, mut respond))) = connection.accept().await {
-                    count.fetch_add(1, Ordering::SeqCst);
-                    respond.send_reset(reason);
-                }
-            }
-        })
-        .await;
-        let error = pay(&client(&server.url, trusting(&authority))).await.unwrap_err();
-        assert_eq!((error.outcome, error.attempts), (outcome, attempts), "{error}");
-        assert_eq!(streams.load(Ordering::SeqCst), attempts as usize, "nothing below retries");
-    }
 }
 
 #[tokio::test]
