@@ -58,6 +58,44 @@ pub fn apt(words: &str) -> Result<String> {
     apt.env("DEBIAN_FRONTEND", "noninteractive").read()
 }
 
+/// A cached program from the Debian package of the same name. The package and the libraries that
+/// this system lacks are only unpacked, so that no service starts and root is not needed.
+fn debian(name: &str) -> Result<PathBuf> {
+    let folder = cached(name, &[name], |folder| {
+        let scratch = tempfile::tempdir()?;
+        let (lists, archives) = (scratch.path().join("lists"), scratch.path().join("archives"));
+        for place in [&lists, &archives] {
+            fs::create_dir_all(place.join("partial"))?;
+        }
+        let download = "install --download-only --reinstall --yes --no-install-recommends";
+        for words in ["update", &format!("{download} {name}")] {
+            command("apt-get")
+                .args(["-qq", "-oDebug::NoLocking=true"])
+                .arg(format!("-oDir::State::Lists={}", lists.display()))
+                .arg(format!("-oDir::Cache={}", scratch.path().display()))
+                .args(words.split_whitespace())
+                .run()?;
+        }
+        for entry in fs::read_dir(archives)? {
+            let package = entry?.path();
+            if package.extension().is_some_and(|extension| extension == "deb") {
+                command("dpkg-deb").arg("--extract").arg(package).arg(folder).run()?;
+            }
+        }
+        fs::write(folder.join(name), LAUNCHER)?;
+        command("chmod").arg("+x").arg(folder.join(name)).run()
+    })?;
+    Ok(folder.join(name))
+}
+
+/// Runs the unpacked program of its own name, with the libraries that were unpacked beside it.
+const LAUNCHER: &str = r#"#!/bin/sh
+for folder in "${0%/*}"/lib/*-linux-* "${0%/*}"/usr/lib/*-linux-*; do
+    export LD_LIBRARY_PATH="$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+done
+exec "${0%/*}/usr/sbin/${0##*/}" "$@"
+"#;
+
 /// A cached `node_modules` folder with `packages`.
 pub fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
     let prefix = cached(name, packages, |prefix| {
@@ -123,6 +161,16 @@ impl Wasm {
         cargo.env("CARGO_TARGET_DIR", target_dir().join("wasm"));
         cargo
     }
+}
+
+/// The proxy that the default tests run, as the environment variable that names it.
+pub fn haproxy() -> Result<(&'static str, PathBuf)> {
+    program("SUREFOOT_HAPROXY", Some("haproxy"), || debian("haproxy"))
+}
+
+/// The proxy that only slow tests run.
+pub fn nginx() -> Result<(&'static str, PathBuf)> {
+    program("SUREFOOT_NGINX", Some("nginx"), || debian("nginx"))
 }
 
 /// Other people's programs that slow tests run, as the environment variables that name them.

@@ -3,7 +3,10 @@
 use super::conformance::{Driver, Host};
 use crate::shell::{Run, cargo, command, target_dir};
 use crate::steps::Steps;
-use crate::{dist, toolchains};
+use crate::{dist, toolchains, wasm};
+
+/// `core/tests/proxies` is built only there.
+const TESTS_PROXIES: bool = cfg!(target_os = "linux");
 
 pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     steps.run("rustfmt", || cargo("fmt --all --check").run());
@@ -11,8 +14,9 @@ pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
     // once for all of them, and the slow tests are already compiled.
     steps.run("clippy", || cargo("clippy --all-targets -- -D warnings").run());
     let built = steps.run("Rust build", || cargo("test --no-run").run());
+    let haproxy = TESTS_PROXIES.then(|| steps.run("HAProxy", toolchains::haproxy)).flatten();
     if built.is_some() {
-        steps.run("Rust tests", || cargo("test --no-fail-fast").run());
+        steps.run("Rust tests", || cargo("test --no-fail-fast").envs(haproxy.clone()).run());
         drivers.push((Host::Rust, command(target_dir().join("debug/sdk-driver"))));
     }
 
@@ -23,9 +27,14 @@ pub fn run(steps: &mut Steps, slow: bool, drivers: &mut Vec<Driver>) {
 
     if slow
         && built.is_some()
-        && let Some(programs) = steps.run("programs for slow tests", toolchains::third_party)
+        && let Some(mut programs) = steps.run("programs for slow tests", toolchains::third_party)
     {
         steps.run("the surefoot binary", || dist::cli(&dist::folder()?));
+        if TESTS_PROXIES {
+            programs.extend(haproxy);
+            programs.extend(steps.run("nginx", toolchains::nginx));
+            steps.run("npm package", wasm::prepare);
+        }
         // One at a time, since some measure memory and others compile in one shared folder.
         let tests = "test --tests --no-fail-fast -- --ignored --test-threads 1 --nocapture";
         steps.run("slow Rust tests", || cargo(tests).envs(programs).run());

@@ -12,10 +12,11 @@ use crate::steps::Steps;
 use crate::toolchains::{self, Wasm};
 use crate::wasm::{self, MODULE, PACKAGE};
 
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     PACKAGE,
     "benches/typescript",
     "conformance/drivers/typescript",
+    "core/tests/proxies",
     "examples/browser",
     "examples/typescript",
 ];
