@@ -26,7 +26,7 @@ pub use contract::{Contract, Discovery, Pacing, PacingScope, Profile, ResetUnit}
 pub use contract::{StateTokens, TestMode};
 pub use envelope::EnvelopeField;
 pub use errors::{CodeRole, ErrorCode, ErrorShape, Fault};
-pub use format::{FORMAT_VERSION, FormatError};
+pub use format::{FORMAT_VERSION, FormatError, check_format};
 pub use idempotency::{Conflict, Idempotency, KeyPlacement, KeyScope};
 pub use long_running::{Follow, Lifecycle, LongRunning, OperationState};
 pub use operation::{Kind, Operation, RetryClass};

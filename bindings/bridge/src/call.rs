@@ -1,11 +1,10 @@
 //! One call, and the ways to make it.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use surefoot::contract::{self, FormatError, Location};
+use surefoot::contract::{self, Location};
 use surefoot::{Body, Cursor, Error, Options, Request, SavedOperation};
 
 use crate::options::{Given, Record};
@@ -26,12 +25,7 @@ impl Descriptor {
 
 /// Refuses an SDK of another descriptor format, saying which side to upgrade.
 pub fn check_format(format: u32) -> Result<(), Error> {
-    let mismatch = match format.cmp(&contract::FORMAT_VERSION) {
-        Ordering::Equal => return Ok(()),
-        Ordering::Greater => FormatError::Newer(format),
-        Ordering::Less => FormatError::Older(format),
-    };
-    Err(invalid(mismatch.to_string()))
+    contract::check_format(format).map_err(|mismatch| invalid(mismatch.to_string()))
 }
 
 /// A call that has not been made yet. Dropping any of its futures cancels it.

@@ -114,12 +114,12 @@ def test_two_bundled_sdks_work_in_one_process(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("number", "remedy"), [(2, "upgrade the runtime"), (0, "generate the SDK")]
+    ("number", "remedy"), [(3, "upgrade the runtime"), (0, "generate the SDK")]
 )
 def test_another_descriptor_format_fails_at_import(tmp_path, number, remedy):
     generate(DOCUMENT, tmp_path, "--package", "acme")
     api = tmp_path / "src/acme/_api.py"
-    api.write_text(api.read_text().replace("check_format(1)", f"check_format({number})"))
+    api.write_text(api.read_text().replace("check_format(2)", f"check_format({number})"))
     program = "try:\n import acme\nexcept ImportError as error:\n print(error)"
     assert remedy in python(program, env=importing(tmp_path / "src"))
 

@@ -3,8 +3,9 @@
 import { initSync } from "../generated/core.js";
 import { platform } from "./platform.js";
 
-/** The descriptor format that the core reads. */
-const FORMAT = 1;
+/** The oldest and the newest descriptor format that the core reads. */
+const OLDEST_FORMAT = 1;
+const FORMAT = 2;
 
 let started = false;
 
@@ -28,7 +29,7 @@ export function start(): void {
 
 /** Called by a generated SDK as it loads. */
 export function requireFormat(format: number): void {
-  if (format === FORMAT) return;
+  if (format >= OLDEST_FORMAT && format <= FORMAT) return;
   const remedy = format > FORMAT ? "upgrade the runtime" : "generate the SDK again";
   throw new Error(
     `the SDK uses descriptor format ${format} and this runtime reads format ${FORMAT}; ${remedy}`,

@@ -190,8 +190,9 @@ test("a client is collected even if its callbacks refer to it, but not while it 
 });
 
 test("an SDK of another descriptor format is told which side to upgrade, as the core tells it", () => {
+  for (const format of [1, 2]) surefoot.requireFormat(format);
   for (const [format, remedy] of [
-    [2, /upgrade the runtime/],
+    [3, /upgrade the runtime/],
     [0, /generate the SDK again/],
   ]) {
     const descriptor = JSON.stringify({ format });

@@ -71,7 +71,7 @@ mod sdk {
         credential_variable: None,
         base_url_variable: None,
         api: r#"{
-            "format": 1,
+            "format": 2,
             "contract": {
                 "profile": "standard",
                 "idempotency": {

@@ -139,6 +139,8 @@ impl<'a, 'd> Builder<'a, 'd> {
         descriptor.deadline = found.settings.deadline;
         descriptor.deprecated = found.node.flag("deprecated");
         descriptor.download = answer.reply == Reply::Download;
+        descriptor.returns_nothing = answer.reply == Reply::Empty;
+        descriptor.results = replies.results.clone();
         descriptor.accept = answer.accept;
         descriptor.stream = answer.stream;
         descriptor.sensitive = self.sensitive(found, &arguments);

@@ -17,6 +17,8 @@ pub(super) struct Replies<'d> {
     pub media: Vec<Media<'d>>,
     /// A success declares a `Link` header.
     pub has_link: bool,
+    /// Which of 302, 303 and 304 end a call well, perhaps with no value.
+    pub results: Vec<u16>,
     /// It has no success, and redirects.
     only_redirects: bool,
     /// The type of every JSON success together.
@@ -38,12 +40,21 @@ impl<'d> Builder<'_, 'd> {
         // With nothing else, `default` is what success looks like.
         let only_default =
             !declared.iter().any(|(status, _)| *status < Status::Exact(400) || is_success(status));
+        let has_success = declared.iter().any(|(status, _)| is_success(status));
+        // A read follows its redirects. Beside a 2xx, a 302 may well lead to a sign-in page.
+        let result = |(status, _): &(Status, _)| match *status {
+            Status::Exact(304) => Some(304),
+            Status::Exact(303) if found.writes() => Some(303),
+            Status::Exact(302) if found.writes() && !has_success => Some(302),
+            _ => None,
+        };
         let mut replies = Replies {
             successes: Vec::new(),
             errors: Vec::new(),
             media: Vec::new(),
             has_link: false,
-            only_redirects: !declared.iter().any(|(status, _)| is_success(status))
+            results: declared.iter().filter_map(result).collect(),
+            only_redirects: !has_success
                 && declared.iter().any(|(s, _)| matches!(s, Status::Exact(302 | 303 | 307))),
             json: None,
         };
@@ -193,7 +204,8 @@ impl<'d> Builder<'_, 'd> {
             found.settings.download != Some(false)
                 && !(self.document.is_swagger() && replies.json.is_some())
         });
-        let optional = replies.successes.iter().any(|success| success.ty.is_none());
+        let optional = replies.successes.iter().any(|success| success.ty.is_none())
+            || (found.writes() && !replies.results.is_empty());
         match (&replies.json, file, first(&[Format::Text, Format::Form])) {
             _ if found.settings.download == Some(true) => {
                 vec![answer(
@@ -224,6 +236,13 @@ impl<'d> Builder<'_, 'd> {
             }
             (None, None, None) => vec![answer(Reply::Empty, &[])],
         }
+    }
+}
+
+impl Found<'_> {
+    fn writes(&self) -> bool {
+        self.settings.long_running.is_some()
+            || self.settings.kind.unwrap_or_else(|| Kind::of_method(&self.method)).writes()
     }
 }
 

@@ -5,6 +5,7 @@ mod damage;
 mod input;
 mod names;
 mod operations;
+mod results;
 mod rust_sdk;
 mod safety;
 mod settings;

@@ -219,3 +219,9 @@ fn inspect_gives_each_operation_as_json() {
     }]);
     assert_eq!(json!(Inspection::new(&model))["operations"], expected);
 }
+
+#[test]
+fn what_is_declared_of_a_key_reaches_the_descriptor() {
+    let key = json!({ "conflict": "in-progress", "scope": "credential", "overlap": false });
+    assert_eq!(protection(&format!("{{ idempotency: {key} }}"))[0], key);
+}

@@ -15,7 +15,7 @@ func plainClient(_ url: String, _ settings: ClientSettings? = nil) throws -> som
         #expect(error.description.contains("a test asked for this panic"))
     }
 
-    @Test(arguments: [(UInt32(2), "upgrade the runtime"), (0, "generate the SDK")])
+    @Test(arguments: [(UInt32(3), "upgrade the runtime"), (0, "generate the SDK")])
     func anotherDescriptorFormatSaysWhichSideToUpgrade(format: UInt32, remedy: String) async throws
     {
         let error = try await thrown(APIError.self) {

@@ -20,7 +20,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "cards.create",
         "method": "POST",
         "path": "/cards",

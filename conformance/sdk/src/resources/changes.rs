@@ -41,7 +41,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "changes.list",
         "method": "GET",
         "path": "/changes",
@@ -62,7 +62,7 @@ mod descriptors {
     }"#);
 
     pub static SUBSCRIBE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "changes.subscribe",
         "method": "GET",
         "path": "/events",

@@ -33,7 +33,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "entries.list",
         "method": "GET",
         "path": "/entries",

@@ -59,7 +59,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.create",
         "method": "POST",
         "path": "/exports",
@@ -85,7 +85,7 @@ mod descriptors {
             },
             "poll": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.get",
                     "method": "GET",
                     "path": "/exports/{id}",
@@ -99,7 +99,7 @@ mod descriptors {
             },
             "wait": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.watch",
                     "method": "GET",
                     "path": "/exports/{id}/events",
@@ -114,7 +114,7 @@ mod descriptors {
             },
             "cancel": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.cancel",
                     "method": "POST",
                     "path": "/exports/{id}/cancel",
@@ -135,7 +135,7 @@ mod descriptors {
     }"#);
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.get",
         "method": "GET",
         "path": "/exports/{id}",
@@ -147,7 +147,7 @@ mod descriptors {
     }"#);
 
     pub static WATCH: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.watch",
         "method": "GET",
         "path": "/exports/{id}/events",
@@ -160,7 +160,7 @@ mod descriptors {
     }"#);
 
     pub static CANCEL: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.cancel",
         "method": "POST",
         "path": "/exports/{id}/cancel",

@@ -35,7 +35,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static UPLOAD: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.upload",
         "method": "POST",
         "path": "/files",
@@ -52,7 +52,7 @@ mod descriptors {
     }"#);
 
     pub static SUBMIT: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.submit",
         "method": "POST",
         "path": "/forms",
@@ -74,7 +74,7 @@ mod descriptors {
     }"#);
 
     pub static DOWNLOAD: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.download",
         "method": "GET",
         "path": "/files/{id}",

@@ -36,7 +36,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "imports.create",
         "method": "POST",
         "path": "/imports",
@@ -53,7 +53,7 @@ mod descriptors {
             "lifecycle": {"url_header":"Location"},
             "poll": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.get",
                     "method": "GET",
                     "path": "/exports/{id}",

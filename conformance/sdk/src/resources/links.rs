@@ -20,7 +20,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "links.list",
         "method": "GET",
         "path": "/links",

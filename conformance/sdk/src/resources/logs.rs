@@ -21,7 +21,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static TAIL: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "logs.tail",
         "method": "GET",
         "path": "/logs",

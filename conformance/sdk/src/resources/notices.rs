@@ -21,7 +21,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "notices.create",
         "method": "POST",
         "path": "/notices",

@@ -20,7 +20,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "reports.get",
         "method": "GET",
         "path": "/reports/{id}",

@@ -73,7 +73,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.create",
         "method": "POST",
         "path": "/things",
@@ -90,7 +90,7 @@ mod descriptors {
     }"#);
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.list",
         "method": "GET",
         "path": "/things",
@@ -108,7 +108,7 @@ mod descriptors {
     }"#);
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.get",
         "method": "GET",
         "path": "/things/{id}",
@@ -120,7 +120,7 @@ mod descriptors {
     }"#);
 
     pub static REPLACE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.replace",
         "method": "PUT",
         "path": "/things/{id}",
@@ -133,18 +133,19 @@ mod descriptors {
     }"#);
 
     pub static DELETE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.delete",
         "method": "DELETE",
         "path": "/things/{id}",
         "kind": "mutation",
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
+        "returns_nothing": true,
         "security": [{"oauth":[]}]
     }"#);
 
     pub static CREATE_BATCH: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "things.create_batch",
         "method": "POST",
         "path": "/batches",

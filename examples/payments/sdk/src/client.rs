@@ -51,7 +51,7 @@ mod sdk {
         credential_variable: None,
         base_url_variable: None,
         api: r#"{
-            "format": 1,
+            "format": 2,
             "base_url": "http://127.0.0.1:8400",
             "contract": {
                 "profile": "standard",

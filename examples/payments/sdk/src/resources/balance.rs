@@ -25,7 +25,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "balance.get",
         "method": "GET",
         "path": "/balance",

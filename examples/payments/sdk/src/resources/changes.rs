@@ -91,7 +91,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "changes.list",
         "method": "GET",
         "path": "/changes",
@@ -121,7 +121,7 @@ mod descriptors {
     }"#);
 
     pub static SUBSCRIBE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "changes.subscribe",
         "method": "GET",
         "path": "/events",

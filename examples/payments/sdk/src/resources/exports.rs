@@ -68,7 +68,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.create",
         "method": "POST",
         "path": "/exports",
@@ -97,7 +97,7 @@ mod descriptors {
             },
             "poll": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.get",
                     "method": "GET",
                     "path": "/exports/{id}",
@@ -111,7 +111,7 @@ mod descriptors {
             },
             "wait": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.watch",
                     "method": "GET",
                     "path": "/exports/{id}/events",
@@ -126,7 +126,7 @@ mod descriptors {
             },
             "cancel": {
                 "operation": {
-                    "format": 1,
+                    "format": 2,
                     "name": "exports.cancel",
                     "method": "POST",
                     "path": "/exports/{id}/cancel",
@@ -147,7 +147,7 @@ mod descriptors {
     }"#);
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.get",
         "method": "GET",
         "path": "/exports/{id}",
@@ -159,7 +159,7 @@ mod descriptors {
     }"#);
 
     pub static WATCH: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.watch",
         "method": "GET",
         "path": "/exports/{id}/events",
@@ -172,7 +172,7 @@ mod descriptors {
     }"#);
 
     pub static CANCEL: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "exports.cancel",
         "method": "POST",
         "path": "/exports/{id}/cancel",

@@ -66,7 +66,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static UPLOAD: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.upload",
         "method": "POST",
         "path": "/files",
@@ -88,7 +88,7 @@ mod descriptors {
     }"#);
 
     pub static UPLOAD_RAW: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.upload_raw",
         "method": "POST",
         "path": "/files/raw",
@@ -106,7 +106,7 @@ mod descriptors {
     }"#);
 
     pub static DOWNLOAD: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.download",
         "method": "GET",
         "path": "/files/{id}",
@@ -119,7 +119,7 @@ mod descriptors {
     }"#);
 
     pub static DELETE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "files.delete",
         "method": "DELETE",
         "path": "/files/{id}",
@@ -131,6 +131,7 @@ mod descriptors {
             "replay_marker": "Idempotent-Replayed"
         },
         "parameters": [{"name":"id","in":"path","required":true}],
+        "returns_nothing": true,
         "security": [{"oauth":["files:write"]}]
     }"#);
 }

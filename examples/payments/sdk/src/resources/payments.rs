@@ -97,7 +97,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static CREATE: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "payments.create",
         "method": "POST",
         "path": "/payments",
@@ -114,7 +114,7 @@ mod descriptors {
     }"#);
 
     pub static LIST: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "payments.list",
         "method": "GET",
         "path": "/payments",
@@ -137,7 +137,7 @@ mod descriptors {
     }"#);
 
     pub static CREATE_BATCH: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "payments.create_batch",
         "method": "POST",
         "path": "/payments/batch",
@@ -159,7 +159,7 @@ mod descriptors {
     }"#);
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "payments.get",
         "method": "GET",
         "path": "/payments/{id}",
@@ -171,7 +171,7 @@ mod descriptors {
     }"#);
 
     pub static REFUND: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "payments.refund",
         "method": "POST",
         "path": "/payments/{id}/refund",

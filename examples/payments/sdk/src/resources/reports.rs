@@ -26,7 +26,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static TOTALS: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "reports.totals",
         "method": "GET",
         "path": "/reports/totals",

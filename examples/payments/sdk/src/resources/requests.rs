@@ -24,7 +24,7 @@ mod descriptors {
     use surefoot::typed::Descriptor;
 
     pub static GET: Descriptor = Descriptor::new(r#"{
-        "format": 1,
+        "format": 2,
         "name": "requests.get",
         "method": "GET",
         "path": "/requests/{id}",
