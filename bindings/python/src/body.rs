@@ -2,14 +2,22 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::stream;
+use futures_util::future::{BoxFuture, Shared, try_join_all};
+use futures_util::{FutureExt, stream};
 use pyo3::prelude::*;
 use surefoot_bridge as bridge;
 use surefoot_bridge::core::transport::{ByteStream, TransportError, TransportErrorKind};
 
 use crate::mailbox::{Function, Mailbox};
+
+/// How long a call waits for a file's first piece before it begins without.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// The start of a file that can be read only once, or why it cannot be read.
+pub type FirstPiece = Shared<BoxFuture<'static, Result<Bytes, String>>>;
 
 /// It becomes the core's body once its call is known, since the caller does the reading.
 #[pyclass(frozen, module = "surefoot._native")]
@@ -63,18 +71,21 @@ impl From<Content> for Body {
 }
 
 impl Body {
-    pub fn read_by(&self, caller: &Arc<Mailbox>) -> bridge::Body {
+    pub fn read_by(&self, caller: &Arc<Mailbox>, firsts: &mut Vec<FirstPiece>) -> bridge::Body {
         let mut body = match self.content.clone() {
             Content::Ready(body) => body,
             Content::Reader { read, replayable: false } => {
-                bridge::Body::stream(pieces(caller.clone(), read), None)
+                let first = piece(caller.clone(), read.clone(), 0).boxed().shared();
+                firsts.push(first.clone());
+                bridge::Body::stream(pieces(caller.clone(), read, Some(first)), None)
             }
             Content::Reader { read, replayable: true } => {
                 let caller = caller.clone();
-                bridge::Body::source(move || pieces(caller.clone(), read.clone()))
+                bridge::Body::source(move || pieces(caller.clone(), read.clone(), None))
             }
             Content::Multipart(fields, files) => {
-                let files = files.into_iter().map(|(name, file)| (name, file.read_by(caller)));
+                let files =
+                    files.into_iter().map(|(name, file)| (name, file.read_by(caller, firsts)));
                 bridge::Body::multipart(fields, files.collect())
             }
         };
@@ -88,16 +99,30 @@ impl Body {
     }
 }
 
-fn pieces(caller: Arc<Mailbox>, read: Function) -> ByteStream {
-    Box::pin(stream::try_unfold(0, move |offset: u64| {
+/// Finds what is no file while nothing has been sent. Once the request has begun, the same mistake
+/// would leave the write in doubt. The core checks the files that it can read again.
+pub async fn check(firsts: Vec<FirstPiece>) -> Result<(), String> {
+    let read = tokio::time::timeout(PATIENCE, try_join_all(firsts)).await;
+    read.map_or(Ok(()), |read| read.map(drop))
+}
+
+async fn piece(caller: Arc<Mailbox>, read: Function, offset: u64) -> Result<Bytes, String> {
+    let given = caller.ask(&read, offset.to_string()).await;
+    Ok(given.unwrap_or_else(|| Err("the call that had the file has ended".into()))?.0)
+}
+
+fn pieces(caller: Arc<Mailbox>, read: Function, first: Option<FirstPiece>) -> ByteStream {
+    Box::pin(stream::try_unfold((0, first), move |(offset, first)| {
         let (caller, read) = (caller.clone(), read.clone());
         async move {
-            let given = caller.ask(&read, offset.to_string()).await;
-            let given = given.unwrap_or_else(|| Err("the call that had the file has ended".into()));
-            let (piece, _) =
+            let given = match first {
+                Some(first) => first.await,
+                None => piece(caller, read, offset).await,
+            };
+            let piece =
                 given.map_err(|why| TransportError::new(TransportErrorKind::Source, why))?;
             let next = offset + piece.len() as u64;
-            Ok((!piece.is_empty()).then_some((piece, next)))
+            Ok((!piece.is_empty()).then_some((piece, (next, None))))
         }
     }))
 }

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use pyo3::exceptions::PyImportError;
+use futures_util::FutureExt;
+use pyo3::exceptions::{PyImportError, PyRuntimeError};
 use pyo3::prelude::*;
 use serde_json::json;
 use surefoot_bridge::core::{Direction, Options};
 use surefoot_bridge::{self as bridge, Pending};
 
-use crate::body::Body;
-use crate::failure::raise;
+use crate::body::{self, Body, FirstPiece};
+use crate::failure::{self, Parts, raise};
 use crate::handles::{self, Operation, Reply, Sequence};
 use crate::mailbox::Mailbox;
 use crate::runtime::Runtime;
-use crate::task::Task;
+use crate::task::{Replied, Task};
 
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Descriptor(pub bridge::Descriptor);
@@ -25,7 +26,9 @@ pub struct Cancel(pub bridge::Cancel);
 pub struct Call {
     /// `None` once it has been made.
     call: Option<bridge::Call>,
+    client: bridge::Client,
     mailbox: Arc<Mailbox>,
+    first_pieces: Vec<FirstPiece>,
 }
 
 /// Refuses an SDK of another descriptor format, saying which side to upgrade.
@@ -58,24 +61,34 @@ impl Cancel {
     }
 }
 
-impl From<bridge::Call> for Call {
-    fn from(call: bridge::Call) -> Self {
-        Self { call: Some(call), mailbox: Arc::default() }
-    }
-}
-
 impl Call {
+    pub fn new(client: &bridge::Client, call: bridge::Call) -> Self {
+        let client = client.clone();
+        Self { call: Some(call), client, mailbox: Arc::default(), first_pieces: Vec::new() }
+    }
+
     fn take(&mut self) -> PyResult<bridge::Call> {
-        let made = || pyo3::exceptions::PyRuntimeError::new_err("a call is made only once");
+        let made = || PyRuntimeError::new_err("a call is made only once");
         self.call.take().ok_or_else(made)
     }
 
-    fn make<T: 'static, P: for<'py> IntoPyObject<'py>>(
+    fn make<T: Replied + 'static, P: for<'py> IntoPyObject<'py>>(
         &mut self,
-        how: impl FnOnce(bridge::Call) -> Pending<T>,
+        how: impl FnOnce(bridge::Call) -> Pending<T> + Send + 'static,
         convert: impl Fn(T) -> P + Send + 'static,
     ) -> PyResult<Task> {
-        Task::with_mailbox(self.mailbox.clone(), how(self.take()?), convert)
+        let (call, first_pieces) = (self.take()?, std::mem::take(&mut self.first_pieces));
+        let future = match first_pieces.is_empty() {
+            true => how(call),
+            false => Box::pin(async move {
+                let call = match body::check(first_pieces).await {
+                    Ok(()) => call,
+                    Err(why) => call.refuse(why),
+                };
+                how(call).await
+            }),
+        };
+        Task::of_call(self.mailbox.clone(), self.client.clone(), future, convert)
     }
 
     fn open(&mut self, how: fn(bridge::Call) -> Pending<bridge::Sequence>) -> PyResult<Task> {
@@ -91,7 +104,8 @@ impl Call {
     }
 
     fn set_body(&mut self, body: &Body) {
-        self.call = self.call.take().map(|call| call.body(body.read_by(&self.mailbox)));
+        let body = body.read_by(&self.mailbox, &mut self.first_pieces);
+        self.call = self.call.take().map(|call| call.body(body));
     }
 
     fn set_progress(&mut self, function: Py<PyAny>) {
@@ -104,6 +118,14 @@ impl Call {
             Mailbox::current().as_ref().unwrap_or(&own).tell(&function, argument);
         });
         self.call = self.call.take().map(|call| call.host_options(options));
+    }
+
+    /// The error of this call if it is stopped here. It needs no runtime, which may be what failed.
+    fn refusal(&mut self, message: String) -> PyResult<Parts> {
+        match self.take()?.refuse(message).send().now_or_never() {
+            Some(Err(error)) => Ok(failure::parts(&error)),
+            _ => Err(PyRuntimeError::new_err("a refused call did not fail at once")),
+        }
     }
 
     fn send(&mut self) -> PyResult<Task> {
@@ -139,6 +161,7 @@ impl Call {
     }
 
     fn attach_reply(&mut self, reply: &Reply) -> PyResult<Task> {
-        self.make(|call| Box::pin(std::future::ready(call.attach_reply(&reply.0))), Operation)
+        let reply = reply.0.clone();
+        self.make(move |call| Box::pin(std::future::ready(call.attach_reply(&reply))), Operation)
     }
 }

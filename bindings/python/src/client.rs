@@ -1,6 +1,7 @@
 //! The client's handle.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use serde_json::json;
@@ -57,11 +58,11 @@ impl Client {
     }
 
     fn call(&self, descriptor: &Descriptor, arguments: &str, options: &str) -> PyResult<Call> {
-        self.0.call(&descriptor.0, arguments, options).map(Call::from).map_err(raise)
+        Ok(Call::new(&self.0, self.0.call(&descriptor.0, arguments, options).map_err(raise)?))
     }
 
     fn request(&self, method: &str, path: &str, options: &str) -> PyResult<Call> {
-        self.0.request(method, path, options).map(Call::from).map_err(raise)
+        Ok(Call::new(&self.0, self.0.request(method, path, options).map_err(raise)?))
     }
 
     fn with_options(&self, options: &str) -> PyResult<Self> {
@@ -73,11 +74,16 @@ impl Client {
     }
 
     fn resume(&self, intent: &Intent) -> PyResult<Task> {
-        Task::new(self.0.resume(intent.0.clone()), Reply)
+        Task::of_call(Arc::default(), self.0.clone(), self.0.resume(intent.0.clone()), Reply)
     }
 
     fn resume_batch(&self, intent: &Intent) -> PyResult<Task> {
-        Task::new(self.0.resume_batch(intent.0.clone()), handles::batch)
+        Task::of_call(
+            Arc::default(),
+            self.0.clone(),
+            self.0.resume_batch(intent.0.clone()),
+            handles::batch,
+        )
     }
 
     fn pending(&self) -> PyResult<Task> {
@@ -86,6 +92,11 @@ impl Client {
 
     fn dismiss(&self, intent_id: String) -> PyResult<Task> {
         Task::new(self.0.dismiss(intent_id), |was_pending| was_pending)
+    }
+
+    fn forget_settled(&self, age_ms: f64) -> PyResult<Task> {
+        let age = Duration::try_from_secs_f64(age_ms / 1000.0).unwrap_or(Duration::MAX);
+        Task::new(self.0.forget_settled(age), |forgotten| forgotten)
     }
 
     fn failover(&self, region: Option<String>, endpoint: Option<String>) -> PyResult<Task> {

@@ -9,7 +9,7 @@ use surefoot_bridge::{self as bridge, Error, Pending};
 
 use crate::failure::{self, Parts, raise};
 use crate::runtime::Runtime;
-use crate::task::Task;
+use crate::task::{Replied, Task};
 
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Reply(pub bridge::Reply);
@@ -43,6 +43,30 @@ impl<'py> IntoPyObject<'py> for Data {
 
     fn into_pyobject(self, py: Python<'py>) -> Result<Self::Output, Self::Error> {
         Ok(PyBytes::new(py, &self.0))
+    }
+}
+
+impl Replied for bridge::Reply {
+    fn reply(&self) -> Option<bridge::Reply> {
+        Some(self.clone())
+    }
+}
+
+impl Replied for bridge::Batch {
+    fn reply(&self) -> Option<bridge::Reply> {
+        Some(self.reply.clone())
+    }
+}
+
+impl Replied for bridge::Operation {
+    fn reply(&self) -> Option<bridge::Reply> {
+        Some(self.status().reply)
+    }
+}
+
+impl Replied for bridge::Sequence {
+    fn reply(&self) -> Option<bridge::Reply> {
+        self.reply()
     }
 }
 
@@ -106,6 +130,10 @@ impl Intent {
     fn summary(&self) -> String {
         bridge::intent_json(&self.0)
     }
+
+    fn not_resumed(&self, message: &str) -> Parts {
+        failure::parts(&Error::not_resumed(&self.0, ErrorKind::InvalidInput, message))
+    }
 }
 
 #[pymethods]
@@ -160,7 +188,7 @@ impl Sequence {
     ) -> Pending<T> {
         if self.is_inherited() {
             let message = "the parent process opened this stream; open another after the fork";
-            return Box::pin(ready(Err(Error::unsent(ErrorKind::InvalidInput, message))));
+            return Box::pin(ready(Err(self.sequence.error(ErrorKind::InvalidInput, message))));
         }
         what(&self.sequence)
     }

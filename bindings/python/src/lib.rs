@@ -39,6 +39,8 @@ mod _native {
     #[pymodule_export]
     use crate::mailbox::Answer;
     #[pymodule_export]
+    use crate::runtime::start;
+    #[pymodule_export]
     use crate::task::Task;
 
     #[pymodule_init]

@@ -15,6 +15,12 @@ pub struct Runtime {
     pub handle: &'static Handle,
 }
 
+/// Starts it, unless it runs already. That takes descriptors, so it can fail.
+#[pyo3::pyfunction]
+pub fn start() -> io::Result<()> {
+    Runtime::current().map(drop)
+}
+
 impl Runtime {
     pub fn current() -> io::Result<Self> {
         let mut running = lock(&RUNNING);

@@ -9,10 +9,11 @@ use std::time::Duration;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use surefoot_bridge::{Error, Pending};
+use surefoot_bridge::{self as bridge, Error, Pending};
 
 use crate::bell::{Bell, Ringer};
 use crate::failure::raise;
+use crate::handles::Reply;
 use crate::mailbox::{Collected, Mailbox};
 use crate::runtime::Runtime;
 
@@ -21,7 +22,8 @@ const SLICE: Duration = Duration::from_millis(50);
 
 static NUMBERS: AtomicU64 = AtomicU64::new(0);
 
-type Polled = Poll<PyResult<Py<PyAny>>>;
+/// A result, and the reply that it came in.
+type Polled = Poll<(PyResult<Py<PyAny>>, Option<bridge::Reply>)>;
 type Work = Box<dyn FnMut(Python<'_>, &mut Context<'_>) -> Polled + Send>;
 
 #[pyclass(module = "surefoot._native")]
@@ -29,11 +31,18 @@ pub struct Task {
     /// `None` once it has ended. The mutex only makes it `Sync`.
     work: Mutex<Option<Work>>,
     outcome: Option<PyResult<Py<PyAny>>>,
+    /// Of a call that the server accepted, since its result has yet to reach the caller.
+    reply: Option<bridge::Reply>,
     mailbox: Arc<Mailbox>,
     runtime: Runtime,
     /// What a bell calls it.
     #[pyo3(get)]
     number: u64,
+}
+
+/// What a call gives.
+pub trait Replied {
+    fn reply(&self) -> Option<bridge::Reply>;
 }
 
 struct Parked {
@@ -48,21 +57,38 @@ impl Task {
         future: Pending<T>,
         convert: impl Fn(T) -> P + Send + 'static,
     ) -> PyResult<Self> {
-        Self::with_mailbox(Arc::default(), future, convert)
+        Self::build(Arc::default(), future, |_| None, convert)
     }
 
-    pub fn with_mailbox<T: 'static, P: for<'py> IntoPyObject<'py>>(
+    pub fn of_call<T: Replied + 'static, P: for<'py> IntoPyObject<'py>>(
+        mailbox: Arc<Mailbox>,
+        client: bridge::Client,
+        future: Pending<T>,
+        convert: impl Fn(T) -> P + Send + 'static,
+    ) -> PyResult<Self> {
+        let reply = move |result: &Result<T, Error>| match result {
+            Ok(value) => value.reply(),
+            Err(error) => client.accepting_reply(error),
+        };
+        Self::build(mailbox, future, reply, convert)
+    }
+
+    fn build<T: 'static, P: for<'py> IntoPyObject<'py>>(
         mailbox: Arc<Mailbox>,
         mut future: Pending<T>,
+        reply: impl Fn(&Result<T, Error>) -> Option<bridge::Reply> + Send + 'static,
         convert: impl Fn(T) -> P + Send + 'static,
     ) -> PyResult<Self> {
         let work: Work = Box::new(move |py, context| {
-            let polled = future.as_mut().poll(context);
-            polled.map(|result| convert(result.map_err(raise)?).into_py_any(py))
+            future.as_mut().poll(context).map(|result| {
+                let reply = reply(&result);
+                (result.map_err(raise).and_then(|value| convert(value).into_py_any(py)), reply)
+            })
         });
         Ok(Self {
             work: Mutex::new(Some(work)),
             outcome: None,
+            reply: None,
             mailbox,
             runtime: Runtime::current()?,
             number: NUMBERS.fetch_add(1, Ordering::Relaxed),
@@ -87,11 +113,9 @@ impl Task {
         mailbox.verbose.store(verbose, Ordering::Relaxed);
         mailbox.owner.register(waker);
         let _entered = runtime.handle.enter();
-        let Poll::Ready(outcome) = mailbox.receiving(|| work(py, &mut Context::from_waker(waker)))
-        else {
-            return Ok(false);
-        };
-        self.outcome = Some(outcome);
+        let polled = mailbox.receiving(|| work(py, &mut Context::from_waker(waker)));
+        let Poll::Ready((outcome, reply)) = polled else { return Ok(false) };
+        (self.outcome, self.reply) = (Some(outcome), reply);
         mailbox.check().map(|_| true)
     }
 
@@ -142,6 +166,18 @@ impl Task {
 
     fn result(&mut self) -> PyResult<Py<PyAny>> {
         self.outcome.take().ok_or_else(ended)?
+    }
+
+    fn reply(&self) -> Option<Reply> {
+        self.reply.clone().map(Reply)
+    }
+
+    /// For a write whose result the caller will never get. One that has not ended is cancelled.
+    fn keep_pending(&mut self) {
+        self.stop();
+        if let Some(reply) = self.reply.take() {
+            reply.keep_pending();
+        }
     }
 
     /// Cancels it unless it has ended, and returns its last errands.

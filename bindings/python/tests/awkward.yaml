@@ -57,6 +57,24 @@ paths:
       requestBody: { required: true, content: { text/plain: { schema: { type: string } } } }
       responses:
         "204": { description: Done. }
+  /filters:
+    post:
+      x-surefoot: { name: filters.create }
+      responses:
+        "303":
+          description: It is made, and at the location.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Field" } } }
+    get:
+      x-surefoot: { name: filters.get }
+      responses:
+        "200":
+          description: The filter.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Field" } } }
+        "304": { description: No change. }
+    delete:
+      x-surefoot: { name: filters.delete }
+      responses:
+        "204": { description: Gone. }
 components:
   securitySchemes:
     key: { type: http, scheme: bearer }

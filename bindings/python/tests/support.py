@@ -72,7 +72,7 @@ class Sandbox:
 class Server(ThreadingHTTPServer):
     """Records requests. `answer` is given each, and returns a media type and a body."""
 
-    request_queue_size = 128
+    request_queue_size = 512
 
     def __init__(self, answer=lambda request: ("application/json", "{}")):
         super().__init__(("127.0.0.1", 0), _Handler)

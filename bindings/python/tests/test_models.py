@@ -136,11 +136,11 @@ def test_a_misfit_is_handed_over_and_reported_and_its_neighbours_are_typed(recei
 
 
 def test_a_write_whose_reply_is_not_json_was_still_applied(client, mock):
-    mock.on("PUT", "/records/r", Reply(204), Reply(text="<html>"))
+    mock.on("PUT", "/records/r", Reply(204), Reply(text="Saved."))
     assert client.records.types("r", id="r") is None
     with pytest.raises(awkward.DecodeError) as raised:
         client.records.types("r", id="r")
-    assert (raised.value.outcome, raised.value.body) == ("applied", b"<html>")
+    assert (raised.value.outcome, raised.value.body) == ("applied", b"Saved.")
 
 
 def test_arguments_reach_their_places(client, mock):

@@ -1,5 +1,6 @@
 """The faults that wheels with Rust in them are known for, each in a real process."""
 
+import asyncio
 import json
 import signal
 import subprocess
@@ -10,6 +11,8 @@ import time
 
 import pytest
 from support import PATIENCE, Server, python
+
+import surefoot
 
 PRELUDE = """
 import asyncio, json, os, sys, threading, time, warnings
@@ -243,3 +246,51 @@ def test_32_threads_wait_at_once_on_one_client(server):
         """
     )
     assert len(set(server.keys("/meet"))) == 96
+
+
+def test_a_burst_far_over_the_descriptor_limit_succeeds_and_leaves_some_free():
+    def answer(request):
+        time.sleep(0.05)
+        return "application/json", request["body"].decode()
+
+    with Server(answer) as server:
+        shown = python(
+            """
+            import asyncio, os, resource, sys, surefoot
+
+            resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+            client = surefoot.AsyncClient(sys.argv[1], contract="plain", deadline=600)
+
+            async def write(n):
+                reply = await client.request("POST", "/things", json=n)
+                with open(os.devnull):
+                    return reply.json()
+
+            async def main():
+                return await asyncio.gather(*map(write, range(1500)))
+
+            print(asyncio.run(main()) == list(range(1500)))
+            """,
+            server.url,
+            timeout=600,
+        )
+    assert shown == "True\n"
+    assert sorted(int(request["body"]) for request in server.seen) == list(range(1500))
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_reused"),
+    [({}, True), ({"idle_connection_timeout": 0.01}, False), ({"max_idle_connections": 0}, False)],
+)
+def test_the_bounds_on_connections_can_be_set(settings, is_reused):
+    with Server() as server:
+        client = surefoot.AsyncClient(server.url, contract="plain", max_connections=1, **settings)
+
+        async def main():
+            await asyncio.gather(*(client.request("GET", "/things") for _ in range(8)))
+            await asyncio.sleep(0.05)
+            await client.request("GET", "/things")
+
+        asyncio.run(main())
+    assert len(server.seen) == 9
+    assert (len({request["connection"] for request in server.seen}) == 1) == is_reused

@@ -9,14 +9,15 @@ import logging
 import os
 import socket
 import weakref
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from . import _native
-from ._waiting import Question, finish, log, notify
-from .errors import from_parts
+from ._waiting import Question, finish, log, notify, with_outcome
+from .errors import Error, from_parts
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class _Reactor:
@@ -44,8 +45,11 @@ class _Reactor:
     def _wake(self) -> None:
         for number in self.bell.woken():
             waiter = self.waiters.get(number)
-            if waiter is not None and not waiter.done():
-                waiter.set_result(None)
+            try:
+                if waiter is not None:
+                    waiter.set_result(None)
+            except asyncio.InvalidStateError:
+                pass  # It was cancelled, which Ctrl-C can do between any two lines.
 
     async def run_pump(self) -> None:
         try:
@@ -63,10 +67,33 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reactors.clear)
 
 
+def get_ready() -> _Reactor:
+    loop = asyncio.get_running_loop()
+    return _reactors.get(loop) or _reactors.setdefault(loop, _Reactor(loop))
+
+
+async def deliver(task: _native.Task[T], read: Callable[[T], R]) -> R:
+    """Waits for a call, and gives the caller its value or outcome, or else leaves it pending."""
+    caller = asyncio.current_task()
+    try:
+        try:
+            value = read(await wait(task))
+        except Exception as error:
+            raise with_outcome(task, error)  # noqa: B904
+        # A task that Ctrl-C or a listener cancelled as it ran would throw this result away.
+        if getattr(caller, "_must_cancel", False):
+            await asyncio.sleep(0)
+        return value
+    except Error:
+        raise
+    except BaseException:
+        task.keep_pending()
+        raise
+
+
 async def wait(task: _native.Task[T]) -> T:
     """Polls the task within the caller's own, so cancelling that cancels this at once."""
-    loop = asyncio.get_running_loop()
-    reactor = _reactors.get(loop) or _reactors.setdefault(loop, _Reactor(loop))
+    loop, reactor = asyncio.get_running_loop(), get_ready()
     number, waiters = task.number, reactor.waiters
     asking: dict[asyncio.Task[None], _native.Answer] = {}
     causes: list[Exception] = []

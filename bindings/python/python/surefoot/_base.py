@@ -5,24 +5,28 @@ from __future__ import annotations
 import functools
 import json
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from typing_extensions import Self, Unpack
 
 from . import _native
 from ._cached import cached_property
+from ._connection import Address, Connection
 from ._encoding import UNSET, members, to_json
-from ._engine import AsyncEngine, Connection, Engine, encode_options, follow_progress
+from ._engine import AsyncEngine, Engine
 from ._setup import Sdk, connect
-from ._waiting import wait, wait_async
+from ._waiting import aio, deliver, deliver_async, wait, wait_async
 from .batch import Batch
 from .credentials import Credential, to_native
-from .errors import InvalidInputError, checked
+from .errors import Error, InvalidInputError, checked, invalid
 from .files import FileContent, to_body
 from .intent import Intent
 from .meta import Region
-from .options import CallOptions, Options, Settings, check_names, record
+from .options import CallOptions, Duration, Options, Settings, check_names, millis, record
 from .response import Response, parse_json
+
+if TYPE_CHECKING:
+    from ._native import _Batch
 
 C = TypeVar("C")
 
@@ -36,7 +40,17 @@ class Failover(Generic[C]):
 
 
 def _intent(intent: Intent | str) -> _native.Intent:
-    return (Intent.load(intent) if isinstance(intent, str) else intent)._native
+    if isinstance(intent, Intent):
+        return intent._native
+    try:
+        return Intent.load(intent)._native
+    except (Error, TypeError, ValueError) as error:
+        message = str(error) if isinstance(error, Error) else "give an `Intent`, or its export"
+    raise InvalidInputError(message, outcome="unknown", outcome_reason="the write was not resumed")
+
+
+def _plain_batch(batch: _Batch) -> Batch[Any]:
+    return Batch(batch, parse_json)
 
 
 class _Client:
@@ -46,27 +60,37 @@ class _Client:
         check_names(
             type(self).__name__, settings, [*Settings.__optional_keys__, "base_url", "token"]
         )
-        self._adopt(Connection(connect(sdk, base_url, token, settings)))
+        address = Address(sdk.api, base_url, settings.get("tenant"))
+        self._adopt(Connection(connect(sdk, base_url, token, settings), address, self._get_ready))
+
+    @staticmethod
+    def _get_ready() -> None:
+        _native.start()
 
     def _adopt(self, connection: Connection) -> None:
         self._connection = connection
 
-    def _copy(self, native: _native.Client) -> Self:
+    def _copy(self, native: _native.Client | None, tenant: str | None = None) -> Self:
         copy = object.__new__(type(self))
         # A subclass's attributes are kept. What a property cached is bound to the old options.
         cached = (cached_property, functools.cached_property)
         for name, value in vars(self).copy().items():
             if not isinstance(getattr(type(self), name, None), cached):
                 vars(copy)[name] = value
-        copy._adopt(Connection(native))
+        address = self._connection.address
+        address = address._replace(tenant=tenant or address.tenant)
+        copy._adopt(Connection(native, address, self._get_ready))
         return copy
 
     def with_options(self, **options: Unpack[Options]) -> Self:
         """A copy with other options. It shares the connections, the session and the budget."""
         check_names("with_options", options, Options.__optional_keys__)
-        cancel = options.pop("cancel", None)
+        cancel, tenant = options.pop("cancel", None), options.get("tenant")
+        if self._connection.is_closed:
+            # So that it is the call that fails, which can say what is known of its write.
+            return self._copy(None, tenant)
         native = checked(self._connection.native.with_options, to_json(record(options)))
-        return self._copy(native.with_cancel(cancel._native) if cancel else native)
+        return self._copy(native.with_cancel(cancel._native) if cancel else native, tenant)
 
     @property
     def region(self) -> str | None:
@@ -112,18 +136,35 @@ class _Client:
         options: CallOptions,
     ) -> _native.Task[_native.Reply]:
         check_names("request", options, [*CallOptions.__optional_keys__, "json", "content"])
-        if extra := options.get("extra_body"):
-            json = {**({} if json is UNSET else members(json)), **extra}
-        if json is not UNSET and content is not None:
-            raise InvalidInputError("give either `json` or `content`")
-        text = encode_options(options) if options else ""
-        call = checked(self._connection.native.request, method, path, text)
-        if json is not UNSET:
-            call.set_json(to_json(json))
-        elif content is not None:
-            call.set_body(to_body(content))
-        follow_progress(call, options)
-        return call.send()
+        extra = options.get("extra_body")
+
+        def give_body(call: _native.Call) -> None:
+            body = {**({} if json is UNSET else members(json)), **extra} if extra else json
+            if body is not UNSET and content is not None:
+                raise invalid("give either `json` or `content`")
+            if body is not UNSET:
+                call.set_json(to_json(body))
+            elif content is not None:
+                call.set_body(to_body(content))
+
+        def begin(native: _native.Client, _: str, options: str) -> _native.Call:
+            return native.request(method, path, options)
+
+        return self._connection.call(begin, None, options, give_body, (json, extra)).send()
+
+    def _resume(self, intent: Intent | str) -> _native.Task[_native.Reply]:
+        write = _intent(intent)
+        return self._connection.to_resume(write).resume(write)
+
+    def _resume_batch(self, intent: Intent | str) -> _native.Task[_Batch]:
+        write = _intent(intent)
+        return self._connection.to_resume(write).resume_batch(write)
+
+    def _forget_settled(self, age: Duration) -> _native.Task[int]:
+        age_ms = millis(age)
+        if age_ms is None or not age_ms >= 0:
+            raise invalid("the age is a number of seconds or a timedelta, and cannot be negative")
+        return self._connection.native.forget_settled(age_ms)
 
     def _moved(self, moved: tuple[_native.Client, list[_native.Intent]]) -> Failover[Self]:
         return Failover(self._copy(moved[0]), [Intent(intent) for intent in moved[1]])
@@ -146,15 +187,15 @@ class BaseClient(_Client):
         **options: Unpack[CallOptions],
     ) -> Response:
         """Calls any path under the base URL, with the keys and retries that the contract allows."""
-        return Response(wait(self._request(method, path, json, content, options)))
+        return deliver(self._request(method, path, json, content, options), Response)
 
     def resume(self, intent: Intent | str) -> Response:
         """Resolves a write in doubt by sending the same key and bytes to the same region."""
-        return Response(wait(self._connection.native.resume(_intent(intent))))
+        return deliver(self._resume(intent), Response)
 
     def resume_batch(self, intent: Intent | str) -> Batch[Any]:
         """Resolves the items of a batch that are in doubt. Their values are plain JSON."""
-        return Batch(wait(self._connection.native.resume_batch(_intent(intent))), parse_json)
+        return deliver(self._resume_batch(intent), _plain_batch)
 
     def pending(self) -> list[Intent]:
         """The writes whose outcome is unknown, interrupted ones included."""
@@ -163,6 +204,10 @@ class BaseClient(_Client):
     def dismiss(self, intent: Intent) -> bool:
         """Drops a write that was resolved some other way. Returns whether it was pending."""
         return wait(self._connection.native.dismiss(intent.id))
+
+    def forget_settled(self, age: Duration) -> int:
+        """Drops the journal's settled keys that are older than `age`, and returns how many."""
+        return wait(self._forget_settled(age))
 
     def failover(self, region: str | None = None, *, endpoint: str | None = None) -> Failover[Self]:
         """A new client in the named region, or in the first alternate. This one stays usable."""
@@ -186,6 +231,11 @@ class AsyncBaseClient(_Client):
         super()._adopt(connection)
         self._engine = AsyncEngine(connection)
 
+    @staticmethod
+    def _get_ready() -> None:
+        _native.start()
+        aio().get_ready()
+
     async def request(
         self,
         method: str,
@@ -196,16 +246,15 @@ class AsyncBaseClient(_Client):
         **options: Unpack[CallOptions],
     ) -> Response:
         """Calls any path under the base URL, with the keys and retries that the contract allows."""
-        return Response(await wait_async(self._request(method, path, json, content, options)))
+        return await deliver_async(self._request(method, path, json, content, options), Response)
 
     async def resume(self, intent: Intent | str) -> Response:
         """Resolves a write in doubt by sending the same key and bytes to the same region."""
-        return Response(await wait_async(self._connection.native.resume(_intent(intent))))
+        return await deliver_async(self._resume(intent), Response)
 
     async def resume_batch(self, intent: Intent | str) -> Batch[Any]:
         """Resolves the items of a batch that are in doubt. Their values are plain JSON."""
-        batch = await wait_async(self._connection.native.resume_batch(_intent(intent)))
-        return Batch(batch, parse_json)
+        return await deliver_async(self._resume_batch(intent), _plain_batch)
 
     async def pending(self) -> list[Intent]:
         """The writes whose outcome is unknown, cancelled ones included."""
@@ -214,6 +263,10 @@ class AsyncBaseClient(_Client):
     async def dismiss(self, intent: Intent) -> bool:
         """Drops a write that was resolved some other way. Returns whether it was pending."""
         return await wait_async(self._connection.native.dismiss(intent.id))
+
+    async def forget_settled(self, age: Duration) -> int:
+        """Drops the journal's settled keys that are older than `age`, and returns how many."""
+        return await wait_async(self._forget_settled(age))
 
     async def failover(
         self, region: str | None = None, *, endpoint: str | None = None

@@ -42,7 +42,8 @@ class Decoder:
                 return self.shape.validator.validate_json(data)
             except (ValidationError, RecursionError):
                 pass
-        if not data.strip() and isinstance(self.shape, Nullable):
+        # A declared redirect, "not modified" and a DELETE's 404 are results that have no value.
+        if not data.strip() and (isinstance(self.shape, Nullable) or reply.status() >= 300):
             return None
         try:
             return self.shape.salvage(parse_json(reply, data, parse_float=ExactFloat), "", misfits)

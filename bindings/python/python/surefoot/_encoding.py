@@ -11,7 +11,7 @@ from typing import Any, Final, Literal
 
 from . import _native
 from ._exact import ExactDateTime, ExactFloat
-from .errors import InvalidInputError
+from .errors import invalid
 
 
 class Unset(enum.Enum):
@@ -33,16 +33,16 @@ def to_json(value: object) -> str:
     try:
         return _native.to_json(value, UNSET, _convert)
     except UnicodeEncodeError:
-        raise InvalidInputError("a str holds a lone surrogate, which cannot be sent") from None
+        raise invalid("a str holds a lone surrogate, which cannot be sent") from None
     except (TypeError, ValueError) as error:
-        raise InvalidInputError(f"an argument cannot be sent: {error}") from None
+        raise invalid(f"an argument cannot be sent: {error}") from None
 
 
 def members(value: object) -> Mapping[str, Any]:
     """The members of a model or a mapping, by their names on the wire."""
     converted = value if isinstance(value, Mapping) else _convert(value)
     if not isinstance(converted, Mapping):
-        raise InvalidInputError(f"the body must be a model or a dict, not {type(value).__name__}")
+        raise invalid(f"the body must be a model or a dict, not {type(value).__name__}")
     return converted
 
 

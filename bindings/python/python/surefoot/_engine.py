@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
-from collections.abc import Callable, Coroutine, Mapping, Set
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Set
+from functools import partial
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from typing_extensions import Unpack
 
 from . import _native
-from ._encoding import UNSET, to_json
-from ._operation import Operation
-from ._waiting import wait, wait_async
+from ._connection import Connection
+from ._encoding import UNSET
+from ._operation import Operation, Read
+from ._waiting import deliver, deliver_async
 from .batch import Batch
-from .errors import InvalidInputError, from_parts
+from .errors import Error
 from .long_running import AsyncOperationHandle, OperationHandle
-from .options import CallOptions, ListOptions, Progress, check_names, record
+from .options import CallOptions, ListOptions, check_names
 from .paging import AsyncPager, Pager
 from .response import Response
 from .streams import AsyncDownload, AsyncStream, Download, Stream
@@ -34,58 +37,39 @@ class Given(TypedDict, total=False):
     body: object
 
 
-class Connection:
-    """A client's hold on the core, which it shares with its resources."""
+class _Engine:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
 
-    def __init__(self, native: _native.Client) -> None:
-        self._native: _native.Client | None = native
-
-    @property
-    def native(self) -> _native.Client:
-        if self._native is None:
-            raise InvalidInputError("the client is closed")
-        return self._native
-
-    def close(self) -> None:
-        self._native = None
-
-    def call(
+    def _call(
         self,
         operation: Operation,
         options: Mapping[str, Any],
         known: Set[str] = _CALL,
         *,
+        waits: bool = True,
         params: Arguments = None,
         fields: Arguments = None,
         body: object = UNSET,
     ) -> _native.Call:
-        text, extra = "", None
-        if options:
-            if not options.keys() <= known:
-                # The method's own parameters are the likeliest to be misspelt.
-                code = sys._getframe(2).f_code
-                own = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-                check_names(operation.name, options, [*known, *own])
-            text, extra = encode_options(options), options.get("extra_body")
-        try:
-            call = self.native.call(operation.descriptor, to_json(params) if params else "", text)
-        except _native.Failure as failure:
-            raise from_parts(failure.args) from None
-        if fields is not None or body is not UNSET or extra:
-            operation.give_body(call, body, fields, extra)
-        if options:
-            follow_progress(call, options)
-        return call
+        if options and not options.keys() <= known:
+            # The method's own parameters are the likeliest to be misspelt.
+            code = sys._getframe(2).f_code
+            own = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+            check_names(operation.name, options, [*known, *own])
+        descriptor, extra = operation.descriptor, options.get("extra_body")
+        has_body = fields is not None or body is not UNSET or extra
+        return self.connection.call(
+            lambda native, params, options: native.call(descriptor, params, options),
+            params,
+            options,
+            (lambda call: operation.give_body(call, body, fields, extra)) if has_body else None,
+            (body, fields, extra),
+            waits=waits,
+        )
 
-
-def encode_options(options: Mapping[str, Any]) -> str:
-    plain = {name: options[name] for name in options.keys() - {"extra_body", "on_progress"}}
-    return to_json(record(plain))
-
-
-def follow_progress(call: _native.Call, options: Mapping[str, Any]) -> None:
-    if on_progress := options.get("on_progress"):
-        call.set_progress(lambda *progress: on_progress(Progress(*progress)))
+    def _reader(self, read: Read) -> Callable[[_native.Reply], Any]:
+        return lambda reply: read(reply, reply.body())
 
 
 def _attach(
@@ -98,13 +82,14 @@ def _attach(
     raise TypeError("give either a saved operation or its `id`")
 
 
-class _Engine:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self._call = connection.call
-
-    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
-        return operation.read_reply(reply, reply.body())
+@contextlib.contextmanager
+def _attaching() -> Iterator[None]:
+    """That nothing was sent now says nothing of the write that started the operation."""
+    try:
+        yield
+    except Error as error:
+        error.outcome, error.outcome_reason = "unknown", "the operation was not looked up"
+        raise
 
 
 class Engine(_Engine):
@@ -112,9 +97,8 @@ class Engine(_Engine):
     def value(  # type: ignore[type-var]
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> T:
-        reply = wait(self._call(operation, options, **given).send())
-        value: T = self._read(operation, reply)
-        return value
+        read: Callable[[_native.Reply], T] = self._reader(operation.read_reply)
+        return deliver(self._call(operation, options, **given).send(), read)
 
     send: Callable[..., None] = value
     """For an operation whose reply has no body."""
@@ -122,30 +106,31 @@ class Engine(_Engine):
     def pages(
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> Pager[Any, Any]:
-        return Pager(operation, self._call(operation, options, _LIST, **given).pages())
+        call = self._call(operation, options, _LIST, waits=False, **given)
+        return Pager(operation, call.pages())
 
     def stream(
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> Stream[Any]:
         call = self._call(operation, options, _LIST, **given)
-        return Stream(wait(call.stream()), operation.read_item)
+        return deliver(call.stream(), partial(Stream, read=operation.read_item))
 
     def download(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Download:
-        return Download(wait(self._call(operation, options, **given).download()))
+        return deliver(self._call(operation, options, **given).download(), Download)
 
     def batch(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
         call = self._call(operation, options, **given)
-        return Batch(wait(call.batch()), operation.read_item)
+        return deliver(call.batch(), partial(Batch, read=operation.read_item))
 
     def start(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> OperationHandle[Any, Any, Any]:
         call = self._call(operation, options, **given)
-        return OperationHandle(operation, wait(call.start()))
+        return deliver(call.start(), partial(OperationHandle, operation))
 
     def attach(
         self,
@@ -155,15 +140,15 @@ class Engine(_Engine):
         id: str | None,
         params: Arguments = None,
     ) -> OperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params=params)
-        return OperationHandle(operation, wait(_attach(call, saved, id)))
+        with _attaching():
+            task = _attach(self._call(operation, options, params=params), saved, id)
+        return deliver(task, partial(OperationHandle, operation))
 
 
 class AsyncEngine(_Engine):
     async def value(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> T:
-        reply = await wait_async(self._call(operation, options, **given).send())
-        value: T = self._read(operation, reply)
-        return value
+        read: Callable[[_native.Reply], T] = self._reader(operation.read_reply)
+        return await deliver_async(self._call(operation, options, **given).send(), read)
 
     send: Callable[..., Coroutine[Any, Any, None]] = value
     """For an operation whose reply has no body."""
@@ -171,32 +156,32 @@ class AsyncEngine(_Engine):
     def pages(
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> AsyncPager[Any, Any]:
-        call = self._call(operation, options, _LIST, **given)
+        call = self._call(operation, options, _LIST, waits=False, **given)
         return AsyncPager(operation, call.pages())
 
     async def stream(
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> AsyncStream[Any]:
         call = self._call(operation, options, _LIST, **given)
-        return AsyncStream(await wait_async(call.stream()), operation.read_item)
+        return await deliver_async(call.stream(), partial(AsyncStream, read=operation.read_item))
 
     async def download(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncDownload:
         call = self._call(operation, options, **given)
-        return AsyncDownload(await wait_async(call.download()))
+        return await deliver_async(call.download(), AsyncDownload)
 
     async def batch(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
         call = self._call(operation, options, **given)
-        return Batch(await wait_async(call.batch()), operation.read_item)
+        return await deliver_async(call.batch(), partial(Batch, read=operation.read_item))
 
     async def start(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncOperationHandle[Any, Any, Any]:
         call = self._call(operation, options, **given)
-        return AsyncOperationHandle(operation, await wait_async(call.start()))
+        return await deliver_async(call.start(), partial(AsyncOperationHandle, operation))
 
     async def attach(
         self,
@@ -206,5 +191,6 @@ class AsyncEngine(_Engine):
         id: str | None,
         params: Arguments = None,
     ) -> AsyncOperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, params=params)
-        return AsyncOperationHandle(operation, await wait_async(_attach(call, saved, id)))
+        with _attaching():
+            task = _attach(self._call(operation, options, params=params), saved, id)
+        return await deliver_async(task, partial(AsyncOperationHandle, operation))

@@ -2,23 +2,60 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import FrameType
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import Self
 
 from . import _native
 from ._cached import cached_property
 from ._encoding import UNSET, members, to_json
-from .errors import checked
+from .errors import checked, invalid, unreadable
 from .files import to_body, to_form
 
-Read: TypeAlias = Callable[[_native.Reply, bytes], Any]
+if TYPE_CHECKING:
+    from ._decoding import Decoder
 
 TEXT = "text"
 """In place of a type: the data is not JSON."""
+
+
+class MissingArgument(TypeError):
+    """A mistake in a method's signature, which is raised as Python would raise it."""
+
+
+class Read:
+    """Turns a reply's data into a value of one type. It raises nothing but `DecodeError`."""
+
+    def __init__(self, module: str, annotation: str | None) -> None:
+        self._module, self._annotation = module, annotation
+
+    def __call__(self, reply: _native.Reply, data: bytes) -> Any:
+        try:
+            if self._annotation == TEXT:
+                return data.decode(errors="replace")
+            return None if self._annotation is None else self._decoder(reply, data)
+        except Exception as error:
+            raise unreadable(reply, error)  # noqa: B904
+
+    def load(self) -> Self:
+        """Imports what it needs. By the time a reply comes, a burst may have every descriptor."""
+        if self._annotation not in (None, TEXT):
+            with contextlib.suppress(Exception):  # It is tried again, and reported, with a reply.
+                self._decoder.shape.validator  # noqa: B018
+        return self
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        from ._decoding import decoder_in
+
+        assert self._annotation is not None
+        return decoder_in(self._module, self._annotation)
 
 
 class Operation:
@@ -55,20 +92,20 @@ class Operation:
 
     @cached_property
     def read_reply(self) -> Read:
-        return self._reader(self._reply)
+        return Read(self._module, self._reply).load()
 
     @cached_property
     def read_item(self) -> Read:
         """For a page's list of items, an event, or a batch's value."""
-        return self._reader(self._item)
+        return Read(self._module, self._item).load()
 
     @cached_property
     def read_progress(self) -> Read:
-        return self._reader(self._progress)
+        return Read(self._module, self._progress)
 
     @cached_property
     def read_result(self) -> Read:
-        return self._reader(self._result)
+        return Read(self._module, self._result)
 
     def give_body(
         self,
@@ -90,6 +127,8 @@ class Operation:
             files = [name for name, part in parts.items() if part.get("file")]
             call.set_body(to_form(members(body), files))
         elif encoding == "raw":
+            if self._sends_text and not isinstance(body, str):
+                raise invalid(f"the body must be a str, not {type(body).__name__}")
             call.set_body(to_body(body.encode() if self._sends_text else body))
         else:
             call.set_json(to_json(body))
@@ -102,7 +141,7 @@ class Operation:
             return UNSET
         for wire, name in self._required.items():
             if fields[wire] is UNSET:
-                raise TypeError(f"{self.name}() missing required keyword argument {name!r}")
+                raise MissingArgument(f"{self.name}() missing required keyword argument {name!r}")
         return {**self._constants, **fields} if self._constants else fields
 
     @cached_property
@@ -113,15 +152,6 @@ class Operation:
     @cached_property
     def _body(self) -> dict[str, Any]:
         return self._details.get("body") or {}
-
-    def _reader(self, annotation: str | None) -> Read:
-        from ._decoding import decoder_in
-
-        if annotation is None:
-            return lambda reply, data: None
-        if annotation == TEXT:
-            return lambda reply, data: data.decode(errors="replace")
-        return decoder_in(self._module, annotation)
 
     def _warn(self) -> None:
         """Blames the application's line, since Python shows the warning only for that."""

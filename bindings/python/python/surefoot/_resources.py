@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _native
 from ._engine import AsyncEngine, Engine
-from ._operation import Operation
+from ._operation import Read
 from .response import RawResponse
 
 T = TypeVar("T")
@@ -15,8 +15,8 @@ P = ParamSpec("P")
 
 
 class _Raw:
-    def _read(self, operation: Operation, reply: _native.Reply) -> Any:
-        return RawResponse(reply, operation.read_reply)
+    def _reader(self, read: Read) -> Callable[[_native.Reply], Any]:
+        return lambda reply: RawResponse(reply, read)
 
 
 class _RawEngine(_Raw, Engine):

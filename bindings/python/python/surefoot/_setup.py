@@ -13,11 +13,12 @@ from . import _native
 from ._encoding import to_json
 from ._tracing import start_span
 from .credentials import to_native
-from .errors import InvalidInputError, checked
+from .errors import checked, invalid
 from .events import listener
 from .options import Options, Settings, record
 
 _NETWORK = ("connect_timeout", "proxy", "root_certificates", "client_certificate", "http2")
+_POOL = ("max_connections", "max_idle_connections", "idle_connection_timeout")
 _PLAIN = ("principal", "region", "budget", "pacing", "allow_plain_http")
 
 
@@ -37,10 +38,10 @@ class Sdk:
             return _variable(self.base_url_variable) if given is None else given
         known = self.environments or {}
         if given is not None:
-            raise InvalidInputError("give either `base_url` or `environment`")
+            raise invalid("give either `base_url` or `environment`")
         if environment not in known:
             names = ", ".join(map(repr, known))
-            raise InvalidInputError(f"there is no environment {environment!r}; there are {names}")
+            raise invalid(f"there is no environment {environment!r}; there are {names}")
         return known[environment]
 
 
@@ -52,7 +53,7 @@ def connect(sdk: Sdk, base_url: str | None, token: str | None, given: Settings) 
     named = given.get("credentials") or {}
     credential = given.get("credential")
     if token is not None and credential is not None:
-        raise InvalidInputError("give either `token` or `credential`")
+        raise invalid("give either `token` or `credential`")
     if credential is None:
         credential = _variable(sdk.credential_variable) if token is None and not named else token
     credentials = [(None, credential), *named.items()]
@@ -68,7 +69,7 @@ def connect(sdk: Sdk, base_url: str | None, token: str | None, given: Settings) 
         "version": sdk.version,
         "platform": f"python/{version} {sys.platform}-{platform.machine().lower()}",
         "journal": None if journal is None else os.fspath(journal),
-        "network": some(_NETWORK) or None,
+        "network": some(_NETWORK + _POOL) or None,
         "options": some(Options.__optional_keys__ - {"cancel"}),
         **some(_PLAIN),
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from collections.abc import Callable
@@ -21,7 +22,8 @@ def start_span(name: str, attributes: str) -> Started | None:
     try:
         return _start(name, attributes)
     except Exception:
-        log.exception("a span could not be started")
+        with contextlib.suppress(Exception):
+            log.exception("a span could not be started")
         return None
 
 

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import logging
 from collections.abc import Awaitable, Callable
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
-from .errors import from_parts
+from .errors import Error, from_parts, unreadable
 
 if TYPE_CHECKING:
     from ._native import _Errand
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 # A bundled runtime logs under the name of its SDK.
 log = logging.getLogger(__name__.partition(".")[0])
@@ -57,12 +60,33 @@ def wait(task: _native.Task[T]) -> T:
             finish(errands)
 
 
+def deliver(task: _native.Task[T], read: Callable[[T], R]) -> R:
+    """Waits for a call, and gives the caller its value or outcome, or else leaves it pending."""
+    try:
+        try:
+            return read(wait(task))
+        except Exception as error:
+            raise with_outcome(task, error)  # noqa: B904
+    except Error:
+        raise
+    except BaseException:
+        task.keep_pending()
+        raise
+
+
+def with_outcome(task: _native.Task[Any], error: Exception) -> Exception:
+    """Whatever fails once a reply has come is an error of ours, which says what the write did."""
+    reply = task.reply()
+    return error if reply is None or isinstance(error, Error) else unreadable(reply, error)
+
+
 def notify(function: Callable[..., object], argument: str) -> None:
     """A listener that fails must not fail the call, whose write may have happened."""
     try:
         function(*json.loads(argument))
     except Exception:
-        log.exception("a callback failed")
+        with contextlib.suppress(Exception):  # It may be logging that failed.
+            log.exception("a callback failed")
 
 
 def finish(errands: list[_Errand]) -> None:
@@ -88,12 +112,18 @@ def _ask(question: Question, argument: str, answer: _native.Answer) -> Exception
 
 
 def wait_async(task: _native.Task[T]) -> Awaitable[T]:
-    return _aio_wait()(task)
+    waiting: Awaitable[T] = aio().wait(task)
+    return waiting
+
+
+def deliver_async(task: _native.Task[T], read: Callable[[T], R]) -> Awaitable[R]:
+    delivering: Awaitable[R] = aio().deliver(task, read)
+    return delivering
 
 
 @functools.cache
-def _aio_wait() -> Callable[[_native.Task[Any]], Awaitable[Any]]:
+def aio() -> ModuleType:
     """A program that only blocks does not pay for importing asyncio."""
-    from ._aio import wait
+    from . import _aio
 
-    return wait
+    return _aio

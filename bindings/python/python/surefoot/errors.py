@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
@@ -15,12 +16,17 @@ T = TypeVar("T")
 
 
 class Error(Exception):
-    """The base of every error of a call."""
+    """The base of every error of a call.
+
+    One that you make yourself, as in a test, has the outcome `unknown` unless you give another.
+    """
 
     kind: str = "invalid_input"
     """What went wrong last, such as `timeout` or `rate_limited`."""
-    outcome: Outcome = "not_applied"
-    """Whether the write happened. It is `unknown` only in an `UnknownOutcomeError`."""
+    outcome: Outcome
+    """Whether the write happened."""
+    outcome_reason: str
+    """How that is known, such as `never sent` or `refused with 402`. It is for people to read."""
     operation: str = ""
     attempts: int = 0
     stop: str = "not_retryable"
@@ -44,6 +50,12 @@ class Error(Exception):
     body: bytes = b""
     """The reply's body, without any credential that it echoed."""
 
+    def __init__(
+        self, *args: object, outcome: Outcome = "unknown", outcome_reason: str = "not stated"
+    ) -> None:
+        super().__init__(*args)
+        self.outcome, self.outcome_reason = outcome, outcome_reason
+
     @property
     def message(self) -> str:
         return str(self)
@@ -65,11 +77,11 @@ class Error(Exception):
 class UnknownOutcomeError(Error):
     """The server may have done the write. Do not call again: give `intent` to `resume`.
 
-    No other class is ever raised for this, so a handler for a timeout or a rate limit cannot
-    swallow it. `kind` says what went wrong last.
+    `kind` says what went wrong last, but the handler for that kind does not catch it, since that
+    handler would send the write again. The exception is a call with your own `idempotency_key` that
+    wrote nothing itself: it is safe to repeat, so its error has its kind's class too.
     """
 
-    outcome: Outcome = "unknown"
     intent: Intent
 
 
@@ -206,20 +218,52 @@ _CLASSES: dict[str, type[Error]] = {
 }
 
 
-def from_parts(parts: tuple[Any, ...]) -> Error:
-    text, headers, body, intent = parts
-    record = json.loads(text)
-    error: Error
-    if intent is None:
-        error = _CLASSES.get(record["kind"], Error)(record.pop("message"))
-    else:
-        error = UnknownOutcomeError(record.pop("message"))
-        error.intent = Intent(intent)
-    del record["intent_id"]
+def _also_unknown(kind: type[Error]) -> type[Error]:
+    name = f"UnknownOutcome{kind.__name__}"
+    both = type(name, (UnknownOutcomeError, kind), {"__module__": __name__})
+    globals()[name] = both  # Where pickle looks for it.
+    return both
+
+
+_ALSO_UNKNOWN = {kind: _also_unknown(kind) for kind in set(_CLASSES.values())}
+
+
+def from_parts(parts: tuple[Any, ...], **changes: object) -> Error:
+    """The core's error as an exception. `changes` go over the fields of its record."""
+    text, params, headers, body, intent = parts
+    record = {**json.loads(text), **changes}
+    kind, is_catchable = _CLASSES.get(record["kind"], Error), record.pop("catchable_by_kind")
+    if intent is not None:
+        record["intent"] = Intent(intent)
+        kind = _ALSO_UNKNOWN.get(kind, UnknownOutcomeError) if is_catchable else UnknownOutcomeError
+    error = kind(record.pop("message"))
     record["retry_after"] = seconds(record.pop("retry_after_ms"))
     record["alternates"] = Region._all(record["alternates"])
     vars(error).update(record, headers=Headers(headers), body=body)
+    # Details that are too deep or too long for Python are still in the body.
+    with contextlib.suppress(ValueError, RecursionError, MemoryError):
+        error.params = json.loads(params)
     return error
+
+
+def unreadable(reply: _native.Reply, error: Exception) -> Error:
+    """What was raised while a reply was read, as an error with the outcome of its write."""
+    if isinstance(error, DecodeError):
+        return error
+    ours = from_parts(reply.undecodable(f"reading the reply raised {describe(error)}"))
+    ours.__cause__ = error
+    return ours
+
+
+def invalid(message: str) -> InvalidInputError:
+    """For a mistake in what is not yet a call. Within one, `Connection` has the core judge it."""
+    return InvalidInputError(message, outcome="not_applied", outcome_reason="never sent")
+
+
+def describe(error: Exception) -> str:
+    """An exception that is not ours, without its text, which may quote a secret."""
+    reason = error.strerror if isinstance(error, OSError) else None
+    return type(error).__name__ + (f" ({reason})" if reason else "")
 
 
 def checked(function: Callable[..., T], *arguments: object) -> T:

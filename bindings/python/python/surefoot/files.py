@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import os
 import threading
-from collections.abc import AsyncIterable, Collection, Iterable, Mapping
+from collections.abc import AsyncIterable, Collection, Iterable, Mapping, Set
 from typing import IO, Any, TypeAlias
 
 from . import _native
 from ._encoding import UNSET, to_json
 from ._waiting import Question
-from .errors import InvalidInputError
+from .errors import InvalidInputError, invalid
 
 _PIECE = 256 * 1024
 
@@ -33,13 +33,20 @@ FileContent: TypeAlias = _Content | File
 """Bytes, a `Path`, a binary file, or pieces in turn. What cannot be rewound is never retried."""
 
 
+def _piece(piece: object) -> bytes | bytearray | memoryview:
+    if not isinstance(piece, bytes | bytearray | memoryview):
+        raise invalid(f"a file must give bytes, not {type(piece).__name__}")
+    return piece
+
+
 class _Reader(Question):
     subject = "reading the file"
 
     def convert(self, result: object) -> tuple[bytes, float | None]:
-        if not isinstance(result, bytes | bytearray | memoryview):
-            raise TypeError(f"a file must give bytes, not {type(result).__name__}")
-        return bytes(result), None
+        return bytes(_piece(result)), None
+
+    def explain(self, error: Exception) -> str:
+        return str(error) if isinstance(error, InvalidInputError) else super().explain(error)
 
 
 class _Seekable(_Reader):
@@ -90,18 +97,23 @@ def _content(content: Any) -> _native.Body:
     if isinstance(content, os.PathLike):
         return _native.Body.of_path(content)
     if isinstance(content, str):
-        raise InvalidInputError("a str could be a path or the content; give a Path, or bytes")
+        raise invalid("a str could be a path or the content; give a Path, or bytes")
     if isinstance(content, io.TextIOBase):
-        raise InvalidInputError('the file is open as text; open it with "rb"')
+        raise invalid('the file is open as text; open it with "rb"')
+    if isinstance(content, io.IOBase) and (content.closed or not content.readable()):
+        raise invalid('the file is not open for reading; open it with "rb"')
+    if isinstance(content, list | tuple):
+        for piece in content:
+            _piece(piece)
     if isinstance(content, AsyncIterable):
         return _native.Body.of_reader(_AsyncOnce(content), False)
     if hasattr(content, "read"):
         if getattr(content, "seekable", bool)():
             return _native.Body.of_reader(_Seekable(content), True)
         return _native.Body.of_reader(_Once(iter(lambda: content.read(_PIECE), b"")), False)
-    if isinstance(content, Iterable):
+    if isinstance(content, Iterable) and not isinstance(content, Mapping | Set):
         return _native.Body.of_reader(_Once(content), False)
-    raise InvalidInputError(f"a {type(content).__name__} is not a file; give a Path, or bytes")
+    raise invalid(f"a {type(content).__name__} is not a file; give a Path, or bytes")
 
 
 def to_form(members: Mapping[str, Any], declared: Collection[str]) -> _native.Body:

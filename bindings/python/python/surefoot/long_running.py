@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
 
@@ -12,9 +11,9 @@ from . import _native
 from ._encoding import to_json
 from ._exact import ExactFloat
 from ._waiting import wait, wait_async
-from .errors import checked
+from .errors import checked, unreadable
 from .options import Duration, check_names, millis
-from .response import Response
+from .response import Response, parse_json
 
 if TYPE_CHECKING:
     from ._native import _Item
@@ -88,11 +87,15 @@ class _Handle(Generic[Resource, Progress, Result]):
         return f"{type(self).__name__}(id={self.id!r}, state={self.state!r})"
 
     def _detail(self, name: str) -> Any:
-        return json.loads(self._native.status()[1], parse_float=ExactFloat)[name]
+        _, details, reply = self._native.status()
+        return parse_json(reply, details.encode(), parse_float=ExactFloat)[name]
 
     def _part(self, name: str, read: Read) -> Any:
-        part = self._detail(name)
-        return None if part is None else read(self.response._reply, to_json(part).encode())
+        part, reply = self._detail(name), self.response._reply
+        try:
+            return None if part is None else read(reply, to_json(part).encode())
+        except Exception as error:
+            raise unreadable(reply, error)  # noqa: B904
 
     def _read(self, status: _Item) -> Resource:
         resource: Resource = self._operation.read_reply(status[2], status[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import timedelta
@@ -109,6 +110,12 @@ class Settings(Options, total=False):
     client_certificate: str | None
     """PEM text, with the private key."""
     http2: bool | None
+    max_connections: int | None
+    """To all hosts; further calls wait their turn. The default follows the descriptor limit."""
+    max_idle_connections: int | None
+    """Unused connections that are kept for later calls. Default 64."""
+    idle_connection_timeout: Duration | None
+    """How long an unused connection may still be reused. Default 50 s."""
     mock: Mock | None
     """Answers in place of the network, for tests."""
 
@@ -137,8 +144,12 @@ class ListOptions(CallOptions, total=False):
 
 
 _DURATIONS = {"deadline", "attempt_timeout", "idle_timeout", "connect_timeout"}
-_DURATIONS |= {"base", "cap", "window"}
+_DURATIONS |= {"idle_connection_timeout", "base", "cap", "window"}
 _RENAMED = {"extra_headers": "headers", "extra_query": "query", "start_at": "cursor"}
+
+
+class DurationError(TypeError):
+    """Its text is ours, and so can be shown."""
 
 
 def millis(duration: Duration | None) -> float | None:
@@ -146,8 +157,9 @@ def millis(duration: Duration | None) -> float | None:
         return None
     if isinstance(duration, timedelta):
         return duration.total_seconds() * 1000
-    if isinstance(duration, str):
-        raise TypeError("a duration is a number of seconds or a timedelta, not a str")
+    if not isinstance(duration, numbers.Number):
+        kind = type(duration).__name__
+        raise DurationError(f"a duration is a number of seconds or a timedelta, not a {kind}")
     return min(duration * 1000, 1e300)
 
 

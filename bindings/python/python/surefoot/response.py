@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from . import _native
 from ._cached import cached_property
-from .errors import from_parts
+from .errors import from_parts, unreadable
 from .meta import Headers, Meta, read_meta
 
 T = TypeVar("T")
@@ -51,9 +51,12 @@ class Response:
     def decode(self, as_type: object) -> Any: ...
     def decode(self, as_type: object) -> Any:
         """The body as one of an SDK's types, such as that of a write which was resumed."""
-        from ._decoding import decoder_for
+        try:
+            from ._decoding import decoder_for
 
-        return decoder_for(as_type)(self._reply, self.content)
+            return decoder_for(as_type)(self._reply, self.content)
+        except Exception as error:
+            raise unreadable(self._reply, error)  # noqa: B904
 
     def __repr__(self) -> str:
         return f"<Response {self.status}>"
@@ -77,7 +80,7 @@ def parse_json(reply: _native.Reply, data: bytes, **options: Any) -> Any:
         return json.loads(data, **options)
     except json.JSONDecodeError as error:
         problem = f"is not JSON at {error.lineno}:{error.colno}" if data else "is empty"
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, MemoryError):
         problem = "is not JSON that Python can read"
     # Raised out here, so that it has no context that holds the body.
     raise from_parts(reply.undecodable(f"the reply {problem}"))

@@ -13,9 +13,9 @@ use crate::model::{Name, Resource};
 use crate::output::File;
 
 /// What the runtime gives the client.
-const CLIENT_MEMBERS: &str = "aclose alternates close dismiss export_session failover new_session \
-    pending region request reset_session resume resume_batch retry_budget rotate_credential \
-    with_options with_raw_response with_session";
+const CLIENT_MEMBERS: &str = "aclose alternates close dismiss export_session failover \
+    forget_settled new_session pending region request reset_session resume resume_batch \
+    retry_budget rotate_credential with_options with_raw_response with_session";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {

@@ -1,0 +1,137 @@
+"""A client's hold on the core, and the making of a call from a method's arguments."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, get_args
+
+from . import _native
+from ._encoding import members, to_json
+from ._operation import MissingArgument
+from ._tracing import start_span
+from .errors import InvalidInputError, describe, from_parts, invalid
+from .options import DurationError, Progress, RetryClass, record
+
+Begin = Callable[[_native.Client, str, str], _native.Call]
+"""Starts a call of a client, from its parameters and its options as JSON."""
+
+_RETRY_CLASSES = get_args(RetryClass)
+
+
+class Address(NamedTuple):
+    """What tells a client's writes from another's."""
+
+    api: str
+    base_url: str | None
+    tenant: str | None
+
+
+class Connection:
+    """A client shares it with its resources. `get_ready` starts what waiting for a call needs."""
+
+    def __init__(
+        self, native: _native.Client | None, address: Address, get_ready: Callable[[], object]
+    ) -> None:
+        self._native, self.address, self._get_ready = native, address, get_ready
+
+    @property
+    def is_closed(self) -> bool:
+        return self._native is None
+
+    @property
+    def native(self) -> _native.Client:
+        if self._native is None:
+            raise invalid("the client is closed")
+        return self._native
+
+    def close(self) -> None:
+        self._native = None
+
+    def call(
+        self,
+        begin: Begin,
+        params: Mapping[str, object] | None,
+        options: Mapping[str, Any],
+        give_body: Callable[[_native.Call], None] | None,
+        bodies: tuple[object, ...],
+        *,
+        waits: bool = True,
+    ) -> _native.Call:
+        """A call that is ready to send. `bodies` are the arguments that `give_body` puts together.
+
+        If anything stops it, the core decides the outcome: an earlier run may have used its key.
+        """
+        kind = "invalid_input"
+        try:
+            text = _encode_options(options) if options else ""
+            call = begin(self.native, to_json(params) if params else "", text)
+            if give_body is not None:
+                give_body(call)
+            if options and (on_progress := options.get("on_progress")):
+                call.set_progress(lambda *progress: on_progress(Progress(*progress)))
+            if waits:
+                kind = "connection"
+                self._get_ready()
+            return call
+        except MissingArgument:
+            raise
+        except _native.Failure as failure:
+            raise from_parts(failure.args) from None
+        except Exception as error:
+            message, cause = _explain(error)
+        # Only what may be a key is kept, since the rest may be what cannot be encoded.
+        texts = _texts(options)
+        kept = {
+            "idempotency_key": texts.get("idempotency_key"),
+            "retry_class": next((c for c in _RETRY_CLASSES if c == texts.get("retry_class")), None),
+            "headers": _texts(options.get("extra_headers")),
+        }
+        native = self._native or self._stand_in()
+        call = begin(native, json.dumps(_texts(params)), json.dumps(kept))
+        call.set_json(json.dumps(dict(pair for body in bodies for pair in _texts(body).items())))
+        # A closed client no longer knows whether the key is one of its pending writes'.
+        unsure = {"catchable_by_kind": False} if self.is_closed else {}
+        raise from_parts(call.refusal(message), kind=kind, **unsure) from cause
+
+    def to_resume(self, intent: _native.Intent) -> _native.Client:
+        """The client to resume a write with. Whatever stops that, the write stays in doubt."""
+        kind = "invalid_input"
+        try:
+            native = self.native
+            kind = "connection"
+            self._get_ready()
+            return native
+        except Exception as error:
+            message, cause = _explain(error)
+        raise from_parts(intent.not_resumed(message), kind=kind) from cause
+
+    def _stand_in(self) -> _native.Client:
+        """A closed client has let go of the core. This one has no network, and only refuses."""
+        api, base_url, tenant = self.address
+        settings = json.dumps({"base_url": base_url, "options": {"tenant": tenant}})
+        return _native.Client(api, settings, [], id, False, start_span, _native.Mock())
+
+
+def _encode_options(options: Mapping[str, Any]) -> str:
+    plain = {name: options[name] for name in options.keys() - {"extra_body", "on_progress"}}
+    return to_json(record(plain))
+
+
+def _explain(error: Exception) -> tuple[str, Exception | None]:
+    if isinstance(error, InvalidInputError | DurationError):
+        return str(error), None
+    return f"preparing the call raised {describe(error)}", error
+
+
+def _texts(given: object) -> dict[str, str]:
+    """Those members of a mapping or a model that can be sent as text, as a UUID can."""
+    texts = {}
+    with contextlib.suppress(Exception):
+        for name, value in members(given).items():
+            with contextlib.suppress(Exception):
+                if isinstance(value, str) or not hasattr(value, "__iter__"):
+                    ((name, plain),) = json.loads(to_json({name: value})).items()
+                    texts.update({name: str(plain)} if isinstance(plain, str | int) else {})
+    return texts
