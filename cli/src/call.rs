@@ -10,9 +10,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use surefoot::contract::{Api, Kind, Operation};
+use surefoot::contract::{Api, Kind, Operation, RetryClass};
 use surefoot::{Client, Request};
-use surefoot_generator::model::Reply;
+use surefoot_generator::Model;
+use surefoot_generator::model::{self, Reply};
 
 use self::advice::Adviser;
 use self::arguments::Arguments;
@@ -20,7 +21,7 @@ use self::checkpoint::Checkpoint;
 use self::reply::Printer;
 use crate::connection::{self, Connection};
 use crate::document::Document;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, Verdict};
 use crate::interrupt;
 use crate::output::Output;
 
@@ -78,9 +79,25 @@ pub struct Options {
 pub async fn run(options: &Options) -> Result {
     let model = options.document.load_for_calling()?;
     let operation = model.find_operation(&options.operation).map_err(Failure::input)?;
+    call(options, &model, operation).await.map_err(|failure| {
+        // Now that the operation is known, so is whether a key of the caller's can matter.
+        let descriptor = &operation.descriptor;
+        failure.judged(match descriptor.retry {
+            _ if options.attach.is_some() && descriptor.long_running.is_some() => {
+                Verdict::NOT_ATTACHED
+            }
+            _ if !descriptor.kind.writes() => Verdict::NEVER_SENT,
+            RetryClass::Keyed if options.arguments.may_hold_key(descriptor) => Verdict::OWN_KEY,
+            RetryClass::Keyed => options.if_unsent(),
+            _ => Verdict::NEVER_SENT,
+        })
+    })
+}
+
+async fn call(options: &Options, model: &Model, operation: &model::Operation) -> Result {
     let descriptor = &operation.descriptor;
     options.check_against(descriptor)?;
-    let arguments = options.arguments.read(&model, operation)?;
+    let arguments = options.arguments.read(model, operation)?;
     let checkpoint = Checkpoint::open(options.checkpoint.as_deref())?;
 
     // From here on there is something to clear up or to report, so Ctrl-C is ours.
@@ -115,6 +132,15 @@ pub async fn run(options: &Options) -> Result {
 }
 
 impl Options {
+    /// What is known of the write while nothing has been sent, and the operation is not known.
+    pub fn if_unsent(&self) -> Verdict {
+        match (&self.idempotency_key, &self.attach) {
+            (Some(_), _) => Verdict::OWN_KEY,
+            (_, Some(_)) => Verdict::NOT_ATTACHED,
+            (None, None) => Verdict::NEVER_SENT,
+        }
+    }
+
     /// An option that does nothing would let its user believe that it had.
     fn check_against(&self, operation: &Operation) -> Result {
         let name = &operation.name;
@@ -155,7 +181,7 @@ impl Options {
         if let Some(path) = &self.journal {
             builder = builder.journal(connection::journal(path)?);
         }
-        Ok(builder.build()?)
+        builder.build().map_err(Failure::of_setup)
     }
 
     fn refine(&self, mut request: Request, bar: &progress::Transfer) -> Request {

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use tokio::runtime::Builder;
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, Verdict};
 
 const EXIT_STATUSES: &str = "\
 Exit status:
@@ -58,18 +58,36 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let (result, json) = match Command::try_parse() {
+    let (result, json, unsent) = match Command::try_parse() {
         Ok(command) => {
-            let json = command.wants_json();
-            (command.run(), json)
+            let (json, unsent) = (command.wants_json(), command.if_unsent());
+            (command.run(), json, unsent)
         }
-        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+        Err(error) => {
+            let (json, doubt) = (is_given("--json"), doubt_in_bad_usage());
+            if !error.use_stderr() || !(json || doubt.is_some()) {
+                error.exit();
+            }
             let text = error.to_string();
-            (Err(Failure::input(text.trim_start_matches("error: ").trim_end())), true)
+            let failure = Failure::input(text.trim_start_matches("error: ").trim_end());
+            (Err(failure), json, doubt.unwrap_or(Verdict::NEVER_SENT))
         }
-        Err(error) => error.exit(),
     };
-    result.map_or_else(|failure| failure.report(json), |()| ExitCode::SUCCESS)
+    result.map_or_else(|failure| failure.report(json, unsent), |()| ExitCode::SUCCESS)
+}
+
+/// Arguments that cannot be parsed may still name a write that an earlier run made.
+fn doubt_in_bad_usage() -> Option<Verdict> {
+    match std::env::args_os().nth(1)?.to_str()? {
+        "resume" if is_given("--journal") => Some(Verdict::NOT_RESUMED),
+        "call" if is_given("--idempotency-key") => Some(Verdict::OWN_KEY),
+        "call" if is_given("--attach") => Some(Verdict::NOT_ATTACHED),
+        _ => None,
+    }
+}
+
+fn is_given(option: &str) -> bool {
+    std::env::args_os().any(|word| word.to_string_lossy().split('=').next() == Some(option))
 }
 
 impl Command {
@@ -80,6 +98,15 @@ impl Command {
             Self::Pending(options) => options.json,
             Self::Resume(options) => options.json,
             _ => false,
+        }
+    }
+
+    /// What is known of the command's writes while it has sent nothing.
+    fn if_unsent(&self) -> Verdict {
+        match self {
+            Self::Call(options) => options.if_unsent(),
+            Self::Resume(_) => Verdict::NOT_RESUMED,
+            _ => Verdict::NEVER_SENT,
         }
     }
 

@@ -1,7 +1,7 @@
 //! `surefoot pending`
 
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use clap::Args;
 use serde::Serialize;
@@ -11,7 +11,7 @@ use surefoot::journal::Journal;
 
 use crate::connection::existing_journal;
 use crate::failure::{Failure, Result};
-use crate::output::{self, note, printable};
+use crate::output::{self, count, note, printable};
 
 #[derive(Args)]
 pub struct Options {
@@ -21,6 +21,9 @@ pub struct Options {
     /// Forget this write, once you know its outcome by other means
     #[arg(long, value_name = "ID")]
     dismiss: Option<String>,
+    /// Forget the keys of settled writes that are older than this, such as `30d`
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    forget_settled: Option<Duration>,
     /// Print the list, or the error, as one JSON object
     #[arg(long)]
     pub json: bool,
@@ -43,7 +46,7 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     fn of(intent: &'a Intent) -> Self {
         // A damaged time must not hide the entry; year 9999 is the last that can be printed.
-        let first_sent = intent.first_sent().min(std::time::Duration::from_secs(253_402_300_799));
+        let first_sent = intent.first_sent().min(Duration::from_secs(253_402_300_799));
         Self {
             id: intent.id(),
             operation: intent.operation(),
@@ -76,6 +79,10 @@ pub async fn run(options: &Options) -> Result {
             return Err(failure.help("list the ids by leaving out `--dismiss`"));
         }
         note!("Dismissed {id}.");
+    }
+    if let Some(age) = options.forget_settled {
+        let forgotten = journal.forget_settled(age).await.map_err(Failure::failed)?;
+        note!("Forgot {}.", count(forgotten, "settled key"));
     }
     let intents = journal.pending().await.map_err(Failure::input)?;
     let rows: Vec<_> = intents.iter().map(Row::of).collect();

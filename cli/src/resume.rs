@@ -53,7 +53,7 @@ pub async fn run(options: &Options) -> Result {
         if let Some(tenant) = intent.tenant() {
             builder = builder.tenant(tenant);
         }
-        slot.insert(builder.build()?);
+        slot.insert(builder.build().map_err(Failure::of_setup)?);
     }
 
     let mut tally = Tally::default();

@@ -2,7 +2,7 @@
 
 use surefoot::{Error, Outcome};
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, Verdict};
 use crate::output::count;
 
 #[derive(Default)]
@@ -29,15 +29,15 @@ impl Tally {
     /// Any doubt makes the whole unknown, and "nothing was written" is said only of all.
     pub fn verdict(&self) -> Result {
         let Self { applied, not_applied, unknown, errors } = *self;
-        let outcome = match (errors, unknown, applied) {
+        let verdict = match (errors, unknown, applied) {
             (0, ..) => return Ok(()),
-            (_, 1.., _) => Outcome::Unknown,
-            (_, _, 1..) => Outcome::Applied,
-            _ => Outcome::NotApplied,
+            (_, 1.., _) => Verdict::new(Outcome::Unknown, "a write is in doubt"),
+            (_, _, 1..) => Verdict::new(Outcome::Applied, "a write was applied"),
+            _ => Verdict::new(Outcome::NotApplied, "no write was applied"),
         };
         let writes = count(applied + not_applied + unknown, "write");
         let message =
             format!("of {writes}: {applied} applied, {not_applied} not applied, {unknown} unknown");
-        Err(Failure::incomplete(outcome, message))
+        Err(Failure::incomplete(verdict, message))
     }
 }

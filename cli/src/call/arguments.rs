@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use clap::Args;
-use surefoot::contract::Location;
+use surefoot::contract::{self, KeyPlacement, Location};
 use surefoot::{Body, Request};
 use surefoot_generator::Model;
 use surefoot_generator::model::{BodyContent, Operation};
@@ -64,6 +64,28 @@ impl Arguments {
             lacking.push("--body JSON|@FILE".into());
         }
         (!lacking.is_empty()).then(|| format!("add `{}`", lacking.join(" ")))
+    }
+
+    /// Whether the caller's own key is among them, or in a body that can no longer be read.
+    pub fn may_hold_key(&self, operation: &contract::Operation) -> bool {
+        let Some(keys) = &operation.idempotency else { return false };
+        match (keys.placement(), self.body.as_deref()) {
+            (KeyPlacement::Header(header), _) => self
+                .params
+                .iter()
+                .any(|(name, _)| name.trim_start_matches("header:").eq_ignore_ascii_case(header)),
+            (KeyPlacement::Body(_), None) => false,
+            (KeyPlacement::Body(pointer), Some(body)) => {
+                let field = pointer.segments().last().unwrap_or_default();
+                let text = match body.strip_prefix('@') {
+                    None => Some(body.to_owned()),
+                    // A pipe has been read already.
+                    Some(path) if path == "-" || !Path::new(path).is_file() => None,
+                    Some(path) => fs::read_to_string(path).ok(),
+                };
+                text.is_none_or(|text| text.contains(&field))
+            }
+        }
     }
 
     fn body(&self, operation: &Operation) -> Result<Body> {

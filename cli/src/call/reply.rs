@@ -8,7 +8,7 @@ use super::advice::Adviser;
 use super::checkpoint::Checkpoint;
 use crate::connection::trace;
 use crate::failure::{Failure, Result};
-use crate::output::{Output, compact, note, quoted};
+use crate::output::{self, Output, compact, note, printable, quoted};
 use crate::tally::Tally;
 
 pub struct Printer {
@@ -20,6 +20,9 @@ impl Printer {
     pub async fn body(&mut self, request: Request, declared_json: bool) -> Result {
         let response = request.await?;
         self.trace(response.meta());
+        if response.status() >= 300 {
+            return self.bodiless(response.meta());
+        }
         let body = response.body();
         if declared_json && !body.is_empty() {
             response.json::<&RawValue>()?;
@@ -93,6 +96,9 @@ impl Printer {
     pub async fn download(&mut self, request: Request) -> Result {
         let mut download = request.download().await?;
         self.trace(download.meta());
+        if download.meta().status() >= 300 {
+            return self.bodiless(download.meta());
+        }
         while !self.output.is_closed()
             && let Some(piece) = download.next().await?
         {
@@ -103,10 +109,7 @@ impl Printer {
 
     pub async fn settled(&mut self, request: Request, id: Option<&str>) -> Result {
         let handle = match id {
-            Some(id) => request.attach_id(id).await.map_err(|error| match error.kind {
-                ErrorKind::NotFound => Failure::input(format!("`--attach`: {}", error.message)),
-                _ => error.into(),
-            })?,
+            Some(id) => request.attach_id(id).await?,
             None => request.start().await?,
         };
         self.trace(handle.meta());
@@ -166,6 +169,23 @@ impl Printer {
             None => failure,
         });
         verdict.and(printed.map_err(Failure::after_write))
+    }
+
+    /// Reports a success that has no body: a declared redirect, "not modified", or a DELETE's 404.
+    /// A file that `--output` names stays as it is.
+    fn bodiless(&mut self, meta: &Meta) -> Result {
+        self.output = Output::Closed;
+        let status = meta.status();
+        match (status, meta.headers().get("location")) {
+            (304, _) => note!("304: not modified"),
+            (400.., _) => note!("{status}: it is gone"),
+            (_, None) => note!("{status}: done"),
+            (_, Some(location)) => {
+                note!("{status}: done, and the result is at this location");
+                output::line(printable(&String::from_utf8_lossy(location.as_bytes())))?;
+            }
+        }
+        Ok(())
     }
 
     fn trace(&self, meta: &Meta) {

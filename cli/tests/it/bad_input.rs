@@ -66,7 +66,7 @@ fn with_json_every_kind_of_bad_input_is_one_object() {
 fn a_mistyped_journal_is_not_taken_for_an_empty_one() {
     let folder = Folder::new();
     folder.run("pending --journal typo.db").exits(2).says("typo.db");
-    folder.run("resume api.yaml --journal typo.db").exits(2).says("typo.db");
+    folder.run("resume api.yaml --journal typo.db").exits(3).says("typo.db");
     assert_eq!(folder.names(), ["api.yaml"]);
 }
 

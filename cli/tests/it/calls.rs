@@ -89,7 +89,7 @@ fn a_long_running_operation_is_started_awaited_and_attached_to() {
     let attached = api.call(&format!("exports.create --attach {}", started["id"])).exits(0).json();
     assert_eq!((&attached["id"], &attached["settled"]), (&started["id"], &json!(true)));
     assert_eq!(api.sandbox.ledger().unwrap().executions.len(), 2);
-    api.call("exports.create --attach mistyped").exits(2);
+    api.call("exports.create --attach mistyped").exits(3);
 
     let failed = api.call_in_test_mode(&format!("{create} --wait --provoke failed-export --json"));
     assert_eq!(failed.exits(4).json()["code"], "export_failed");

@@ -158,10 +158,10 @@ async fn plain_server(folder: &Folder, reply: ResponseTemplate) -> (MockServer, 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_write_answered_with_something_else_than_json_is_status_4() {
     let folder = Folder::new();
-    let page = ResponseTemplate::new(200).set_body_raw("<html>", "text/html");
+    let page = ResponseTemplate::new(200).set_body_raw("Saved.", "text/plain");
     let (_server, call) = plain_server(&folder, page).await;
     let error = folder.run(&format!("{call} --json")).exits(4).json();
-    assert_eq!([&error["outcome"], &error["body"]], ["applied", "<html>"]);
+    assert_eq!([&error["outcome"], &error["body"]], ["applied", "Saved."]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -200,4 +200,114 @@ paths:
     let seen = server.received_requests().await.unwrap();
     let bodies: Vec<serde_json::Value> = seen.iter().map(|one| one.body_json().unwrap()).collect();
     assert_eq!(bodies, [json!({ "owner": "old" }), json!({ "owner": "new" })]);
+}
+
+#[test]
+fn a_resume_that_stops_early_claims_nothing_of_its_writes() {
+    let api = Api::new();
+    lose_a_reply(&api, "--journal j.db");
+    let url = &api.sandbox.info().url;
+    let mistakes = [
+        format!("absent.yaml --base-url {url}"),
+        "api.yaml --base-url nowhere".into(),
+        format!("api.yaml --base-url {url} --ca-cert absent.pem"),
+        format!("api.yaml --base-url {url} --deadline soon"),
+    ];
+    for mistake in mistakes {
+        let line = format!("resume --journal j.db {mistake}");
+        Ran::of(&mut api.signed(&line)).exits(3).says("outcome is unknown");
+        let error = Ran::of(&mut api.signed(&format!("{line} --json"))).exits(3).json();
+        assert_eq!(error["outcome_reason"], "the journal was not resumed", "{line}");
+    }
+    assert_eq!((pending(&api.folder).len(), api.payments()), (1, 1));
+}
+
+#[test]
+fn a_second_run_with_the_same_key_that_stops_early_does_not_deny_the_first() {
+    let api = Api::new();
+    api.call(&pay("--idempotency-key order-1")).exits(0);
+    let requests = api.requests();
+    let mistakes = [
+        "payments.create --body @cleaned-up.json".into(),
+        "payments.create".into(),
+        pay("-o absent/reply.json"),
+        pay("--overlay absent.yaml"),
+        pay("--ca-cert api.yaml"),
+        pay("--deadline soon"),
+    ];
+    for mistake in mistakes {
+        let error =
+            api.call(&format!("{mistake} --idempotency-key=order-1 --json")).exits(3).json();
+        assert_eq!([&error["kind"], &error["outcome"]], ["invalid_input", "unknown"], "{mistake}");
+        let error = api.call(&format!("{mistake} --json")).exits(2).json();
+        assert_eq!(error["outcome"], "not_applied", "{mistake}");
+        assert!(error["outcome_reason"].is_string(), "{mistake}");
+    }
+    assert_eq!((api.requests(), api.payments()), (requests, 1));
+}
+
+#[test]
+fn a_key_among_the_arguments_is_the_callers_own_too() {
+    let folder = Folder::new();
+    let document = "openapi: 3.1.0
+paths:
+  /holds:
+    post:
+      operationId: hold
+      requestBody: { content: { application/json: { schema: { properties: { idempotency_key: { type: string } } } } } }
+  /moves:
+    post:
+      operationId: move
+      parameters: [{ name: Idempotency-Key, in: header, schema: { type: string } }]";
+    folder.write("keys.yaml", document);
+    let run = |line| folder.run(&format!("call keys.yaml {line}"));
+    run(r#"hold --body '{"idempotency_key":"k"}'"#).exits(3).says("--base-url");
+    run("hold --body @cleaned-up.json").exits(3);
+    run("hold --body {}").exits(2).says("--base-url");
+    run("move -p Idempotency-Key=k").exits(3);
+    run("move").exits(2);
+}
+
+#[test]
+fn settled_keys_are_forgotten_by_age_and_pending_writes_stay() {
+    let api = Api::new();
+    api.call(&pay("--journal j.db --idempotency-key order-1")).exits(0);
+    lose_a_reply(&api, "--journal j.db");
+    let forget = |age| api.folder.run(&format!("pending --journal j.db --forget-settled {age}"));
+    forget("1d").exits(0).says("Forgot 0 settled keys");
+    forget("0s").exits(0).says("Forgot 1 settled key.");
+    forget("0s").exits(0).says("Forgot 0 settled keys");
+    assert_eq!(pending(&api.folder).len(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_success_without_a_body_is_status_0_and_leaves_the_output_file_alone() {
+    let folder = Folder::new();
+    let document = "openapi: 3.1.0
+paths:
+  /filters:
+    post: { operationId: make, responses: { '303': { description: Made. } } }
+    delete: { operationId: drop, responses: { '204': { description: Gone. } } }
+    get:
+      operationId: read
+      responses:
+        '200': { description: It., content: { application/json: { schema: { type: object } } } }
+        '304': { description: No change. }";
+    folder.write("filters.yaml", document);
+    folder.write("kept.json", "{}");
+    let server = MockServer::start().await;
+    let on = |method, reply| Mock::given(matchers::method(method)).respond_with(reply);
+    let made = ResponseTemplate::new(303).insert_header("location", "/filters/7");
+    on("POST", made).mount(&server).await;
+    on("GET", ResponseTemplate::new(304)).mount(&server).await;
+    on("DELETE", ResponseTemplate::new(502)).up_to_n_times(1).mount(&server).await;
+    let gone = ResponseTemplate::new(404).set_body_json(json!({ "code": "no_such_filter" }));
+    on("DELETE", gone).mount(&server).await;
+
+    let run = |line| folder.run(&format!("call filters.yaml {line} --base-url {}", server.uri()));
+    assert_eq!(run("make").exits(0).says("303").stdout, "/filters/7\n");
+    assert_eq!(run("read -o kept.json").exits(0).says("not modified").stdout, "");
+    assert_eq!(run("drop").exits(0).says("gone").stdout, "");
+    assert_eq!(std::fs::read_to_string(folder.path("kept.json")).unwrap(), "{}");
+    assert_eq!(server.received_requests().await.unwrap().len(), 4);
 }
