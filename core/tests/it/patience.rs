@@ -226,7 +226,7 @@ async fn calls_that_are_all_reset_once_after_good_traffic_succeed() {
     for takes in [0, 50, 900] {
         let (client, log) = serve(Contract::standard(), move |arrival| match arrival.number {
             ..3000 => (0, Status(200)),
-            ..3500 => (5, Reset),
+            3000..3500 => (5, Reset),
             _ => (takes, Status(201)),
         });
         earn(&client, 3000).await;
