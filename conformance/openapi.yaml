@@ -74,6 +74,8 @@ paths:
       x-surefoot: { name: things.delete, idempotency: false }
       responses:
         "204": { description: The thing is gone. }
+        "303": { description: The thing is gone. The location has its receipt. }
+        "304": { description: The thing had been archived and is unchanged. }
 
   /batches:
     post:

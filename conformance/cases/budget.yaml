@@ -64,3 +64,27 @@ cases:
       POST /things: { replies: [{ fault: reset }] }
     steps:
       - { do: call, operation: things.create, body: { name: a }, expect: { error: { outcome: unknown, stop: budget_exhausted } } }
+
+  - name: a-retry-waits-for-the-budget-that-attempts-in-flight-earn
+    checks: [R38, time.budget]
+    client: { retry: { base_ms: 1, budget_reserve: 0 } }
+    routes:
+      GET /things/slow: { replies: [{ times: 5, gate: slow, json: { id: t1 } }] }
+      POST /things: { replies: [{ status: 503 }, { status: 201, json: { id: t1 } }] }
+    steps:
+      - { do: call, operation: things.get, params: { id: slow }, background: true, as: a }
+      - { do: call, operation: things.get, params: { id: slow }, background: true, as: b }
+      - { do: call, operation: things.get, params: { id: slow }, background: true, as: c }
+      - { do: call, operation: things.get, params: { id: slow }, background: true, as: d }
+      - { do: call, operation: things.get, params: { id: slow }, background: true, as: e }
+      - { do: arrived, route: GET /things/slow, count: 5 }
+      - { do: call, operation: things.create, body: { name: a }, background: true, as: create }
+      - { do: arrived, route: POST /things, count: 1 }
+      - { do: sleep, ms: 200 }
+      - { do: release, gate: slow }
+      - { do: join, step: create, expect: { value: { id: t1 } } }
+      - { do: join, step: a }
+      - { do: join, step: b }
+      - { do: join, step: c }
+      - { do: join, step: d }
+      - { do: join, step: e }

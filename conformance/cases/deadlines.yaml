@@ -50,6 +50,56 @@ cases:
       - *warm-up
       - { do: call, operation: things.create, body: { name: a }, options: { deadline_ms: 6000 }, expect: { elapsed_ms: { $min: 2950 } } }
 
+  - name: a-slow-first-attempt-stays-open-beside-the-second
+    checks: [time.slow]
+    routes:
+      GET /things/warm: *warm
+      GET /things/t1: { replies: [{ gate: slow, json: { id: first } }, { fault: stall }] }
+    steps:
+      - *warm-up
+      - { do: call, operation: things.get, params: { id: t1 }, options: { deadline_ms: 10000 }, background: true, as: get }
+      - { do: arrived, route: GET /things/t1, count: 2 }
+      - { do: release, gate: slow }
+      - { do: join, step: get, expect: { value: { id: first } } }
+
+  - name: a-refusal-of-the-second-attempt-does-not-end-the-wait-for-a-slow-write
+    checks: [time.slow, R26]
+    routes:
+      GET /things/warm: *warm
+      POST /things:
+        replies: [{ gate: slow, status: 201, json: { id: t1 } }, { status: 409, code: idempotency_in_progress }, { status: 422 }]
+        same: [headers.idempotency-key]
+    steps:
+      - *warm-up
+      - { do: call, operation: things.create, body: { name: a }, options: { deadline_ms: 10000 }, background: true, as: create }
+      - { do: arrived, route: POST /things, count: 3 }
+      - { do: sleep, ms: 200 }
+      - { do: release, gate: slow }
+      - { do: join, step: create, expect: { value: { id: t1 } } }
+
+  - name: an-unkeyed-put-waits-out-its-deadline-alone
+    checks: [time.slow, resend.safe]
+    routes:
+      GET /things/warm: *warm
+      PUT /things/t1: { replies: [{ fault: stall }] }
+    steps:
+      - *warm-up
+      - do: call
+        operation: things.replace
+        params: { id: t1 }
+        body: { id: t1 }
+        options: { deadline_ms: 2000 }
+        expect: { error: { kind: timeout, outcome: unknown, attempts: 1 } }
+
+  - name: a-declared-in-progress-is-asked-again-for-one-retry-in-all
+    checks: [time.slow, time.budget, R26]
+    client: { retry: { base_ms: 1, max_attempts: 2, budget_reserve: 1 } }
+    routes:
+      POST /things:
+        replies: [{ times: 5, status: 409, code: idempotency_in_progress }, { status: 201, json: { id: t1 } }]
+        same: [headers.idempotency-key]
+    steps: [{ do: call, operation: things.create, body: { name: a }, expect: { value: { id: t1 } } }]
+
   - name: a-per-attempt-timeout-replaces-that
     checks: [time.deadline]
     routes:

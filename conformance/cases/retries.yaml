@@ -15,6 +15,16 @@ cases:
     steps:
       - { do: call, operation: things.get, params: { id: t1 }, expect: { value: { id: t1 }, meta: { attempts: 8 } } }
 
+  - name: so-are-a-proxys-own-statuses-and-a-403-that-asks-for-a-wait
+    checks: [resend.retryable]
+    client: { retry: { base_ms: 1, max_attempts: 6 } }
+    routes:
+      GET /things/t1:
+        replies:
+          [{ status: 499 }, { status: 520 }, { status: 524 }, { status: 529 }, { status: 403, headers: { Retry-After: "1" } }, { json: { id: t1 }, gap_ms: 1000 }]
+    steps:
+      - { do: call, operation: things.get, params: { id: t1 }, expect: { value: { id: t1 } } }
+
   - name: other-statuses-are-not-retried
     checks: [R37, resend.retryable, usage.guidance]
     routes:
@@ -158,11 +168,24 @@ cases:
 
   - name: an-unprotected-write-is-resent-after-proof-that-it-was-refused
     checks: [resend.unprotected]
+    needs: [unsent]
     client: *quick
     routes:
       POST /notices: { replies: [{ status: 429 }, { status: 503, code: overloaded }, *created], same: [body] }
     steps:
       - { do: call, operation: notices.create, body: { name: a } }
+
+  - name: a-429-is-no-such-proof-where-the-host-may-resend
+    checks: [resend.unprotected, browser.hidden]
+    client: *quick
+    routes:
+      POST /notices: { replies: [{ status: 429 }, { status: 400 }], attempts: { min: 1, max: 2 } }
+    steps:
+      - do: call
+        operation: notices.create
+        body: { name: a }
+        expect: { error: { outcome: not_applied, attempts: 2 } }
+        lacking: { unsent: { error: { outcome: unknown, attempts: 1, stop: unprotected } } }
 
   - name: an-unprotected-write-is-resent-when-it-never-left
     checks: [resend.unprotected, outcome.not-applied]

@@ -140,6 +140,7 @@ mod descriptors {
         "kind": "mutation",
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
+        "results": [303,304],
         "returns_nothing": true,
         "security": [{"oauth":[]}]
     }"#);
