@@ -56,7 +56,8 @@ pub struct Operation {
     /// Replaces the default deadline, though not one that the application sets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deadline: Option<Period>,
-    /// Body fields that must never be stored. With any, the journal keeps no URL and no body.
+    /// Body fields that must never be stored or shown. A step may be [`Pointer::ANY`] or
+    /// [`Pointer::ANY_DEPTH`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitive: Vec<Pointer>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -141,6 +142,11 @@ impl Operation {
             sensitive: Vec::new(),
             deprecated: false,
         }
+    }
+
+    /// Whether a request may hold a secret. If so, a journal keeps neither its URL nor its body.
+    pub fn is_sensitive(&self) -> bool {
+        !self.sensitive.is_empty() || self.parameters.iter().any(|parameter| parameter.sensitive)
     }
 
     pub fn from_json(json: &str) -> Result<Self, FormatError> {

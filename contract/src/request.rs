@@ -26,6 +26,9 @@ pub struct Parameter {
     /// The body field that repeats this argument, and is filled from it unless it has a value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub also_in_body: Option<Pointer>,
+    /// Its value must never be stored or shown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sensitive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +70,7 @@ impl Parameter {
             explode: None,
             allow_reserved: false,
             also_in_body: None,
+            sensitive: false,
         }
     }
 

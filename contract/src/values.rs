@@ -14,6 +14,11 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Pointer(String);
 
 impl Pointer {
+    /// In a pointer to sensitive fields, the step to every item or member.
+    pub const ANY: &str = "*";
+    /// In a pointer to sensitive fields, any number of steps, or none.
+    pub const ANY_DEPTH: &str = "**";
+
     /// The pointer that follows these member names from the root.
     pub fn to<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
         let escape = |name: S| format!("/{}", name.as_ref().replace('~', "~0").replace('/', "~1"));

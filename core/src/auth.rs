@@ -25,7 +25,7 @@ pub use self::dpop::{Dpop, Signer};
 pub use self::es256::Es256Key;
 pub(crate) use self::grants::Grants;
 pub use self::oauth::OAuth;
-pub(crate) use self::secrets::{Scrubber, is_secret_header, sensitive_values};
+pub(crate) use self::secrets::{Scrubber, is_secret_header, sensitive_fields, sensitive_values};
 pub use self::token::Token;
 use crate::contract::Api;
 use crate::platform::{BoxFuture, MaybeSend, MaybeSync};

@@ -55,7 +55,7 @@ pub(crate) struct Role {
     pub bound: Option<Arc<Place>>,
     /// Replaces the client's credentials.
     pub credential: Option<Credential>,
-    /// Credentials and sensitive values in the body, which an error reply may echo.
+    /// Credentials in the body, which an error reply may echo.
     pub secrets: Vec<Box<str>>,
 }
 

@@ -62,6 +62,8 @@ pub(crate) struct Message {
     /// The names of sensitive headers that an export left out.
     pub withheld: Vec<String>,
     pub payload: Payload,
+    /// The values of its sensitive fields and parameters, which an error reply may echo.
+    pub secrets: Vec<Box<str>>,
 }
 
 impl Intent {
@@ -141,11 +143,7 @@ impl Intent {
     /// What a durable journal may keep.
     pub(crate) fn storable(&self) -> Self {
         let exportable = self.0.message.as_ref().is_none_or(|m| m.payload.is_exportable());
-        if exportable && self.0.operation.sensitive.is_empty() {
-            self.clone()
-        } else {
-            self.redacted()
-        }
+        if exportable && !self.0.operation.is_sensitive() { self.clone() } else { self.redacted() }
     }
 
     pub(crate) fn bytes_held(&self) -> usize {

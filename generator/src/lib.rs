@@ -16,6 +16,7 @@ mod operations;
 mod output;
 mod package;
 mod schema;
+mod secrets;
 mod settings;
 mod suggest;
 

@@ -9,7 +9,7 @@ use crate::names::Tree;
 use crate::operations::{self, Builder};
 use crate::schema::Types;
 use crate::settings::{self, RootSettings};
-use crate::{Diagnostic, Diagnostics, Model, Severity, api, package};
+use crate::{Diagnostic, Diagnostics, Model, Severity, api, package, secrets};
 
 /// Room for input at the nesting limits, whatever stack the caller has.
 const STACK_BYTES: usize = 64 << 20;
@@ -107,6 +107,7 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
     let types = builder.into_types();
     model.coverage = types.coverage();
     types.finish(&mut model, unused);
+    secrets::settle(&mut model);
     for definition in &mut model.types {
         definition.usage.partial = definition.usage.reply && settings.optional_replies;
     }

@@ -53,7 +53,7 @@ impl Adviser<'_> {
             (RetryClass::Safe, ..) => {
                 "this write is harmless to repeat; run the command again".into()
             }
-            (RetryClass::Keyed, _, Some(journal)) if operation.descriptor.sensitive.is_empty() => {
+            (RetryClass::Keyed, _, Some(journal)) if !operation.descriptor.is_sensitive() => {
                 let mut command = format!("surefoot resume {}", options.document.words());
                 command += &format!(" --journal {}", quoted(journal.display()));
                 command += &options.connection.words();

@@ -25,9 +25,7 @@ impl Call {
         let started = request.client.now();
         let assembled = fix(&mut request).and_then(|(key, message)| {
             let (client, operation) = (request.client.clone(), request.operation.clone());
-            let mut role = request.role.clone();
-            let fields = encode::fields(&request.body);
-            role.secrets.extend(fields.iter().flat_map(|f| sensitive_values(&operation, f)));
+            let role = request.role.clone();
             Ok(Self::assemble(client, operation, Arc::new(message), key, role, started)?)
         });
         let mut call = match assembled {
@@ -43,9 +41,7 @@ impl Call {
         let data = &intent.0;
         let assembled = message_to_resend(&client, intent).and_then(|message| {
             let (operation, key) = (data.operation.clone(), data.key.clone());
-            let secrets = message.payload.as_bytes().map(|body| sensitive_values(&operation, body));
-            let role = Role { secrets: secrets.unwrap_or_default(), ..Role::default() };
-            Self::assemble(client, operation, message, key, role, started)
+            Self::assemble(client, operation, message, key, Role::default(), started)
         });
         let mut call = assembled.map_err(|invalid| {
             let failure = not_resumed(invalid);
@@ -224,7 +220,8 @@ fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
     let (mut headers, payload) = (encoded.headers, encoded.payload);
     add_default_headers(client, operation, &mut headers)?;
     let target = request.url.as_ref().map_or(encoded.target, |url| url.as_str().to_owned());
-    Ok((key, Message { target, headers, withheld: Vec::new(), payload }))
+    let secrets = sensitive_values(operation, arguments, body);
+    Ok((key, Message { target, headers, withheld: Vec::new(), payload, secrets }))
 }
 
 /// The key that the request comes with, as an option or among its arguments.

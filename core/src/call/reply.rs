@@ -255,7 +255,7 @@ impl Call {
     fn scrubber(&self, grants: &Grants) -> Scrubber {
         let mut scrubber = grants.scrubber();
         scrubber.add_headers(&self.message.headers);
-        self.role.secrets.iter().for_each(|secret| scrubber.add_however_short(secret));
+        self.role.secrets.iter().chain(&self.message.secrets).for_each(|s| scrubber.add(s));
         scrubber
     }
 

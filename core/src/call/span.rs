@@ -70,9 +70,9 @@ impl Call {
         let name = template.map_or_else(|| verb.to_owned(), |path| format!("{verb} {path}"));
 
         // The URL of an operation with sensitive fields is not stored, so it is not traced either.
-        let full = match operation.sensitive.is_empty() {
-            true => without_values(url),
-            false => [url.origin(), template.unwrap_or("/")].concat(),
+        let full = match operation.is_sensitive() {
+            true => [url.origin(), template.unwrap_or("/")].concat(),
+            false => without_values(url),
         };
         let mut attributes = vec![
             ("http.request.method", if is_known { method } else { "_OTHER" }.into()),

@@ -40,13 +40,13 @@ impl Intent {
     pub(super) fn fingerprints(&self) -> Fingerprints {
         match &self.0.message {
             None => self.0.fingerprints.clone(),
-            Some(message) if self.0.operation.sensitive.is_empty() => self.hashes(message),
+            Some(message) if !self.0.operation.is_sensitive() => self.hashes(message),
             Some(_) => Fingerprints::default(),
         }
     }
 
     fn hashes(&self, message: &Message) -> Fingerprints {
-        let Message { target, headers, withheld, payload } = message;
+        let Message { target, headers, withheld, payload, .. } = message;
         let key_header = match self.0.operation.idempotency.as_ref().map(Idempotency::placement) {
             Some(KeyPlacement::Header(name)) => name,
             _ => "",

@@ -4,13 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
+use percent_encoding::utf8_percent_encode;
 use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
 use super::{Data, Fingerprints, Intent, Key, Message, Origin};
-use crate::contract::{Batch, Idempotency, Kind, Operation, Pointer, Requirement, RetryClass};
+use crate::auth::sensitive_fields;
+use crate::contract::{Batch, Idempotency, Kind, Operation, Parameter, Pointer};
+use crate::contract::{Requirement, RetryClass};
 use crate::encode::{check_header_count, header_name, header_value};
 use crate::payload::Payload;
+use crate::uri::COMPONENT;
 use crate::{Error, Invalid, millis, saved};
 
 const FORMAT: u32 = 1;
@@ -29,6 +33,8 @@ struct Stored {
     batch: Option<Batch>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     sensitive: Vec<Pointer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sensitive_parameters: Vec<Parameter>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     results: Vec<u16>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -54,6 +60,8 @@ struct StoredMessage {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     withheld: Vec<String>,
     body: Payload,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    secrets: Vec<Box<str>>,
 }
 
 impl Intent {
@@ -72,6 +80,12 @@ impl Intent {
             idempotency: operation.idempotency.clone(),
             batch: operation.batch.clone(),
             sensitive: operation.sensitive.clone(),
+            sensitive_parameters: operation
+                .parameters
+                .iter()
+                .filter(|p| p.sensitive)
+                .cloned()
+                .collect(),
             results: operation.results.clone(),
             returns_nothing: operation.returns_nothing,
             security: operation.security.clone(),
@@ -97,12 +111,19 @@ impl Intent {
             idempotency: stored.idempotency,
             batch: stored.batch,
             sensitive: stored.sensitive,
+            parameters: stored.sensitive_parameters,
             results: stored.results,
             returns_nothing: stored.returns_nothing,
             security: stored.security,
             server: stored.server,
             ..Operation::new(&stored.method, "/")
         };
+        let mut message = stored.request.map(Message::try_from).transpose()?;
+        // Release 0.1.0 stored no list of the secrets.
+        if let Some(message) = message.as_mut().filter(|message| message.secrets.is_empty()) {
+            let body = message.payload.as_bytes();
+            message.secrets = body.map_or_else(Vec::new, |body| sensitive_fields(&operation, body));
+        }
         Ok(Self(Arc::new(Data {
             id: stored.id,
             operation: Arc::new(operation),
@@ -114,7 +135,7 @@ impl Intent {
                 request: stored.fingerprint,
                 headers: stored.headers_fingerprint,
             },
-            message: stored.request.map(Message::try_from).transpose()?.map(Arc::new),
+            message: message.map(Arc::new),
         })))
     }
 }
@@ -129,7 +150,16 @@ impl From<&Message> for StoredMessage {
             }
         }
         withheld.dedup();
-        Self { target: message.target.clone(), headers, withheld, body: message.payload.clone() }
+        // A password in a withheld header must not come back by way of this list.
+        let is_withheld = |secret: &str| {
+            let encoded = utf8_percent_encode(secret, COMPONENT).to_string();
+            let values = message.headers.values().filter(|value| value.is_sensitive());
+            let mut texts = values.filter_map(|value| value.to_str().ok());
+            texts.any(|text| text.contains(secret) || text.contains(&encoded))
+        };
+        let secrets = message.secrets.iter().filter(|s| !is_withheld(s)).cloned().collect();
+        let (target, body) = (message.target.clone(), message.payload.clone());
+        Self { target, headers, withheld, body, secrets }
     }
 }
 
@@ -142,6 +172,7 @@ impl TryFrom<StoredMessage> for Message {
         for (name, text) in &stored.headers {
             headers.append(header_name(name)?, header_value(name, text)?);
         }
-        Ok(Self { target: stored.target, headers, withheld: stored.withheld, payload: stored.body })
+        let StoredMessage { target, withheld, body, secrets, .. } = stored;
+        Ok(Self { target, headers, withheld, payload: body, secrets })
     }
 }

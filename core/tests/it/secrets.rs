@@ -1,18 +1,18 @@
 //! Plants a secret in every place that takes one, has servers echo them, and searches all output.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use serde_json::{Value, json};
 use surefoot::auth::{Dpop, Issued, OAuth, TokenCallback};
 use surefoot::contract::{Api, Contract};
 use surefoot::journal::SqliteJournal;
 use surefoot::native::{NetworkSettings, Proxy};
-use surefoot::{Client, ClientBuilder, Credential, Error, RetryPolicy};
+use surefoot::{Body, Client, ClientBuilder, Credential, Error, Intent, RetryPolicy};
 use tracing_subscriber::fmt::format::FmtSpan;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
 use crate::authority::Authority;
 use crate::fixtures::{part, passed, rerun};
-use crate::journal::{on_disk, place};
+use crate::journal::{journalled, on_disk, place};
 use crate::support::*;
 
 /// In every credential. No output may hold it.
@@ -201,4 +201,169 @@ async fn a_sensitive_field_or_a_header_that_a_refusal_echoes_is_not_shown() {
         assert!(!json!(error).to_string().contains("planted"), "{error}");
         assert_eq!(error.code.as_deref(), Some("declined"));
     }
+}
+
+/// The error for a write whose `/secret` is sensitive, when the server refuses it with `said`.
+async fn refused_with(secret: Value, said: Step) -> Error {
+    let server = Scripted::start([said]).await;
+    let save = operation("POST", "/cards", json!({ "sensitive": ["/secret"] }));
+    let client = quick(Contract::plain(), &server.url).retry(RetryPolicy::never()).build().unwrap();
+    client.call(save).json(&json!({ "secret": secret })).await.unwrap_err()
+}
+
+#[tokio::test]
+async fn a_short_or_numeric_secret_is_removed_where_it_stands_alone() {
+    for cvc in [json!("737"), json!(737)] {
+        let said = json!({
+            "detail": "CVC 737 is wrong: cvc=737, cvc%3D737, cvc-737, 737.",
+            "params": { "text": "737", "number": 737, "float": 737.0, "amount": 17370 },
+            "other": "req_737 b737 7370 10.737.0.1 2026-737",
+        });
+        let said = reply(422).json(said).header("X-Echo", "737").header("Retry-After", "737");
+        let error = refused_with(cvc, said).await;
+        assert_eq!(
+            serde_json::from_slice::<Value>(&error.body).unwrap(),
+            json!({
+                "detail": "CVC [redacted] is wrong: cvc=[redacted], cvc%3D[redacted], \
+                           cvc-[redacted], [redacted].",
+                "params": {
+                    "text": "[redacted]", "number": "[redacted]", "float": "[redacted]",
+                    "amount": 17370,
+                },
+                "other": "req_737 b737 7370 10.737.0.1 2026-737",
+            })
+        );
+        assert!(error.to_string().contains("CVC [redacted] is wrong"), "{error}");
+        assert!(error.params.as_ref().unwrap().get().contains("17370"));
+        let meta = error.meta.as_ref().unwrap();
+        assert_eq!(meta.header("x-echo"), Some("[redacted]"));
+        assert_eq!(meta.header("retry-after"), Some("737"));
+    }
+}
+
+#[tokio::test]
+async fn a_secret_is_removed_however_the_server_spells_it() {
+    for (secret, said, left) in [
+        (json!("pä<s> 1/2"), r#"["p\u00E4\u003cs\u003e 1\/2"]"#, r#"["[redacted]"]"#),
+        (
+            json!("pä\"ss 12"),
+            r#"["{\"p\": \"p\\u00e4\\\"ss 12\"}"]"#,
+            r#"["{\"p\": \"[redacted]\"}"]"#,
+        ),
+        (json!("a b&c/123"), "p=a+b%26c%2F123&q=1", "p=[redacted]&q=1"),
+        (json!("a<b&c1234"), "<p>a&lt;b&amp;c1234</p>", "<p>[redacted]</p>"),
+        (json!(" spaced-1 "), "'spaced-1' is weak", "'[redacted]' is weak"),
+        (json!(4111111111111111_u64), r#"{"n":4111111111111111}"#, r#"{"n":"[redacted]"}"#),
+        (json!("null"), r#"{"a":null,"b":"null"}"#, r#"{"a":null,"b":"[redacted]"}"#),
+        (json!("n"), r#"["a\nb", "n"]"#, r#"["a\nb", "[redacted]"]"#),
+        (json!(["1234", "1234-5678"]), "1234-5678 1234", "[redacted] [redacted]"),
+        (json!({ "type": "card", "name": "Ng" }), "Ng's card", "[redacted]'s card"),
+    ] {
+        let error = refused_with(secret, reply(400).text(said)).await;
+        assert_eq!(String::from_utf8_lossy(&error.body), left);
+    }
+}
+
+#[tokio::test]
+async fn a_pointer_reaches_every_item_and_any_depth() {
+    let body = json!({
+        "users": [{ "name": "ann", "pin": "one" }, { "name": "bob", "pin": "two" }],
+        "group": { "key": "three", "groups": [{ "name": "sales", "key": "four" }] },
+        "vault": { "mail": "five", "banks": ["six"] },
+    });
+    let server =
+        Scripted::start([reply(400).text("ann one bob two three sales four five six")]).await;
+    let sensitive = json!({ "sensitive": ["/users/*/pin", "/**/key", "/vault/**"] });
+    let save = plain(&server.url).call(operation("POST", "/users", sensitive)).json(&body);
+    let shown = String::from_utf8_lossy(&save.await.unwrap_err().body).replace("[redacted]", "-");
+    assert_eq!(shown, "ann - bob - - sales - - -");
+}
+
+#[tokio::test]
+async fn a_header_that_only_looks_secret_leaves_the_code_whole() {
+    for code in ["payments_in_progress", "payments.in-progress", "prepayments"] {
+        let server = Scripted::start([problem(422, code)]).await;
+        let error = pay(&standard(&server.url)).header("X-Partition-Key", "payments").await;
+        assert_eq!(error.unwrap_err().code.as_deref(), Some(code));
+    }
+}
+
+#[tokio::test]
+async fn a_short_credential_that_a_refusal_echoes_is_not_shown() {
+    let server = Scripted::start([reply(401).text("s3cret is not s3crets")]).await;
+    let client =
+        quick(Contract::plain(), &server.url).credential(Credential::basic("shop", "s3cret"));
+    let error = read(&client.build().unwrap()).await.unwrap_err();
+    assert_eq!(error.body, "[redacted] is not s3crets");
+}
+
+#[tokio::test]
+async fn a_secret_in_any_part_of_a_request_is_neither_stored_nor_shown_even_when_resumed() {
+    const SECRET: &str = "zq7";
+    let parameter = |at: &str, path: &str| {
+        let declared = json!({ "name": "p", "in": at, "sensitive": true });
+        (path.to_owned(), json!({ "parameters": [declared] }))
+    };
+    let field = |media_type: &str, encoding: &str, pointer: &str| {
+        let body = json!({ "media_type": media_type, "encoding": encoding });
+        ("/a".to_owned(), json!({ "body": body, "sensitive": [pointer] }))
+    };
+    for (path, mut fields) in [
+        parameter("path", "/a/{p}"),
+        parameter("query", "/a"),
+        parameter("header", "/a"),
+        field("application/json", "json", "/p"),
+        field("application/x-www-form-urlencoded", "form", "/p"),
+        field("multipart/form-data", "multipart", "/p"),
+        field("text/plain", "raw", "/**"),
+    ] {
+        let echo = reply(500).json(json!({ "detail": format!("{SECRET} is weak") }));
+        let server = Scripted::start([echo.clone(), echo]).await;
+        (fields["retry"], fields["idempotency"]) = (json!("keyed"), json!({}));
+        let [(first, first_path), (second, second_path)] = [place(), place()];
+        let client = journalled(&server.url, &first_path).build().unwrap();
+        let call = client.call(operation("POST", &path, fields.clone()));
+        let call = match fields["body"]["encoding"].as_str() {
+            None => call.param("p", SECRET),
+            Some("raw") => call.body(Body::bytes(SECRET)),
+            Some(_) => call.json(&json!({ "p": SECRET })),
+        };
+        let error = call.await.unwrap_err();
+        let exported = Intent::import(&error.intent().unwrap().export()).unwrap();
+        let another = journalled(&server.url, &second_path).build().unwrap();
+        let again = another.resume(&exported).await.unwrap_err();
+
+        for error in [error, again] {
+            let shown = format!("{error} {error:?} {}", json!(error));
+            assert!(shown.contains("[redacted] is weak") && !shown.contains(SECRET), "{shown}");
+        }
+        for folder in [first, second] {
+            let stored = on_disk(folder.path());
+            assert!(stored.contains(r#""request":null"#) && !stored.contains(SECRET), "{fields}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_export_with_no_list_of_secrets_is_still_scrubbed_when_resumed() {
+    let server = Scripted::start([lose(), reply(500).text("planted is weak")]).await;
+    let client = quick(Contract::plain(), &server.url).retry(RetryPolicy::never()).build().unwrap();
+    let fields = json!({ "retry": "keyed", "idempotency": {}, "sensitive": ["/p"] });
+    let call = client.call(operation("POST", "/a", fields)).json(&json!({ "p": "planted" }));
+    let export = call.await.unwrap_err().intent().unwrap().export();
+    let older = export.replace(r#","secrets":["planted"]"#, "");
+    assert_ne!(older, export);
+    let error = client.resume(&Intent::import(&older).unwrap()).await.unwrap_err();
+    assert_eq!(error.body, "[redacted] is weak");
+}
+
+#[tokio::test]
+async fn an_export_leaves_out_a_password_that_is_also_a_credential() {
+    let server = Scripted::start([lose()]).await;
+    let parameters = json!([{ "name": "X-Password", "in": "header", "sensitive": true }]);
+    let call =
+        plain(&server.url).call(operation("POST", "/a", json!({ "parameters": parameters })));
+    let error = call.param("X-Password", "planted").await.unwrap_err();
+    assert_eq!(server.headers("x-password"), ["planted"]);
+    assert!(!error.intent().unwrap().export().contains("planted"));
 }

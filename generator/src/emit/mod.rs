@@ -15,7 +15,6 @@ mod prose;
 pub(crate) mod python;
 pub(crate) mod rust;
 mod samples;
-mod secrets;
 pub(crate) mod swift;
 mod typescript;
 

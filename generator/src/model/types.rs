@@ -52,8 +52,6 @@ pub enum StringFormat {
     Uuid,
     /// Bytes in base64.
     Base64,
-    /// A secret, to be left out of debug output.
-    Password,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,6 +112,8 @@ pub struct Field {
     pub read_only: bool,
     /// Only in requests.
     pub write_only: bool,
+    /// A password, or declared `sensitive` by some operation. Debug output leaves it out.
+    pub secret: bool,
     /// The value contains this struct again with no list or map between, so it needs a box.
     pub indirect: bool,
     pub deprecated: bool,

@@ -16,6 +16,7 @@ mod repeats;
 mod replies;
 mod sample;
 mod select;
+mod sensitive;
 mod streams;
 mod webhooks;
 
@@ -143,7 +144,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         descriptor.results = replies.results.clone();
         descriptor.accept = answer.accept;
         descriptor.stream = answer.stream;
-        descriptor.sensitive = self.sensitive(found, &arguments);
+        descriptor.sensitive = self.sensitive(found, &mut arguments);
         self.protect(found, &placed, &mut descriptor, &mut arguments, alternative.is_none());
         self.share_with_body(found, &mut arguments);
         arguments.settle_names(&self.types);
@@ -235,20 +236,6 @@ impl<'a, 'd> Builder<'a, 'd> {
             return None;
         }
         Some(url)
-    }
-
-    /// A misspelt pointer would leave the real field unprotected, so each is checked.
-    fn sensitive(&self, found: &Found<'d>, arguments: &Arguments<'d>) -> Vec<Pointer> {
-        for (at, pointer) in found.settings.sensitive.iter().enumerate() {
-            let place = settings::place(found.node, &["sensitive", &at.to_string()]);
-            self.expect(
-                arguments.body_type().unwrap_or(&Type::Json),
-                pointer,
-                place,
-                "the request",
-            );
-        }
-        found.settings.sensitive.clone()
     }
 
     /// The fields of a struct, or of each struct in a union.

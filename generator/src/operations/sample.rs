@@ -177,7 +177,7 @@ impl<'d> Sampler<'_, 'd> {
 
 fn has_format(format: StringFormat, text: &str) -> bool {
     match format {
-        StringFormat::Plain | StringFormat::Password => true,
+        StringFormat::Plain => true,
         StringFormat::Date => humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).is_ok(),
         StringFormat::DateTime => humantime::parse_rfc3339(text).is_ok(),
         StringFormat::Uuid => {

@@ -145,6 +145,7 @@ impl Types<'_> {
                 required: only_here,
                 read_only: false,
                 write_only: false,
+                secret: false,
                 indirect: false,
                 deprecated: false,
                 description: None,

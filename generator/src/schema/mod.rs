@@ -9,6 +9,7 @@ mod flat;
 mod hint;
 mod multipart;
 mod objects;
+mod passwords;
 mod scalars;
 mod tags;
 mod unions;

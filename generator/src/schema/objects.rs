@@ -126,6 +126,7 @@ impl<'d> Types<'d> {
                 required: property.required,
                 read_only: any("readOnly"),
                 write_only: any("writeOnly"),
+                secret: self.is_password(&schemas),
                 indirect: false,
                 deprecated: schemas.iter().any(|schema| schema.flag("deprecated")),
                 description: sources.iter().rev().find_map(|source| source.prose("description")),

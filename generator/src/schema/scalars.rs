@@ -143,7 +143,6 @@ pub(super) fn plain(flat: &Flat<'_>, kind: JsonKind) -> Type {
         (_, "date") => Type::String(StringFormat::Date),
         (_, "date-time") => Type::String(StringFormat::DateTime),
         (_, "uuid") => Type::String(StringFormat::Uuid),
-        (_, "password") => Type::String(StringFormat::Password),
         (_, "byte" | "bytes" | "base64") => Type::String(StringFormat::Base64),
         _ if text("contentEncoding") == Some("base64") => Type::String(StringFormat::Base64),
         _ if format == "binary"

@@ -105,7 +105,7 @@ pub(crate) struct OperationSettings {
     pub long_running: Option<LongRunningSettings>,
     /// Replaces the default deadline.
     pub deadline: Option<Period>,
-    /// Body fields that must never be stored.
+    /// Body fields, besides passwords, that must never be stored or shown. `*` is every item.
     pub sensitive: Vec<Pointer>,
     /// Leave it out of the SDK.
     pub exclude: bool,

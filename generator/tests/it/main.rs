@@ -8,6 +8,7 @@ mod operations;
 mod results;
 mod rust_sdk;
 mod safety;
+mod secrets;
 mod settings;
 mod support;
 mod types;

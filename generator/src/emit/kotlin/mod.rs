@@ -18,7 +18,6 @@ pub use sample::round_trip_program;
 
 use std::collections::HashSet;
 
-use super::secrets::Secrets;
 use super::{Sdk, Target};
 use crate::model::{Model, Shape, Type, TypeId};
 use crate::output::{File, GenerateError};
@@ -36,7 +35,6 @@ struct Context<'a> {
     taken: HashSet<String>,
     /// For each type, the unions that it is a variant of.
     unions: Vec<Vec<TypeId>>,
-    secrets: Secrets<'a>,
 }
 
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
@@ -78,8 +76,7 @@ impl<'a> Context<'a> {
             }
         }
         let runtime = if bundled { format!("{package}.runtime") } else { "surefoot".into() };
-        let secrets = Secrets::new(model);
-        Self { model, package, runtime, classes, client, taken, unions, secrets }
+        Self { model, package, runtime, classes, client, taken, unions }
     }
 
     fn class(&self, id: TypeId) -> &str {

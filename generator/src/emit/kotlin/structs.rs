@@ -111,7 +111,7 @@ fn write(code: &mut Code, scope: &mut Scope<'_>, object: &Struct, layout: &Layou
         if letters(&name) != letters(&field.wire) {
             arguments.push(format!("property = {}", string(name.trim_matches('`'))));
         }
-        arguments.extend(scope.context.secrets.contains(field).then(|| "secret = true".into()));
+        arguments.extend(field.secret.then(|| "secret = true".into()));
         code.list(&format!("into.{how}("), arguments, ")");
     }
     code.close("}");

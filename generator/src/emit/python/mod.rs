@@ -16,7 +16,6 @@ pub use sample::round_trip_program;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::secrets::Secrets;
 use super::{Sdk, Target};
 use crate::model::{Model, TypeId};
 use crate::output::{File, GenerateError, NOTICE, Owner};
@@ -30,7 +29,6 @@ struct Context<'a> {
     /// Where its modules are written.
     folder: PathBuf,
     type_names: HashSet<String>,
-    secrets: Secrets<'a>,
 }
 
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
@@ -52,7 +50,6 @@ impl<'a> Context<'a> {
             package,
             bundled,
             type_names: model.types.iter().map(|ty| syntax::class(&ty.name)).collect(),
-            secrets: Secrets::new(model),
         }
     }
 

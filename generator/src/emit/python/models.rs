@@ -52,7 +52,7 @@ fn model_field(code: &mut Code, scope: &mut Scope<'_>, field: &Field, usage: Usa
         let wire = string(&field.wire);
         settings.extend(["validation", "serialization"].map(|way| format!("{way}_alias={wire}")));
     }
-    settings.extend(scope.context.secrets.contains(field).then(|| "repr=False".to_owned()));
+    settings.extend(field.secret.then(|| "repr=False".to_owned()));
     settings.extend(field.deprecated.then(|| format!("deprecated=\"{name} is deprecated\"")));
     match default {
         _ if !settings.is_empty() => {

@@ -150,8 +150,8 @@ impl Argument {
 
 /// Whether it is a `String` in Rust.
 pub fn is_text(ty: &Type) -> bool {
-    use StringFormat::{Password, Plain, Uuid};
-    matches!(ty, Type::String(Plain | Uuid | Password) | Type::Const(Literal::String(_)))
+    use StringFormat::{Plain, Uuid};
+    matches!(ty, Type::String(Plain | Uuid) | Type::Const(Literal::String(_)))
 }
 
 /// Whether an argument of this type is `impl Into`.

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::emit::secrets::Secrets;
 use crate::model::{Field, Model, Struct, Type, TypeId, Usage};
 
 /// A struct estimated at more than this many words is boxed inside others. Unboxed, the largest
@@ -12,13 +11,11 @@ const INLINE_WORDS: usize = 48;
 pub struct Storage<'a> {
     model: &'a Model,
     words: Vec<usize>,
-    pub secrets: Secrets<'a>,
 }
 
 impl<'a> Storage<'a> {
     pub fn new(model: &'a Model) -> Self {
-        let mut storage =
-            Self { model, words: vec![0; model.types.len()], secrets: Secrets::new(model) };
+        let mut storage = Self { model, words: vec![0; model.types.len()] };
         // Inner structs first, without recursion, since a chain of them may be very long.
         let mut entered = vec![false; model.types.len()];
         let mut stack: Vec<_> = (0..model.types.len()).map(|index| (index, false)).collect();

@@ -77,7 +77,7 @@ pub fn write(
         let presence = if slot.is_required { "required" } else { "optional" };
         format!("{}: {presence} {}", slot.name, string(&slot.field.wire))
     });
-    let secrets = object.fields.iter().filter(|field| storage.secrets.contains(field));
+    let secrets = object.fields.iter().filter(|field| field.secret);
     let secrets: Vec<_> = secrets.map(|field| string(&field.wire)).collect();
     let secrets = if secrets.is_empty() {
         String::new()

@@ -17,7 +17,6 @@ pub use sample::round_trip_program;
 use std::collections::BTreeMap;
 
 use super::layout::Code;
-use super::secrets::Secrets;
 use super::{Sdk, Target};
 use crate::model::{IntegerFormat, Literal, Model, Shape, StringFormat, Type, TypeId};
 use crate::output::{File, GenerateError, NOTICE};
@@ -31,7 +30,6 @@ struct Context<'a> {
     client: String,
     /// By [`TypeId`].
     type_names: Vec<String>,
-    secrets: Secrets<'a>,
 }
 
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
@@ -52,7 +50,6 @@ impl<'a> Context<'a> {
             bundled,
             client: names::client(model),
             type_names: names::types(model),
-            secrets: Secrets::new(model),
         }
     }
 

@@ -118,7 +118,7 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
             true => ("required", slot.ty),
             false => (if slot.is_maybe() { "maybe" } else { "optional" }, slot.ty.non_null()),
         };
-        let secret = if context.secrets.contains(field) { ", secret: true" } else { "" };
+        let secret = if field.secret { ", secret: true" } else { "" };
         format!(".{kind}({}, {}.self{secret})", string(&field.wire), context.ty(ty)).into()
     });
     syntax::write(
