@@ -1,3 +1,11 @@
+# Evidence: the open-source server at commit 4fc0cfb8 of github.com/svix/svix-webhooks, in
+# server/svix-server/src/core/idempotency.rs. It is tested against a mock of that file's rule. The
+# hosted service may differ.
+#
+# Limits:
+# - A running request locks its key for only 5 seconds. If one takes longer and its connection breaks
+#   meanwhile, the retry can run beside it. Give a message an `eventId`, which must be unique.
+# - A server that is run with no cache ignores keys. Do not use this overlay with one.
 overlay: 1.1.0
 info:
   title: Surefoot's declarations for Svix's API
@@ -23,7 +31,15 @@ actions:
   - target: $.paths.*[?@.parameters[?@.name == 'idempotency-key']]
     update:
       x-surefoot:
-        idempotency: { header: idempotency-key, retention: 12h }
+        idempotency:
+          header: idempotency-key
+          retention: 12h
+          # The record is found by a hash of the key, the URL and the whole Authorization header.
+          scope: credential
+          # A second copy waits for the first and never gets a 409, which is about an id in use.
+          conflict: ordinary
+          # That wait ends with the lock, and the second copy then runs.
+          overlap: false
   - target: $.paths.*[?match(@.operationId, 'v1.endpoint.(recover|replay-missing|bulk-replay)')]
     update:
       x-surefoot:

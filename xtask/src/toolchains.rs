@@ -179,6 +179,9 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_TEMPORAL", Some("temporal"), || {
             Ok(conda("temporal", &["temporalio-cli=1.7.0"])?.join("temporal"))
         })?,
+        program("SUREFOOT_TEMPORAL_PYTHON", None, || {
+            python("temporal-worker", &["temporalio==1.38.0"])
+        })?,
         program("SUREFOOT_PRISM", None, || {
             Ok(npm("prism", &["@stoplight/prism-cli@5.16.0"])?.join(".bin/prism"))
         })?,

@@ -12,5 +12,6 @@ mod installed;
 mod manual;
 mod outcomes;
 mod outside;
+mod overlays;
 mod servers;
 mod support;

@@ -23,6 +23,16 @@ pub fn outside(variable: &str) -> PathBuf {
     checkout().join(path)
 }
 
+/// The command in `line`, for a real document and one of the example overlays.
+pub fn overlaid(folder: &Folder, line: &str, document: &str, overlay: &str) -> Command {
+    let (verb, rest) = line.split_once(' ').unwrap();
+    let mut command = folder.command(verb);
+    command.arg(outside("SUREFOOT_CORPUS").join(document));
+    command.arg("--overlay").arg(checkout().join("examples/overlays").join(overlay));
+    command.args(shlex::split(rest).unwrap());
+    command
+}
+
 /// Where [`cargo`] builds, so that tests share their dependencies.
 pub fn builds() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("sdks")

@@ -80,8 +80,18 @@ fn the_example_overlays_key_the_writes_that_they_mean_to() {
             "svix.json",
             "svix",
             "message.create",
-            json!({ "header": "idempotency-key", "retention": "12h" }),
+            json!({
+                "header": "idempotency-key", "retention": "12h",
+                "scope": "credential", "conflict": "ordinary", "overlap": false,
+            }),
             Some("application.patch"),
+        ),
+        (
+            "adyen-checkout.json",
+            "adyen",
+            "post-payments",
+            json!({ "header": "Idempotency-Key", "retention": "7days" }),
+            Some("validate_shopper_id"),
         ),
         (
             "temporal.yaml",
@@ -102,4 +112,21 @@ fn the_example_overlays_key_the_writes_that_they_mean_to() {
             "{left:?}"
         );
     }
+}
+
+#[test]
+#[ignore = "slow: needs real documents in $SUREFOOT_CORPUS"]
+fn temporals_overlay_keys_only_the_writes_that_create() {
+    let overlay = in_project("examples/overlays/temporal.yaml");
+    let loaded = accepted(load(&corpus().join("temporal.yaml"), &[overlay], &Options::default()));
+    let keyed = loaded.model.operations.iter().filter(|o| o.descriptor.idempotency.is_some());
+    let keyed: std::collections::BTreeSet<_> = keyed.filter_map(|o| o.id.as_deref()).collect();
+    let creates = [
+        "CreateSchedule",
+        "CreateWorkerDeployment",
+        "CreateWorkerDeploymentVersion",
+        "StartActivityExecution",
+        "StartWorkflowExecution",
+    ];
+    assert_eq!(keyed, creates.into());
 }

@@ -1,11 +1,14 @@
 //! A real Temporal server, which takes its idempotency key in the body.
 
+mod signals;
+
 use std::process::{Command, Stdio};
 
-use surefoot_chaos::{Faults, Proxy};
+use serde_json::{Value, json};
+use surefoot_chaos::{Fault, Faults, Proxy};
 
 use super::{Sdk, free_port, outside};
-use crate::support::{Process, Ran, wait_until};
+use crate::support::{Folder, Process, Ran, overlaid, wait_until};
 
 const WORKFLOWS: u64 = 200;
 
@@ -15,10 +18,42 @@ fn temporal(line: &str) -> Command {
     command
 }
 
-/// By Temporal's own client, over gRPC. `None` until the server is up.
-fn workflows(port: u16) -> Option<u64> {
-    let ran = Ran::of(&mut temporal(&format!("workflow count --address 127.0.0.1:{port}")));
-    ran.stdout.trim().strip_prefix("Total: ")?.parse().ok()
+struct Server {
+    grpc: String,
+    http: String,
+    _process: Process,
+}
+
+impl Server {
+    fn start() -> Self {
+        let (grpc, http) = (free_port(), free_port());
+        let mut command = temporal(&format!(
+            "server start-dev --headless --ip 127.0.0.1 --port {grpc} --http-port {http} \
+             --log-level never --dynamic-config-value frontend.enableServerVersionCheck=false \
+             --dynamic-config-value activity.enableStandalone=true"
+        ));
+        let server = Self {
+            grpc: format!("127.0.0.1:{grpc}"),
+            http: format!("127.0.0.1:{http}"),
+            _process: Process(command.stdout(Stdio::null()).spawn().unwrap()),
+        };
+        wait_until(|| server.workflows() == Some(0));
+        server
+    }
+
+    /// By Temporal's own client, over gRPC.
+    fn ask(&self, line: &str) -> Ran {
+        Ran::of(&mut temporal(&format!("{line} --address {}", self.grpc)))
+    }
+
+    /// `None` until the server is up.
+    fn workflows(&self) -> Option<u64> {
+        self.ask("workflow count").stdout.trim().strip_prefix("Total: ")?.parse().ok()
+    }
+}
+
+fn order() -> Value {
+    json!({ "workflowType": { "name": "Order" }, "taskQueue": { "name": "orders" } })
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -27,15 +62,9 @@ async fn temporal_starts_each_workflow_once_though_replies_are_lost() {
     let sdk = Sdk::generate("temporal", "temporal.yaml", Some("temporal.yaml"));
     let mut program = sdk.program(include_str!("../../programs/temporal.rs"));
 
-    let (grpc, http) = (free_port(), free_port());
-    let mut server = temporal(&format!(
-        "server start-dev --headless --ip 127.0.0.1 --port {grpc} --http-port {http} \
-         --log-level never --dynamic-config-value frontend.enableServerVersionCheck=false"
-    ));
-    let _server = Process(server.stdout(Stdio::null()).spawn().unwrap());
-    wait_until(|| workflows(grpc) == Some(0));
+    let server = Server::start();
     let faults = Faults { lose_reply: 0.1, ..Faults::default() };
-    let direct = format!("http://127.0.0.1:{http}");
+    let direct = format!("http://{}", server.http);
     let proxy = Proxy::to(&direct).seed(1).faults(faults).start().await.unwrap();
 
     let seen = Ran::of(program.args([proxy.url(), direct, WORKFLOWS.to_string()])).exits(0).json();
@@ -46,6 +75,38 @@ async fn temporal_starts_each_workflow_once_though_replies_are_lost() {
     assert!(figure("resumed") > 0 && figure("pages") > 1);
     assert_eq!(figure("already_started"), 0);
     assert_eq!((figure("listed"), figure("listed_with_our_run")), (WORKFLOWS, WORKFLOWS));
-    assert_eq!(workflows(grpc), Some(WORKFLOWS));
+    assert_eq!(server.workflows(), Some(WORKFLOWS));
     assert_eq!(figure("status_with_a_new_key"), 409, "a second start would have been noticed");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "slow: runs Temporal"]
+async fn temporal_recognises_the_retry_of_each_write_that_the_overlay_keys() {
+    let (server, folder) = (Server::start(), Folder::new());
+    let proxy = Proxy::to(format!("http://{}", server.http)).start().await.unwrap();
+    let activity = json!({
+        "activityType": { "name": "Ship" }, "taskQueue": { "name": "orders" },
+        "startToCloseTimeout": "60s",
+    });
+    let mut action = order();
+    action["workflowId"] = json!("scheduled");
+    let schedule = json!({ "schedule": { "action": { "startWorkflow": action } } });
+    let version = json!({ "deploymentVersion": { "deploymentName": "a", "buildId": "1" } });
+
+    for (write, body) in [
+        ("StartWorkflowExecution -p workflowId=a", order()),
+        ("StartActivityExecution -p activityId=a", activity),
+        ("CreateSchedule -p scheduleId=a", schedule),
+        ("CreateWorkerDeployment -p deploymentName=a", json!({})),
+        ("CreateWorkerDeploymentVersion -p deployment_version.deployment_name=a", version),
+    ] {
+        let url = proxy.url();
+        let line =
+            format!("call {write} -p namespace=default --body '{body}' --json --base-url {url}");
+        let call = || Ran::of(&mut overlaid(&folder, &line, "temporal.yaml", "temporal.yaml"));
+        proxy.script([Fault::LoseReply]);
+        call().exits(0);
+        assert_eq!(call().exits(1).json()["status"], 409, "only the same key succeeds: {write}");
+    }
+    assert_eq!(proxy.counts().lost_replies, 5);
 }
