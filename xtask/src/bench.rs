@@ -5,6 +5,7 @@ mod generate;
 mod kotlin;
 mod page;
 mod python;
+mod scenarios;
 mod section;
 mod swift;
 
@@ -46,24 +47,33 @@ enum Target {
     Generator,
     /// The core in an outage, with a journal, and under very many calls
     Load,
+    /// The Python client beside its peers when a server fails; always rewrites docs/scenarios.md
+    Scenarios,
 }
 
 impl Target {
-    fn measure(self, corpus: Option<&Path>) -> Result<Section> {
-        let server = Server::start()?;
-        let rust = |parts: &[&str]| {
-            let mut bench = cargo("run --release --package surefoot-bench --");
-            Section::read(bench.arg(&server.url).args(parts))
+    /// Its section of `docs/performance.md`, unless it has a page of its own.
+    fn measure(self, corpus: Option<&Path>) -> Result<Option<Section>> {
+        // It is started only for a target that calls it, and lives until that has ended.
+        let served = |measure: &dyn Fn(&str) -> Result<Section>| {
+            let server = Server::start()?;
+            measure(&server.url)
         };
-        match self {
+        let rust = |parts: &[&str]| {
+            let bench = || cargo("run --release --package surefoot-bench --");
+            served(&|url| Section::read(bench().arg(url).args(parts)))
+        };
+        let section = match self {
             Self::Rust => rust(&["calls"]),
-            Self::Python => python::compare(&server.url, corpus),
-            Self::Node => Section::read(&mut crate::wasm::bench(&server.url)?),
-            Self::Kotlin => kotlin::compare(&server.url),
-            Self::Swift => swift::compare(&server.url),
+            Self::Python => served(&|url| python::compare(url, corpus)),
+            Self::Node => served(&|url| Section::read(&mut crate::wasm::bench(url)?)),
+            Self::Kotlin => served(&kotlin::compare),
+            Self::Swift => served(&swift::compare),
             Self::Generator => generate::compare(corpus.context("give --corpus DIR")?),
             Self::Load => rust(&["outage", "journal", "scale"]),
-        }
+            Self::Scenarios => return scenarios::compare().map(|()| None),
+        };
+        section.map(Some)
     }
 
     fn name(self) -> String {
@@ -80,7 +90,7 @@ pub fn run(options: &Options) -> Result<()> {
     for &target in if everything { Target::value_variants() } else { &options.targets } {
         if everything && target == Target::Generator && corpus.is_none() {
             eprintln!("The generator is not measured without --corpus.");
-        } else if let Some(section) =
+        } else if let Some(Some(section)) =
             steps.run(&target.name(), || target.measure(corpus.as_deref()))
         {
             results.insert(target, section);

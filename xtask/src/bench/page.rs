@@ -33,15 +33,26 @@ fn saved() -> Result<Results> {
 fn fill(mut page: String, results: &Results) -> Result<String> {
     for (target, section) in results {
         let name = target.name();
-        let start = format!("<!-- cargo xtask bench {} -->", name.to_lowercase());
+        let start = start(*target);
         if !page.contains(&start) {
             page += &format!("\n## {name}\n\n{start}\n{END}\n");
         }
-        let from = page.find(&start).unwrap_or_default() + start.len();
-        let length = page[from..].find(END).with_context(|| format!("{start} has no {END}"))?;
-        page.replace_range(from..from + length, &format!("\n\n{section}\n"));
+        replace(&mut page, *target, &section.to_string())?;
     }
     Ok(page)
+}
+
+/// Puts `text` between a target's marks.
+pub fn replace(page: &mut String, target: Target, text: &str) -> Result<()> {
+    let start = start(target);
+    let from = page.find(&start).with_context(|| format!("the page has no {start}"))? + start.len();
+    let length = page[from..].find(END).with_context(|| format!("{start} has no {END}"))?;
+    page.replace_range(from..from + length, &format!("\n\n{text}\n"));
+    Ok(())
+}
+
+fn start(target: Target) -> String {
+    format!("<!-- cargo xtask bench {} -->", target.name().to_lowercase())
 }
 
 #[cfg(test)]
