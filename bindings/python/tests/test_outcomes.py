@@ -155,6 +155,13 @@ def test_a_closed_client_cannot_deny_a_write_with_the_callers_own_key(mock, kind
     assert mock.requests == []
 
 
+def test_a_call_that_is_stopped_leaves_its_file_unread(client):
+    pieces = iter([b"data"])
+    client.close()
+    failure(client.files.upload_raw, body=pieces, idempotency_key="k")
+    assert list(pieces) == [b"data"]
+
+
 def test_a_key_in_the_body_is_the_callers_own_too(mock):
     create = conformance.Client(base_url=URL, token="t", mock=mock).holds.create
     for mistake in ({"deadline": -1}, {"extra_body": {"amount": float("nan")}}):

@@ -110,7 +110,7 @@ class Connection:
     def _stand_in(self) -> _native.Client:
         """A closed client has let go of the core. This one has no network, and only refuses."""
         api, base_url, tenant = self.address
-        settings = json.dumps({"base_url": base_url, "options": {"tenant": tenant}})
+        settings = json.dumps({"base_url": base_url, "options": _texts({"tenant": tenant})})
         return _native.Client(api, settings, [], id, False, start_span, _native.Mock())
 
 
@@ -127,7 +127,9 @@ def _explain(error: Exception) -> tuple[str, Exception | None]:
 
 def _texts(given: object) -> dict[str, str]:
     """Those members of a mapping or a model that can be sent as text, as a UUID can."""
-    texts = {}
+    texts: dict[str, str] = {}
+    if not isinstance(given, Mapping) and not hasattr(given, "__pydantic_serializer__"):
+        return texts  # It may be a file, which must stay unread.
     with contextlib.suppress(Exception):
         for name, value in members(given).items():
             with contextlib.suppress(Exception):
