@@ -7,15 +7,19 @@ use surefoot_bridge::{self as bridge, Cancel};
 
 use crate::failure::Result;
 use crate::observers::{Spans, report_progress};
-use crate::{CoreBody, CoreProgress, CoreTracer};
+use crate::receipt::Receipt;
+use crate::{CoreBody, CoreProblem, CoreProgress, CoreTracer};
 
 /// An operation's descriptor. Parse it on first use, and keep it.
 #[derive(uniffi::Object)]
 pub struct CoreDescriptor(bridge::Descriptor);
 
-/// Cancels the calls that were given it. Each then fails with its outcome.
+/// A handle on one call. Cancelling makes the call fail with its outcome.
 #[derive(Default, uniffi::Object)]
-pub struct CoreCancel(pub(crate) Cancel);
+pub struct CoreCancel {
+    pub(crate) signal: Cancel,
+    pub(crate) receipt: Arc<Receipt>,
+}
 
 #[derive(uniffi::Record)]
 pub struct CoreCall {
@@ -30,6 +34,9 @@ pub struct CoreCall {
     /// It runs on our thread, so it must have captured the caller's span already.
     #[uniffi(default)]
     pub tracer: Option<Arc<dyn CoreTracer>>,
+    /// Why the host will not make this call. Nothing is sent, and the core decides the outcome.
+    #[uniffi(default)]
+    pub refusal: Option<String>,
 }
 
 #[derive(uniffi::Enum)]
@@ -67,11 +74,17 @@ impl CoreCancel {
     }
 
     pub fn cancel(&self) {
-        self.0.cancel();
+        self.signal.cancel();
     }
 
-    pub fn is_cancelled(&self) -> bool {
-        self.0.is_cancelled()
+    /// Says that the call's result may never reach its caller. A write is then pending again.
+    pub fn keep_pending(&self) {
+        self.receipt.keep_pending();
+    }
+
+    /// The error for a result that the host could not take, if the call succeeded.
+    pub fn undecodable(&self, reason: &str) -> Option<CoreProblem> {
+        self.receipt.reply().map(|reply| (&reply.undecodable(reason)).into())
     }
 }
 
@@ -84,13 +97,16 @@ impl CoreCall {
             CoreTarget::Plain { method, path } => client.request(method, path, &self.options)?,
         };
         if let Some(cancel) = self.cancel {
-            call = call.host_options(Options::new().cancel(cancel.0.clone()));
+            call = call.host_options(Options::new().cancel(cancel.signal.clone()));
         }
         if let Some(progress) = self.progress {
             call = call.host_options(Options::new().on_progress(report_progress(progress)));
         }
         if let Some(tracer) = self.tracer {
             call = call.host_options(Options::new().tracer(Spans(tracer)));
+        }
+        if let Some(refusal) = self.refusal {
+            call = call.refuse(refusal);
         }
         Ok(call.body(self.body.into()))
     }

@@ -1,16 +1,18 @@
 //! The client's handle.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use surefoot_bridge as bridge;
-use surefoot_bridge::core::Options;
+use surefoot_bridge::core::{ErrorKind, Options};
+use surefoot_bridge::{self as bridge, Error, Intent, Pending};
 
 use crate::failure::Result;
 use crate::observers::report_events;
+use crate::receipt::{Answer, deliver};
 use crate::runtime::{run, run_until};
 use crate::transport::Hosted;
 use crate::{CoreBatch, CoreCall, CoreCancel, CoreGrant, CoreIntent, CoreItem, CoreListener};
-use crate::{CoreOperation, CoreReply, CoreSequence, CoreTransport};
+use crate::{CoreFailure, CoreOperation, CoreReply, CoreSequence, CoreTransport};
 
 #[derive(uniffi::Object)]
 pub struct CoreClient(bridge::Client);
@@ -74,7 +76,7 @@ impl CoreClient {
 
     /// Reads the whole reply.
     pub async fn send(&self, call: CoreCall) -> Result<CoreItem> {
-        run(call.on(&self.0)?.send()).await.map(Into::into)
+        self.make(call, bridge::Call::send).await.map(Into::into)
     }
 
     /// The pages of a listing or a change feed. Nothing is sent until the first is asked for.
@@ -83,21 +85,22 @@ impl CoreClient {
     }
 
     pub async fn stream(&self, call: CoreCall) -> Result<CoreSequence> {
-        run(call.on(&self.0)?.stream()).await.map(CoreSequence)
+        self.make(call, bridge::Call::stream).await.map(CoreSequence)
     }
 
     pub async fn download(&self, call: CoreCall) -> Result<CoreSequence> {
-        run(call.on(&self.0)?.download()).await.map(CoreSequence)
+        self.make(call, bridge::Call::download).await.map(CoreSequence)
     }
 
     pub async fn batch(&self, call: CoreCall) -> Result<CoreBatch> {
-        run(call.on(&self.0)?.batch()).await.map(Into::into)
+        self.make(call, bridge::Call::batch).await.map(Into::into)
     }
 
     /// Starts a long-running operation. A cancellation that comes too late leaves its handle usable.
     pub async fn start(&self, mut call: CoreCall) -> Result<CoreOperation> {
-        let cancel = call.cancel.take().map(|cancel| Options::new().cancel(cancel.0.clone()));
-        run(call.on(&self.0)?.start_with(cancel.unwrap_or_default())).await.map(CoreOperation)
+        let cancel = call.cancel.take();
+        let work = call.on(&self.0)?.start_with(until(cancel.as_deref()));
+        deliver(&self.0, work, cancel).await.map(CoreOperation)
     }
 
     /// Follows an exported operation. The call is the one that starts such operations.
@@ -119,7 +122,7 @@ impl CoreClient {
         intent: Arc<CoreIntent>,
         cancel: Option<Arc<CoreCancel>>,
     ) -> Result<CoreItem> {
-        run(self.until(cancel).resume(intent.0.clone())).await.map(Into::into)
+        self.resuming(&intent, cancel, bridge::Client::resume).await.map(Into::into)
     }
 
     pub async fn resume_batch(
@@ -127,7 +130,7 @@ impl CoreClient {
         intent: Arc<CoreIntent>,
         cancel: Option<Arc<CoreCancel>>,
     ) -> Result<CoreBatch> {
-        run(self.until(cancel).resume_batch(intent.0.clone())).await.map(Into::into)
+        self.resuming(&intent, cancel, bridge::Client::resume_batch).await.map(Into::into)
     }
 
     pub async fn pending(&self) -> Result<Vec<Arc<CoreIntent>>> {
@@ -136,6 +139,14 @@ impl CoreClient {
 
     pub async fn dismiss(&self, intent_id: String) -> Result<bool> {
         run(self.0.dismiss(intent_id)).await
+    }
+
+    pub async fn forget_settled(&self, age_ms: f64) -> Result<i64> {
+        if age_ms.is_nan() || age_ms < 0.0 {
+            return Err(Error::unsent(ErrorKind::InvalidInput, "an age cannot be negative").into());
+        }
+        let age = Duration::try_from_secs_f64(age_ms / 1000.0).unwrap_or(Duration::MAX);
+        Ok(run(self.0.forget_settled(age)).await?.try_into().unwrap_or(i64::MAX))
     }
 
     pub async fn failover(
@@ -152,10 +163,6 @@ impl CoreClient {
     /// `options` is the bridge's options record.
     pub fn with_options(&self, options: &str) -> Result<Self> {
         Ok(Self(self.0.with_options(options)?))
-    }
-
-    pub fn with_cancel(&self, cancel: Arc<CoreCancel>) -> Self {
-        Self(self.until(Some(cancel)))
     }
 
     pub fn region(&self) -> Option<String> {
@@ -193,12 +200,33 @@ impl CoreClient {
 }
 
 impl CoreClient {
-    fn until(&self, cancel: Option<Arc<CoreCancel>>) -> bridge::Client {
-        match cancel {
-            Some(cancel) => self.0.with_host_options(Options::new().cancel(cancel.0.clone())),
-            None => self.0.clone(),
-        }
+    async fn make<T: Answer>(
+        &self,
+        call: CoreCall,
+        how: fn(bridge::Call) -> Pending<T>,
+    ) -> Result<T> {
+        let cancel = call.cancel.clone();
+        deliver(&self.0, how(call.on(&self.0)?), cancel).await
     }
+
+    async fn resuming<T: Answer>(
+        &self,
+        CoreIntent(intent): &CoreIntent,
+        cancel: Option<Arc<CoreCancel>>,
+        how: fn(&bridge::Client, Intent) -> Pending<T>,
+    ) -> Result<T> {
+        let work = how(&self.0.with_host_options(until(cancel.as_deref())), intent.clone());
+        deliver(&self.0, work, cancel).await.map_err(|failure| match failure {
+            CoreFailure::Broken { reason } => {
+                Error::not_resumed(intent, ErrorKind::Internal, reason).into()
+            }
+            other => other,
+        })
+    }
+}
+
+fn until(cancel: Option<&CoreCancel>) -> Options {
+    cancel.map_or_else(Options::new, |cancel| Options::new().cancel(cancel.signal.clone()))
 }
 
 #[uniffi::export]

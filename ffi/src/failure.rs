@@ -29,6 +29,10 @@ pub enum CoreFailure {
     },
     /// A cancel handle ended a wait, and there is no outcome to report.
     Interrupted,
+    /// The runtime itself failed, so nothing is known of a write's outcome.
+    Broken {
+        reason: String,
+    },
 }
 
 /// Why one of the host's objects failed. The reason is shown to people, so it holds no secret.
@@ -89,6 +93,7 @@ impl fmt::Display for CoreFailure {
         f.write_str(match self {
             Self::Failed { .. } => "the call failed",
             Self::Interrupted => "the wait was cancelled",
+            Self::Broken { reason } => reason,
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use surefoot_bridge::{self as bridge, Intent};
+use surefoot_bridge::core::ErrorKind;
+use surefoot_bridge::{self as bridge, Error, Intent};
 
 use crate::failure::Result;
 use crate::runtime::run_until;
@@ -89,6 +90,11 @@ impl CoreReply {
     pub fn undecodable(&self, reason: &str) -> CoreProblem {
         (&self.0.undecodable(reason)).into()
     }
+
+    /// The error for a bad argument to what this reply began. A write was still applied.
+    pub fn refusal(&self, reason: &str) -> CoreProblem {
+        (&self.0.response().error(ErrorKind::InvalidInput, reason)).into()
+    }
 }
 
 #[uniffi::export]
@@ -104,6 +110,11 @@ impl CoreIntent {
 
     pub fn redacted(&self) -> Self {
         Self(self.0.redacted())
+    }
+
+    /// The error of a resume that the host will not make. The write is still in doubt.
+    pub fn not_resumed(&self, reason: &str) -> CoreProblem {
+        (&Error::not_resumed(&self.0, ErrorKind::InvalidInput, reason)).into()
     }
 
     /// JSON: what may be shown of it.

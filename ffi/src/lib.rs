@@ -14,6 +14,7 @@ mod credentials;
 mod failure;
 mod handles;
 mod observers;
+mod receipt;
 mod runtime;
 mod transport;
 

@@ -7,7 +7,6 @@ use std::task::Poll;
 use std::{io, thread};
 
 use futures_util::future::{Either, select};
-use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::{Error, Pending};
 use tokio::runtime::{Builder, Handle};
 use tokio::task::JoinHandle;
@@ -38,8 +37,8 @@ struct Running<T> {
 
 /// Runs `work` on our thread. Dropping the future cancels it.
 pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
-    let runtime = RUNTIME.as_ref().map_err(|error| {
-        Error::unsent(ErrorKind::Internal, format!("the runtime's thread cannot start: {error}"))
+    let runtime = RUNTIME.as_ref().map_err(|error| CoreFailure::Broken {
+        reason: format!("the runtime's thread cannot start: {error}"),
     })?;
     let work = Arc::new(Mutex::new(Some(work)));
     let shared = work.clone();
@@ -54,8 +53,7 @@ pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
         Ok(result) => Ok(result?),
         // The core reports a panic within a call itself, with the outcome. This one was outside.
         Err(_) => {
-            Err(Error::unsent(ErrorKind::Internal, "the runtime panicked; please report this")
-                .into())
+            Err(CoreFailure::Broken { reason: "the runtime panicked; please report this".into() })
         }
     }
 }
@@ -66,13 +64,13 @@ pub(crate) async fn run_until<T: Send + 'static>(
     cancel: Option<Arc<CoreCancel>>,
 ) -> Result<T> {
     let Some(cancel) = cancel else { return run(work).await };
-    if cancel.is_cancelled() {
+    if cancel.signal.is_cancelled() {
         return Err(CoreFailure::Interrupted);
     }
     // Decided on our thread. The host's could hear of the cancellation just as the work ends, and
     // would throw away a page that the cursor has passed.
     let race = async move {
-        match select(work, pin!(cancel.0.cancelled())).await {
+        match select(work, pin!(cancel.signal.cancelled())).await {
             Either::Left((result, _)) => result.map(Some),
             Either::Right(_) => Ok(None),
         }

@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::net::TcpListener;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
+use std::task::{Context, Wake, Waker};
 
 use futures_util::FutureExt;
 use serde_json::{Value, json};
@@ -29,7 +30,15 @@ fn client(base_url: &str, transport: Option<Arc<dyn CoreTransport>>) -> CoreClie
 
 fn payment(body: CoreBody) -> CoreCall {
     let target = CoreTarget::Plain { method: "POST".into(), path: "/payments".into() };
-    CoreCall { target, options: String::new(), body, cancel: None, progress: None, tracer: None }
+    CoreCall {
+        target,
+        options: String::new(),
+        body,
+        cancel: None,
+        progress: None,
+        tracer: None,
+        refusal: None,
+    }
 }
 
 fn amount() -> CoreBody {
@@ -97,6 +106,51 @@ fn a_dropped_write_is_pending_at_once_and_its_connection_closes() {
         drop(sending);
         assert_eq!(wait(client.pending()).unwrap().len(), round);
         connection.read_to_end(&mut Vec::new()).unwrap();
+    }
+}
+
+/// Answers 201 once it is let, with a body that is whole or breaks off.
+struct Held {
+    gate: tokio::sync::Semaphore,
+    body: Result<&'static str, &'static str>,
+    seen: AtomicUsize,
+}
+
+#[async_trait::async_trait]
+impl CoreTransport for Held {
+    async fn send(&self, _: CoreRequest) -> Result<CoreResponse, CoreHostFailure> {
+        self.gate.acquire().await.unwrap().forget();
+        self.seen.fetch_add(1, SeqCst);
+        let body = Arc::new(Pieces { left: vec![self.body].into(), ..Pieces::default() });
+        Ok(CoreResponse { status: 201, headers: Vec::new(), body })
+    }
+}
+
+#[test]
+fn a_write_that_ended_and_was_never_collected_is_pending() {
+    for body in [Ok("{}"), Err("the connection broke")] {
+        let host = Arc::new(Held { gate: tokio::sync::Semaphore::new(0), body, seen: 0.into() });
+        let client = client("http://127.0.0.1:9", Some(host.clone()));
+        let mut call = payment(amount());
+        call.options = json!({ "retry": { "max_attempts": 1 } }).to_string();
+        let mut sending = Box::pin(client.send(call));
+        let (sender, woken) = mpsc::channel();
+        let waker = Waker::from(Arc::new(Signal(sender)));
+        assert!(sending.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        host.gate.add_permits(1);
+        woken.recv().unwrap();
+        assert_eq!((host.seen.load(SeqCst), wait(client.pending()).unwrap().len()), (1, 0));
+
+        drop(sending);
+        assert_eq!(wait(client.pending()).unwrap().len(), 1, "{body:?}");
+    }
+}
+
+struct Signal(mpsc::Sender<()>);
+
+impl Wake for Signal {
+    fn wake(self: Arc<Self>) {
+        self.0.send(()).unwrap();
     }
 }
 

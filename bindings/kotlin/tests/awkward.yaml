@@ -31,8 +31,22 @@ paths:
       x-surefoot: { name: use }
       requestBody: { content: { multipart/form-data: {} } }
       responses: { "204": { description: "" } }
+  /notes:
+    post:
+      x-surefoot: { name: notes.create }
+      responses: { "201": { $ref: "#/components/responses/Note" }, "303": { description: It is elsewhere. } }
+    get:
+      x-surefoot: { name: notes.get }
+      responses: { "200": { $ref: "#/components/responses/Note" }, "304": { description: It is unchanged. } }
+    put:
+      x-surefoot: { name: notes.touch }
+      responses: { "200": { $ref: "#/components/responses/Note" }, "304": { description: It is unchanged. } }
+    delete:
+      x-surefoot: { name: notes.delete }
+      responses: { "204": { description: It is gone. } }
 components:
   responses:
+    Note: { description: "", content: { application/json: { schema: { $ref: "#/components/schemas/Con" } } } }
     Model: { description: "", content: { application/json: { schema: { $ref: "#/components/schemas/Model" } } } }
   schemas:
     Model:

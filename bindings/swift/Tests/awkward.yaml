@@ -51,10 +51,24 @@ paths:
       x-surefoot: { name: task.self }
       requestBody: { required: true, content: { multipart/form-data: {} } }
       responses: { "204": { description: Sent. } }
+  /notes:
+    post:
+      x-surefoot: { name: notes.create }
+      responses: { "201": { $ref: "#/components/responses/Note" }, "303": { description: It is elsewhere. } }
+    get:
+      x-surefoot: { name: notes.get }
+      responses: { "200": { $ref: "#/components/responses/Note" }, "304": { description: It is unchanged. } }
+    put:
+      x-surefoot: { name: notes.touch }
+      responses: { "200": { $ref: "#/components/responses/Note" }, "304": { description: It is unchanged. } }
+    delete:
+      x-surefoot: { name: notes.delete }
+      responses: { "204": { description: It is gone. } }
 components:
   securitySchemes:
     key: { type: http, scheme: bearer }
   responses:
+    Note: { description: "", content: { application/json: { schema: { $ref: "#/components/schemas/Client" } } } }
     Self: { description: "", content: { application/json: { schema: { $ref: "#/components/schemas/Self" } } } }
   schemas:
     Self:

@@ -131,6 +131,7 @@ class CoroutinesTest {
         isReading.join()
         writing.cancelAndJoin()
         assertEquals(Outcome.APPLIED, assertIs<CallCancelledError>(thrown).outcome)
+        assertEquals(1, client.pending().size)
     }
 
     @Test
@@ -213,7 +214,7 @@ class CoroutinesTest {
             val client = sandbox.client()
             val amounts = (1L..200).map { async { client.payments.create(it, "usd").amount } }.awaitAll()
             assertEquals((1L..200).toList(), amounts)
-            assertEquals(amounts, sandbox.payments.map { it.text("amount").toLong() }.sorted())
+            assertEquals(amounts, sandbox.amounts.sorted())
         }
     }
 }

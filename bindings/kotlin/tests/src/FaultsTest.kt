@@ -1,3 +1,4 @@
+import kotlinx.serialization.json.JsonElement
 import payments.Codecs
 import payments.Credential
 import payments.CredentialsError
@@ -15,6 +16,14 @@ import payments.Tracer
 import payments.UnknownOutcomeError
 import payments.Upload
 import surefoot.Client
+import surefoot.Codec
+import surefoot.Misfits
+import surefoot.awaitWrite
+import surefoot.errorOf
+import surefoot.ffi.CoreBody
+import surefoot.ffi.CoreCall
+import surefoot.ffi.CoreProblem
+import surefoot.ffi.CoreTarget
 import surefoot.ffi.provokePanic
 import surefoot.native
 import surefoot.sdk.Api
@@ -71,8 +80,37 @@ class FaultsTest {
     }
 
     @Test
-    fun `a panic is an error`() {
-        assertContains(assertFailsWith<InternalFailureError> { native { provokePanic() } }.message!!, "a test asked")
+    fun `a panic is an error that claims no outcome`() {
+        val error = assertFailsWith<InternalFailureError> { native { provokePanic() } }
+        assertContains(error.message!!, "a test asked")
+        assertEquals(Outcome.UNKNOWN, error.outcome)
+    }
+
+    @Test
+    fun `an outcome that cannot be read is unknown`() {
+        for (record in listOf("{}", """{"kind":"timeout","outcome":"partly_applied"}""")) {
+            assertEquals(Outcome.UNKNOWN, errorOf(CoreProblem(record, emptyList(), ByteArray(0), null)).outcome)
+        }
+    }
+
+    @Test
+    fun `whatever breaks between a write and its caller, the error says that it was applied`() = test {
+        val broken = object : Codec<Unit>() {
+            override fun read(json: JsonElement, misfits: Misfits) = throw NoClassDefFoundError()
+        }
+        Server { reply("{}") }.use { server ->
+            val reply = Client(server.url, "plain").request("POST", "/")
+            assertEquals(Outcome.APPLIED, assertFailsWith<DecodeError> { reply.decode(broken) }.outcome)
+
+            val core = Api("plain").open(null, server.url, null, null, null, null).core
+            val error = assertFailsWith<DecodeError> {
+                awaitWrite {
+                    core.send(CoreCall(CoreTarget.Plain("POST", "/"), "", CoreBody.Empty, it))
+                    throw OutOfMemoryError()
+                }
+            }
+            assertEquals(2 to Outcome.APPLIED, server.seen.size to error.outcome)
+        }
     }
 
     @Test
@@ -88,7 +126,7 @@ class FaultsTest {
 
     @Test
     fun `a reply that cannot be decoded says that the write was applied`() = test {
-        for (body in listOf("<html>", "OK", """{"text":7}""", "[".repeat(200_000))) {
+        for (body in listOf("<p>", "OK", """{"text":7}""", "[".repeat(200_000))) {
             Server { reply(body) }.use { server ->
                 val client = shapes.Client(baseUrl = server.url, token = "t")
                 assertEquals(Outcome.APPLIED, assertFailsWith<DecodeError> { client.stories.tell("x") }.outcome)

@@ -4,6 +4,7 @@ import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.delay
 import kotlinx.coroutines.runBlocking
+import kotlinx.coroutines.withContext
 import kotlinx.coroutines.withTimeout
 import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonElement
@@ -33,6 +34,9 @@ val DIRECT: OkHttpClient = OkHttpClient.Builder().proxy(Proxy.NO_PROXY).build()
 
 fun test(body: suspend CoroutineScope.() -> Unit) = runBlocking(Dispatchers.Default) { withTimeout(3.minutes, body) }
 
+suspend fun onOneThread(body: suspend CoroutineScope.() -> Unit) =
+    withContext(Dispatchers.Default.limitedParallelism(1), body)
+
 suspend fun eventually(condition: suspend () -> Boolean) {
     while (!condition()) delay(10)
 }
@@ -60,6 +64,7 @@ class Sandbox(conditions: String = "{}") : AutoCloseable {
     val token = info.text("token")
     val secret get() = info.jsonObject.getValue("clients").jsonObject.getValue("merchant").list("secrets")[0]
     val payments get() = control("GET", "ledger").list("payments")
+    val amounts get() = payments.map { it.text("amount").toLong() }
 
     fun client(options: Options? = null, settings: Settings? = null) =
         Client(baseUrl = url, token = token, options = options, settings = settings)
@@ -83,6 +88,7 @@ class Sandbox(conditions: String = "{}") : AutoCloseable {
 
 class Seen(private val exchange: HttpExchange) {
     val method: String = exchange.requestMethod
+    val peer = exchange.remoteAddress.port
     val target = exchange.requestURI.toString()
     val body = exchange.requestBody.readBytes().decodeToString()
 

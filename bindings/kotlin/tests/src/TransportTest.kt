@@ -12,6 +12,7 @@ import payments.ConnectionFailedError
 import payments.Error
 import payments.HttpRequest
 import payments.HttpResponse
+import payments.Network
 import payments.Options
 import payments.Outcome
 import payments.Retry
@@ -30,6 +31,7 @@ import kotlin.test.Test
 import kotlin.test.assertContentEquals
 import kotlin.test.assertEquals
 import kotlin.test.assertFailsWith
+import kotlin.time.Duration.Companion.hours
 
 class TransportTest {
     private val exchanges = AtomicInteger()
@@ -82,6 +84,17 @@ class TransportTest {
             repeat(2) { client.request("GET", "/name") }
             assertEquals(listOf("/name", "/name"), server.seen.map { it.target })
         }
+    }
+
+    @Test
+    fun `the runtime's own connections can be bounded`() = test {
+        suspend fun connectionsWith(network: Network) = Server { reply("{}") }.use { server ->
+            val client = Client(server.url, "plain", settings = Settings(network = network))
+            repeat(2) { List(10) { async { client.request("GET", "/") } }.awaitAll() }
+            server.seen.map { it.peer }.toSet().size
+        }
+        assertEquals(1, connectionsWith(Network(maxConnections = 1, idleConnectionTimeout = 1.hours)))
+        assertEquals(20, connectionsWith(Network(maxIdleConnections = 0)))
     }
 
     @Test

@@ -51,6 +51,64 @@ import Testing
         }
     }
 
+    /// Cancels a task at one of the steps of its exchange.
+    private struct Cancelling: HTTPTransport {
+        let inner = URLSessionTransport()
+        let step: @Sendable (String) -> Void
+
+        func send(_ request: TransportRequest) async throws -> TransportResponse {
+            step("sending")
+            let response = try await inner.send(request)
+            step("headers")
+            return TransportResponse(status: response.status, headers: response.headers) {
+                let piece = try await nextPiece(of: response)
+                step(piece == nil ? "end" : "body")
+                return piece
+            } close: {
+            }
+        }
+    }
+
+    @Test func aWriteThatRanIsPendingWheneverItsTaskWasCancelled() async throws {
+        try await Sandbox.run { sandbox in
+            let doomed = Heard<(at: String, task: Task<Payment, any Error>)>()
+            let step: @Sendable (String) -> Void = { step in
+                if let last = doomed.all.last, last.at == step { last.task.cancel() }
+            }
+            let settings = ClientSettings(transport: Cancelling(step: step)) { step($0.type) }
+            let client = try sandbox.client(nil, settings)
+            try await client.payments.create(amount: 1, currency: "usd")
+
+            var (seed, kept, dropped): (UInt64, Set<Int>, Set<Int>) = (11, [1], [])
+            let steps = ["sending", "headers", "body", "end", "attempt_ended", "never"]
+            for amount in 2...60 {
+                seed = seed &* 6_364_136_223_846_793_005 &+ 1
+                let paying = Task {
+                    while doomed.all.count < amount - 1 { await Task.yield() }
+                    return try await client.payments.create(amount: amount, currency: "usd")
+                }
+                doomed.add((steps[Int(seed >> 33) % steps.count], paying))
+                // As a task group does, this drops whatever a cancelled task gives.
+                let isPaid = (try? await paying.value) != nil
+                if !paying.isCancelled {
+                    kept.insert(amount)
+                } else if isPaid {
+                    dropped.insert(amount)
+                }
+            }
+            let ran = Set(try await sandbox.charges().compactMap { $0["amount"]?.int })
+            var pending = Set<Int>()
+            for intent in try await client.pending() {
+                pending.insert(try await client.resume(intent).decode(Payment.self).amount)
+            }
+            #expect(kept.count > 1 && !dropped.isEmpty)
+            #expect(ran.subtracting(kept).subtracting(pending) == [])
+            #expect(pending.isDisjoint(with: kept))
+            let charged = try await sandbox.charges().compactMap { $0["amount"]?.int }
+            #expect(charged.sorted() == kept.union(pending).sorted())
+        }
+    }
+
     @Test func aPageThatArrivesAsItsReaderIsCancelledIsNotLost() async throws {
         let (mock, tasks) = (MockServer(), Heard<Task<Bool, any Error>>())
         try mock.on("GET", "/payments", .json(["data": [], "next_cursor": "c"]))

@@ -78,7 +78,7 @@ private let everything = """
 
     @Test func aMissingRequiredFieldIsAnErrorWithItsPathAndOutcome() async throws {
         let broken = everything.replacingOccurrences(of: "[[1,null]]", with: "[[1,1e30]]")
-        try mock.on("PUT", "/everything", .text(broken), .text("{}"), .text("<html>"))
+        try mock.on("PUT", "/everything", .text(broken), .text("{}"), .text("<p>"))
         for problem in ["`/grid/0/1` is not a whole number", "`/day` is missing", "is not JSON"] {
             let error = try await thrown(APIError.self) {
                 try await client().everything.set(body: parse(everything, as: Everything.self))

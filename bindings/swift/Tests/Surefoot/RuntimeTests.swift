@@ -8,11 +8,19 @@ func plainClient(_ url: String, _ settings: ClientSettings? = nil) throws -> som
     try Client(baseURL: url, contract: .plain, settings: settings)
 }
 
+func nextPiece(of response: TransportResponse) async throws -> Data? { try await response.next() }
+
 @Suite struct RuntimeTests {
     @Test func aPanicInTheCoreIsAnError() async throws {
         let error = try await thrown(APIError.self) { try crossing { try provokePanic() } }
-        #expect(error.kind == .internal)
+        #expect(error.kind == .internal && error.outcome == .unknown)
         #expect(error.description.contains("a test asked for this panic"))
+    }
+
+    @Test(arguments: ["", #"{"kind":"timeout","outcome":"partly_applied"}"#])
+    func anOutcomeThatCannotBeReadIsUnknown(record: String) {
+        let error = callError(CoreProblem(record: record, headers: [], body: Data(), intent: nil))
+        #expect(error.outcome == .unknown && !error.matches(error.kind))
     }
 
     @Test(arguments: [(UInt32(3), "upgrade the runtime"), (0, "generate the SDK")])

@@ -66,8 +66,8 @@ final class Sandbox: Sendable {
     }
 }
 
-/// Answers requests that have no body, each with the next status, header and text. Returns its URL
-/// and the requests' heads.
+/// Answers requests that have no body, each with the next status, header and text. The status 0
+/// hangs up. Returns its URL and the requests' heads.
 func serve(_ replies: (status: Int, header: String, text: String)...) throws -> (
     url: String, seen: Heard<String>
 ) {
@@ -95,6 +95,7 @@ func serve(_ replies: (status: Int, header: String, text: String)...) throws -> 
                 head += String(decoding: byte, as: UTF8.self)
             }
             seen.add(head)
+            if status == 0 { continue }
             let lines = [
                 "HTTP/1.1 \(status) Said", header, "Connection: close",
                 "Content-Length: \(text.utf8.count)", "", text,

@@ -50,6 +50,23 @@ extension ClientSettings {
         }
     }
 
+    @Test func theBuiltInTransportTakesItsBounds() async throws {
+        try await Sandbox.run(["reply_delay_ms": 600_000]) { sandbox in
+            let network = ClientSettings.Network(
+                maxConnections: 1, maxIdleConnections: 1, idleConnectionTimeout: .seconds(60))
+            let payments = try sandbox.client(nil, .init(network: network)).payments
+            let first = Task { try await payments.create(amount: 1, currency: "usd") }
+            defer { first.cancel() }
+            try await sandbox.charged()
+            let queued = try await thrown(APIError.self) {
+                try await payments.create(
+                    amount: 2, currency: "usd", options: .init(deadline: .milliseconds(300)))
+            }
+            #expect(queued.kind == .timeout && queued.outcome == .notApplied)
+            #expect(try await sandbox.charges().count == 1)
+        }
+    }
+
     @Test func urlSessionKeepsNoCookie() async throws {
         let (url, seen) = try serve((200, "Set-Cookie: user=ann", ""), (200, "Age: 0", ""))
         let client = try plainClient(url, .urlSession)

@@ -12,8 +12,8 @@ const MEMBERS: &str = "engine equals hashCode toString";
 
 /// What the runtime gives the client.
 const CLIENT_MEMBERS: &str = "alternates close dismiss engine equals exportSession failover \
-    hashCode newSession over pending region request resetSession resume resumeBatch retryBudget \
-    rotateCredential toString use withOptions withResponse withSession";
+    forgetSettled hashCode newSession over pending region request resetSession resume resumeBatch \
+    retryBudget rotateCredential toString use withOptions withResponse withSession";
 
 pub fn files(context: &Context<'_>) -> Vec<File> {
     let resources = context.model.root.walk().into_iter().skip(1);

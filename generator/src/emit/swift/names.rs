@@ -29,8 +29,8 @@ const NEVER: &str = "init inout let self var";
 pub const OF_MODEL: &str = "additionalProperties customMirror extraFields hashValue";
 /// `.none` and `.some` would be taken for `Optional`'s, and the first would not be sent.
 pub const OF_CHOICE: &str = "allCases hashValue none rawValue some unrecognised";
-const OF_CLIENT: &str = "alternates exportSession newSession region request resetSession \
-    resumeBatch retryBudget rotateCredential withResponse withSession";
+const OF_CLIENT: &str = "alternates exportSession forgetSettled newSession region request \
+    resetSession resumeBatch retryBudget rotateCredential withResponse withSession";
 
 pub fn module(model: &Model) -> String {
     Name::new(&model.package.name).pascal()

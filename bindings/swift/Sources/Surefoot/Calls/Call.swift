@@ -65,7 +65,7 @@ public enum _Body {
     }
 
     private static var notAnObject: APIError {
-        APIError(.invalidInput, "`extraBody` needs a body that is an object")
+        APIError.invalid("`extraBody` needs a body that is an object")
     }
 }
 
@@ -93,51 +93,68 @@ extension Maybe: HoldsFiles where Value: HoldsFiles {
 /// A call that has not been made yet. Its methods are the ways to make it.
 public struct _Call: Sendable, CustomReflectable {
     let client: CoreClient
-    /// A fault in the arguments waits here, so that making a pager need not throw.
-    private let parts: Result<(CoreTarget, options: String, CoreBody), any Error>
+    private let target: Result<CoreTarget, any Error>
+    private let options: String
+    private let body: CoreBody
+    /// The first. It waits for the core, since under the caller's own key an earlier run may have
+    /// sent the write.
+    private let mistake: String?
     private let progress: ProgressListener?
 
     init(
         _ client: CoreClient, _ body: _Body?, isMultipart: Bool, _ options: CallOptions?,
-        target: () throws -> CoreTarget
+        arguments: Members = [:], target: (String) throws -> CoreTarget
     ) {
+        var mistake: String?
+        func noting<T>(_ make: () throws -> T) -> T? {
+            do { return try make() } catch {
+                mistake = mistake ?? String(describing: translate(error))
+                return nil
+            }
+        }
+        let given = noting { arguments.isEmpty ? "" : try JSON(members: arguments).text }
+        self.target = Result { try target(given ?? "") }
+        self.options =
+            noting { try options?.record.text ?? "" } ?? options?.identifying.description ?? ""
+        self.body =
+            noting {
+                try (body ?? .file(nil)).core(isMultipart: isMultipart, extra: options?.extraBody)
+            } ?? .empty
+        self.mistake = mistake
         self.client = client
         progress = options?.onProgress.map(ProgressListener.init)
-        parts = Result {
-            let body = body ?? .file(nil)
-            return (
-                try target(), try options?.record.text ?? "",
-                try body.core(isMultipart: isMultipart, extra: options?.extraBody)
-            )
-        }
     }
 
     /// Empty, because printing a pager would show its headers and its body.
     public var customMirror: Mirror { Mirror(self, children: [:], displayStyle: .struct) }
 
     func core(_ cancel: CoreCancel?) throws -> CoreCall {
-        let (target, options, body) = try parts.get()
-        return CoreCall(
-            target: target, options: options, body: body, cancel: cancel, progress: progress)
+        CoreCall(
+            target: try target.get(), options: options, body: body, cancel: cancel,
+            progress: progress, refusal: mistake)
     }
 
-    func reply() async throws -> CoreItem {
-        let item = try await cancellable { try await client.send(call: core($0)) }
-        RawResponse.note(item.reply)
-        return item
+    /// Reading is part of the call, so a cancellation during it still leaves a write pending.
+    func reply<T>(_ read: (CoreItem) throws -> T) async throws -> T {
+        try await cancellable {
+            let item = try await client.send(call: core($0))
+            RawResponse.note(item.reply)
+            return try read(item)
+        }
     }
 
-    public func send() async throws { _ = try await reply() }
+    public func send() async throws { try await reply { _ in } }
 
-    public func value<T: JSONConvertible>() async throws -> T { try await reply().decode() }
+    public func value<T: JSONConvertible>() async throws -> T {
+        try await reply { try $0.decode() }
+    }
 
     /// For an operation that may also succeed with no body.
     public func optionalValue<T: JSONConvertible>() async throws -> T? {
-        let item = try await reply()
-        return item.data.isEmpty ? nil : try item.decode() as T?
+        try await reply { $0.data.isEmpty ? nil : try $0.decode() as T? }
     }
 
-    public func text() async throws -> String { try await reply().text }
+    public func text() async throws -> String { try await reply { $0.text } }
 
     public func pages<Item, Body>() -> Pager<Item, Body> { Pager(call: self) }
 
@@ -152,7 +169,7 @@ public struct _Call: Sendable, CustomReflectable {
     }
 
     public func batch<T>() async throws -> BatchOutcome<T> {
-        BatchOutcome(try await cancellable { try await client.batch(call: core($0)) })
+        try await cancellable { BatchOutcome(try await client.batch(call: core($0))) }
     }
 
     public func start<R, P, T>() async throws -> OperationHandle<R, P, T> {
@@ -185,10 +202,8 @@ extension _Engine {
         _ descriptor: _Descriptor, arguments: KeyValuePairs<String, any JSONConvertible> = [:],
         body: _Body? = nil, options: CallOptions?
     ) -> _Call {
-        _Call(core, body, isMultipart: descriptor.isMultipart, options) {
-            .described(
-                descriptor: try descriptor.core.get(),
-                arguments: arguments.isEmpty ? "" : try JSON(members: arguments).text)
+        _Call(core, body, isMultipart: descriptor.isMultipart, options, arguments: arguments) {
+            .described(descriptor: try descriptor.core.get(), arguments: $0)
         }
     }
 }

@@ -106,12 +106,16 @@ public struct CallOptions: Sendable {
         ])
     }
 
+    /// Those by which the core tells whether an earlier run may have sent this write.
+    var identifying: JSON {
+        Self(idempotencyKey: idempotencyKey, retryClass: retryClass, tenant: tenant).record
+    }
+
     /// The core refuses the other options that only one call can have.
     var recordForClient: JSON {
         get throws {
             guard extraBody == nil, onProgress == nil else {
-                throw APIError(
-                    .invalidInput,
+                throw APIError.invalid(
                     "`extraBody` and `onProgress` belong to one call; give them there")
             }
             return record

@@ -11,6 +11,8 @@ func crossing<T>(_ work: () throws -> T) throws -> T {
 /// The same for work that waits. uniffi does not pass on a task's cancellation, so a handle does.
 func cancellable<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
     let handle = CoreCancel()
+    // A task group drops what a cancelled child gives, so a write that was applied must stay pending.
+    defer { if Task.isCancelled { handle.keepPending() } }
     do {
         return try await withTaskCancellationHandler {
             try await work(handle)
@@ -22,7 +24,7 @@ func cancellable<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
     }
 }
 
-private func translate(_ error: any Error) -> any Error {
+func translate(_ error: any Error) -> any Error {
     switch error {
     case CoreFailure.Failed(let problem):
         let error = callError(problem)
@@ -31,13 +33,15 @@ private func translate(_ error: any Error) -> any Error {
             ? CancellationError() : error
     case CoreFailure.Interrupted:
         return CancellationError()
+    case CoreFailure.Broken(let reason):
+        return APIError.broken(reason)
     case let misfit as MisfitError:
-        return APIError(.invalidInput, "an argument \(misfit.problem)")
+        return APIError.invalid("an argument \(misfit.problem)")
     case is any CallError:
         return error
     default:
         // The core reports a panic within a call itself, with the outcome. This one was outside.
-        return APIError(.internal, reason(for: error))
+        return APIError.broken(reason(for: error))
     }
 }
 

@@ -31,7 +31,7 @@ public struct UploadSource: Sendable {
         return Self(name: name, mediaType: mediaType) {
             // What was left of the pieces would be sent as if it were the whole file.
             try isUsed.with { isUsed in
-                if isUsed { throw APIError(.invalidInput, "this upload can be sent only once") }
+                if isUsed { throw APIError.invalid("this upload can be sent only once") }
                 isUsed = true
             }
             return .once(reader: PieceReader(pieces), length: length)
@@ -65,7 +65,7 @@ extension UploadSource: JSONConvertible, CustomStringConvertible {
 extension URL {
     var localPath: String {
         get throws {
-            guard isFileURL else { throw APIError(.invalidInput, "give the URL of a local file") }
+            guard isFileURL else { throw APIError.invalid("give the URL of a local file") }
             return path
         }
     }

@@ -68,10 +68,10 @@ extension APIClient {
     private func request(_ method: String, _ path: String, _ body: _Body, _ options: CallOptions?)
         async throws -> RawResponse
     {
-        let call = _Call(core, body, isMultipart: false, options) {
+        let call = _Call(core, body, isMultipart: false, options) { _ in
             .plain(method: method, path: path)
         }
-        return RawResponse(try await call.reply().reply)
+        return try await call.reply { RawResponse($0.reply) }
     }
 
     // MARK: Writes in doubt
@@ -88,8 +88,9 @@ extension APIClient {
     public func resumeBatch<Value>(_ intent: Intent, of type: Value.Type = JSON.self) async throws
         -> BatchOutcome<Value>
     {
-        BatchOutcome(
-            try await cancellable { try await core.resumeBatch(intent: intent.core, cancel: $0) })
+        try await cancellable {
+            BatchOutcome(try await core.resumeBatch(intent: intent.core, cancel: $0))
+        }
     }
 
     /// The writes whose outcome is unknown, cancelled ones included.
@@ -101,6 +102,13 @@ extension APIClient {
     @discardableResult
     public func dismiss(_ intent: Intent) async throws -> Bool {
         try await cancellable { _ in try await core.dismiss(intentId: intent.id) }
+    }
+
+    /// Makes the journal forget the applied writes that had the caller's own key and were first
+    /// sent more than `age` ago. Returns how many there were. A pending write is never forgotten.
+    @discardableResult
+    public func forgetSettled(olderThan age: Duration) async throws -> Int {
+        Int(try await cancellable { _ in try await core.forgetSettled(ageMs: age.milliseconds) })
     }
 
     // MARK: Regions

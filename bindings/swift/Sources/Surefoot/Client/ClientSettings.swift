@@ -28,13 +28,23 @@ public struct ClientSettings: Sendable {
         /// PEM text, with the private key.
         public var clientCertificate: String?
         public var http2: Bool?
+        /// The most that are open at once. Further calls wait their turn.
+        public var maxConnections: Int?
+        /// The most that are kept for later calls.
+        public var maxIdleConnections: Int?
+        /// How long an unused one is kept.
+        public var idleConnectionTimeout: Duration?
 
         public init(
             connectTimeout: Duration? = nil, proxy: String? = nil,
-            rootCertificates: [String]? = nil, clientCertificate: String? = nil, http2: Bool? = nil
+            rootCertificates: [String]? = nil, clientCertificate: String? = nil,
+            http2: Bool? = nil, maxConnections: Int? = nil, maxIdleConnections: Int? = nil,
+            idleConnectionTimeout: Duration? = nil
         ) {
             (self.connectTimeout, self.proxy, self.http2) = (connectTimeout, proxy, http2)
             (self.rootCertificates, self.clientCertificate) = (rootCertificates, clientCertificate)
+            (self.maxConnections, self.maxIdleConnections) = (maxConnections, maxIdleConnections)
+            self.idleConnectionTimeout = idleConnectionTimeout
         }
 
         /// Empty, because a proxy's password and a private key are secrets.
@@ -44,7 +54,9 @@ public struct ClientSettings: Sendable {
             .record([
                 "connect_timeout_ms": connectTimeout?.milliseconds, "proxy": proxy,
                 "root_certificates": rootCertificates, "client_certificate": clientCertificate,
-                "http2": http2,
+                "http2": http2, "max_connections": maxConnections,
+                "max_idle_connections": maxIdleConnections,
+                "idle_connection_timeout_ms": idleConnectionTimeout?.milliseconds,
             ])
         }
     }

@@ -31,10 +31,10 @@ public struct _Engine: Sendable {
         credential: ClientCredential?, options: CallOptions?, settings: ClientSettings?
     ) throws {
         guard baseURL == nil || environment == nil else {
-            throw APIError(.invalidInput, "give either `baseURL` or `environment`")
+            throw APIError.invalid("give either `baseURL` or `environment`")
         }
         guard token == nil || credential == nil else {
-            throw APIError(.invalidInput, "give either `token` or `credential`")
+            throw APIError.invalid("give either `token` or `credential`")
         }
         let settings = settings ?? ClientSettings()
         let token = token ?? (settings.credentials.isEmpty ? variable(sdk.credentialVariable) : nil)

@@ -7,6 +7,8 @@ public protocol CallError: LocalizedError, CustomStringConvertible {
 }
 
 /// A failure whose outcome is known: nothing was written, or it was and the reply is unusable.
+///
+/// Only a fault in the runtime, of kind `internal`, can leave its outcome unknown.
 public struct APIError: CallError {
     public let _facts: _ErrorFacts
 }
@@ -40,6 +42,8 @@ extension CallError {
     public var kind: CallErrorKind { self["kind"]?.string.flatMap(CallErrorKind.init) ?? .internal }
     /// Whether the write happened.
     public var outcome: WriteOutcome { WriteOutcome(self["outcome"]?.string) }
+    /// How ``outcome`` is known, or why it is not, such as "never sent". It is for people.
+    public var outcomeReason: String { self["outcome_reason"]?.string ?? "no reason was recorded" }
     public var operation: String { self["operation"]?.string ?? "" }
     public var attempts: Int { self["attempts"]?.int ?? 0 }
     /// Why no further attempt was made.
@@ -66,16 +70,36 @@ extension CallError {
     public var description: String { self["message"]?.string ?? "" }
     public var errorDescription: String? { description }
 
+    /// Whether the handler for this kind may take the error, as in
+    /// `catch let error as CallError where error.matches(.rateLimited)`.
+    ///
+    /// An unknown outcome matches only if this call met a plain refusal, and just an earlier run
+    /// with the caller's own key, or a resend that the transport hid, puts it in doubt.
+    public func matches(_ kind: CallErrorKind) -> Bool {
+        self.kind == kind && (outcome != .unknown || self["catchable_by_kind"] == true)
+    }
+
     /// The reply's body as one of the API's error types, or `nil` if it is not one, as with a
     /// proxy's page or a dropped connection.
     public func decode<T: JSONConvertible>(_ type: T.Type) -> T? { try? T(fromJSONData: body) }
 }
 
 extension APIError {
-    /// A failure that wrote nothing.
-    init(_ kind: CallErrorKind, _ message: String) {
+    /// Refuses something while no write is at stake. A call hands this to the core, which knows of
+    /// the caller's key.
+    static func invalid(_ message: String) -> Self {
+        Self(.invalidInput, message, .notApplied, because: "never sent")
+    }
+
+    static func broken(_ message: String) -> Self {
+        Self(.internal, message, .unknown, because: "the runtime failed before it could tell")
+    }
+
+    private init(_ kind: CallErrorKind, _ message: String, _ outcome: WriteOutcome, because: String)
+    {
         let record = JSON.record([
-            "kind": kind.rawValue, "outcome": WriteOutcome.notApplied.rawValue, "message": message,
+            "kind": kind.rawValue, "message": message, "outcome": outcome.rawValue,
+            "outcome_reason": because,
         ])
         self.init(_facts: _ErrorFacts(record: record))
     }

@@ -57,7 +57,9 @@ public struct APIResponse<Value: Sendable>: Sendable {
 
 extension CoreReply {
     func decode<T: JSONConvertible>(_ data: Data) throws -> T {
-        try decode { reader in
+        // A success without a body is still a success, if the type can do without one.
+        if data.isEmpty, let nothing = try? T(fromJSON: .null) { return nothing }
+        return try decode { reader in
             let (json, repaired, isDeep) = try JSONParser.parse(data)
             if repaired { reader.misfits.append(MisfitError("has text that is not Unicode")) }
             return try reader.read(json, isDeep: isDeep)

@@ -76,7 +76,10 @@ public struct FileDownload: AsyncSequence, Sendable {
     /// Writes it to a file, which appears only when it is whole. Returns its length.
     @discardableResult
     public func save(to file: URL) async throws -> Int64 {
-        try await cancellable { try await core.save(path: file.localPath, cancel: $0) }
+        guard file.isFileURL else {
+            throw callError(response.core.refusal(reason: "give the URL of a local file"))
+        }
+        return try await cancellable { try await core.save(path: file.path, cancel: $0) }
     }
 
     /// Closes the connection.
@@ -85,7 +88,7 @@ public struct FileDownload: AsyncSequence, Sendable {
 
 extension CoreSequence {
     fileprivate func opening() throws -> RawResponse {
-        guard let reply = reply() else { throw APIError(.internal, "a stream has no reply") }
+        guard let reply = reply() else { throw APIError.broken("a stream has no reply") }
         RawResponse.note(reply)
         return RawResponse(reply)
     }

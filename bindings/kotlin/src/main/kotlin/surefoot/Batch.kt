@@ -31,8 +31,7 @@ data class BatchItem<out T>(
 }
 
 private fun <T> itemOf(core: CoreBatchItem, reply: CoreReply, type: Codec<T>): BatchItem<T> {
-    val outcome = Outcome.valueOf(core.outcome.uppercase())
-    val item = BatchItem<T>(core.key, outcome, core.replayed, null, core.problem?.let(::errorOf))
+    val item = BatchItem<T>(core.key, outcomeOf(core.outcome), core.replayed, null, core.problem?.let(::errorOf))
     return try {
         item.copy(value = core.value?.let { reply.decode(it, type) })
     } catch (undecodable: Error) {

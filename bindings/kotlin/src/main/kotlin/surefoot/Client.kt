@@ -2,12 +2,16 @@ package surefoot
 
 import kotlinx.coroutines.withContext
 import kotlinx.serialization.json.Json
+import surefoot.ffi.CoreCancel
+import surefoot.ffi.CoreClient
 import surefoot.ffi.CoreGrant
 import surefoot.ffi.CoreTarget
 import surefoot.sdk.Api
+import surefoot.sdk.CLOSED
 import surefoot.sdk.Call
 import surefoot.sdk.Engine
 import kotlin.coroutines.cancellation.CancellationException
+import kotlin.time.Duration
 
 /** What every client has, whether it was generated or has no document. */
 abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine) : AutoCloseable {
@@ -24,8 +28,7 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
     val retryBudget: Long get() = native { core.retryBudget() }
 
     /** A copy with other options. It shares the connections, the session and the budget. */
-    fun withOptions(options: Options): Self =
-        over(engine.over(native { core.withOptions(options.record().toString()) }, options.onProgress))
+    fun withOptions(options: Options): Self = over(engine.withOptions(options))
 
     /** What [call] returns, with the status, headers and raw body of its reply. A listing has one for each page. */
     suspend fun <T> withResponse(call: suspend Self.() -> T): TypedResponse<T> {
@@ -55,24 +58,33 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
         content: Upload? = null,
         options: Options? = null,
     ): Response {
-        if (json != null && content != null) throw invalid("give either `json` or `content`")
         val call = Call(engine, options, { method.uppercase() in READS }) { CoreTarget.Plain(method, path) }
+        if (json != null && content != null) call.refuse("give either `json` or `content`")
         return call.json(json).file(content).response()
     }
 
     /** Resolves a write in doubt, by sending the same key and bytes to the same region. */
     suspend fun resume(intent: Intent): Response =
-        Response(awaitOutcome { coreFor(intent).resume(intent.core, it) }.reply).captured { this }
+        Response(resuming(intent) { resume(intent.core, it) }.reply).captured { this }
 
     /** Resolves the items of a batch that are in doubt. [type] is that of an item's value. */
     suspend fun <T> resumeBatch(intent: Intent, type: Codec<T>): Batch<T> =
-        Batch(awaitOutcome { coreFor(intent).resumeBatch(intent.core, it) }, type).captured { response }
+        Batch(resuming(intent) { resumeBatch(intent.core, it) }, type).captured { response }
 
     /** The writes whose outcome is unknown, those of cancelled coroutines included. */
-    suspend fun pending(): List<Intent> = awaitNative { core.pending() }.map(::Intent)
+    suspend fun pending(): List<Intent> {
+        catchUpWithCancellations()
+        return awaitNative { core.pending() }.map(::Intent)
+    }
 
     /** Drops a write that was resolved some other way. Returns whether it was pending. */
     suspend fun dismiss(intent: Intent): Boolean = awaitNative { core.dismiss(intent.id) }
+
+    /**
+     * Makes the journal forget the applied writes that had the caller's own key and were first sent
+     * more than [olderThan] ago. Returns how many there were. A pending write is never forgotten.
+     */
+    suspend fun forgetSettled(olderThan: Duration): Long = awaitNative { core.forgetSettled(olderThan.millis) }
 
     /** A new client in the named region, or in the first alternate. This one stays usable. */
     suspend fun failover(region: String? = null, endpoint: String? = null): Failover<Self> {
@@ -106,11 +118,10 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
     protected abstract fun over(engine: Engine): Self
 
     /** That this client is closed says nothing about the earlier attempt. */
-    private fun coreFor(intent: Intent) = try {
-        core
-    } catch (closed: InvalidInputError) {
-        throw stillInDoubt(intent, closed)
-    }
+    private suspend fun <T : Any> resuming(intent: Intent, how: suspend CoreClient.(CoreCancel) -> T): T =
+        awaitWrite { cancel ->
+            engine.ifOpen { it.how(cancel) } ?: throw errorOf(intent.core.notResumed(CLOSED))
+        }
 }
 
 private val READS = setOf("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")

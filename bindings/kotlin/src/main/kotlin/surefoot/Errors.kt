@@ -13,8 +13,11 @@ sealed class Error(private val facts: Facts) : RuntimeException(facts.record.tex
     /** What went wrong last. */
     val kind: ErrorKind get() = facts.kind
 
-    /** Whether the write happened. It is [Outcome.UNKNOWN] only in an [UnknownOutcomeError]. */
-    val outcome: Outcome get() = record.word<Outcome>("outcome") ?: Outcome.NOT_APPLIED
+    /** Whether the write happened. */
+    val outcome: Outcome get() = outcomeOf(record.text("outcome"))
+
+    /** How [outcome] is known, or why it is not, such as "never sent". It is for people, and may change. */
+    val outcomeReason: String get() = record.text("outcome_reason") ?: "no reason was recorded"
 
     /** The operation's name, or empty if the failure is not of a call. */
     val operation: String get() = record.text("operation").orEmpty()
@@ -59,11 +62,18 @@ sealed class Error(private val facts: Facts) : RuntimeException(facts.record.tex
 /**
  * The server may have done the write. Do not call again: give [intent] to `resume`.
  *
- * No other class is ever thrown for this, so a handler for a timeout or a rate limit cannot swallow it.
+ * It is no other class of error, so a handler for a timeout or a rate limit cannot swallow it.
  */
-class UnknownOutcomeError internal constructor(facts: Facts, val intent: Intent) : Error(facts)
+class UnknownOutcomeError internal constructor(facts: Facts, val intent: Intent) : Error(facts) {
+    /**
+     * This call met a plain refusal, and may be handled by its [kind]. Only an earlier run with the
+     * caller's own key, or a resend that the transport hid, puts it in doubt.
+     */
+    var isCatchableByKind: Boolean = facts.record.flag("catchable_by_kind")
+        internal set
+}
 
-/** An argument or a setting was refused, and nothing was sent. */
+/** An argument or a setting was refused. */
 class InvalidInputError internal constructor(facts: Facts) : Error(facts)
 
 /** No connection could be made, or it broke. */
@@ -135,7 +145,7 @@ class DecodeError internal constructor(facts: Facts) : Error(facts)
 /** A long-running operation settled without success. */
 class OperationFailedError internal constructor(facts: Facts) : Error(facts)
 
-/** A fault in the runtime itself. */
+/** A fault in the runtime itself. Its [outcome] may be unknown, and then it has no intent: look in `pending`. */
 class InternalFailureError internal constructor(facts: Facts) : Error(facts)
 
 /** What an error is made of. Only the runtime can make or read it. */
@@ -154,20 +164,16 @@ internal fun errorOf(problem: CoreProblem): Error {
     return problem.intent?.let { UnknownOutcomeError(facts, Intent(it)) } ?: classify(facts)
 }
 
-internal fun errorOf(kind: ErrorKind, message: String): Error =
-    classify(Facts(recordOf("kind" to kind, "message" to message).toString(), emptyList(), ByteArray(0)))
+/** Refuses something while no write is at stake. A call hands this to the core, which knows of the caller's key. */
+internal fun invalid(message: String): Error =
+    errorOf(ErrorKind.INVALID_INPUT, message, Outcome.NOT_APPLIED, "never sent")
 
-internal fun invalid(message: String): Error = errorOf(ErrorKind.INVALID_INPUT, message)
+internal fun internalFailure(message: String): Error =
+    errorOf(ErrorKind.INTERNAL, message, Outcome.UNKNOWN, "the runtime failed before it could tell")
 
-internal fun stillInDoubt(intent: Intent, refusal: Error): Error {
-    val record = recordOf(
-        "kind" to refusal.kind,
-        "message" to "${refusal.message}. The write may have been applied; resume it with another client.",
-        "outcome" to Outcome.UNKNOWN,
-        "operation" to intent.operation,
-        "idempotency_key" to intent.key,
-    )
-    return UnknownOutcomeError(Facts(record.toString(), emptyList(), ByteArray(0)), intent)
+private fun errorOf(kind: ErrorKind, message: String, outcome: Outcome, reason: String): Error {
+    val record = recordOf("kind" to kind, "message" to message, "outcome" to outcome, "outcome_reason" to reason)
+    return classify(Facts(record.toString(), emptyList(), ByteArray(0)))
 }
 
 private fun classify(facts: Facts): Error = when (facts.kind) {

@@ -6,12 +6,8 @@ import com.sun.jna.NativeLibrary
 import com.sun.jna.Platform
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.Dispatchers
-import kotlinx.coroutines.Job
-import kotlinx.coroutines.NonCancellable
 import kotlinx.coroutines.currentCoroutineContext
-import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.withContext
-import surefoot.ffi.CoreCancel
 import surefoot.ffi.CoreFailure
 import surefoot.ffi.CoreHostFailure
 import surefoot.ffi.InternalException
@@ -26,6 +22,8 @@ import kotlin.coroutines.cancellation.CancellationException
 // The generator rewrites these two lines when it bundles the runtime.
 private const val HOME = "surefoot"
 private const val LIBRARY = "surefoot_ffi"
+
+internal const val NOT_UNICODE = "a string holds half of a surrogate pair, so it has no UTF-8 form"
 
 internal val log: Logger = Logger.getLogger(HOME.replace('/', '.'))
 
@@ -52,11 +50,15 @@ internal val nativeLibrary: NativeLibrary by lazy {
 internal inline fun <T> native(call: () -> T): T = try {
     call()
 } catch (failure: CoreFailure) {
-    throw if (failure is CoreFailure.Failed) errorOf(failure.problem) else CancellationException()
+    throw when (failure) {
+        is CoreFailure.Failed -> errorOf(failure.problem)
+        is CoreFailure.Interrupted -> CancellationException()
+        is CoreFailure.Broken -> internalFailure(failure.reason)
+    }
 } catch (panic: InternalException) {
-    throw errorOf(ErrorKind.INTERNAL, "the runtime panicked: ${panic.message}")
+    throw internalFailure("the runtime panicked: ${panic.message}")
 } catch (_: CharacterCodingException) {
-    throw invalid("a string holds half of a surrogate pair, so it has no UTF-8 form")
+    throw invalid(NOT_UNICODE)
 }
 
 /**
@@ -68,29 +70,6 @@ internal suspend inline fun <T> awaitNative(crossinline call: suspend () -> T): 
     val dispatcher = context[ContinuationInterceptor] as? CoroutineDispatcher
     return native {
         if (dispatcher?.isDispatchNeeded(context) == true) call() else withContext(Dispatchers.Default) { call() }
-    }
-}
-
-/**
- * The same for a write. Abandoning one could lose a result that is just arriving,
- * so cancellation only tells the core to stop, and what the core then says is what the caller gets.
- */
-internal suspend fun <T> awaitOutcome(call: suspend (CoreCancel?) -> T): T {
-    val job = currentCoroutineContext()[Job] ?: return awaitNative { call(null) }
-    job.ensureActive()
-    val cancel = native { CoreCancel() }
-    // A child hears of cancellation at once, where the job's own handlers would wait for this call.
-    val watcher = Job(job)
-    watcher.invokeOnCompletion { cause -> if (cause != null) cancel.cancel() }
-    try {
-        return withContext(NonCancellable) { awaitNative { call(cancel) } }
-    } catch (error: Error) {
-        // A write that was applied is not pending, so this error is all that tells of it.
-        if (error.kind == ErrorKind.CANCELLED && error.outcome != Outcome.APPLIED) job.ensureActive()
-        throw error
-    } finally {
-        // Once cancelled, the handler may still be using the handle, which is then left to the collector.
-        if (watcher.complete()) cancel.destroy()
     }
 }
 

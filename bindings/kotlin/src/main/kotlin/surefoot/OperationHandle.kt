@@ -2,6 +2,7 @@ package surefoot
 
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.flow
+import kotlinx.serialization.json.jsonObject
 import surefoot.ffi.CoreItem
 import surefoot.ffi.CoreOperation
 import kotlin.time.Duration
@@ -76,6 +77,8 @@ class OperationHandle<out Resource, out Detail, out Result> internal constructor
 
     private fun read(status: CoreItem) = status.reply.decode(status.data, resourceType)
 
-    private fun <T> part(name: String, type: Codec<T>): T? =
-        status().run { Record(info).json(name)?.let { reply.decode(it, type) } }
+    private fun <T> part(name: String, type: Codec<T>): T? = status().run {
+        val parts = reply.decode(info.encodeToByteArray(), Codecs.json).jsonObject
+        Record(parts).json(name)?.let { reply.decode(it, type) }
+    }
 }

@@ -103,6 +103,12 @@ class Network(
     /** PEM text, with the private key. */
     val clientCertificate: String? = null,
     val http2: Boolean? = null,
+    /** The most that are open at once. Further calls wait their turn. */
+    val maxConnections: Int? = null,
+    /** The most that are kept for later calls. */
+    val maxIdleConnections: Int? = null,
+    /** How long an unused one is kept. */
+    val idleConnectionTimeout: Duration? = null,
 ) {
     internal fun record(): JsonObject = recordOf(
         "connect_timeout_ms" to connectTimeout,
@@ -110,5 +116,8 @@ class Network(
         "root_certificates" to rootCertificates,
         "client_certificate" to clientCertificate,
         "http2" to http2,
+        "max_connections" to maxConnections,
+        "max_idle_connections" to maxIdleConnections,
+        "idle_connection_timeout_ms" to idleConnectionTimeout,
     )
 }

@@ -1,5 +1,6 @@
 package surefoot
 
+import kotlinx.serialization.SerializationException
 import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
@@ -14,7 +15,7 @@ import kotlin.time.DurationUnit
 
 /** One of the bridge's JSON records, as it is read. */
 internal class Record(val members: JsonObject) {
-    constructor(json: String) : this(Json.parseToJsonElement(json).jsonObject)
+    constructor(json: String) : this(parseRecord(json).jsonObject)
 
     fun json(name: String): JsonElement? = members[name].takeUnless { it is JsonNull }
 
@@ -36,6 +37,30 @@ internal class Record(val members: JsonObject) {
 
     inline fun <reified E : Enum<E>> word(name: String): E? =
         text(name)?.let { word -> enumValues<E>().find { it.name.equals(word, ignoreCase = true) } }
+}
+
+/** A server's value within a record, however deep, must not cost the rest. */
+private fun parseRecord(json: String) = try {
+    Json.parseToJsonElement(json)
+} catch (_: SerializationException) {
+    // The core wrote it, so this is the parser's report of a stack overflow.
+    Json.parseToJsonElement(clipped(json))
+}
+
+private const val DEEPEST = 64
+
+/** The same JSON, with null in place of whatever is deeper than [DEEPEST]. */
+private fun clipped(json: String) = buildString {
+    var depth = 0
+    var isQuoted = false
+    var isEscaped = false
+    for (char in json) {
+        if (!isQuoted && char in "[{" && ++depth == DEEPEST + 1) append("null")
+        if (depth <= DEEPEST) append(char)
+        if (!isQuoted && char in "]}") depth--
+        if (char == '"' && !isEscaped) isQuoted = !isQuoted
+        isEscaped = char == '\\' && !isEscaped
+    }
 }
 
 internal fun recordsOf(list: JsonElement?): List<Record> = (list as? JsonArray).orEmpty().map { Record(it.jsonObject) }

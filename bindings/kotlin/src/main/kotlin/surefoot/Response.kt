@@ -17,7 +17,7 @@ open class Response internal constructor(internal val core: CoreReply) {
     /** Empty for a stream or a download. */
     val body: ByteArray by lazy { native { core.body() } }
 
-    fun text(): String = body.decodeToString()
+    fun text(): String = core.text(body)
 
     fun json(): JsonElement = decode(Codecs.json)
 
@@ -44,31 +44,40 @@ internal suspend inline fun <T> T.captured(response: T.() -> Response): T {
 }
 
 /** Decodes this reply's body, or a part of it. */
-internal fun <T> CoreReply.decode(data: ByteArray, type: Codec<T>): T {
+internal fun <T> CoreReply.decode(data: ByteArray, type: Codec<T>): T = reading {
     if (data.all { it.toInt().toChar().isWhitespace() }) {
-        // A success without a body is still a success, if the type can do without one.
-        for (nothing in listOf(JsonNull, JsonObject(emptyMap()))) {
+        // A success without a body is still a success, if the type can do without one. A 303 or a
+        // 304 says that the value is elsewhere, so an empty object must not stand for it.
+        val isElsewhere = native { status() }.toInt() in 300..399
+        for (nothing in listOfNotNull(JsonNull, JsonObject(emptyMap()).takeUnless { isElsewhere })) {
             try {
                 return type.read(nothing, Misfits())
             } catch (_: Misfit) {
                 continue
             }
         }
+        throw undecodableError("the reply has no body")
     }
-    return decode(parse(data) ?: throw undecodableError("the reply is not JSON"), type)
+    decode(parse(data) ?: throw undecodableError("the reply is not JSON"), type)
 }
 
-internal fun <T> CoreReply.decode(json: JsonElement, type: Codec<T>): T {
+internal fun <T> CoreReply.decode(json: JsonElement, type: Codec<T>): T = reading {
     val misfits = Misfits()
-    val value = try {
-        type.read(json, misfits)
-    } catch (misfit: Misfit) {
-        throw undecodableError("the reply does not fit its schema ${misfit.message}")
-    } catch (_: StackOverflowError) {
-        throw undecodableError("the reply is nested too deeply")
+    type.read(json, misfits).also { misfits.all.forEach { native { misfit(it.path, it.reason) } } }
+}
+
+internal fun CoreReply.text(data: ByteArray): String = reading { data.decodeToString() }
+
+/** Whatever goes wrong with a reply is an error of ours, which says whether it answered a write. */
+private inline fun <T> CoreReply.reading(read: () -> T): T = try {
+    read()
+} catch (thrown: Throwable) {
+    throw when (thrown) {
+        is Error -> thrown
+        is Misfit -> undecodableError("the reply does not fit its schema ${thrown.message}")
+        is StackOverflowError -> undecodableError("the reply is nested too deeply")
+        else -> undecodableError("reading the reply threw ${thrown.javaClass.name}")
     }
-    misfits.all.forEach { native { misfit(it.path, it.reason) } }
-    return value
 }
 
 private fun CoreReply.undecodableError(reason: String): Error = errorOf(native { undecodable(reason) })

@@ -78,7 +78,11 @@ data class StreamEvent<out T>(
 /** The pieces of a file. */
 class Download internal constructor(override val core: CoreSequence) : OpenReply<ByteArray>() {
     /** Writes it to a file, which appears only when it is whole. Returns its length. */
-    suspend fun save(file: File): Long = consume { awaitNative { core.save(file.absolutePath, null) } }
+    suspend fun save(file: File): Long {
+        val path = file.absolutePath
+        if (!Charsets.UTF_8.newEncoder().canEncode(path)) throw errorOf(response.core.refusal(NOT_UNICODE))
+        return consume { awaitNative { core.save(path, null) } }
+    }
 
     /** The whole of it, up to the limit on a buffered reply. */
     suspend fun bytes(): ByteArray = consume { awaitNative { core.bytes(null) } }

@@ -3,6 +3,10 @@ package surefoot
 /** Whether a write happened. */
 enum class Outcome { NOT_APPLIED, APPLIED, UNKNOWN }
 
+/** A word that cannot be read proves nothing. */
+internal fun outcomeOf(word: String?): Outcome =
+    Outcome.entries.find { it.name.equals(word, ignoreCase = true) } ?: Outcome.UNKNOWN
+
 /** When a call may be sent again. */
 enum class RetryClass {
     /** After any retryable failure, since running twice does no harm. */

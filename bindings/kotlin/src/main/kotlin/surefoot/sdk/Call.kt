@@ -11,26 +11,32 @@ import surefoot.Codecs
 import surefoot.Download
 import surefoot.EventStream
 import surefoot.HostedTracer
+import surefoot.InvalidInputError
 import surefoot.Model
+import surefoot.NOT_UNICODE
 import surefoot.OperationHandle
 import surefoot.Options
 import surefoot.Pager
 import surefoot.ProgressListener
 import surefoot.Response
+import surefoot.UnknownOutcomeError
 import surefoot.Upload
 import surefoot.awaitNative
-import surefoot.awaitOutcome
+import surefoot.awaitWrite
 import surefoot.captured
 import surefoot.decode
 import surefoot.encode
 import surefoot.ffi.CoreBody
 import surefoot.ffi.CoreCall
+import surefoot.ffi.CoreClient
 import surefoot.ffi.CoreItem
 import surefoot.ffi.CorePart
 import surefoot.ffi.CoreTarget
 import surefoot.invalid
 import surefoot.native
 import surefoot.observed
+import surefoot.text
+import java.nio.charset.CharacterCodingException
 
 /** One call, as a generated method puts it together. An argument or a body that is null is left out. */
 class Call internal constructor(
@@ -42,17 +48,20 @@ class Call internal constructor(
     private val arguments = LinkedHashMap<String, JsonElement>()
     private var body: CoreBody = CoreBody.Empty
 
-    fun argument(name: String, value: Any?): Call = apply { value?.let { arguments[name] = encode(it) } }
+    /** The first. It waits for the core, since under the caller's own key an earlier run may have sent the write. */
+    private var mistake: String? = null
 
-    fun json(value: Any?): Call = apply { value?.let { body = CoreBody.Json(encode(it).toString()) } }
+    fun argument(name: String, value: Any?): Call = noting { value?.let { arguments[name] = encode(it) } }
+
+    fun json(value: Any?): Call = noting { value?.let { body = CoreBody.Json(encode(it).toString()) } }
 
     fun text(text: String?): Call = file(text?.let { Upload(it.encodeToByteArray()) })
 
-    fun file(upload: Upload?): Call = apply { upload?.let { body = CoreBody.Raw(it.core()) } }
+    fun file(upload: Upload?): Call = noting { upload?.let { body = CoreBody.Raw(it.core()) } }
 
-    fun form(model: Model?): Call = parts(model?.members())
+    fun form(model: Model?): Call = noting { parts(model?.members()) }
 
-    fun parts(members: Map<String, Any?>?): Call = apply {
+    fun parts(members: Map<String, Any?>?): Call = noting {
         val fields = LinkedHashMap<String, JsonElement>()
         val files = ArrayList<CorePart>()
         for ((name, value) in members ?: return this) {
@@ -71,21 +80,21 @@ class Call internal constructor(
 
     suspend fun <T> optionalValue(type: Codec<T>): T? = value(Codecs.nullable(type))
 
-    suspend fun textValue(): String = whole { it.data.decodeToString() }
+    suspend fun textValue(): String = whole { it.reply.text(it.data) }
 
     fun <Item, Body> pages(item: Codec<Item>, body: Codec<Body>): Pager<Item, Body> =
-        Pager({ native { engine.core.pages(core()) } }, Codecs.list(item), body)
+        Pager({ native { engine.core.pages(toRead()) } }, Codecs.list(item), body)
 
     suspend fun <T> stream(type: Codec<T>): EventStream<T> = events { it.reply.decode(it.data, type) }
 
-    suspend fun textStream(): EventStream<String> = events { it.data.decodeToString() }
+    suspend fun textStream(): EventStream<String> = events { it.reply.text(it.data) }
 
-    suspend fun download(): Download = Download(made { engine.core.download(it) }).captured { response }
+    suspend fun download(): Download = Download(made { download(it) }).captured { response }
 
-    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(made { engine.core.batch(it) }, type).captured { response }
+    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(made { batch(it) }, type).captured { response }
 
     suspend fun <R, P, T> start(resource: Codec<R>, progress: Codec<P>, result: Codec<T>): OperationHandle<R, P, T> =
-        OperationHandle(made { engine.core.start(it) }, resource, progress, result).captured { response }
+        OperationHandle(made { start(it) }, resource, progress, result).captured { response }
 
     suspend fun <R, P, T> attach(
         saved: String?,
@@ -97,7 +106,7 @@ class Call internal constructor(
     ): OperationHandle<R, P, T> {
         val given = listOfNotNull(saved, resumed, id)
         if (given.size != 1) throw invalid("give one of `saved`, `resumed` and `operationId`")
-        val call = core()
+        val call = toRead()
         val operation = awaitNative {
             when {
                 saved != null -> engine.core.attach(call, saved)
@@ -108,36 +117,76 @@ class Call internal constructor(
         return OperationHandle(operation, resource, progress, result).captured { response }
     }
 
-    internal suspend fun response(): Response = Response(made { engine.core.send(it) }.reply).captured { this }
+    internal suspend fun response(): Response = Response(made { send(it) }.reply).captured { this }
 
-    private suspend fun <T> events(read: (CoreItem) -> T) =
-        EventStream(made { engine.core.stream(it) }, read).captured { response }
+    internal fun refuse(message: String) {
+        mistake = mistake ?: message
+    }
+
+    private suspend fun <T> events(read: (CoreItem) -> T) = EventStream(made { stream(it) }, read).captured { response }
 
     private suspend inline fun <T> whole(read: (CoreItem) -> T): T {
-        val item = made { engine.core.send(it) }
+        val item = made { send(it) }
         // The garbage collector cannot see how much a reply holds, so one that is not wanted is freed at once.
         val capture = currentCoroutineContext()[Capture] ?: return item.reply.use { read(item) }
         capture.reply = item.reply
         return read(item)
     }
 
-    private suspend fun <T> made(make: suspend (CoreCall) -> T): T {
+    private suspend fun <T : Any> made(make: suspend CoreClient.(CoreCall) -> T): T {
+        if (onlyReads()) {
+            val call = toRead()
+            // A read loses nothing by being dropped, so it never returns to a coroutine that was cancelled.
+            currentCoroutineContext().ensureActive()
+            return awaitNative { engine.core.make(call) }
+        }
         val call = core()
-        if (!onlyReads()) return awaitOutcome { make(call.copy(cancel = it)) }
-        // A read loses nothing by being dropped, so it never returns to a coroutine that was cancelled.
-        currentCoroutineContext().ensureActive()
-        return awaitNative { make(call) }
+        return awaitWrite { cancel ->
+            try {
+                judged(call.copy(cancel = cancel), make)
+            } catch (_: CharacterCodingException) {
+                judged(CoreCall(target(""), identifyingOptions(), CoreBody.Empty, refusal = NOT_UNICODE), make)
+            }
+        }
     }
+
+    private suspend fun <T : Any> judged(call: CoreCall, make: suspend CoreClient.(CoreCall) -> T): T =
+        engine.ifOpen { it.make(call) } ?: try {
+            native { engine.standIn().use { it.make(call.copy(refusal = CLOSED)) } }
+        } catch (inDoubt: UnknownOutcomeError) {
+            // The stand-in has no journal, and so cannot see whether the key is pending.
+            throw inDoubt.apply { isCatchableByKind = false }
+        }
+
+    private fun toRead(): CoreCall = core().also { call -> call.refusal?.let { throw invalid(it) } }
 
     private fun core(): CoreCall {
         var tracer: HostedTracer? = null
         observed("the tracer") { tracer = engine.tracer?.invoke()?.let(::HostedTracer) }
+        var (given, record) = "" to ""
+        noting { if (arguments.isNotEmpty()) given = JsonObject(arguments).toString() }
+        noting { if (options != null) record = options.record().toString() }
         return CoreCall(
-            target = target(if (arguments.isEmpty()) "" else JsonObject(arguments).toString()),
-            options = options?.record()?.toString().orEmpty(),
+            target = target(given),
+            options = record.ifEmpty(::identifyingOptions),
             body = body,
             progress = (options?.onProgress ?: engine.onProgress)?.let(::ProgressListener),
             tracer = tracer,
+            refusal = mistake,
         )
+    }
+
+    /** Those by which the core tells whether an earlier run may have sent this write. */
+    private fun identifyingOptions() =
+        options?.run { Options(idempotencyKey, retryClass = retryClass, tenant = tenant).record().toString() }.orEmpty()
+
+    private inline fun noting(step: () -> Unit): Call = apply {
+        try {
+            step()
+        } catch (refusal: InvalidInputError) {
+            refuse(refusal.message.orEmpty().encodeToByteArray().decodeToString())
+        } catch (_: StackOverflowError) {
+            refuse("an argument holds itself, or is nested too deeply")
+        }
     }
 }

@@ -1,6 +1,7 @@
 package surefoot.sdk
 
 import com.sun.jna.Platform
+import kotlinx.serialization.json.JsonObject
 import surefoot.Credential
 import surefoot.EventListener
 import surefoot.HostedTransport
@@ -13,6 +14,7 @@ import surefoot.Tracer
 import surefoot.ffi.CoreClient
 import surefoot.ffi.CoreDescriptor
 import surefoot.ffi.CoreGrant
+import surefoot.ffi.CoreMock
 import surefoot.ffi.CoreSetup
 import surefoot.ffi.CoreTarget
 import surefoot.invalid
@@ -67,7 +69,9 @@ class Api(
             transportMayResend = transport?.mayResend ?: false,
             mock = mock?.core,
         )
-        Engine(native { CoreClient(setup) }, tracer, options?.onProgress)
+        val offline = JsonObject(record - setOf("token", "journal", "network")).toString()
+        val standIn = { CoreMock().use { CoreClient(CoreSetup(descriptor, offline, mock = it)) } }
+        Engine(native { CoreClient(setup) }, standIn, tracer, options?.onProgress)
     }
 
     private fun variable(name: String?) = name?.let(System::getenv)?.trim()?.ifEmpty { null }
@@ -79,30 +83,41 @@ class Operation(descriptor: String) {
     internal val onlyReads by lazy { Record(descriptor).text("kind") in setOf("query", "subscription") }
 }
 
+internal const val CLOSED = "the client is closed"
+
 /** A client's handle in the core, with the options that only the host can hold. */
 class Engine internal constructor(
-    private val handle: CoreClient,
+    @Volatile private var handle: CoreClient?,
+    /** Makes a like client with no network, in which the core can judge the calls that a closed one refuses. */
+    internal val standIn: () -> CoreClient,
     internal val tracer: (() -> Tracer)?,
     internal val onProgress: ((Progress) -> Unit)?,
 ) {
-    @Volatile private var isClosed = false
-
-    internal val core: CoreClient get() = if (isClosed) throw invalid("the client is closed") else handle
+    internal val core: CoreClient get() = handle ?: throw invalid(CLOSED)
 
     fun call(operation: Operation, options: Options?): Call =
         Call(this, options, operation::onlyReads) { arguments -> CoreTarget.Described(operation.core, arguments) }
 
-    /** An optional body is not sent when none of its fields was given. */
-    fun <T : Model> unlessEmpty(body: T): T? = body.takeIf { it.members().isNotEmpty() }
+    /** An optional body is not sent when none of its fields was given. One with a mistake is left to its call. */
+    fun <T : Model> unlessEmpty(body: T): T? = body.takeUnless { runCatching(it::members).getOrNull()?.size == 0 }
 
-    internal fun over(copy: CoreClient, progress: ((Progress) -> Unit)? = null) = Engine(
-        copy,
-        tracer,
-        progress ?: onProgress,
-    )
+    /** Null if the client is closed, which another thread may do just as [use] begins. */
+    internal inline fun <T : Any> ifOpen(use: (CoreClient) -> T): T? = try {
+        handle?.let(use)
+    } catch (state: IllegalStateException) {
+        if (state.message == "CoreClient object has already been destroyed") null else throw state
+    }
+
+    internal fun over(copy: CoreClient) = Engine(copy, standIn, tracer, onProgress)
+
+    /** A closed client's copy is closed too, so that a write or a resume on it is judged as one. */
+    internal fun withOptions(options: Options): Engine {
+        val (record, original) = options.record().toString() to standIn
+        val copy = ifOpen { native { it.withOptions(record) } }
+        return Engine(copy, { original().use { it.withOptions(record) } }, tracer, options.onProgress ?: onProgress)
+    }
 
     internal fun close() {
-        isClosed = true
-        handle.destroy()
+        handle.also { handle = null }?.destroy()
     }
 }
