@@ -56,6 +56,12 @@ cases:
       - { match: { type: attempt, operation: things.create }, count: 2 }
       - { match: { type: retry }, count: 1 }
 
+  - name: no-trace-is-invented
+    checks: [R14]
+    routes:
+      GET /things/t1: { replies: [*thing], sees: { headers: { traceparent: null, tracestate: null } } }
+    steps: [*get]
+
   - name: a-call-or-a-copy-can-name-another-tenant
     checks: [R60]
     client: { tenant: ten_1 }

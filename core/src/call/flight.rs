@@ -101,7 +101,7 @@ impl Call {
         Outgoing { url, mut request, id, hop }: Outgoing,
         started: Duration,
     ) -> BoxFuture<'a, Answered> {
-        let span = self.start_span(setup, &url, &mut request);
+        let span = self.start_span(setup, &url, hop, &mut request);
         let mut activity = None;
         if !hop.as_get {
             (request.body, activity) = self.http_body();

@@ -12,9 +12,6 @@ use crate::encode::header_value;
 use crate::fields::TraceParent;
 use crate::{Failure, Invalid, Url, millis};
 
-/// The `traceparent` flag that says the trace id is random. Whether to sample is left to the server.
-const RANDOM_TRACE_ID: u8 = 2;
-
 pub(super) type Fields = Vec<(HeaderName, HeaderValue)>;
 
 impl Call {
@@ -47,12 +44,9 @@ impl Call {
             return Ok((headers, None));
         }
 
-        // A malformed context starts a new trace, as W3C Trace Context asks.
+        // No trace is invented: a server does not record under a parent that was not sampled.
         let given = options.trace.as_ref().and_then(|t| Some((TraceParent::parse(&t.parent)?, t)));
-        let Some((parent, context)) = given else {
-            let fresh = TraceParent::new(self.client.random()?, [0; 8], RANDOM_TRACE_ID);
-            return Ok((headers, Some(fresh)));
-        };
+        let Some((parent, context)) = given else { return Ok((headers, None)) };
         if let Some((name, state)) = envelope.tracestate.as_ref().zip(context.state.as_ref()) {
             set(name, state)?;
         }
@@ -99,7 +93,7 @@ impl Call {
     }
 
     /// A token endpoint on another origin is not part of the API.
-    fn has_envelope(&self, url: &Url) -> bool {
+    pub(super) fn has_envelope(&self, url: &Url) -> bool {
         !self.role.bootstrap || url.origin() == self.client.shared.base_url.origin()
     }
 

@@ -1,6 +1,7 @@
 //! The span of one request: what it says, and how its context reaches the server.
 
 use http::{HeaderValue, Method};
+use surefoot_rules::Hop;
 
 use super::{Call, Setup};
 use crate::fields::TraceParent;
@@ -20,6 +21,7 @@ impl Call {
         &mut self,
         setup: &Setup,
         url: &Url,
+        hop: Hop,
         request: &mut HttpRequest,
     ) -> RequestSpan {
         let resends = self.requests;
@@ -35,9 +37,10 @@ impl Call {
         start.attributes.extend(id.map(|id| ("surefoot.request_id", id.into())));
         let span = tracer.start(&start);
 
-        // The span replaces the parent that the core chose, but not one that the application set.
+        // The span replaces a parent from the options, but not a header that the application set.
         if let Some(name) = &envelope.traceparent
-            && request.headers.contains_key(name)
+            && !hop.bare
+            && self.has_envelope(&setup.url)
             && !self.message.headers.contains_key(name)
             && let Some(context) = span.context()
             && let Some(parent) = TraceParent::parse(&context.parent)

@@ -28,6 +28,16 @@ async fn the_standard_profile_sends_the_whole_envelope() {
 }
 
 #[tokio::test]
+async fn no_trace_is_invented() {
+    let server = Scripted::start([200; 2].map(reply)).await;
+    let malformed = Options::new().trace_context("00-nonsense", Some("a=b".into()));
+    for options in [Options::new(), malformed] {
+        read(&standard(&server.url)).options(options).await.unwrap();
+    }
+    assert_eq!([server.headers("traceparent"), server.headers("tracestate")], [["", ""]; 2]);
+}
+
+#[tokio::test]
 async fn the_plain_profile_sends_only_what_is_declared() {
     let server = Scripted::start([reply(201).token("t"), reply(200), reply(200)]).await;
     let client = plain(&server.url).with_options(Options::new().trace_context(PARENT, None));
