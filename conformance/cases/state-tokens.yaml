@@ -50,6 +50,31 @@ cases:
       - { do: join, step: write }
       - *check
 
+  - name: after-overlapping-writes-a-read-presents-the-token-of-the-one-it-names
+    checks: [R40, token.one]
+    routes:
+      POST /things:
+        replies:
+          - { status: 201, json: { id: slow }, headers: { X-State-Token: z-old }, gate: slow }
+          - { status: 201, json: { id: t1 }, headers: { X-State-Token: a-new } }
+          - { status: 201, json: { id: t3 }, headers: { X-State-Token: alone } }
+      GET /things/t1:
+        replies:
+          - { json: { id: t1 }, sees: { headers: { x-state-token: a-new } } }
+          - { json: { id: t1 }, sees: { headers: { x-state-token: alone } } }
+      GET /things/slow: *sees-old
+    steps:
+      - { do: call, operation: things.create, body: { name: a }, background: true, as: write }
+      - { do: arrived, route: POST /things, count: 1 }
+      - *create
+      - { do: release, gate: slow }
+      - { do: join, step: write }
+      - *get
+      - { do: call, operation: things.get, params: { id: slow } }
+      # A write that overlaps no other covers them all.
+      - *create
+      - *get
+
   - name: every-attempt-presents-what-the-first-did
     checks: [R41, token.attempts]
     routes:

@@ -1,5 +1,7 @@
 //! A session's state tokens, and how they are carried between processes.
 
+pub(crate) mod naming;
+
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,7 +12,7 @@ use surefoot_rules::{Mark, Place, Presented, View};
 
 use crate::contract::StateTokens;
 use crate::sync::lock;
-use crate::{Client, Error, ErrorKind, Failure, Invalid, digest, encode, saved};
+use crate::{Client, Error, ErrorKind, Failure, Invalid, Url, digest, encode, saved};
 
 const FORMAT: u32 = 1;
 /// A session may come from a cookie, which anyone can write.
@@ -60,17 +62,21 @@ impl Session {
         self.begun.iter().find(|(id, _)| **id == *intent_id).map(|(_, mark)| *mark)
     }
 
-    /// What a call to this place presents.
+    /// What a call to this place presents. `read` is its URL, unless it writes.
     pub(crate) fn present(
         &self,
         place: &Place,
+        read: Option<&Url>,
         given: Option<&str>,
     ) -> Result<Presented, Box<Failure>> {
         if self.imported_from.as_ref().is_some_and(|home| !home.is(place)) {
             let message = "the imported session belongs to another region; start a new session";
             return Err(Failure::new(ErrorKind::ForeignRegion, message));
         }
-        Ok(self.view.present(given))
+        Ok(match read {
+            Some(url) => self.view.present_to_read(&naming::path(url), given),
+            None => self.view.present(given),
+        })
     }
 }
 
@@ -123,7 +129,7 @@ impl Client {
             session.view.import(token);
         }
         if let Some(place) = self.regional.place() {
-            session.present(&place, None).map_err(Failure::of_no_write)?;
+            session.present(&place, None, None).map_err(Failure::of_no_write)?;
         }
         Ok(Self { session: Arc::new(Mutex::new(session)), ..self.clone() })
     }

@@ -12,6 +12,7 @@ mod keying;
 mod kind;
 mod ledger;
 mod pacer;
+mod recent_writes;
 mod redirect;
 mod remedy;
 mod resend;

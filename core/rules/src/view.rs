@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use surefoot_contract::StateTokens;
 
+use crate::recent_writes::RecentWrites;
+
 const MOST_TOKENS: usize = 64;
 
 #[derive(Debug)]
@@ -15,7 +17,10 @@ pub struct View {
     mode: StateTokens,
     /// Oldest first.
     tokens: Vec<Arc<str>>,
-    mark: Mark,
+    session: u64,
+    writes_adopted: u64,
+    /// Empty where the server accepts a list.
+    recent: RecentWrites,
 }
 
 /// A point in a view's history.
@@ -24,6 +29,7 @@ pub struct Mark {
     /// Changes on every reset, and differs between views.
     session: u64,
     writes_adopted: u64,
+    writes_acknowledged: u64,
 }
 
 /// What every attempt of one call presents.
@@ -56,7 +62,13 @@ pub enum Sighting {
 impl View {
     /// `session` must differ from that of any other view in the process.
     pub fn new(mode: StateTokens, session: u64) -> Self {
-        Self { mode, tokens: Vec::new(), mark: Mark { session, writes_adopted: 0 } }
+        Self {
+            mode,
+            tokens: Vec::new(),
+            session,
+            writes_adopted: 0,
+            recent: RecentWrites::default(),
+        }
     }
 
     pub fn tokens(&self) -> &[Arc<str>] {
@@ -69,17 +81,33 @@ impl View {
         if let Some(given) = given {
             push(&mut tokens, given, self.mode);
         }
-        Presented { tokens, mark: self.mark }
+        let mark = Mark {
+            session: self.session,
+            writes_adopted: self.writes_adopted,
+            writes_acknowledged: self.recent.acknowledged(),
+        };
+        Presented { tokens, mark }
+    }
+
+    /// What a new read presents. After overlapping writes, that is the token of the one that its
+    /// path names.
+    pub fn present_to_read(&self, path: &str, given: Option<&str>) -> Presented {
+        self.present(given.or_else(|| self.recent.token_for(path).map(|token| &**token)))
+    }
+
+    /// Notes the path of the write that gave `token`, and the ids of what it changed or returned.
+    pub fn describe_write(&mut self, token: &str, path: &str, ids: &[String]) {
+        self.recent.describe(token, path, ids);
     }
 
     /// Takes in a token from elsewhere, which may stand for writes.
     pub fn import(&mut self, token: &str) {
         push(&mut self.tokens, token, self.mode);
-        self.mark.writes_adopted += 1;
+        self.writes_adopted += 1;
     }
 
     pub fn observe(&mut self, token: &str, presented: &Presented, sighting: Sighting) {
-        if presented.mark.session != self.mark.session {
+        if presented.mark.session != self.session {
             return;
         }
         match self.mode {
@@ -94,11 +122,12 @@ impl View {
     }
 
     fn observe_one(&mut self, token: &str, presented: &Presented, sighting: Sighting) {
-        let is_latest_write = match sighting {
+        let (began, is_latest_write) = match sighting {
             Sighting::Read | Sighting::Absence => {
                 if presented.tokens == self.tokens {
                     push(&mut self.tokens, token, self.mode);
                 }
+                presented.tokens.iter().for_each(|old| self.recent.refresh(old, token));
                 return;
             }
             Sighting::Stale => {
@@ -107,12 +136,22 @@ impl View {
                 }
                 return;
             }
-            Sighting::Write | Sighting::MaybeRepeated { retried: false } => true,
-            Sighting::Retried | Sighting::MaybeRepeated { retried: true } => {
-                presented.mark == self.mark
+            Sighting::Write | Sighting::MaybeRepeated { retried: false } => {
+                (Some(presented.mark), true)
             }
-            Sighting::Resumed(began) => began == Some(self.mark) || self.mark.writes_adopted == 0,
+            Sighting::Retried | Sighting::MaybeRepeated { retried: true } => {
+                (Some(presented.mark), presented.mark.writes_adopted == self.writes_adopted)
+            }
+            Sighting::Resumed(began) => {
+                let began = began.filter(|began| began.session == self.session);
+                (began, began.map_or(0, |began| began.writes_adopted) == self.writes_adopted)
+            }
         };
+        // A resumed write's token may be older than that of a write which overlapped no call.
+        if is_latest_write || !matches!(sighting, Sighting::Resumed(_)) {
+            let after = began.map_or(0, |began| began.writes_acknowledged);
+            self.recent.add(token, after, is_latest_write);
+        }
         if is_latest_write {
             self.import(token);
         }

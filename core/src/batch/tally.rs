@@ -122,6 +122,14 @@ impl Tally {
         again.rev().max_by_key(|failure| failure.retry_after).cloned()
     }
 
+    /// Whether a reply's body has a failure for every item that was sent.
+    pub fn all_failed_in(&self, body: &Bytes) -> bool {
+        let sent = self.lines.iter().filter(|line| line.open);
+        let keys: Vec<_> = sent.map(|line| line.item.key.as_str()).collect();
+        let answers = items::answers(&self.batch, body, &keys);
+        answers.iter().all(|answer| answer.as_ref().is_some_and(|answer| answer.status >= 300))
+    }
+
     /// The request's body with only the items of the next attempt.
     pub fn open_items(&self, body: &[u8]) -> Result<Bytes, Invalid> {
         self.only(body, |line| line.open)

@@ -56,7 +56,8 @@ impl Call {
         self.message = self.with_items(Tally::open_items)?;
         self.ledger.begin_round();
         let given = self.client.options.state_token.as_deref();
-        setup.presented = Some(lock(&self.client.session).present(&setup.route.place, given)?);
+        setup.presented =
+            Some(lock(&self.client.session).present(&setup.route.place, None, given)?);
         setup.headers = self.shared_headers(setup.presented.as_ref(), &setup.url)?.0;
         Ok(())
     }

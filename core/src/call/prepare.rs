@@ -116,9 +116,10 @@ impl Call {
             self.client.require_privacy(&url)?;
         }
         let given = self.client.options.state_token.as_deref();
+        let read = Some(&url).filter(|_| !self.operation.kind.writes());
         let presented = match self.role.bootstrap {
             true => None,
-            false => Some(lock(&self.client.session).present(&route.place, given)?),
+            false => Some(lock(&self.client.session).present(&route.place, read, given)?),
         };
         let (headers, trace) = self.shared_headers(presented.as_ref(), &url)?;
         let grants = Arc::new(self.obtain_grants(&url).await?);

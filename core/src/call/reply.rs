@@ -9,11 +9,12 @@ use surefoot_rules::{Doubt, EarlierCall, Ending, Expected, Refusal, Situation, T
 use super::flight::{Answered, Flight, Flights};
 use super::{Call, Setback, Setup, Success};
 use crate::auth::{Grants, Scrubber};
-use crate::contract::{Pointer, Profile};
+use crate::contract::{Pointer, Profile, StateTokens};
 use crate::fields::SupportStatus;
 use crate::meta::LARGEST_ERROR;
 use crate::problem::{Problem, answered};
 use crate::response::{BodyReader, Opened};
+use crate::session::naming;
 use crate::sync::lock;
 use crate::transport::ByteStream;
 use crate::{Client, ErrorKind, Event, Failure, Meta, Outcome, json};
@@ -88,7 +89,10 @@ impl Call {
     ) -> Result<Success, Setback> {
         let (ending, (opened, body)) = match received {
             Ok(accepted) => accepted,
-            Err(setback) => return self.judge_setback(flight, setback),
+            Err(setback) => {
+                self.describe_write(setup, setback.failure.meta.as_ref(), &[]);
+                return self.judge_setback(flight, setback);
+            }
         };
         let retried = flight.overlapped || self.ledger.may_have_run();
         self.record(&ending, flight.overlapped);
@@ -108,9 +112,12 @@ impl Call {
         self.abandon_attempts();
         self.unrecorded.extend(own);
         // A batch's token waits for its results. That of a cut reply would displace the next one's.
-        if self.tally.is_some() {
+        // One that wrote nothing may be no fresher than what it presented, so it is no write's.
+        let has_token = opened.meta.state_token().is_some();
+        if self.tally.as_ref().is_some_and(|tally| has_token && !tally.all_failed_in(&body)) {
             self.adopt_token(setup, &opened.meta, retried);
         }
+        self.describe_write(setup, Some(&opened.meta), &body);
         self.take_results(setup, (opened, body), flight.followed > 0)
     }
 
@@ -324,6 +331,18 @@ impl Call {
             earlier,
         };
         session.view.observe(token, presented, reply.sighting());
+    }
+
+    /// Lets a later read that names what this call wrote present the reply's token.
+    fn describe_write(&self, setup: &Setup, reply: Option<&Meta>, body: &[u8]) {
+        if self.operation.kind.writes()
+            && self.client.contract().state_tokens == StateTokens::One
+            && let Some(reply) = reply.filter(|reply| reply.status < 400)
+            && let Some(token) = reply.state_token()
+        {
+            let ids = naming::ids(&self.operation.path, &self.message.target, reply, body);
+            lock(&self.client.session).view.describe_write(token, &naming::path(&setup.url), &ids);
+        }
     }
 
     fn pass_on_notices(&self, meta: &Meta) {

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use surefoot::contract::StateTokens;
 use surefoot::{Client, ErrorKind, Options};
 
+use crate::fixtures::{charge, in_region, sandbox};
 use crate::support::*;
 
 fn accepting(tokens: &str, url: &str) -> Client {
@@ -90,6 +93,79 @@ async fn a_list_keeps_overlapping_writes_until_a_reply_supersedes_both() {
     read(&client).await.unwrap();
     presented(&client, &server).await;
     assert_eq!(server.headers("x-state-token"), ["", "", "b, a", "c"]);
+}
+
+#[tokio::test]
+async fn a_read_presents_the_token_of_the_overlapping_write_that_its_path_names() {
+    let id = json!({ "name": "id", "in": "path" });
+    let cancel = operation("POST", "/things/{id}/cancel", json!({ "parameters": [id] }));
+    let returns = |body: Value| reply(201).json(body);
+    for (answer, path, expected) in [
+        (returns(json!({ "id": "t1" })), "/things/t1?expand=all", "named"),
+        (returns(json!({ "id": 17 })), "/things/17", "named"),
+        (returns(json!({ "slug": "a b" })), "/things/a%20b", "named"),
+        (returns(json!({ "data": { "thingId": "t1" } })), "/things/t1", "named"),
+        (returns(json!({ "results": [{ "thing": { "id": "t1" } }] })), "/things/t1", "named"),
+        (reply(201).header("Location", "/elsewhere/t1?a=b"), "/things/t1", "named"),
+        (reply(201), "/things/t9/events", "named"),
+        (reply(201).cut(), "/things/t9", "named"),
+        (returns(json!({ "id": "t1", "note": "t2" })), "/things/t2", "slow"),
+    ] {
+        let gate = Arc::default();
+        let steps = [reply(201).token("slow").after(&gate), answer.token("named"), reply(200)];
+        let server = Scripted::start(steps).await;
+        let client = accepting("one", &server.url);
+        let slow = tokio::spawn(pay(&client).send());
+        server.until_seen(1).await;
+        drop(client.call(cancel.clone()).param("id", "t9").await);
+        gate.notify_one();
+        slow.await.unwrap().unwrap();
+        client.request("GET", path).await.unwrap();
+        assert_eq!(server.headers("x-state-token")[2], expected, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_batch_that_wrote_nothing_replaces_no_token() {
+    for (status, expected) in [(400, "write"), (201, "batch")] {
+        let results = json!({ "results": [{ "status": 400 }, { "status": status }] });
+        let steps = [reply(201).token("write"), reply(200).json(results).token("batch")];
+        let server = Scripted::start(steps).await;
+        let client = accepting("one", &server.url);
+        pay(&client).await.unwrap();
+        let batch = client.call(crate::rig::create_payments()).json(&json!({ "items": [{}, {}] }));
+        assert_eq!(batch.batch().await.unwrap().items().len(), 2);
+        assert_eq!(presented(&client, &server).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn twenty_tasks_with_one_token_each_read_their_own_writes_from_a_lagging_replica() {
+    let sandbox = sandbox(|conditions| {
+        conditions.state_tokens = StateTokens::One;
+        (conditions.quota.requests, conditions.quota.work) = (u64::MAX, u64::MAX);
+    });
+    let client = in_region(&sandbox).token(&sandbox.info().token).build().unwrap();
+    let misses = async |reader: &Client| {
+        let payment: Value = charge(&client, "order").await.unwrap().json().unwrap();
+        // Time for the replies of other tasks to come in.
+        tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        let path = format!("/payments/{}", payment["id"].as_str().unwrap());
+        let error = reader.request("GET", &path).await.err();
+        error.inspect(|error| assert_eq!(error.kind, ErrorKind::NotFound)).is_some()
+    };
+    let task = async |_| {
+        let mut missed = 0;
+        for _ in 0..50 {
+            missed += usize::from(misses(&client).await);
+        }
+        missed
+    };
+    assert_eq!(join_all((0..20).map(task)).await.iter().sum::<usize>(), 0);
+    assert_eq!(sandbox.ledger().unwrap().payments.len(), 1000);
+
+    sandbox.configure(|conditions| conditions.replica_lag_ms = 3_600_000).unwrap();
+    assert!(misses(&client.new_session()).await, "without a token, the replica is behind");
 }
 
 #[tokio::test]

@@ -162,6 +162,9 @@ impl Process {
             if let Some(intent) = intent {
                 self.deal_with(intent).await;
             }
+            if percent(30) {
+                self.read_back().await;
+            }
         }
         if with(|world| world.history.sessions.iter().any(|s| s.promised != Writes::default())) {
             self.send(Op::Read, Writes::default()).await;
@@ -230,6 +233,21 @@ impl Process {
             }
         };
         self.call(self.newest(), op, writes, false, make).await
+    }
+
+    /// Reads what some acknowledged write returned, by its id.
+    async fn read_back(&self) -> Option<Intent> {
+        let handle = self.newest();
+        let known = with(|world| world.history.sessions[handle.session].promised_by_name);
+        let known: Vec<_> = known.iter().collect();
+        let write = (!known.is_empty()).then(|| pick(&known))?;
+        let make = async |client: Client| {
+            with(|world| world.read_names(write));
+            let mut operation = (*self.plan.operation(Op::Read)).clone();
+            operation.path += &format!("/w{write}");
+            client.call(operation.into()).send().await.map(Answer::Whole)
+        };
+        self.call(handle, Op::Read, Writes::default(), false, make).await
     }
 
     /// Resumes a write soon, or far too late, or saves it, or leaves it to `pending`.

@@ -215,7 +215,8 @@ impl World {
                 && !self.plan.browser;
             let is_remembered = self.plan.durable || self.plan.token_list;
             if reply.replayed && write.runs > 1 && !is_plainly_old && !is_remembered {
-                self.history.sessions[call.session].promised = Writes::default();
+                let session = &mut self.history.sessions[call.session];
+                (session.promised, session.promised_by_name) = Default::default();
             }
         }
     }
@@ -280,13 +281,29 @@ impl World {
             if outcome == Outcome::Applied && has_token && self.is_promised(id, write) {
                 self.history.sessions[session].promised.add(Writes::of(write));
             }
+            let made = &self.history.writes[write];
+            let is_own = made.runs == 1 && !self.history.calls[id].resumes;
+            if outcome == Outcome::Applied && has_token && result.is_ok() && is_own {
+                self.history.sessions[session].promised_by_name.add(Writes::of(write));
+            }
+        }
+    }
+
+    /// The read that is beginning has the id that this write returned in its path.
+    pub fn read_names(&mut self, write: usize) {
+        let (call, write) = (&mut self.history.calls[self.history.current], Writes::of(write));
+        let session = &self.history.sessions[call.session];
+        if session.promised_by_name.covers(write) && !call.must_see.covers(write) {
+            call.must_see.add(write);
+            self.saw(Scene::OverlappedWriteReadBack);
         }
     }
 
     fn check_read(&mut self, id: usize, meta: &Meta) {
         let seen = Writes::from_hex(meta.state_token().unwrap().split_once('.').unwrap().1);
         let call = &self.history.calls[id];
-        let due = Writes(call.must_see.0 & self.history.sessions[call.session].promised.0);
+        let session = &self.history.sessions[call.session];
+        let due = Writes(call.must_see.0 & (session.promised.0 | session.promised_by_name.0));
         if due != Writes::default() {
             require!(self, ReadsSeeWrites, seen.covers(due), "saw {seen:?}, and not all {due:?}");
         }

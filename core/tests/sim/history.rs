@@ -98,6 +98,8 @@ pub struct Session {
     pub imported: bool,
     /// The writes that the rules say every later read must see.
     pub promised: Writes,
+    /// The writes that a later read must see if its path names them.
+    pub promised_by_name: Writes,
     pub successes: Vec<Duration>,
     pub retries: Vec<Duration>,
     pub holds: [Range<Duration>; Op::ALL.len()],

@@ -207,7 +207,7 @@ impl World {
         let body = if is_cut {
             stream::once(lose()).boxed()
         } else {
-            let text = self.body_of(&reply).into();
+            let text = self.body_of(&reply, &sent.items).into();
             let end = stream::poll_fn(move |_| {
                 with(|world| world.read_whole(&sent, &reply));
                 Poll::Ready(None)
@@ -217,16 +217,18 @@ impl World {
         HttpResponse { status, headers, body }
     }
 
-    fn body_of(&self, reply: &Reply) -> String {
-        let result = |item: &Reply| {
-            let (status, replayed, error) = (item.status, item.replayed, self.body_of(item));
-            format!(r#"{{"status":{status},"replayed":{replayed},"error":{error}}}"#)
+    fn body_of(&self, reply: &Reply, writes: &[(usize, Option<String>)]) -> String {
+        let result = |(item, write): (&Reply, _)| {
+            let (status, replayed, body) = (item.status, item.replayed, self.body_of(item, write));
+            let member = if item.is_success() { "value" } else { "error" };
+            format!(r#"{{"status":{status},"replayed":{replayed},"{member}":{body}}}"#)
         };
-        let results: Vec<_> = reply.items.iter().map(result).collect();
-        match reply.code.filter(|_| self.plan.codes) {
+        let results: Vec<_> = reply.items.iter().zip(writes.chunks(1)).map(result).collect();
+        match (reply.code.filter(|_| self.plan.codes), writes) {
             _ if reply.is_page => "<!doctype html><title>Sorry</title>".into(),
-            Some(code) => format!(r#"{{"code":"{code}"}}"#),
-            None => format!(r#"{{"results":[{}]}}"#, results.join(",")),
+            (Some(code), _) => format!(r#"{{"code":"{code}"}}"#),
+            (None, [(write, _)]) if results.is_empty() => format!(r#"{{"id":"w{write}"}}"#),
+            (None, _) => format!(r#"{{"results":[{}]}}"#, results.join(",")),
         }
     }
 }

@@ -28,7 +28,9 @@ pub async fn relay(sent: &Sent, browser: bool) -> Result<Reply, TransportError> 
     if sent.op != Op::Read && strikes(Fault::GatewayNotFound) {
         return Ok(Reply::page(404));
     }
-    let resent_by = if browser && strikes(Fault::UnseenResend) {
+    // Unprotected writes are few, and they are the ones that a browser's resend can repeat.
+    let chances = if sent.op == Op::Unprotected { 8 } else { 1 };
+    let resent_by = if browser && (0..chances).any(|_| strikes(Fault::UnseenResend)) {
         Some(Resender::Browser)
     } else {
         (sent.op != Op::Unprotected && strikes(Fault::ProxyResend)).then_some(Resender::Proxy)

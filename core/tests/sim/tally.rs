@@ -66,6 +66,7 @@ counted! {
         Crash,
         RegionDown,
         ReplicaLag,
+        OverlappedWriteReadBack,
         Failover,
         OtherPrincipal,
         SessionImported,
@@ -120,11 +121,17 @@ counted! {
     }
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Tally {
     pub faults: [u64; Fault::ALL.len()],
     pub scenes: [u64; Scene::ALL.len()],
     pub rules: [u64; Rule::ALL.len()],
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self { faults: [0; _], scenes: [0; _], rules: [0; _] }
+    }
 }
 
 impl Tally {

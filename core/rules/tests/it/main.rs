@@ -7,6 +7,7 @@ mod gateway;
 mod keying;
 mod ledger;
 mod pacer;
+mod recent_writes;
 mod redirect;
 mod remedy;
 mod resend;
