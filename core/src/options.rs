@@ -63,8 +63,8 @@ impl Options {
         self
     }
 
-    /// The time for each attempt. By default, the first attempt of a call that can be sent again
-    /// waits for half the deadline, and any other for what is left.
+    /// The time for each attempt. By default an attempt stays open until the deadline, and a slow
+    /// first one gets a second beside it where that is harmless.
     pub fn attempt_timeout(mut self, timeout: Duration) -> Self {
         self.attempt_timeout = Some(timeout);
         self

@@ -102,7 +102,8 @@ impl Call {
                 session.begin(intent.0.id.clone(), mark);
             }
         }
-        let (verdict, settled) = (self.verdict(), self.undelivered.clone());
+        // The reply is read only for items that were applied, so it has the request's verdict.
+        let (verdict, settled) = (self.ledger.verdict(), self.undelivered.clone());
         let error = self.conclude(ending, intent.clone());
         let results = self.tally.take().zip(error.intent().or(intent.as_ref()));
         let results = results.and_then(|(tally, intent)| tally.into_results(&error, intent));
