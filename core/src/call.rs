@@ -174,6 +174,12 @@ impl Call {
                 };
             let (planned, failure) = self.plan(setback, &situation, &flights);
             next = match planned {
+                // What the other attempt was told says more than this one's silence.
+                Err(stop)
+                    if flights.is_empty() && situation.overlapped && failure.status.is_none() =>
+                {
+                    return Err(retry::to_show(last, failure.stopped(stop)));
+                }
                 Err(stop) if flights.is_empty() => return Err(failure.stopped(stop)),
                 planned => planned.ok().flatten(),
             };

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use self::builder::ClientBuilder;
 use crate::auth::Credentials;
-use crate::contract::{Api, Contract, Kind, Operation, RetryClass};
+use crate::contract::{Api, Contract, Idempotency, Kind, Operation, RetryClass};
 use crate::envelope::Envelope;
 use crate::journal::Journal;
 use crate::platform::{Callback, Clock, Entropy};
@@ -122,6 +122,13 @@ impl Client {
     /// How many retries the budget would allow now.
     pub fn retry_budget(&self) -> u64 {
         self.regional.budget.available()
+    }
+
+    /// How the server treats an operation's keys. Those of a batch's items follow the contract.
+    pub(crate) fn key_terms<'a>(&'a self, operation: &'a Operation) -> Option<&'a Idempotency> {
+        let of_items =
+            || operation.batch.as_ref().and(self.contract().idempotency.as_ref()?.value());
+        operation.idempotency.as_ref().or_else(of_items)
     }
 
     /// A call that the client makes for itself, for discovery or a token. It may be retried, needs

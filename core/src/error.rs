@@ -16,7 +16,7 @@ use crate::{ErrorKind, Intent, Invalid, Meta, Outcome, Region, StopReason};
 #[derive(Clone, Debug)]
 pub enum Error {
     /// There is no write to resume: nothing was written, or it was and the reply is unusable.
-    /// Only an operation id that the server does not know leaves the outcome unknown here.
+    /// Only an operation id that the server has not confirmed leaves the outcome unknown here.
     Failed(Box<Failure>),
     /// The server may have done the write. Resolve it with [`Client::resume`](crate::Client::resume).
     UnknownOutcome(Box<UnknownOutcomeError>),

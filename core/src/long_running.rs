@@ -94,13 +94,8 @@ impl Request {
         let declared = self.long_running()?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
         Route { client: self.client, declared, address }.find().await.map_err(|error| {
-            // Unlike a saved handle, an id that the server does not know proves no write.
-            match error.kind {
-                ErrorKind::NotFound => {
-                    Error::Failed(error.into_failure().judged(Doubt::Forgotten.into()))
-                }
-                _ => error,
-            }
+            // Unlike a saved handle, an id proves nothing until the server has shown its operation.
+            Error::Failed(error.into_failure().judged(Doubt::Unconfirmed.into()))
         })
     }
 

@@ -82,24 +82,17 @@ impl Ledger {
     /// Whether an unknown outcome may also reach the application's handler for this kind of
     /// error. Such a handler may make the call again, which must then do no harm.
     pub fn is_catchable_as(&self, kind: ErrorKind) -> bool {
-        use ErrorKind::*;
-        let is_refusal = matches!(
-            kind,
-            InvalidInput
-                | BadRequest
-                | Unauthenticated
-                | PermissionDenied
-                | NotFound
-                | Conflict
-                | RateLimited
-                | Overloaded
-                | Server
-                | StateTokenRejected
-        );
-        is_refusal
+        is_refusal(kind)
             && self.outcome() == Outcome::Unknown
             && self.serious_doubt().is_none()
             && !self.has_earlier
+    }
+
+    /// The kind to report for the last failure. Once a write has been accepted, a later refusal
+    /// must not reach a handler that would make the call again.
+    pub fn reported_kind(&self, kind: ErrorKind) -> ErrorKind {
+        let is_accepted = self.situation.writes && matches!(self.proof, Proof::Accepted(_));
+        if is_accepted && is_refusal(kind) { ErrorKind::Protocol } else { kind }
     }
 
     /// Takes in how an attempt ended. It `overlapped` if another of the call's was open beside it.
@@ -109,6 +102,8 @@ impl Ledger {
                 self.caveat = Some(Doubt::CallersKey);
             }
             Ending::Unsent { .. } => {}
+            // Whenever the other copy arrives, it gets the same stored refusal.
+            Ending::Lost { .. } if overlapped && matches!(self.proof, Proof::Recorded(_)) => {}
             Ending::Lost { .. } => self.suspect(Doubt::NoReply),
             Ending::GatewayPage => self.suspect(Doubt::GatewayPage),
             Ending::Accepted { status } | Ending::Spoiled { status, .. } => {
@@ -202,17 +197,15 @@ impl Ledger {
             || refusal.from_other_region
             || role == Some(CodeRole::StateTokenRejected)
             || matches!(status, 401 | 403 | 408 | 409 | 425 | 429 | 499..);
-        let is_ambiguous = match status {
-            // Some servers say "in progress" so.
-            422 => role.is_none() && !refusal.declared,
-            // A gateway with no route has asked nobody.
-            404 => !refusal.is_api_error,
-            _ => false,
-        };
-        self.met_handler |= situation.overlapped && !at_the_door;
+        // A gateway with no route has asked nobody.
+        let is_unrouted = status == 404 && !refusal.is_api_error;
+        // Some servers say "in progress" with a 422. It does not after another attempt said that.
+        let may_be_progress = status == 422 && role.is_none() && !refusal.declared;
+        let is_handlers = !at_the_door && !is_unrouted && (!may_be_progress || self.met_progress);
+        self.met_handler |= situation.overlapped && is_handlers;
 
         if situation.caller_key {
-            if at_the_door || is_ambiguous {
+            if at_the_door || is_unrouted || may_be_progress {
                 self.caveat = Some(Doubt::CallersKey);
             }
         } else if situation.resent_unseen {
@@ -228,4 +221,22 @@ impl Ledger {
             }
         }
     }
+}
+
+/// Whether a handler for this kind would take it that the request was turned down.
+fn is_refusal(kind: ErrorKind) -> bool {
+    use ErrorKind::*;
+    matches!(
+        kind,
+        InvalidInput
+            | BadRequest
+            | Unauthenticated
+            | PermissionDenied
+            | NotFound
+            | Conflict
+            | RateLimited
+            | Overloaded
+            | Server
+            | StateTokenRejected
+    )
 }

@@ -70,8 +70,8 @@ pub enum Doubt {
     /// The journal could not record a refusal, so somebody may yet resume the write.
     StillPending,
     NoResult,
-    /// The server does not know an operation, which may have run and expired.
-    Forgotten,
+    /// The server has not shown the operation with this id, which may have run and expired.
+    Unconfirmed,
 }
 
 impl Verdict {
@@ -161,7 +161,7 @@ impl Doubt {
             Self::EarlierCall => ("an earlier call may have sent it", None),
             Self::StillPending => ("the journal still has it, so it may yet be resumed", None),
             Self::NoResult => ("the reply has no result for it", None),
-            Self::Forgotten => ("it may have run, and the server forgotten it", None),
+            Self::Unconfirmed => ("the server has not confirmed the operation", None),
         }
     }
 }

@@ -62,10 +62,8 @@ impl Grants {
             grants.push(Grant { token, scheme: scheme.clone(), provider });
         }
         let principal = credentials.principal.clone().or_else(|| infer_principal(client, &grants));
-        let keys = operation.idempotency.as_ref().or_else(|| {
-            operation.batch.as_ref().and(client.contract().idempotency.as_ref()?.value())
-        });
-        let key_owner = match keys.map(|keys| keys.scope).unwrap_or_default() {
+        let key_owner = match client.key_terms(operation).map(|keys| keys.scope).unwrap_or_default()
+        {
             KeyScope::Principal => principal.clone(),
             KeyScope::Credential => {
                 let tokens = grants.iter().map(|grant| grant.token.secret());

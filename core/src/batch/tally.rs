@@ -21,6 +21,8 @@ struct Line {
     ledger: Ledger,
     /// It goes with the next attempt.
     open: bool,
+    /// Its last result was an "in progress" that the contract declares.
+    is_running: bool,
     answer: Option<Answer>,
     /// Its own failure, unless the whole request has failed since.
     failure: Option<Box<Failure>>,
@@ -31,7 +33,7 @@ impl Tally {
         let line = |item: Item| {
             let caller_key = call.caller_key || item.given;
             let ledger = Ledger::new(Situation { caller_key, deletes: false, ..call });
-            Line { item, ledger, open: true, answer: None, failure: None }
+            Line { item, ledger, open: true, is_running: false, answer: None, failure: None }
         };
         let lines = items::keyed(batch, body, key)?.into_iter().map(line).collect();
         Ok(Self { batch: batch.clone(), lines, reply: None })
@@ -107,6 +109,7 @@ impl Tally {
                 Some(answer) => line.judge(answer, contract, &reply.meta, redirected),
                 None => {
                     line.ledger.doubt(Doubt::NoResult);
+                    line.is_running = false;
                     Some(Failure::new(ErrorKind::Decode, "the reply has no result for the item"))
                 }
             };
@@ -128,6 +131,11 @@ impl Tally {
         let keys: Vec<_> = sent.map(|line| line.item.key.as_str()).collect();
         let answers = items::answers(&self.batch, body, &keys);
         answers.iter().all(|answer| answer.as_ref().is_some_and(|answer| answer.status >= 300))
+    }
+
+    /// Whether the next attempt would only ask about items that the server is still running.
+    pub fn is_only_waiting(&self) -> bool {
+        self.lines.iter().filter(|line| line.open).all(|line| line.is_running)
     }
 
     /// The request's body with only the items of the next attempt.
@@ -176,12 +184,13 @@ impl Line {
         let (ending, situation) = (Ending::Refused(refusal), self.ledger.situation(false));
         self.ledger.record(&ending, false);
         self.open = ending.retryable(&situation);
+        self.is_running = refusal.is_declared_progress(&situation);
         (failure.kind, failure.body) = (refusal.kind(&situation), meta.excerpt(content));
         Some(failure)
     }
 
     fn into_item(self, ending: &Failure, intent: &Intent) -> BatchItem {
-        let Self { item: Item { key, .. }, ledger, open, answer, failure } = self;
+        let Self { item: Item { key, .. }, ledger, open, answer, failure, .. } = self;
         let outcome = ledger.outcome();
         let replayed = answer.as_ref().is_some_and(|answer| answer.replayed);
         if let Some(answer) = answer.filter(|_| outcome == Outcome::Applied) {

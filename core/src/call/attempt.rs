@@ -67,15 +67,15 @@ impl Call {
         setup: &mut Setup,
         next: Next,
     ) -> Result<Clearance<'a>, Box<Failure>> {
+        let mut budget_wait = None;
         if let Some(moment) = next.not_before.filter(|_| !next.is_second) {
             // A retry that will find no budget is spared its sleep.
             if next.cost.takes_budget() {
-                self.wait_for_budget(client, &mut None).await?;
+                self.wait_for_budget(client, &mut budget_wait).await?;
             }
             let sleep = client.within(None, client.shared.clock.sleep_until(moment));
             sleep.await.map_err(|interrupt| interrupt.failure("waiting to retry"))?;
         }
-        let mut budget_wait = None;
         loop {
             if next.cost.takes_budget() {
                 self.wait_for_budget(client, &mut budget_wait).await?;

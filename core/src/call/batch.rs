@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use surefoot_rules::{BatchClosing, Doubt, Ending, Settlement};
+use surefoot_rules::{BatchClosing, Doubt, Ending, Refusal, Settlement};
 
 use super::{Call, Setback, Setup, Success};
 use crate::batch::Tally;
-use crate::contract::KeyPlacement;
+use crate::contract::{CodeRole, KeyPlacement};
 use crate::intent::{Data, Message};
 use crate::sync::lock;
 use crate::{BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Response};
@@ -43,11 +43,15 @@ impl Call {
         let reply = Response { meta: opened.meta.clone(), body };
         let again = tally.read(&reply, self.client.contract(), redirected);
         let Some(failure) = again else { return Ok((opened, reply.body)) };
-        let (retryable, failure) = match self.next_round(setup) {
-            Ok(()) => (true, failure),
-            Err(obstacle) => (false, obstacle),
+        let (status, is_waiting) = (opened.meta.status, tally.is_only_waiting());
+        let running =
+            Refusal { status: 409, role: Some(CodeRole::InProgress), ..Refusal::default() };
+        // The items' ledgers have their results. This ending only decides the next round.
+        let (ending, failure) = match self.next_round(setup) {
+            Ok(()) if is_waiting => (Ending::Refused(running), failure),
+            Ok(()) => (Ending::Spoiled { status, retryable: true }, failure),
+            Err(obstacle) => (Ending::Spoiled { status, retryable: false }, obstacle),
         };
-        let ending = Ending::Spoiled { status: opened.meta.status, retryable };
         Err(Setback { ending, failure, remedy: None })
     }
 

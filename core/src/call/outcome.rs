@@ -21,7 +21,7 @@ pub(super) fn situation(client: &Client, operation: &Operation, key: Option<&Key
         overlapped: false,
         resent_unseen: client.shared.transport.may_resend(),
         feed: operation.paging.as_ref().is_some_and(|paging| paging.style == PagingStyle::Feed),
-        conflict: operation.idempotency.as_ref().and_then(|keys| keys.conflict),
+        conflict: client.key_terms(operation).and_then(|keys| keys.conflict),
     }
 }
 
@@ -77,6 +77,11 @@ impl Call {
         self.ledger.record(ending, overlapped);
         if let Some(tally) = &mut self.tally {
             tally.record(ending, overlapped);
+            // The journal says that an earlier call applied some of these items, but not which.
+            let was_applied = self.entry.as_ref().is_some_and(|e| e.was_applied() && !e.foreign);
+            if was_applied && matches!(ending, Ending::Refused(_)) {
+                tally.doubt(Doubt::EarlierCall);
+            }
         }
     }
 
@@ -110,6 +115,9 @@ impl Call {
         let mut failure = failure.judged(self.verdict());
         failure.operation.clone_from(&self.operation.name);
         failure.attempts = self.attempts.made();
+        if self.tally.is_none() {
+            failure.kind = self.ledger.reported_kind(failure.kind);
+        }
         failure.idempotency_key = self.key.as_ref().map(|key| key.text.to_string());
         match &mut failure.meta {
             Some(reply) => self.deliver(reply),

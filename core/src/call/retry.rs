@@ -79,7 +79,7 @@ impl Call {
 
     /// The attempt to send beside the one that has just gone, if that turns out to be slow.
     pub(super) fn plan_second(&self) -> Option<Next> {
-        let (options, keys) = (&self.client.options, self.operation.idempotency.as_ref());
+        let (options, keys) = (&self.client.options, self.client.key_terms(&self.operation));
         if options.attempt_timeout.is_some() || self.uploads {
             return None;
         }

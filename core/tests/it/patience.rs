@@ -16,6 +16,7 @@ use surefoot::transport::{TransportError, TransportErrorKind};
 use surefoot::{Client, ErrorKind, Outcome, StopReason};
 use tokio::time::{Instant, sleep};
 
+use crate::rig::create_payments;
 use crate::support::{contract, operation, pay, read};
 
 /// A request, as the server's function sees it.
@@ -32,6 +33,8 @@ enum Answer {
     Status(u16),
     With(u16, &'static str, &'static str),
     Coded(u16, &'static str),
+    /// A batch of one item, which has this result.
+    Item(u16, &'static str),
     Reset,
     Silence,
 }
@@ -65,6 +68,9 @@ impl<F: Fn(Arrival) -> (u64, Answer) + Send + Sync + 'static> Transport for Serv
                     (status, json!({}))
                 }
                 Coded(status, code) => (status, json!({ "code": code })),
+                Item(status, code) => {
+                    (200, json!({ "results": [{ "status": status, "error": { "code": code } }] }))
+                }
                 Reset => return Err(TransportError::new(TransportErrorKind::Broken, "reset")),
                 Silence => pending().await,
             };
@@ -149,6 +155,41 @@ async fn a_refusal_of_one_attempt_does_not_end_the_wait_for_the_other() {
         let outcome = pay(&client).await.map(drop).map_err(|error| error.outcome);
         assert_eq!(outcome, if succeeds { Ok(()) } else { Err(Outcome::Unknown) });
         assert_eq!(seconds(&log), [0, 30]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_second_attempts_refusal_is_reported_if_the_first_stays_silent() {
+    let stored =
+        json!({ "profile": "standard", "errors": { "codes": { "no": { "role": "stored" } } } });
+    let (client, _) = serve(contract(stored), |arrival| match arrival.number {
+        0 | 2 | 4 => (0, Silence),
+        1 => (5, Coded(402, "no")),
+        _ => (5, Status(404)),
+    });
+    let mut found = Vec::new();
+    for request in [pay(&client), pay(&client), read(&client)] {
+        let error = request.await.unwrap_err();
+        found.push((error.status.unwrap(), error.outcome));
+    }
+    assert_eq!(
+        found,
+        [(402, Outcome::NotApplied), (404, Outcome::Unknown), (404, Outcome::NotApplied)]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_batch_succeeds_and_has_a_second_attempt_only_where_keys_may_overlap() {
+    for overlap in [true, false] {
+        let declared = json!({ "profile": "standard", "idempotency": { "overlap": overlap } });
+        let (client, log) = serve(contract(declared), |arrival| match arrival.repeats {
+            0 => (50_000, Item(201, "")),
+            _ if arrival.running.as_secs() < 50 => (5, Item(409, "idempotency_in_progress")),
+            _ => (5, Item(201, "")),
+        });
+        let batch = client.call(create_payments()).json(&json!({ "items": [{}] }));
+        assert_eq!(batch.batch().await.unwrap().items()[0].outcome(), Outcome::Applied);
+        assert_eq!(seconds(&log).len() > 1, overlap);
     }
 }
 

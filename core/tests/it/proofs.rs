@@ -172,7 +172,9 @@ async fn a_declared_303_is_a_success_and_leads_to_the_result_if_there_is_one() {
 
     let with_content = client.call(operation("POST", "/a", json!({ "results": [303] })));
     assert_eq!(with_content.clone().await.unwrap().body(), "7");
-    assert_eq!(with_content.await.unwrap_err().outcome, Outcome::Applied);
+    let error = with_content.await.unwrap_err();
+    let found = (error.outcome, error.kind, error.status);
+    assert_eq!(found, (Outcome::Applied, ErrorKind::Protocol, Some(403)));
     let methods: Vec<_> = server.seen().into_iter().map(|seen| seen.method).collect();
     assert_eq!(methods, ["POST", "POST", "GET", "POST", "GET"]);
     assert!(client.pending().await.unwrap().is_empty());

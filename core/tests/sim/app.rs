@@ -190,8 +190,9 @@ impl Process {
                 is_unique: percent(50),
                 executions: Vec::new(),
                 misleading: Vec::new(),
-                acknowledged: false,
+                acknowledged_to: Vec::new(),
                 died_acknowledged: false,
+                looks_repeated: false,
                 told_applied: false,
                 told_not_applied: false,
             });

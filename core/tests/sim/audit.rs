@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::history::{Resender, Write, Writes};
+use crate::history::{History, Resender, Write, Writes};
 use crate::plan::Op;
 use crate::require;
 use crate::tally::{Rule, Scene};
@@ -11,10 +11,10 @@ use crate::world::World;
 impl World {
     /// A journal covers a crash during a call, which is over once its result has come.
     pub fn crashed(&mut self, moment: Duration) {
-        let cut_short = self.history.calls.iter().filter(|call| call.ended == Some(moment));
-        for id in cut_short.flat_map(|call| call.writes.iter()) {
-            let write = &mut self.history.writes[id];
-            write.died_acknowledged |= write.acknowledged;
+        let History { calls, writes, .. } = &mut self.history;
+        for write in writes {
+            write.died_acknowledged |=
+                write.acknowledged_to.iter().any(|call| calls[*call].ended == Some(moment));
         }
     }
 

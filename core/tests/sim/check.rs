@@ -193,8 +193,9 @@ impl World {
         let says_progress = call.last_was_progress || (is_progress && reply.retry_after.is_some());
         for (place, &(id, _)) in sent.items.iter().enumerate() {
             let write = &mut self.history.writes[id];
-            write.acknowledged |=
-                sent.op != Op::Batch && matches!(reply.status, 200 | 404) && !reply.is_page;
+            if sent.op != Op::Batch && matches!(reply.status, 200 | 404) && !reply.is_page {
+                write.acknowledged_to.push(sent.call);
+            }
             // Only these refusals of a second copy can be mistaken for a refusal of the only one.
             let own = reply.items.get(place).unwrap_or(reply);
             let misleads = match (reply.resent_by, own.status) {
@@ -206,6 +207,11 @@ impl World {
             };
             let by = reply.resent_by.filter(|_| misleads);
             write.misleading.extend(by.map(|by| ((sent.call, sent.attempt), by)));
+            // Under the caller's key, a marked replay is taken for that of an earlier run.
+            write.looks_repeated |= write.caller_key
+                && self.plan.marks_replays
+                && reply.replayed
+                && reply.resent_by == Some(Resender::Proxy);
             // Only a marked answer to the second run's only attempt is known to be old. Any other
             // may be to a write in doubt here, so its token is taken, and one token may go back.
             let is_plainly_old = self.plan.marks_replays
@@ -225,7 +231,7 @@ impl World {
     pub fn read_whole(&mut self, sent: &Sent, reply: &Reply) {
         let call = &mut self.history.calls[sent.call];
         for ((id, _), _) in sent.items.iter().zip(&reply.items).filter(|(_, r)| r.status == 200) {
-            self.history.writes[*id].acknowledged = true;
+            self.history.writes[*id].acknowledged_to.push(sent.call);
             call.done.add(Writes::of(*id));
         }
         let session = &mut self.history.sessions[call.session];
@@ -322,7 +328,10 @@ impl World {
         let predates_import =
             self.history.sessions[call.session].imported && write.process != self.history.process;
         self.plan.token_list
-            || (write.runs == 1 && !predates_import && !self.history.calls.iter().any(overlaps))
+            || (write.runs == 1
+                && !write.looks_repeated
+                && !predates_import
+                && !self.history.calls.iter().any(overlaps))
     }
 
     fn check_verdict(&mut self, call: usize, id: usize, outcome: Outcome) {

@@ -39,10 +39,12 @@ pub struct Write {
     pub executions: Vec<Attempt>,
     /// The attempts whose reply was an unseen second copy's refusal, of which nothing could tell.
     pub misleading: Vec<(Attempt, Resender)>,
-    /// A reply that says it was done has reached the client.
-    pub acknowledged: bool,
-    /// Its process died after that, and before the call could return.
+    /// The calls that have had a reply which says that it was done.
+    pub acknowledged_to: Vec<usize>,
+    /// The process died after such a reply, and before that call could return.
     pub died_acknowledged: bool,
+    /// Its first run was answered with a replay, because a proxy sent it twice.
+    pub looks_repeated: bool,
     pub told_applied: bool,
     pub told_not_applied: bool,
 }

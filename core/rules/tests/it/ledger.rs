@@ -240,7 +240,12 @@ fn the_journal_proves_a_write_only_if_it_has_the_same_request_as_applied() {
 fn in_progress_beside_an_attempt_of_ones_own_adds_no_doubt_if_that_one_reached_the_handler() {
     let running = refused(409);
     let stored = Ending::Refused(coded(402, Role::Stored));
-    let rows: [(&[Ending], Outcome); 8] = [
+    let rows: [(&[Ending], Outcome); 13] = [
+        (&[running, refused(422)], NotApplied),
+        (&[stored, LOST], NotApplied),
+        (&[LOST, stored], NotApplied),
+        (&[refused(422), running], Unknown),
+        (&[running, refused(404)], Unknown),
         (&[running, refused(402)], NotApplied),
         (&[refused(402), running], NotApplied),
         (&[running, stored], NotApplied),
@@ -253,6 +258,7 @@ fn in_progress_beside_an_attempt_of_ones_own_adds_no_doubt_if_that_one_reached_t
     for (endings, outcome) in rows {
         assert_eq!(overlapping(FIRST, endings).outcome(), outcome, "{endings:?}");
     }
+    assert_eq!(after(FIRST, &[stored, LOST]).outcome(), Unknown);
     let mut later = overlapping(FIRST, &[running, refused(429)]);
     later.record(&refused(400), false);
     assert_eq!(later.verdict(), Doubt::InProgress.into());
@@ -283,4 +289,13 @@ fn a_batch_is_unknown_while_any_item_is_and_otherwise_applied_if_any_was() {
     assert_eq!(whole(&[refused, applied, lost]), lost);
     assert_eq!(whole(&[refused, applied]), applied);
     assert_eq!(whole(&[refused]), refused);
+}
+
+#[test]
+fn a_refusal_that_follows_an_acceptance_is_not_reported_as_one() {
+    let kind = |situation, endings, kind| after(situation, endings).reported_kind(kind);
+    assert_eq!(kind(FIRST, &[CUT], Kind::RateLimited), Kind::Protocol);
+    assert_eq!(kind(FIRST, &[CUT], Kind::Timeout), Kind::Timeout);
+    assert_eq!(kind(FIRST, &[LOST], Kind::RateLimited), Kind::RateLimited);
+    assert_eq!(kind(Situation { writes: false, ..SAFE }, &[CUT], Kind::NotFound), Kind::NotFound);
 }
