@@ -37,6 +37,13 @@ cases:
         replies: [*first, { json: { next_cursor: c2 } }, { json: { data: [{ id: t2 }], next_cursor: c3 } }, { json: {} }]
     steps: [*both]
 
+  - name: an-error-with-a-200-is-not-an-empty-page
+    checks: [pages.end]
+    routes:
+      GET /things: { replies: [*first, { json: { error: backend down } }] }
+    steps:
+      - { do: iterate, operation: things.list, expect: { items: [{ id: t1 }], error: { kind: decode } } }
+
   - name: a-null-absent-or-empty-cursor-ends-it
     checks: [pages.end]
     routes:

@@ -30,7 +30,7 @@ pub use format::{FORMAT_VERSION, FormatError, check_format};
 pub use idempotency::{Conflict, Idempotency, KeyPlacement, KeyScope};
 pub use long_running::{Follow, Lifecycle, LongRunning, OperationState};
 pub use operation::{Kind, Operation, RetryClass};
-pub use paging::{Paging, PagingStyle};
+pub use paging::{Inferred, Paging, PagingStyle};
 pub use read::from_json;
 pub use request::{BodyEncoding, BodyField, Location, Parameter, RequestBody, Style};
 pub use security::{KeyLocation, Requirement, SecurityScheme};

@@ -28,7 +28,7 @@ pub struct Paging {
     /// For `page`: the number of pages.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pages: Option<Pointer>,
-    /// For `page`: the number of the first page. Default 1.
+    /// The number of the first page (default 1), or the offset of the first item (default 0).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first: Option<u64>,
     /// Later pages send only the cursor and the path, because the server refuses the rest.
@@ -40,6 +40,31 @@ pub struct Paging {
     /// For `feed`: the release to resynchronise from, in a 410. Default `/params/release`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resynchronise_from: Option<Pointer>,
+    /// The schema requires `items`, so a reply without them is not a page.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    pub items_required: bool,
+    /// Present when nobody declared this paging. It is then held against the replies, and `total`
+    /// may be set in any style.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    pub inferred: Option<Inferred>,
+}
+
+/// What can correct a guess at a listing's paging.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inferred {
+    /// A reply's own page number or offset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<Pointer>,
+    /// Where the caller may give a page's size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Slot>,
+    /// The offset or page number that the operation also takes. It is used if the first page shows
+    /// that there is more, but gives no cursor or link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Box<Paging>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +85,13 @@ pub enum PagingStyle {
     Feed,
 }
 
+impl PagingStyle {
+    /// Whether the client works out the next position by counting.
+    pub fn counts(self) -> bool {
+        matches!(self, Self::Offset | Self::Page)
+    }
+}
+
 impl Paging {
     pub fn new(style: PagingStyle, items: Pointer) -> Self {
         Self {
@@ -75,6 +107,21 @@ impl Paging {
             cursor_only: false,
             release: None,
             resynchronise_from: None,
+            items_required: false,
+            inferred: None,
         }
+    }
+
+    /// Only what `x-surefoot` can declare.
+    #[must_use]
+    pub fn declarable(self) -> Self {
+        let total = self.total.filter(|_| self.style.counts());
+        Self { total, items_required: false, inferred: None, ..self }
+    }
+
+    /// As it would be written in a document.
+    pub fn declaration(self) -> String {
+        let json = serde_json::to_string(&self.declarable()).expect("paging is plain data");
+        format!("x-surefoot: {{\"paging\":{json}}}")
     }
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
-use crate::contract::{KeyLocation, SecurityScheme};
+use crate::contract::{KeyLocation, Pointer, SecurityScheme};
 use crate::{Client, Error, Invalid, Request, Url, json, saved};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Where a listing, a change feed or a subscription continues. It is valid only for the operation,
 /// tenant and region that it came from, and holds none of the request's other arguments.
@@ -38,9 +38,49 @@ pub(crate) enum Position {
         number: u64,
         /// The items on earlier pages.
         seen: u64,
+        /// The first page's number, where the replies have shown what the descriptor does not say.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        first: Option<u64>,
+        /// What the first page is known by, while this page may turn out to be the same one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opening: Option<String>,
+        /// The same, while this page is asked for only in case the first one's total was wrong.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        beyond: Option<String>,
+    },
+    Offset {
+        offset: u64,
+        /// The first item's offset.
+        first: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        beyond: Option<String>,
     },
     Url(Url),
+    /// There is no way on, though the server counts more items than it gave.
+    Short {
+        seen: u64,
+        total: u64,
+    },
     End,
+}
+
+impl Position {
+    /// What the first page is known by, if it may well have been the last.
+    pub(crate) fn beyond(&self) -> Option<&String> {
+        match self {
+            Self::Page { beyond, .. } | Self::Offset { beyond, .. } => beyond.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The oldest format that holds it, so that an older runtime can go on from it where it could.
+    fn format(&self) -> u32 {
+        match self {
+            Self::Start | Self::Value(_) | Self::Url(_) | Self::End => 1,
+            Self::Page { first: None, opening: None, beyond: None, .. } => 1,
+            Self::Page { .. } | Self::Offset { .. } | Self::Short { .. } => FORMAT,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,11 +98,13 @@ impl Cursor {
     /// The server's own cursor, id, number or URL. `None` at the start and at the end.
     pub fn value(&self) -> Option<String> {
         match &self.position {
-            Position::Start | Position::End => None,
+            Position::Start | Position::Short { .. } | Position::End => None,
             Position::Value(json) => {
                 json::text_at(json.as_bytes(), &Default::default()).or_else(|| Some(json.clone()))
             }
-            Position::Page { number, .. } => Some(number.to_string()),
+            Position::Page { number, .. } | Position::Offset { offset: number, .. } => {
+                Some(number.to_string())
+            }
             Position::Url(url) => Some(url.as_str().to_owned()),
         }
     }
@@ -79,13 +121,15 @@ impl Cursor {
     /// Versioned JSON, which any language's runtime can import.
     pub fn export(&self) -> String {
         let Self { scope, position } = self.clone();
-        serde_json::to_string(&Stored { format: FORMAT, scope, position })
+        serde_json::to_string(&Stored { format: position.format(), scope, position })
             .expect("a cursor is only strings and numbers")
     }
 
     /// Reads what [`export`](Self::export) wrote.
     pub fn import(json: &str) -> Result<Self, Error> {
-        let Stored { scope, position, .. } = saved::read(json.as_bytes(), "cursor", FORMAT)?;
+        let is_first = json::number_at(json.as_bytes(), &Pointer::to(["format"])) == Some(1.0);
+        let format = if is_first { 1 } else { FORMAT };
+        let Stored { scope, position, .. } = saved::read(json.as_bytes(), "cursor", format)?;
         if let Position::Value(value) = &position {
             json::check(value.as_bytes(), "the saved cursor's value")?;
         }
@@ -172,11 +216,25 @@ mod tests {
     }
 
     #[test]
+    fn version_2_is_read_and_written() {
+        for (position, value) in [
+            (r#"{"page":{"number":1,"seen":2,"first":0,"opening":"5d41"}}"#, Some("1")),
+            (r#"{"offset":{"offset":6,"first":1,"beyond":"5d41"}}"#, Some("6")),
+            (r#"{"short":{"seen":5,"total":12}}"#, None),
+        ] {
+            let saved = version_1(position).replace(r#""format":1"#, r#""format":2"#);
+            let cursor = Cursor::import(&saved).unwrap();
+            assert_eq!((cursor.value().as_deref(), cursor.is_end()), (value, false));
+            assert_eq!(cursor.export(), saved);
+        }
+    }
+
+    #[test]
     fn a_damaged_or_newer_cursor_is_refused() {
         for (json, fault) in [
             ("c_1".into(), "damaged"),
             (version_1(r#"{"value":"1,\"admin\":true"}"#), "not JSON"),
-            (r#"{"format":2}"#.into(), "upgrade"),
+            (r#"{"format":3}"#.into(), "upgrade"),
         ] {
             let error = Cursor::import(&json).unwrap_err();
             assert!(error.message.contains(fault), "{error}");

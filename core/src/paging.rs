@@ -1,20 +1,26 @@
 //! Listings and change feeds, by page or by item. One page is held at a time, and none is fetched
 //! before it is asked for.
 
+mod count;
+mod course;
 mod outline;
 mod page;
+mod slot;
+mod tally;
 mod trail;
 mod turn;
 
 use std::fmt;
 use std::sync::Arc;
 
+use self::course::{ended_short, scheme};
 pub use self::page::{Items, Page};
+use self::tally::Tally;
 use self::trail::Trail;
-use self::turn::{Flaw, Sheet, Turn};
+use self::turn::Flaw;
 use crate::contract::{Location, Paging, PagingStyle, Slot};
 use crate::cursor::Position;
-use crate::{Body, Cursor, Error, ErrorKind, Failure, Invalid, Request, Response, encode};
+use crate::{Body, Cursor, Error, ErrorKind, Failure, Invalid, Request, encode};
 
 /// The pages of a listing or a change feed.
 pub struct Pages {
@@ -24,6 +30,8 @@ pub struct Pages {
     /// metered read is charged once however often it is asked for.
     key: Option<String>,
     trail: Trail,
+    /// Kept for an inferred listing that is read from its beginning.
+    tally: Option<Tally>,
     /// A feed's pass has ended, and `next` has yet to say so.
     pass_ended: bool,
     items_are_decoded: bool,
@@ -39,6 +47,7 @@ impl Request {
             key: self.key.clone().or_else(given),
             request: self,
             trail: Trail::default(),
+            tally: None,
             pass_ended: false,
             items_are_decoded: false,
         }
@@ -51,7 +60,7 @@ impl Pages {
     pub fn starting_at(self, cursor: Cursor) -> Self {
         // The caller's key belongs to the first page, and would be refused on another.
         let key = self.key.clone().filter(|_| cursor.position == self.cursor.position);
-        Self { cursor, key, trail: Trail::default(), pass_ended: false, ..self }
+        Self { cursor, key, trail: Trail::default(), tally: None, pass_ended: false, ..self }
     }
 
     /// Leaves it to the caller to notice an item that is not JSON, which saves a pass over each
@@ -80,27 +89,43 @@ impl Pages {
             return Err(self.request.undeclared("paging"));
         };
         self.cursor.scope.check(&self.request, "cursor")?;
-        if self.cursor.is_end() || std::mem::take(&mut self.pass_ended) {
-            return Ok(None);
-        }
-        let request = self.next_request(paging).map_err(|failure| self.request.failure(failure))?;
-        let slot = paging.request.as_ref();
-        let asked =
-            slot.and_then(|slot| encode::slot_value(slot, &request.arguments, &request.body));
-        let asked = asked.map(str::to_owned);
-        let response = request.send().await?;
+        while !self.cursor.is_end() && !std::mem::take(&mut self.pass_ended) {
+            let request = self.next_request(scheme(paging, &self.cursor.position));
+            let request = request.map_err(|failure| self.request.failure(failure))?;
+            let response = match request.send().await {
+                // Some servers refuse a page past the end, and this one was expected to be.
+                Err(error)
+                    if self.cursor.position.beyond().is_some()
+                        && matches!(error.status, Some(400 | 404 | 416 | 422)) =>
+                {
+                    self.cursor.position = Position::End;
+                    break;
+                }
+                sent => sent?,
+            };
 
-        let turn = self.read(paging, &response, asked).map_err(|flaw| match flaw {
-            Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
-            Flaw::DeadEnd(message) => response.error(ErrorKind::Protocol, message),
-        })?;
-        self.key = None;
-        self.cursor.scope.place = Some(response.meta.place.clone());
-        self.cursor.position = turn.next.clone();
-        if turn.last {
-            (self.pass_ended, self.trail) = (true, Trail::default());
+            let turn = self.read(paging, &response).map_err(|flaw| match flaw {
+                Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
+                Flaw::DeadEnd(message) if paging.inferred.is_some() => {
+                    let guess = scheme(paging, &self.cursor.position).clone().declaration();
+                    let remedy = format!("declare its paging, which was inferred as `{guess}`");
+                    response.error(ErrorKind::Protocol, format!("{message}; {remedy}"))
+                }
+                Flaw::DeadEnd(message) | Flaw::Misjudged(message) => {
+                    response.error(ErrorKind::Protocol, message)
+                }
+            })?;
+            self.key = None;
+            self.cursor.scope.place = Some(response.meta.place.clone());
+            self.cursor.position = turn.next.clone();
+            if turn.last {
+                (self.pass_ended, self.trail) = (true, Trail::default());
+            }
+            if !turn.is_repeat {
+                return Ok(Some(Page::new(response, turn, self.cursor())));
+            }
         }
-        Ok(Some(Page::new(response, turn, self.cursor())))
+        Ok(None)
     }
 
     fn next_request(&mut self, paging: &Paging) -> Result<Request, Box<Failure>> {
@@ -114,12 +139,16 @@ impl Pages {
         }
         let by_url = matches!(paging.style, PagingStyle::NextUrl | PagingStyle::Link);
         let (slot, json) = match (&self.cursor.position, &paging.request) {
+            (Position::Short { seen, total }, _) => return Err(ended_short(paging, *seen, *total)),
             (Position::Start, slot) if by_url || slot.is_some() => return Ok(request),
             (Position::Url(url), _) if by_url => {
                 return Ok(request.later_page().follow(url.clone()));
             }
             (Position::Value(json), Some(slot)) => (slot, json.clone()),
-            (Position::Page { number, .. }, Some(slot)) => (slot, number.to_string()),
+            (
+                Position::Page { number, .. } | Position::Offset { offset: number, .. },
+                Some(slot),
+            ) => (slot, number.to_string()),
             (Position::Start, _) => {
                 return Err(Invalid("the paging has no `request`; declare one".into()).into());
             }
@@ -128,55 +157,8 @@ impl Pages {
         if paging.cursor_only {
             keep_only_path(&mut request, slot);
         }
-        encode::fill_slot(slot, json, &mut request.arguments, &mut request.body)?;
+        slot::fill(&mut request, slot, json)?;
         Ok(request.later_page())
-    }
-
-    /// A page that leads back to an earlier one is withheld, since its items may be repeats.
-    fn read(
-        &mut self,
-        paging: &Paging,
-        response: &Response,
-        asked: Option<String>,
-    ) -> Result<Turn, Flaw> {
-        let (meta, body) = (&response.meta, &response.body[..]);
-        if body.trim_ascii().is_empty() && meta.status != 204 {
-            return Err(Flaw::Shape("the page has no body".into()));
-        }
-        let seen = if let Position::Page { seen, .. } = self.cursor.position { seen } else { 0 };
-        let sheet = Sheet {
-            body,
-            headers: &meta.headers,
-            url: &meta.url,
-            asked: asked.as_deref(),
-            seen,
-            items_are_decoded: self.items_are_decoded,
-        };
-        let mut turn = turn::read(paging, &sheet)?;
-        if turn.last {
-            return Ok(turn);
-        }
-        if let Position::Url(url) = &mut turn.next {
-            *url = self.request.client.without_credentials(url);
-        }
-
-        // A server that ignores a number gives the same items for ever, under ever new numbers.
-        if let Some(list) = turn.list.clone().filter(|_| turn.unbounded && !turn.items.is_empty()) {
-            if self.trail.has(&&body[list.clone()]) {
-                return Err(Flaw::DeadEnd("the page repeats an earlier one".into()));
-            }
-            self.trail.add(&&body[list]);
-            return Ok(turn);
-        }
-        let here = match asked {
-            Some(asked) => Position::Value(asked),
-            None => Position::Url(meta.url.clone()),
-        };
-        if turn.next == here || self.trail.has(&turn.next) {
-            return Err(Flaw::DeadEnd("the page repeats an earlier cursor".into()));
-        }
-        self.trail.add(&here);
-        Ok(turn)
     }
 }
 

@@ -8,10 +8,12 @@ mod completions;
 mod conform;
 mod documents;
 mod installed;
+mod listings;
 #[cfg(unix)]
 mod manual;
 mod outcomes;
 mod outside;
 mod overlays;
 mod servers;
+mod stub;
 mod support;

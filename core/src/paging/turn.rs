@@ -5,6 +5,7 @@ use std::ops::Range;
 use http::HeaderMap;
 use serde_json::value::RawValue;
 
+use super::count::{self, Figures};
 use super::outline::{self, Outline};
 use crate::contract::{Paging, PagingStyle, Pointer};
 use crate::cursor::Position;
@@ -18,8 +19,10 @@ pub(super) struct Sheet<'a> {
     pub url: &'a Url,
     /// The JSON that the request had in the paging slot.
     pub asked: Option<&'a str>,
-    /// The items on earlier pages.
-    pub seen: u64,
+    /// The size of page that it asked for.
+    pub size: Option<u64>,
+    /// Where the listing stood.
+    pub at: &'a Position,
     /// See [`Pages::for_decoding`](super::Pages::for_decoding).
     pub items_are_decoded: bool,
 }
@@ -32,8 +35,9 @@ pub(super) struct Turn {
     pub next: Position,
     /// The listing, or this pass of a feed, ends here.
     pub last: bool,
-    /// The listing goes by number, and no count bounds it.
-    pub unbounded: bool,
+    /// It is the first page again, or a part of it, under another number.
+    pub is_repeat: bool,
+    pub figures: Figures,
     pub release: Option<String>,
 }
 
@@ -43,6 +47,8 @@ pub(super) enum Flaw {
     Shape(String),
     /// It is a page, but one from which the listing cannot go on.
     DeadEnd(String),
+    /// It shows that the inferred paging is wrong. The text says what to declare.
+    Misjudged(String),
 }
 
 pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
@@ -67,7 +73,34 @@ pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
             _ => return Err(Flaw::Shape("the page is not a JSON object or list".into())),
         },
     };
-    follow(paging, sheet, &root, items(&root, body, &paging.items)?)
+    let listed = items(&root, body, &paging.items)?;
+    if listed.0.is_none() && !body.trim_ascii().is_empty() {
+        check_is_page(paging, &root)?;
+    }
+    follow(paging, sheet, &root, listed)
+}
+
+/// Servers leave out an empty list, or write it as null. They also send errors with a 200.
+fn check_is_page(paging: &Paging, root: &Node) -> Result<(), Flaw> {
+    let items = &paging.items;
+    let is_error = |name| {
+        let empty = ["false", "0", "\"\"", "[]", "{}"];
+        root.at(&Pointer::to([name])).is_some_and(|error| !empty.contains(&error.get()))
+    };
+    if ["error", "errors"].into_iter().any(is_error) {
+        return Err(Flaw::Shape(format!("the reply has an error in place of `{items}`")));
+    }
+    if paging.items_required && !has_member(root, &items.segments().collect::<Vec<_>>()) {
+        return Err(Flaw::Shape(format!("the page has no `{items}`, which its schema requires")));
+    }
+    Ok(())
+}
+
+/// A member that is null counts.
+fn has_member(node: &Node, names: &[String]) -> bool {
+    let (Node::Object(members), [name, rest @ ..]) = (node, names) else { return names.is_empty() };
+    let member = members.iter().rfind(|(key, _)| key == name);
+    member.and_then(|(_, value)| Node::of(value)).is_some_and(|value| has_member(&value, rest))
 }
 
 /// `root` need not hold the items.
@@ -84,11 +117,19 @@ fn follow(
     let count = items.len() as u64;
     let more = flag(&paging.has_more).or(flag(&paging.done).map(|done| !done));
     let cursor = field(&paging.next).filter(|cursor| !matches!(cursor.get(), "\"\"" | "false"));
+    let own = paging.inferred.as_ref().and_then(|inferred| figure(&inferred.number));
     let (total, pages) = (figure(&paging.total), figure(&paging.pages));
+    let figures = Figures { count, more, total, pages, own };
     let value = |value: &RawValue| Position::Value(value.get().to_owned());
 
+    let mut is_repeat = false;
     let next = match paging.style {
         PagingStyle::Feed => None,
+        PagingStyle::Offset | PagingStyle::Page => {
+            let next;
+            (next, is_repeat) = count::advance(paging, sheet, &figures, &items)?;
+            next
+        }
         _ if more == Some(false) => None,
         PagingStyle::Cursor => cursor.map(value),
         PagingStyle::LastItem => {
@@ -96,20 +137,6 @@ fn follow(
         }
         PagingStyle::NextUrl => link(sheet, cursor.map(url_text).transpose()?)?,
         PagingStyle::Link => link(sheet, fields::link(sheet.headers, "next"))?,
-        PagingStyle::Offset => {
-            let offset = number(sheet.asked).unwrap_or(0).saturating_add(count);
-            let goes_on = count > 0 && (more.is_some() || total.is_none_or(|total| offset < total));
-            goes_on.then(|| Position::Value(offset.to_string()))
-        }
-        PagingStyle::Page => {
-            let first = paging.first.unwrap_or(1);
-            let number = number(sheet.asked).unwrap_or(first).saturating_add(1);
-            let seen = sheet.seen.saturating_add(count);
-            let goes_on = more
-                .or(pages.map(|pages| number.saturating_sub(first) < pages))
-                .unwrap_or(count > 0 && total.is_none_or(|total| seen < total));
-            goes_on.then_some(Position::Page { number, seen })
-        }
     };
     let (next, last) = match next {
         _ if paging.style == PagingStyle::Feed => checkpoint(cursor, sheet.asked, more, count)?,
@@ -122,8 +149,8 @@ fn follow(
         items,
         next,
         last,
-        unbounded: (more.is_some() || total.or(pages).is_none())
-            && matches!(paging.style, PagingStyle::Offset | PagingStyle::Page),
+        is_repeat,
+        figures,
         release: field(&paging.release).and_then(json::text),
     })
 }
@@ -181,11 +208,6 @@ fn link(sheet: &Sheet, reference: Option<String>) -> Result<Option<Position>, Fl
     let url = reference.map(|reference| sheet.url.join(&reference)).transpose();
     let unusable = |fault| Flaw::DeadEnd(format!("the next page's link is unusable: {fault}"));
     Ok(url.map_err(unusable)?.map(Position::Url))
-}
-
-/// A command line gives a number as a string.
-fn number(json: Option<&str>) -> Option<u64> {
-    json?.trim_matches('"').parse().ok()
 }
 
 fn no_way_on() -> Flaw {

@@ -1,12 +1,13 @@
 //! Gives a listing its paging: declared on it, declared at the root, or recognised.
 
-use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Pointer, Slot};
+use surefoot_contract::{Kind, Location, OrFalse, Paging, PagingStyle, Pointer, Slot};
 
 use super::arguments::Arguments;
 use super::replies::Replies;
 use super::{Builder, Found};
 use crate::document::Node;
-use crate::model::{Operation, Reply, Type};
+use crate::model::{Name, Operation, Reply, Type};
+use crate::names::words::{among, is_also_noun, is_reading, is_verb};
 use crate::settings;
 use crate::suggest::did_you_mean;
 
@@ -19,11 +20,10 @@ impl<'d> Builder<'_, 'd> {
         replies: &Replies<'d>,
     ) {
         let reply = if let Reply::Json { ty, .. } = &operation.reply { Some(ty) } else { None };
-        let reads = !operation.descriptor.kind.writes() || operation.advice.looks_like_read;
-        let paging = match (&found.settings.paging, reply) {
+        let mut paging = match (&found.settings.paging, reply) {
             (Some(OrFalse::Value(paging)), Some(reply)) => {
                 self.check_paging(found, paging, arguments, reply);
-                Some(paging.clone())
+                Some(paging.clone().declarable())
             }
             (Some(OrFalse::Value(_)), None) => {
                 let place = settings::place(found.node, &["paging"]);
@@ -33,21 +33,29 @@ impl<'d> Builder<'_, 'd> {
                     "declare the reply's `application/json`",
                 );
             }
-            (None, Some(reply)) if reads => {
-                let declared = self
-                    .settings
-                    .paging
-                    .iter()
-                    .find(|scheme| self.fits(scheme, arguments, reply, replies))
-                    .cloned();
-                let listing = self.listing(operation, arguments, reply);
-                let paging = declared.or_else(|| listing.as_ref()?.recognise(replies.has_link));
+            (None, Some(reply)) if may_page(found, operation) => {
+                let listing = self.listing(found, arguments, reply);
+                let reads = !operation.descriptor.kind.writes() || path_reads(found);
+                let is_credible = |paging: &Paging| {
+                    reads || listing.as_ref().is_some_and(|listing| listing.bears_out(paging))
+                };
+                let mut schemes = self.settings.paging.iter();
+                let declared = schemes.find(|scheme| self.fits(scheme, arguments, reply, replies));
+                let paging = (declared.map(|scheme| scheme.clone().declarable()))
+                    .or_else(|| listing.as_ref()?.recognise(replies.has_link))
+                    .filter(is_credible);
+                // A name is enough for advice, which changes nothing until someone confirms it.
+                let is_missed = paging.is_none() && (reads || operation.advice.looks_like_read);
                 operation.advice.paging =
-                    listing.filter(|_| paging.is_none()).and_then(|listing| listing.guess());
+                    listing.filter(|_| is_missed).and_then(|listing| listing.guess());
                 paging
             }
             _ => None,
         };
+        if let Some((paging, reply)) = paging.as_mut().zip(reply) {
+            paging.items_required =
+                !self.settings.optional_replies && self.is_required(reply, &paging.items);
+        }
         let items = paging
             .as_ref()
             .zip(reply)
@@ -56,6 +64,15 @@ impl<'d> Builder<'_, 'd> {
             if let Type::List(item) = items.non_null() { (**item).clone() } else { Type::Json }
         });
         operation.descriptor.paging = paging;
+    }
+
+    fn is_required(&self, reply: &Type, items: &Pointer) -> bool {
+        let step = |ty: &'_ Type, name: &str| {
+            let field = self.types.as_struct(ty)?.field(name)?;
+            (field.required && !matches!(ty, Type::Nullable(_))).then(|| field.ty.clone())
+        };
+        !items.as_str().is_empty()
+            && items.segments().try_fold(reply.clone(), |ty, name| step(&ty, &name)).is_some()
     }
 
     /// Reports the root's schemes that lack what their style needs.
@@ -146,7 +163,10 @@ impl<'d> Builder<'_, 'd> {
 
     fn has_slot(&self, slot: &Slot, arguments: &Arguments<'d>) -> bool {
         match slot {
-            Slot::Query(name) => arguments.position(Location::Query, name).is_some(),
+            Slot::Query(name) => {
+                arguments.position(Location::Query, name).is_some()
+                    || self.query_members(arguments).iter().any(|(field, _)| field.wire == *name)
+            }
             Slot::Header(name) => arguments.position(Location::Header, name).is_some(),
             Slot::Body(pointer) => {
                 arguments.body_type().is_some_and(|body| self.at(body, pointer).is_ok())
@@ -176,4 +196,38 @@ impl<'d> Builder<'_, 'd> {
             }
         }
     }
+}
+
+/// Whether asking again is a way to get more, and not to do something again. Many listings are
+/// POSTs, so this goes by what is on the wire: an operation can be named anything.
+fn may_page(found: &Found<'_>, operation: &Operation) -> bool {
+    let descriptor = &operation.descriptor;
+    let responses = found.node.get("responses");
+    let creates = responses.is_some_and(|responses| responses.has("201") || responses.has("202"));
+    let acts = |word: &String| {
+        is_verb(word) && !is_reading(word) && !is_also_noun(word) && !among("load poll", word)
+    };
+    !descriptor.kind.writes()
+        || (descriptor.method == "POST"
+            && descriptor.kind == Kind::Mutation
+            && found.settings.kind.is_none()
+            && found.settings.batch.is_none()
+            && !creates
+            && !last_segment(found).words().iter().any(acts))
+}
+
+fn path_reads(found: &Found<'_>) -> bool {
+    last_segment(found).words().iter().any(|word| is_reading(word))
+}
+
+fn last_segment(found: &Found<'_>) -> Name {
+    literal_segments(found).next().unwrap_or_default()
+}
+
+/// The path's segments without their variables, from the last.
+pub(super) fn literal_segments(found: &Found<'_>) -> impl Iterator<Item = Name> {
+    let path = found.path.split(['?', '#']).next().unwrap_or_default();
+    let literal =
+        |segment: &str| Name::new(&segment.split(['{', '}']).step_by(2).collect::<String>());
+    path.rsplit('/').map(literal).filter(|name| !name.is_empty())
 }

@@ -3,12 +3,13 @@
 //! Names are compared with their words run together, so `pageToken` and `page_token` are one. Each
 //! list is in order of preference.
 
-use surefoot_contract::{Location, OrFalse, Paging, PagingStyle, Pointer, Slot};
+use surefoot_contract::{Inferred, Location, OrFalse, Paging, PagingStyle, Pointer, Slot, Style};
 
-use super::Builder;
 use super::arguments::Arguments;
+use super::paging::literal_segments;
+use super::{Builder, Found};
 use crate::document::Node;
-use crate::model::{JsonKind, Name, Operation, Shape, Type};
+use crate::model::{Field, JsonKind, Name, Shape, Type};
 use crate::names::words::among;
 
 const ITEMS: &str = "data items results records entries values value content elements edges nodes objects hits list";
@@ -25,12 +26,13 @@ const NEXT_URLS: &str =
 const AFTER_ITEM: &str = "startingafter startafter afterid after sinceid";
 const OFFSETS: &str = "offset skip startindex startat pageoffset";
 const PAGES: &str = "page pagenumber pagenum pageno pageindex";
+const BACKWARDS: &str = "before endingbefore beforeid endbefore maxid";
 const SIZES: &str =
-    "limit pagesize perpage maxresults maxpagesize maximumpagesize pagelimit maxitems top before";
+    "limit pagesize perpage maxresults maxpagesize maximumpagesize pagelimit maxitems top";
 const HAS_MORE: &str = "hasmore hasnextpage hasnext hasmoreresults moreresults more istruncated";
 const DONE: &str = "done islast islastpage lastpage last";
-const TOTALS: &str =
-    "total totalcount totalitems totalresults totalelements totalsize totalrecords";
+const TOTALS: &str = "total totalcount totalitems totalresults totalelements totalsize totalrecords totalentries totalhits totalrows";
+const OWN_PAGES: &str = "page pagenumber currentpage pagenum pageno pageindex number";
 const PAGE_COUNTS: &str = "totalpages pages pagecount numpages lastpage";
 
 /// A scalar in the request or the reply.
@@ -46,6 +48,8 @@ pub(super) struct Listing<'d> {
     items: Pointer,
     /// The reply has several lists, and `items` is only the first.
     doubtful: bool,
+    /// The reply has no id of its own.
+    is_envelope: bool,
     /// Every item has an `id`.
     has_ids: bool,
     inputs: Vec<Named<'d, Slot>>,
@@ -54,6 +58,11 @@ pub(super) struct Listing<'d> {
 
 fn word(wire: &str) -> String {
     Name::new(wire).run_together()
+}
+
+/// Whether the path's last segment has this word.
+fn ends_with(segments: &[Name], word: &String) -> bool {
+    segments.first().is_some_and(|last| last.words().contains(word))
 }
 
 fn find<'a, 'd, At>(
@@ -67,20 +76,19 @@ fn find<'a, 'd, At>(
 impl<'d> Builder<'_, 'd> {
     pub(super) fn listing(
         &self,
-        operation: &Operation,
+        found: &Found<'d>,
         arguments: &Arguments<'d>,
         reply: &Type,
     ) -> Option<Listing<'d>> {
+        let segments: Vec<_> = literal_segments(found).collect();
         // A reply with an id of its own is one thing, whatever lists it has inside.
         let is_envelope = self.types.fields(reply).all(|(field, _)| field.wire != "id");
-        let holds = |wire: &str| {
-            among(HOLDERS, &word(wire)) || operation.name.words().contains(&word(wire))
-        };
+        let holds = |wire: &str| among(HOLDERS, &word(wire)) || ends_with(&segments, &word(wire));
         let nested =
             self.types.fields(reply).filter(|(field, _)| is_envelope && holds(&field.wire));
         let mut holders = vec![(Vec::new(), reply)];
         holders.extend(nested.map(|(field, _)| (vec![field.wire.as_str()], &field.ty)));
-        let (items, item, doubtful) = self.items(&holders, operation)?;
+        let (items, item, doubtful) = self.items(&holders, &segments)?;
 
         let mut markers = Vec::new();
         for (steps, ty) in &holders {
@@ -102,31 +110,44 @@ impl<'d> Builder<'_, 'd> {
             (&a.typed.wire, &a.typed.ty, Slot::Query(a.typed.wire.clone()), a.sources.as_slice())
         });
         let in_body = arguments.body_type().into_iter().flat_map(|body| self.types.fields(body));
+        let members = self.query_members(arguments).into_iter().map(|(field, sources)| {
+            (&field.wire, &field.ty, Slot::Query(field.wire.clone()), sources)
+        });
         let in_body = in_body.map(|(field, sources)| {
             (&field.wire, &field.ty, Slot::Body(Pointer::to([&field.wire])), sources)
         });
-        let inputs = in_query.chain(in_body).filter_map(|(wire, ty, at, sources)| {
-            Some(Named {
-                word: word(wire),
-                kind: self.scalar_kind(ty)?,
-                at,
-                sources: sources.to_vec(),
-            })
-        });
+        let inputs =
+            in_query.chain(members).chain(in_body).filter_map(|(wire, ty, at, sources)| {
+                Some(Named {
+                    word: word(wire),
+                    kind: self.scalar_kind(ty)?,
+                    at,
+                    sources: sources.to_vec(),
+                })
+            });
         let has_id =
             |ty: &Type| self.types.as_struct(ty).is_some_and(|object| object.field("id").is_some());
         let has_ids = match self.types.shape(item) {
             Some(Shape::Union(union)) => union.variants.iter().all(|variant| has_id(&variant.ty)),
             _ => has_id(item),
         };
-        Some(Listing { items, doubtful, has_ids, inputs: inputs.collect(), markers })
+        Some(Listing { items, doubtful, is_envelope, has_ids, inputs: inputs.collect(), markers })
+    }
+
+    /// The fields of objects whose members are each sent as a query parameter.
+    pub(super) fn query_members(&self, arguments: &Arguments<'d>) -> Vec<(&Field, &[&'d Node])> {
+        let exploded = arguments.parameters.iter().filter(|argument| {
+            let wire = &argument.wire;
+            wire.location == Location::Query && wire.style() == Style::Form && wire.explode()
+        });
+        exploded.flat_map(|argument| self.types.fields(&argument.typed.ty)).collect()
     }
 
     /// The list that is the listing, its item, and whether it is only a guess.
     fn items<'t>(
         &'t self,
         holders: &[(Vec<&str>, &'t Type)],
-        operation: &Operation,
+        segments: &[Name],
     ) -> Option<(Pointer, &'t Type, bool)> {
         let item =
             |ty: &'t Type| if let Type::List(item) = ty.non_null() { Some(&**item) } else { None };
@@ -145,24 +166,20 @@ impl<'d> Builder<'_, 'd> {
                 ))
             }));
         }
-        let resource = operation.resource.last().map(Name::run_together).unwrap_or_default();
+        // In `/runs/search` the resource is the segment before the last.
+        let resources: Vec<_> = segments.iter().take(2).map(Name::run_together).collect();
         let by_name = ITEMS
             .split(' ')
-            .chain([resource.as_str()])
+            .chain(resources.iter().map(String::as_str))
             .find_map(|name| lists.iter().position(|list| list.0 == name));
         let sole = |keep: &dyn Fn(usize) -> bool| {
             let mut kept = (0..lists.len()).filter(|&at| keep(at));
             kept.next().filter(|_| kept.next().is_none())
         };
-        // `get_history` lists what is in `history`.
+        // `/history` lists what is in `history`.
         let at = by_name
             .or_else(|| {
-                sole(&|at| {
-                    lists[at]
-                        .1
-                        .as_ref()
-                        .is_some_and(|holder| operation.name.words().contains(holder))
-                })
+                sole(&|at| lists[at].1.as_ref().is_some_and(|holder| ends_with(segments, holder)))
             })
             .or_else(|| sole(&|at| !among("errors warnings links", &lists[at].0)))
             .or_else(|| {
@@ -175,14 +192,63 @@ impl<'d> Builder<'_, 'd> {
 
 impl Listing<'_> {
     pub fn recognise(&self, has_link: bool) -> Option<Paging> {
-        self.shape(has_link).filter(|_| !self.doubtful)
+        let paging = self.shape(has_link).filter(|_| !self.doubtful)?;
+        if paging.style.counts() {
+            return Some(paging);
+        }
+        // Only a count or a flag can show that there is more without a cursor.
+        let fallback = self.by_count().filter(|paging| {
+            [&paging.total, &paging.pages, &paging.has_more, &paging.done]
+                .into_iter()
+                .any(Option::is_some)
+        });
+        // A caller who starts in the middle by some other parameter gets fewer than the total.
+        let is_followed = |input: &Named<'_, Slot>| {
+            [Some(&paging), fallback.as_ref()]
+                .into_iter()
+                .any(|scheme| scheme.and_then(|s| s.request.as_ref()) == Some(&input.at))
+        };
+        let starts_elsewhere = self.inputs.iter().any(|input| {
+            let positions = [CURSORS, AFTER_ITEM, BACKWARDS, OFFSETS, PAGES];
+            positions.iter().any(|words| among(words, &input.word)) && !is_followed(input)
+        });
+        Some(Paging {
+            total: self.total().filter(|_| !starts_elsewhere),
+            inferred: Some(Inferred { fallback: fallback.map(Box::new), ..Inferred::default() }),
+            ..paging
+        })
+    }
+
+    /// Whether a scheme is too plain to be a coincidence. A write may well take a `page`, or answer
+    /// with a list and a link.
+    pub fn bears_out(&self, paging: &Paging) -> bool {
+        self.is_envelope
+            && paging.request.is_some()
+            && (!paging.style.counts()
+                || paging.has_more.is_some()
+                || paging.pages.is_some()
+                || self.size().is_some())
+    }
+
+    fn size(&self) -> Option<&Named<'_, Slot>> {
+        self.inputs.iter().find(|input| among(SIZES, &input.word) || input.word == "size")
+    }
+
+    fn count(&self, words: &str) -> Option<Pointer> {
+        find(&self.markers, words, JsonKind::Integer).map(|marker| marker.at.clone())
+    }
+
+    /// `total_runs` counts `runs`.
+    fn total(&self) -> Option<Pointer> {
+        let own = || self.count(&format!("total{}", word(&self.items.segments().last()?)));
+        self.count(TOTALS).or_else(own)
     }
 
     fn shape(&self, has_link: bool) -> Option<Paging> {
         self.by_cursor()
             .or_else(|| self.by_url())
             .or_else(|| self.by_last_item().filter(|paging| paging.has_more.is_some()))
-            .or_else(|| has_link.then(|| Paging::new(PagingStyle::Link, self.items.clone())))
+            .or_else(|| has_link.then(|| self.paging(PagingStyle::Link, None, None)))
             .or_else(|| self.by_count())
     }
 
@@ -190,7 +256,7 @@ impl Listing<'_> {
     pub fn guess(&self) -> Option<OrFalse<Paging>> {
         let takes = |words| self.inputs.iter().any(|input| among(words, &input.word));
         let gives = |words| self.markers.iter().any(|marker| among(words, &marker.word));
-        let paged = [CURSORS, AFTER_ITEM, OFFSETS, PAGES, SIZES].into_iter().any(takes)
+        let paged = [CURSORS, AFTER_ITEM, OFFSETS, PAGES, SIZES, "before"].into_iter().any(takes)
             || [NEXT_CURSORS, NEXT_URLS, HAS_MORE].into_iter().any(gives);
         let by_position = || {
             let next = self.markers.iter().find(|marker| {
@@ -207,7 +273,7 @@ impl Listing<'_> {
             self.shape(false)
                 .or_else(by_position)
                 .or_else(|| self.by_last_item())
-                .map_or(OrFalse::False, OrFalse::Value)
+                .map_or(OrFalse::False, |paging| OrFalse::Value(paging.declarable()))
         })
     }
 
@@ -267,29 +333,37 @@ impl Listing<'_> {
     }
 
     fn by_count(&self) -> Option<Paging> {
-        let count =
-            |words| find(&self.markers, words, JsonKind::Integer).map(|marker| marker.at.clone());
+        let counted = |style, input, own_number| Paging {
+            total: self.total(),
+            inferred: Some(Inferred {
+                number: self.count(own_number),
+                size: self.size().map(|input| input.at.clone()).filter(|_| self.total().is_some()),
+                fallback: None,
+            }),
+            ..self.paging(style, Some(input), None)
+        };
         if let Some(offset) = find(&self.inputs, OFFSETS, JsonKind::Integer) {
+            // A reply's `offset` may be the next one, but its `startIndex` is its own.
+            let paging = counted(PagingStyle::Offset, offset, "startindex");
             return Some(Paging {
-                total: count(TOTALS),
-                ..self.paging(PagingStyle::Offset, Some(offset), None)
+                first: first_number(offset).filter(|first| *first == 1),
+                ..paging
             });
         }
         let page = find(&self.inputs, PAGES, JsonKind::Integer)?;
-        let stated = ["default", "minimum"]
-            .into_iter()
-            .find_map(|key| page.sources.iter().find_map(|source| source.number(key)));
-        let from_zero = stated.map_or_else(
-            || says(page, &["zero-based", "0-based", "zero based"]),
-            |first| first == 0.0,
-        );
-        let paging = self.paging(PagingStyle::Page, Some(page), None);
-        Some(Paging {
-            first: from_zero.then_some(0),
-            pages: count(PAGE_COUNTS),
-            total: count(TOTALS),
-            ..paging
-        })
+        let paging = counted(PagingStyle::Page, page, OWN_PAGES);
+        Some(Paging { first: first_number(page), pages: self.count(PAGE_COUNTS), ..paging })
+    }
+}
+
+/// The number from which a parameter counts, if the document says.
+fn first_number(input: &Named<'_, Slot>) -> Option<u64> {
+    let stated = |key| input.sources.iter().find_map(|source| source.number(key));
+    match stated("default").or_else(|| stated("minimum")) {
+        Some(0.0) => Some(0),
+        Some(1.0) => Some(1),
+        _ if says(input, &["zero-based", "0-based", "zero based"]) => Some(0),
+        _ => says(input, &["one-based", "1-based", "one based"]).then_some(1),
     }
 }
 

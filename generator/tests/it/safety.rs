@@ -1,6 +1,7 @@
 //! Keys, retry classes and paging: what is inferred, what is not, and what `inspect` says of it.
 
 use serde_json::{Value, json};
+use surefoot_contract::Paging;
 use surefoot_generator::{Inspection, Model};
 
 use crate::support::{HEAD, accepted, confirm, load_files, model, operation};
@@ -113,7 +114,7 @@ fn listing(parameters: &[(&str, &str)], reply: &str) -> String {
 
 fn paging(parameters: &[(&str, &str)], reply: &str) -> Value {
     let model = model(&format!("paths: {{ /things: {} }}", listing(parameters, reply)));
-    json!(model.operations[0].descriptor.paging)
+    json!(model.operations[0].descriptor.paging.clone().map(Paging::declarable))
 }
 
 #[test]
@@ -156,7 +157,7 @@ fn the_common_shapes_of_paging_are_recognised() {
     let model = model(&format!("paths: {{ /things: {linked} }}"));
     assert_eq!(
         json!(model.operations[0].descriptor.paging),
-        json!({ "style": "link", "items": "" })
+        json!({ "style": "link", "items": "", "inferred": {} })
     );
 }
 

@@ -12,7 +12,8 @@ fn turn(paging: &Paging, asked: Option<&str>, body: &str) -> Result<Turn, Flaw> 
     let url = Url::parse("https://a.example/v1/things?limit=2").unwrap();
     let headers = HeaderMap::new();
     let (body, headers, url) = (body.as_bytes(), &headers, &url);
-    read(paging, &Sheet { body, headers, url, asked, seen: 2, items_are_decoded: false })
+    let at = &Position::Page { number: 0, seen: 2, first: None, opening: None, beyond: None };
+    read(paging, &Sheet { body, headers, url, asked, size: None, at, items_are_decoded: false })
 }
 
 fn next(paging: &Paging, asked: Option<&str>, body: &str) -> Position {
@@ -107,7 +108,8 @@ fn an_offset_counts_from_what_was_asked() {
 #[test]
 fn page_numbers_end_by_the_best_evidence() {
     let page = paging(json!({ "style": "page", "first": 0, "total": "/total", "pages": "/pages" }));
-    let to = |number, seen| Position::Page { number, seen };
+    let to =
+        |number, seen| Position::Page { number, seen, first: None, opening: None, beyond: None };
     assert_eq!(next(&page, None, r#"{"data":[1]}"#), to(1, 3));
     assert_eq!(next(&page, Some("1"), r#"{"data":[],"pages":3}"#), to(2, 2));
     assert_eq!(next(&page, Some("2"), r#"{"data":[1],"pages":3}"#), Position::End);

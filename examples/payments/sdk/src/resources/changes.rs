@@ -116,7 +116,8 @@ mod descriptors {
             "request": {"query":"cursor"},
             "next": "/checkpoint",
             "has_more": "/has_more",
-            "release": "/release"
+            "release": "/release",
+            "items_required": true
         }
     }"#);
 

@@ -132,7 +132,8 @@ mod descriptors {
             "style": "cursor",
             "items": "/data",
             "request": {"query":"cursor"},
-            "next": "/next_cursor"
+            "next": "/next_cursor",
+            "items_required": true
         }
     }"#);
 
