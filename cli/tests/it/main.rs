@@ -14,6 +14,7 @@ mod manual;
 mod outcomes;
 mod outside;
 mod overlays;
+mod requests;
 mod servers;
 mod stub;
 mod support;

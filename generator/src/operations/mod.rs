@@ -208,17 +208,21 @@ impl<'a, 'd> Builder<'a, 'd> {
         }
     }
 
-    /// The operation's own server, if it is none of the document's.
+    /// The operation's own server, unless it is also served where the rest are.
     fn server(&self, found: &Found<'d>) -> Option<String> {
         let owners = [found.node].into_iter().chain(found.items.iter().rev().copied());
         let own = owners
             .map(|owner| api::servers(self.document, owner))
             .find(|servers| !servers.is_empty())?;
-        let url = own[0].default_url();
-        if self.model.servers.iter().map(Server::default_url).any(|shared| shared == url) {
+        // A base URL that the document does not list stands for its first server.
+        let shared: Vec<_> = self.model.servers.iter().map(Server::default_url).collect();
+        let base = self.model.api.base_url.as_ref();
+        let in_use = base.filter(|base| shared.contains(base)).or(shared.first());
+        if own.iter().any(|server| [base, in_use].contains(&Some(&server.default_url()))) {
             return None;
         }
-        let base = self.model.api.base_url.as_ref().and_then(|base| base.parse::<http::Uri>().ok());
+        let url = own[0].default_url();
+        let base = base.and_then(|base| base.parse::<http::Uri>().ok());
         let origin =
             base.and_then(|base| Some(format!("{}://{}", base.scheme()?, base.authority()?)));
         let url = if url.starts_with('/') || url.is_empty() {
