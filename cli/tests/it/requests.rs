@@ -1,8 +1,9 @@
 //! Where a document's requests go, and what they must carry.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::stub::Stub;
+use crate::support::Ran;
 
 fn stub() -> Stub {
     Stub::new(|_| json!({}))
@@ -23,4 +24,23 @@ paths:
     }
     let paths = |one: &Stub| Vec::from_iter(one.seen().iter().map(|r| r.url.path().to_owned()));
     assert_eq!([paths(&production), paths(&sandbox)], [["/orders"], ["/resets"]]);
+}
+
+#[test]
+fn a_parameter_named_like_an_api_key_is_the_callers_where_that_key_is_not_sent() {
+    let stub = stub();
+    let token =
+        "parameters: [{ name: token, in: query, required: true, schema: { type: string } }]";
+    stub.describe(&format!(
+        "security: [{{ key: [] }}]
+components: {{ securitySchemes: {{ key: {{ type: apiKey, in: query, name: token }} }} }}
+paths:
+  /confirm: {{ get: {{ operationId: confirm, security: [], {token} }} }}
+  /me: {{ get: {{ operationId: me, {token} }} }}"
+    ));
+    for line in ["confirm -p token=emailed", "me"] {
+        let line = format!("call api.yaml {line} --base-url {}", stub.url());
+        Ran::of(stub.folder.command(&line).env("SUREFOOT_TOKEN", "secret")).exits(0);
+    }
+    assert_eq!(stub.queries(), ["token=emailed", "token=secret"]);
 }

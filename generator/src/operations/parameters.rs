@@ -8,6 +8,7 @@ use surefoot_contract::{
 use super::arguments::Argument;
 use super::content::{Format, format_of};
 use super::{Builder, Found};
+use crate::api;
 use crate::document::{Node, Target};
 use crate::model::{Name, Parameter, Type};
 use crate::names::words::among;
@@ -128,7 +129,7 @@ impl<'d> Builder<'_, 'd> {
                     message,
                     "put it in the path between braces, or change its `in`",
                 );
-            } else if !self.is_sent_for_the_caller(&argument.wire) {
+            } else if !self.is_sent_for_the_caller(found, &argument.wire) {
                 arguments.push(argument);
             }
         }
@@ -252,7 +253,7 @@ impl<'d> Builder<'_, 'd> {
     }
 
     /// Whether the runtime sends this itself: framing, the credential or the envelope.
-    fn is_sent_for_the_caller(&self, parameter: &contract::Parameter) -> bool {
+    fn is_sent_for_the_caller(&self, found: &Found<'d>, parameter: &contract::Parameter) -> bool {
         let is = |location, name: &str| {
             parameter.location == location
                 && (parameter.name == name
@@ -268,9 +269,13 @@ impl<'d> Builder<'_, 'd> {
             }
             _ => false,
         };
+        let security = api::security(self.document, api, found.node);
+        let is_used = |name: &String| {
+            security.as_ref().is_none_or(|ways| ways.iter().any(|way| way.contains_key(name)))
+        };
         let framing = "accept authorization content-length content-type host transfer-encoding";
         (parameter.location == Location::Header && among(framing, &parameter.name.to_lowercase()))
-            || api.security.values().any(is_credential)
+            || api.security.iter().any(|(name, scheme)| is_credential(scheme) && is_used(name))
             || ENVELOPE_SENT
                 .iter()
                 .filter_map(|field| api.contract.header(*field))
