@@ -103,6 +103,9 @@ pub struct RequestBody {
     /// The top-level fields of a form or multipart body that depart from the defaults.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, BodyField>,
+    /// Top-level fields that are sent with these values unless the caller gives others.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub defaults: BTreeMap<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,9 @@ use self::content::Draft;
 pub(crate) use self::content::fields;
 use self::styles::{Escape, Field};
 use crate::body::Body;
-use crate::contract::{Idempotency, KeyPlacement, Location, Operation, Slot, StreamFormat, Style};
+use crate::contract::{
+    Idempotency, KeyPlacement, Location, Operation, Pointer, Slot, StreamFormat, Style,
+};
 use crate::invalid::Invalid;
 use crate::json;
 use crate::payload::Payload;
@@ -60,6 +62,12 @@ pub(crate) fn request(
         }
     }
     draft.check_present()?;
+    for (name, value) in operation.body.iter().flat_map(|declared| &declared.defaults) {
+        let pointer = Pointer::to([name]);
+        if fields(body).and_then(|fields| json::at(fields, &pointer)).is_none() {
+            draft.set(&pointer, &value.to_string())?;
+        }
+    }
     if let (Some(key), Some(idempotency)) = (key, &operation.idempotency) {
         match idempotency.placement() {
             KeyPlacement::Body(pointer) => draft.set(pointer, &json::quote(key))?,

@@ -1,6 +1,6 @@
 //! Where a document's requests go, and what they must carry.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::stub::Stub;
 use crate::support::Ran;
@@ -43,4 +43,25 @@ paths:
         Ran::of(stub.folder.command(&line).env("SUREFOOT_TOKEN", "secret")).exits(0);
     }
     assert_eq!(stub.queries(), ["token=emailed", "token=secret"]);
+}
+
+#[test]
+fn a_path_that_ends_in_stream_asks_for_a_stream() {
+    let stub = stub();
+    let operation = |id, stream| {
+        let schema = format!("{{ properties: {{ text: {{ type: string }}, stream: {stream} }} }}");
+        format!(
+            "{{ post: {{ operationId: {id}, requestBody: {{ content: {{ application/json: {{ schema: {schema} }} }} }} }} }}"
+        )
+    };
+    stub.describe(&format!(
+        "paths: {{ /chat: {}, '/chat#stream': {} }}",
+        operation("whole", "{ enum: [false], default: false }"),
+        operation("pieces", "{ enum: [true], default: true }"),
+    ));
+    for id in ["whole", "pieces"] {
+        stub.call(&format!(r#"{id} --body '{{"text":"a"}}'"#)).exits(0);
+    }
+    let bodies: Vec<Value> = stub.seen().iter().map(|seen| seen.body_json().unwrap()).collect();
+    assert_eq!(bodies, [json!({ "text": "a" }), json!({ "text": "a", "stream": true })]);
 }

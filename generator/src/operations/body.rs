@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use surefoot_contract::{BodyEncoding, BodyField, Location, RequestBody};
 
-use super::arguments::Payload;
+use super::arguments::{Arguments, Payload};
 use super::content::{Format, Media, format_of};
 use super::{Builder, Found};
 use crate::document::{Node, Target};
-use crate::model::{Body, BodyContent, Extra, Type};
+use crate::model::{Body, BodyContent, Extra, Literal, Type};
 use crate::names::Placed;
+use crate::names::words::among;
 use crate::schema::{Hint, holds_files};
 
 impl<'d> Builder<'_, 'd> {
@@ -62,6 +63,30 @@ impl<'d> Builder<'_, 'd> {
         let upload = upload.filter(|upload| upload.wire.fields.values().any(|field| field.file));
         let main = Some(main).filter(|main| !self.is_vacuous(main));
         [main].into_iter().chain(upload.map(Some)).collect()
+    }
+
+    /// Documents describe one endpoint twice, the second time as `PATH#stream`. Only the body tells
+    /// the server which is meant, so its switch is sent even where the schema calls it optional.
+    pub(super) fn ask_for_stream(
+        &self,
+        found: &Found<'d>,
+        streams: bool,
+        arguments: &mut Arguments<'d>,
+    ) {
+        let Some(body) = &mut arguments.body else { return };
+        let is_named = found.path.rsplit_once('#').is_some_and(|(_, name)| name.contains("stream"));
+        let fields = body.typed.content.ty().map(|ty| self.fields(ty)).unwrap_or_default();
+        for (field, _) in fields.iter().filter(|(field, _)| among("stream streaming", &field.wire))
+        {
+            let is_on = match field.ty.non_null() {
+                Type::Const(Literal::Boolean(true)) => is_named || streams,
+                Type::Boolean => is_named && !body.typed.filled.contains(&field.wire),
+                _ => false,
+            };
+            if is_on {
+                body.wire.defaults.insert(field.wire.clone(), true.into());
+            }
+        }
     }
 
     /// An optional body that may hold nothing.
@@ -129,7 +154,13 @@ impl<'d> Builder<'_, 'd> {
                 description: declared.prose("description"),
                 filled: Vec::new(),
             },
-            wire: RequestBody { media_type: media_type.to_owned(), encoding, required, fields },
+            wire: RequestBody {
+                media_type: media_type.to_owned(),
+                encoding,
+                required,
+                fields,
+                defaults: BTreeMap::new(),
+            },
             sources: [media.node]
                 .into_iter()
                 .chain(media.schema.into_iter().flat_map(|schema| self.types.parts(schema)))
@@ -165,7 +196,13 @@ impl<'d> Builder<'_, 'd> {
         let required = parameters.iter().any(|parameter| parameter.flag("required"));
         Payload {
             typed: Body { content, required, description: None, filled: Vec::new() },
-            wire: RequestBody { media_type: media_type.to_owned(), encoding, required, fields },
+            wire: RequestBody {
+                media_type: media_type.to_owned(),
+                encoding,
+                required,
+                fields,
+                defaults: BTreeMap::new(),
+            },
             sources: Vec::new(),
         }
     }

@@ -147,6 +147,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         descriptor.sensitive = self.sensitive(found, &mut arguments);
         self.protect(found, &placed, &mut descriptor, &mut arguments, alternative.is_none());
         self.share_with_body(found, &mut arguments);
+        self.ask_for_stream(found, descriptor.stream.is_some(), &mut arguments);
         arguments.settle_names(&self.types);
 
         let inherited = |key| {
