@@ -23,6 +23,12 @@ pub struct Parameter {
     /// Reserved characters pass unencoded. In a path, the value may span several segments.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_reserved: bool,
+    /// With `allow_reserved` in a path: escapes such as `%2F` pass too, as they do elsewhere.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allow_escapes: bool,
+    /// For a value that is written as a form, the fields that depart from the defaults.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, BodyField>,
     /// The body field that repeats this argument, and is filled from it unless it has a value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub also_in_body: Option<Pointer>,
@@ -42,7 +48,7 @@ pub enum Location {
     Querystring,
 }
 
-/// OpenAPI's parameter styles, and `json` for a parameter declared with JSON `content`.
+/// OpenAPI's parameter styles, and the media types of a parameter that is declared with `content`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Style {
@@ -57,7 +63,12 @@ pub enum Style {
     /// Brackets at every depth, as `a[0][b]`.
     DeepObject,
     Cookie,
+    /// With `explode`, each item of a list is a JSON value of its own.
     Json,
+    /// A form, as one value.
+    Urlencoded,
+    /// Text of any other media type, as one value.
+    Text,
 }
 
 impl Parameter {
@@ -69,6 +80,8 @@ impl Parameter {
             style: None,
             explode: None,
             allow_reserved: false,
+            allow_escapes: false,
+            fields: BTreeMap::new(),
             also_in_body: None,
             sensitive: false,
         }
@@ -112,8 +125,8 @@ pub struct RequestBody {
 #[serde(rename_all = "lowercase")]
 pub enum BodyEncoding {
     Json,
-    /// `application/x-www-form-urlencoded`, made from a JSON object. A list of scalars repeats
-    /// its name; anything nested goes in brackets.
+    /// `application/x-www-form-urlencoded`, made from a JSON object. A list repeats its name, and
+    /// an object is JSON.
     Form,
     /// `multipart/form-data`, made from a JSON object and files.
     Multipart,
@@ -128,7 +141,12 @@ pub struct BodyField {
     pub style: Option<Style>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explode: Option<bool>,
-    /// The media type of a multipart part.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allow_reserved: bool,
+    /// Its name on the wire, if that is not its name in the schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<String>,
+    /// The media type of its value, or of a multipart part.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub media_type: Option<String>,
     /// The part is a file, or a list of files.

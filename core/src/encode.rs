@@ -2,6 +2,8 @@
 
 mod arguments;
 mod content;
+mod escape;
+mod form;
 mod multipart;
 mod path;
 mod styles;
@@ -13,7 +15,8 @@ use self::arguments::Bound;
 pub(crate) use self::arguments::located;
 use self::content::Draft;
 pub(crate) use self::content::fields;
-use self::styles::{Escape, Field};
+use self::escape::Escape;
+use self::styles::Field;
 use crate::body::Body;
 use crate::contract::{
     Idempotency, KeyPlacement, Location, Operation, Pointer, Slot, StreamFormat, Style,
@@ -187,14 +190,17 @@ fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
         let name = parameter.name.as_str();
         match parameter.location {
             Location::Header => {
-                if let Some(text) = Field::of(parameter, Escape::Nothing).joined(value)? {
+                if let Some(text) = Field::of(parameter, Escape::Header).joined(value)? {
                     check_header_count(headers.len() + 1)?;
                     headers.append(header_name(name)?, header_value(name, &text)?);
                 }
             }
             Location::Cookie => {
-                let raw = parameter.style() == Style::Cookie;
-                let escape = if raw { Escape::Nothing } else { Escape::Component };
+                let escape = match parameter.style() {
+                    Style::Cookie => Escape::Nothing,
+                    _ if parameter.allow_reserved => Escape::ReservedInCookie,
+                    _ => Escape::Component,
+                };
                 for (name, text) in Field::of(parameter, escape).pairs(value)? {
                     if name.contains([';', '=']) || text.contains(';') {
                         let name = &parameter.name;

@@ -17,4 +17,5 @@ mod overlays;
 mod requests;
 mod servers;
 mod stub;
+mod styles;
 mod support;

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use super::multipart;
-use super::styles::{self, Escape};
+use super::{form, multipart};
 use crate::body::{Body, Content};
 use crate::contract::{BodyEncoding, Operation, Pointer};
 use crate::invalid::Invalid;
@@ -62,8 +61,8 @@ impl<'a> Draft<'a> {
             (Content::Multipart { fields, files }, _) => return parts(fields, files),
             (Content::Json(fields), Some(BodyEncoding::Multipart)) => return parts(fields, &[]),
             (Content::Json(fields), Some(BodyEncoding::Form)) => {
-                let pairs = styles::form(&members(fields)?, declared, Escape::Form)?;
-                (Bytes::from(styles::query(&pairs)).into(), FORM)
+                let described = declared.map(|declared| &declared.fields);
+                (Bytes::from(form::encode(&members(fields)?, described)?).into(), FORM)
             }
             (Content::Json(bytes), Some(BodyEncoding::Raw)) => (bytes.clone().into(), JSON),
             (Content::Json(bytes), Some(BodyEncoding::Json) | None) => {

@@ -5,12 +5,13 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use super::content::{BINARY, JSON, concrete};
+use super::escape::Escape;
+use super::form::{self, Written};
 use super::header_value;
-use super::styles::{self, Escape, Field};
 use crate::body::{Body, Content};
 use crate::contract::{BodyField, RequestBody};
 use crate::invalid::Invalid;
-use crate::json::{Members, Node};
+use crate::json::Members;
 use crate::payload::{Payload, Piece};
 use crate::platform::{Entropy, SystemEntropy};
 
@@ -68,34 +69,30 @@ fn boundary(parts: &[Part], key: Option<&str>) -> Result<String, Invalid> {
     Ok(crate::hex::encode(&hash[..20]))
 }
 
-/// Without a declared style, each item of a list is a part, and an object is a JSON part.
 fn add_field(
     name: &str,
     value: &RawValue,
     declared: Option<&BodyField>,
     parts: &mut Vec<Part>,
 ) -> Result<(), Invalid> {
-    let field = Field::of_body(name, declared, value, Escape::Nothing);
+    let name = form::wire_name(name, declared);
     let text = |text: &str| Piece::Memory(Bytes::copy_from_slice(text.as_bytes()));
     let media_type = declared.and_then(|field| concrete(field.media_type.as_deref()?));
-    let styled = declared.is_some_and(|field| field.style.is_some() || field.explode.is_some());
-    let items = match field.node(value)? {
-        Node::Null => return Ok(()),
-        _ if styled => {
-            for (name, value) in field.pairs(value)? {
+    let file_name = declared.is_some_and(|field| field.file).then_some(name);
+    match form::write(name, value, declared, Escape::Nothing)? {
+        Written::Styled(pairs) => {
+            for (name, value) in pairs {
                 parts.push(Part::new(&name, None, None, text(&value))?);
             }
-            return Ok(());
         }
-        Node::List(items) if !media_type.is_some_and(|name| name.contains("json")) => items,
-        _ => vec![value],
-    };
-    let file_name = declared.is_some_and(|field| field.file).then_some(name);
-    for item in items.into_iter().filter(|item| item.get() != "null") {
-        parts.push(match styles::scalar(&field.node(item)?) {
-            Some(scalar) => Part::new(name, file_name, media_type, text(&scalar))?,
-            None => Part::new(name, file_name, media_type.or(Some(JSON)), text(item.get()))?,
-        });
+        Written::Values(values) => {
+            for value in values {
+                // An object cannot be written as XML, so its part says what it really is.
+                let declared = media_type.filter(|name| !(value.is_json && name.contains("xml")));
+                let media_type = declared.or(value.is_json.then_some(JSON));
+                parts.push(Part::new(name, file_name, media_type, text(&value.text))?);
+            }
+        }
     }
     Ok(())
 }
@@ -113,10 +110,11 @@ fn file_part(
             return Err(Invalid(format!("the part `{name}` is itself multipart; give a file")));
         }
     };
+    let wire_name = form::wire_name(name, declared);
     let declared = declared.and_then(|field| concrete(field.media_type.as_deref()?));
     let media_type = file.media_type.as_deref().or(declared).unwrap_or(fallback);
     let file_name = file.file_name.as_deref().unwrap_or(name);
-    Part::new(name, Some(file_name), Some(media_type), content).map(Some)
+    Part::new(wire_name, Some(file_name), Some(media_type), content).map(Some)
 }
 
 impl Part {

@@ -1,7 +1,11 @@
 //! Fills a path template and writes the query string.
 
+use percent_encoding::percent_decode_str;
+
 use super::arguments::{Bound, missing};
-use super::styles::{self, Escape, Field};
+use super::escape::Escape;
+use super::form;
+use super::styles::{self, Field};
 use crate::contract::{Location, Operation, Style};
 use crate::invalid::Invalid;
 use crate::json::Node;
@@ -25,9 +29,8 @@ pub(super) fn target(operation: &Operation, bound: &[Bound]) -> Result<String, I
             Location::Query => add(&styles::query(&field.pairs(value)?)),
             Location::Querystring => add(&match (field.style, field.node(value)?) {
                 (Style::Json, _) => Escape::Component.apply(value.get()),
-                (_, Node::Object(members)) => {
-                    styles::query(&styles::form(&members, None, Escape::Component)?)
-                }
+                (Style::Text, Node::Text(text)) => Escape::Component.apply(&text),
+                (_, Node::Object(members)) => form::encode(&members, Some(&parameter.fields))?,
                 (_, Node::Text(written)) => written.into_owned(),
                 _ => return Err(field.refuse("must be an object, or a query string as text")),
             }),
@@ -65,11 +68,20 @@ fn expand(
 
 /// An empty or dot segment would address another resource, such as the whole collection.
 fn segments(Bound { parameter, value }: &Bound, in_query: bool) -> Result<String, Invalid> {
-    let spans = parameter.allow_reserved && !in_query;
-    let field =
-        Field::of(parameter, if spans { Escape::ReservedInPath } else { Escape::Component });
+    let escape = match (parameter.allow_reserved && !in_query, parameter.allow_escapes) {
+        (true, true) => Escape::ReservedInPath,
+        (true, false) => Escape::Segments,
+        (false, _) => Escape::Component,
+    };
+    let field = Field::of(parameter, escape);
     let text = field.joined(value)?.unwrap_or_default();
-    if text.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+    // Many servers decode a path before they resolve it.
+    let decoded = match escape {
+        Escape::ReservedInPath => percent_decode_str(&text).decode_utf8_lossy(),
+        _ => text.as_str().into(),
+    };
+    let is_dots = |segment| matches!(segment, "." | "..");
+    if text.split('/').any(str::is_empty) || decoded.split(['/', '\\']).any(is_dots) {
         return Err(field.refuse("is a path segment, so it cannot be empty, `.` or `..`"));
     }
     Ok(text)

@@ -4,68 +4,20 @@
 //! indexed brackets, that is what Stripe's libraries send.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::value::RawValue;
 
-use crate::contract::{BodyField, Parameter, RequestBody, Style};
+use super::escape::Escape;
+use super::form;
+use crate::contract::{BodyField, Parameter, Style};
 use crate::invalid::Invalid;
-use crate::json::{Members, Node};
-use crate::uri::COMPONENT;
+use crate::json::Node;
 
 const MAX_DEPTH: usize = 32;
 
-const RESERVED: &AsciiSet = &COMPONENT
-    .remove(b'!')
-    .remove(b'$')
-    .remove(b'\'')
-    .remove(b'(')
-    .remove(b')')
-    .remove(b'*')
-    .remove(b',')
-    .remove(b'/')
-    .remove(b':')
-    .remove(b';')
-    .remove(b'=')
-    .remove(b'@');
-const RESERVED_IN_PATH: &AsciiSet = &RESERVED.remove(b'&').remove(b'+');
-const RESERVED_IN_QUERY: &AsciiSet = &RESERVED.remove(b'?');
-
 /// Escaped names and values.
 pub(super) type Pairs = Vec<(String, String)>;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Escape {
-    Nothing,
-    Component,
-    /// A space is `+`.
-    Form,
-    /// Reserved characters pass, except those that would end the path.
-    ReservedInPath,
-    /// Reserved characters pass, except those that would end the value or change it.
-    ReservedInQuery,
-}
-
-impl Escape {
-    pub fn apply(self, text: &str) -> String {
-        let encode = |set| utf8_percent_encode(text, set).collect::<String>();
-        match self {
-            Self::Nothing => text.to_owned(),
-            Self::Component => encode(COMPONENT),
-            Self::Form => encode(COMPONENT).replace("%20", "+"),
-            Self::ReservedInPath => encode(RESERVED_IN_PATH),
-            Self::ReservedInQuery => encode(RESERVED_IN_QUERY),
-        }
-    }
-
-    fn name(self, name: &str) -> String {
-        match self {
-            Self::Nothing => name.to_owned(),
-            Self::Form => self.apply(name).replace("%5B", "[").replace("%5D", "]"),
-            _ => Self::Component.apply(name),
-        }
-    }
-}
 
 /// How one named value is written.
 pub(super) struct Field<'a> {
@@ -73,6 +25,8 @@ pub(super) struct Field<'a> {
     pub style: Style,
     explode: bool,
     escape: Escape,
+    /// For a value that is itself a form.
+    fields: Option<&'a BTreeMap<String, BodyField>>,
 }
 
 /// A value with at most one level, escaped.
@@ -89,26 +43,12 @@ impl<'a> Field<'a> {
             style: parameter.style(),
             explode: parameter.explode(),
             escape,
+            fields: Some(&parameter.fields),
         }
     }
 
-    /// Unless a style is declared, an object goes in brackets, so that it keeps its name.
-    pub fn of_body(
-        name: &'a str,
-        declared: Option<&BodyField>,
-        value: &RawValue,
-        escape: Escape,
-    ) -> Self {
-        let (style, explode) = declared.map_or((None, None), |field| (field.style, field.explode));
-        let media_type = declared.and_then(|field| field.media_type.as_deref());
-        let style = style.unwrap_or(match value.get().as_bytes() {
-            [b'{' | b'[', ..] if media_type.is_some_and(|name| name.contains("json")) => {
-                Style::Json
-            }
-            [b'{', ..] if explode != Some(false) => Style::DeepObject,
-            _ => Style::Form,
-        });
-        Self { name, style, explode: explode.unwrap_or(style.explodes()), escape }
+    pub fn new(name: &'a str, style: Style, explode: Option<bool>, escape: Escape) -> Self {
+        Self { name, style, explode: explode.unwrap_or(style.explodes()), escape, fields: None }
     }
 
     /// The value as one text, for a path or a header. `None` for an empty collection.
@@ -144,7 +84,19 @@ impl<'a> Field<'a> {
             return Ok(self.flat_pairs(flat));
         }
         let mut pairs = Vec::new();
-        self.brackets(self.name, value, 0, &mut pairs)?;
+        match self.node(value)? {
+            // Each member keeps its own name, whatever the others hold.
+            Node::Object(members) if self.explode && self.style != Style::DeepObject => {
+                for (name, member) in &members {
+                    let style =
+                        if member.get().starts_with('{') { Style::DeepObject } else { self.style };
+                    pairs.append(
+                        &mut Field::new(name, style, Some(true), self.escape).pairs(member)?,
+                    );
+                }
+            }
+            _ => self.brackets(self.name, value, 0, &mut pairs)?,
+        }
         Ok(pairs)
     }
 
@@ -175,12 +127,15 @@ impl<'a> Field<'a> {
     /// `None` if the value has more than one level.
     fn flat(&self, value: &RawValue) -> Result<Option<Flat>, Invalid> {
         if self.style == Style::Json {
-            return Ok(Some(Flat::One(self.escape.apply(value.get()))));
+            return Ok(Some(Flat::One(self.escape.json(value.get()))));
         }
         let present = |value: &RawValue| value.get() != "null";
         let text = |value| Ok(scalar(&self.node(value)?).map(|text| self.escape.apply(&text)));
         Ok(match self.node(value)? {
             Node::Null => Some(Flat::List(Vec::new())),
+            Node::Object(members) if self.style == Style::Urlencoded => {
+                Some(Flat::One(self.escape.apply(&form::encode(&members, self.fields)?)))
+            }
             Node::List(items) => {
                 let items = items.into_iter().filter(|item| present(item)).map(text);
                 items.collect::<Result<Option<_>, Invalid>>()?.map(Flat::List)
@@ -237,7 +192,7 @@ impl<'a> Field<'a> {
             Style::TabDelimited => ("\t", "%09"),
             _ => (",", ","),
         };
-        if self.escape == Escape::Nothing { plain } else { escaped }
+        if self.escape.is_verbatim() { plain } else { escaped }
     }
 }
 
@@ -249,19 +204,6 @@ impl Flat {
             Self::Object(pairs) => pairs.into_iter().flat_map(<[String; 2]>::from).collect(),
         }
     }
-}
-
-pub(super) fn form(
-    members: &Members,
-    body: Option<&RequestBody>,
-    escape: Escape,
-) -> Result<Pairs, Invalid> {
-    let mut pairs = Vec::new();
-    for (name, value) in members.iter().filter(|member| member.1.get() != "null") {
-        let declared = body.and_then(|body| body.fields.get(name.as_ref()));
-        pairs.append(&mut Field::of_body(name, declared, value, escape).pairs(value)?);
-    }
-    Ok(pairs)
 }
 
 pub(super) fn query(pairs: &Pairs) -> String {

@@ -81,6 +81,10 @@ fn a_path_parameter_cannot_address_another_resource() {
     let target = one("/{c}?v=1", spanning.clone(), json!("a/b:c?%2e")).unwrap().target;
     assert_eq!(target, "/a/b:c%3F%252e?v=1");
     assert!(one("/{c}", spanning, json!("a/../b")).is_err());
+    let escaped = json!({ "in": "path", "allow_reserved": true, "allow_escapes": true });
+    for value in ["%2e%2E", "a%2F..%2Fb", "a%5C.."] {
+        assert!(one("/{c}", escaped.clone(), json!(value)).is_err(), "{value}");
+    }
 }
 
 #[test]
@@ -140,9 +144,10 @@ fn a_form_is_what_stripe_sends() {
 fn a_body_that_cannot_be_encoded_is_refused() {
     assert!(refusal(form(json!({}), "[1]")).contains("JSON object"));
     assert!(refusal(form(json!({}), "{")).contains("not JSON"));
-    assert!(refusal(form(json!({}), r#"{"m":{"a][b":1}}"#)).contains("bracket"));
+    let brackets = || json!({ "m": { "style": "deepObject" } });
+    assert!(refusal(form(brackets(), r#"{"m":{"a][b":1}}"#)).contains("bracket"));
     let deep = format!(r#"{{"m":{}1{}}}"#, "[".repeat(5000), "]".repeat(5000));
-    assert!(refusal(form(json!({}), deep.leak())).contains("levels"));
+    assert!(refusal(form(brackets(), deep.leak())).contains("levels"));
 }
 
 #[test]
@@ -196,7 +201,8 @@ proptest! {
         prop_assert_eq!(segments, ["v1", &value]);
 
         let query = received(one("/", json!({ "in": "query", "allow_reserved": reserved }), json!(value)).unwrap());
-        prop_assert_eq!(&query.query_pairs().collect::<Vec<_>>(), &expected);
+        let meant = if reserved { percent_decode_str(&value).decode_utf8_lossy() } else { value.as_str().into() };
+        prop_assert_eq!(query.query_pairs().collect::<Vec<_>>(), [("c".into(), meant)]);
 
         let body = form(json!({}), json!({ "c": value }).to_string().leak()).unwrap();
         prop_assert_eq!(&url::form_urlencoded::parse(text(&body).as_bytes()).collect::<Vec<_>>(), &expected);

@@ -115,6 +115,15 @@ impl<'d> Arguments<'d> {
 }
 
 impl<'d> Builder<'_, 'd> {
+    /// Whether no value of the type is a list or an object.
+    pub(super) fn is_scalar(&self, ty: &Type) -> bool {
+        match (ty.non_null(), self.types.shape(ty)) {
+            (Type::Json | Type::List(_) | Type::Map(_), _) | (_, Some(Shape::Struct(_))) => false,
+            (_, Some(Shape::Union(union))) => union.variants.iter().all(|v| self.is_scalar(&v.ty)),
+            _ => true,
+        }
+    }
+
     pub(super) fn scalar_kind(&self, ty: &Type) -> Option<JsonKind> {
         match (ty.non_null(), self.types.shape(ty)) {
             (Type::String(_), _) => Some(JsonKind::String),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use surefoot_contract::{BodyEncoding, BodyField, Location, RequestBody};
+use surefoot_contract::{BodyEncoding, BodyField, Location, RequestBody, Style};
 
 use super::arguments::{Arguments, Payload};
 use super::content::{Format, Media, format_of};
@@ -12,6 +12,7 @@ use crate::model::{Body, BodyContent, Extra, Literal, Type};
 use crate::names::Placed;
 use crate::names::words::among;
 use crate::schema::{Hint, holds_files};
+use crate::settings::{self, EncodingSettings};
 
 impl<'d> Builder<'_, 'd> {
     /// The body of the main method and then, if files can go only in another, that one.
@@ -208,26 +209,64 @@ impl<'d> Builder<'_, 'd> {
     }
 
     /// How the fields of a form are sent, where that departs from the defaults.
-    fn body_fields(
+    pub(super) fn body_fields(
         &self,
         content: &BodyContent,
-        encodings: Vec<(&str, &Node)>,
+        encodings: Vec<(&str, &'d Node)>,
     ) -> BTreeMap<String, BodyField> {
-        let mut fields: BTreeMap<_, BodyField> = BTreeMap::new();
-        for (name, node) in encodings {
-            let (style, explode) = self.style(node, Location::Query);
-            // A list or a wildcard says what is accepted, not what a part is.
-            let media_type = node.prose("contentType").filter(|name| !name.contains([',', '*']));
-            let explode =
-                explode.filter(|explode| style.is_none_or(|style| style.explodes() != *explode));
-            fields.insert(name.to_owned(), BodyField { style, explode, media_type, file: false });
-        }
-        if let BodyContent::Multipart(ty) = content {
-            for (field, _) in self.types.fields(ty).filter(|(field, _)| holds_files(&field.ty)) {
-                fields.entry(field.wire.clone()).or_default().file = true;
+        let mut fields: BTreeMap<_, _> = encodings
+            .into_iter()
+            .map(|(name, node)| (name.to_owned(), self.encoding(node)))
+            .collect();
+        let declared = content.ty().map(|ty| self.fields(ty)).unwrap_or_default();
+        let uses_brackets = fields.values().any(|field| field.style == Some(Style::DeepObject));
+        for (field, _) in declared {
+            let sent = fields.entry(field.wire.clone()).or_default();
+            match content {
+                BodyContent::Multipart(_) => sent.file |= holds_files(&field.ty),
+                // The runtime puts a field with no entry in brackets too. This entry changes nothing else.
+                _ if uses_brackets && *sent == BodyField::default() && self.may_nest(&field.ty) => {
+                    sent.media_type = Some("text/plain".to_owned());
+                }
+                _ => {}
             }
         }
         fields.retain(|_, field| *field != BodyField::default());
         fields
+    }
+
+    /// Whether a value may be an object, or a list of more than scalars.
+    fn may_nest(&self, ty: &Type) -> bool {
+        match ty.non_null() {
+            Type::List(item) => !self.is_scalar(item),
+            other => !self.is_scalar(other),
+        }
+    }
+
+    /// Reads an Encoding Object, or a Swagger form's parameter.
+    fn encoding(&self, node: &'d Node) -> BodyField {
+        let (style, explode) = self.style(node, Location::Query);
+        // A list or a wildcard says what is accepted, not what a part is.
+        let media_type = node.prose("contentType").filter(|name| !name.contains([',', '*']));
+        let is_json = media_type.as_ref().is_some_and(|name| format_of(name) == Format::Json);
+        // Only from 3.2 does the media type clearly apply to each item of a list.
+        let version = self.document.root.text("openapi").unwrap_or("3.0");
+        let by_item = !version.starts_with("3.0") && !version.starts_with("3.1");
+        let (style, explode) = match style {
+            None if explode.is_some() || node.has("allowReserved") => (Some(Style::Form), explode),
+            None if is_json && by_item => (Some(Style::Json), Some(true)),
+            _ => (style, explode),
+        };
+        let sent_as = (!self.document.is_swagger())
+            .then(|| settings::read::<EncodingSettings>(self.document, node).sent_as);
+        BodyField {
+            style,
+            explode: explode
+                .filter(|explode| style.is_none_or(|style| style.explodes() != *explode)),
+            allow_reserved: node.flag("allowReserved"),
+            sent_as: sent_as.flatten(),
+            media_type,
+            file: false,
+        }
     }
 }

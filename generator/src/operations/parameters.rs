@@ -10,7 +10,7 @@ use super::content::{Format, format_of};
 use super::{Builder, Found};
 use crate::api;
 use crate::document::{Node, Target};
-use crate::model::{Name, Parameter, Type};
+use crate::model::{BodyContent, Name, Parameter, Type};
 use crate::names::words::among;
 use crate::names::{Placed, identifier};
 use crate::schema::Hint;
@@ -32,8 +32,8 @@ const ENVELOPE_SENT: [EnvelopeField; 10] = {
     ]
 };
 
-/// The standard's word, Azure's and GitHub's.
-const KEEP_SLASHES: [&str; 3] = ["allowReserved", "x-ms-skip-url-encoding", "x-multi-segment"];
+/// The standard's word and Azure's. GitHub's `x-multi-segment` keeps only the slashes.
+const KEEP_ESCAPES: [&str; 2] = ["allowReserved", "x-ms-skip-url-encoding"];
 
 /// A path as the runtime reads it, and its variables, each with whether it may span segments.
 struct Template {
@@ -173,6 +173,8 @@ impl<'d> Builder<'_, 'd> {
         );
 
         let media = node.entries("content").next();
+        let media = media
+            .map(|(name, media)| (name, self.document.follow(media).map_or(media, |end| end.node)));
         // In Swagger 2.0 a parameter is its own schema.
         let schema = media
             .map_or(node, |(_, media)| media)
@@ -192,14 +194,27 @@ impl<'d> Builder<'_, 'd> {
         wire.required |= node.flag("required");
         // A pattern such as `^projects/[^/]+$` is for a name of several segments.
         let has_segments = |part: &&Node| part.text("pattern").is_some_and(|p| p.contains("/[^/]"));
-        wire.allow_reserved = KEEP_SLASHES.iter().any(|key| node.flag(key))
+        let keeps_escapes = KEEP_ESCAPES.iter().any(|key| node.flag(key));
+        wire.allow_reserved = keeps_escapes
+            || node.flag("x-multi-segment")
             || (location == Location::Path && parts.iter().any(has_segments));
-        if media.is_some_and(|(name, _)| format_of(name) == Format::Json) {
-            wire.style = Some(Style::Json);
-        } else {
-            let (style, explode) = self.style(node, location);
-            wire.style = style.filter(|style| *style != wire.style());
-            wire.explode = explode.filter(|explode| *explode != wire.explode());
+        wire.allow_escapes = location == Location::Path && keeps_escapes;
+        match media.map(|(name, media)| (name, format_of(name), media)) {
+            Some((_, Format::Json, _)) => wire.style = Some(Style::Json),
+            Some((_, Format::Form, media)) => {
+                wire.style = (location != Location::Querystring).then_some(Style::Urlencoded);
+                let encodings = media.entries("encoding").collect();
+                wire.fields = self.body_fields(&BodyContent::Value(ty.clone()), encodings);
+            }
+            // Plain text is how a document says that the caller writes the query string.
+            Some((name, ..)) if location == Location::Querystring => {
+                wire.style = (!name.starts_with("text/plain")).then_some(Style::Text);
+            }
+            _ => {
+                let (style, explode) = self.style(node, location);
+                wire.style = style.filter(|style| *style != wire.style());
+                wire.explode = explode.filter(|explode| *explode != wire.explode());
+            }
         }
         let typed = Parameter {
             name: own_name,

@@ -147,6 +147,14 @@ pub(crate) struct ParameterSettings {
     pub also_in_body: Option<bool>,
 }
 
+/// `x-surefoot` on an Encoding Object.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EncodingSettings {
+    /// The name under which the field is sent, such as `image[]`.
+    pub sent_as: Option<String>,
+}
+
 impl RootSettings {
     pub fn contract(&self) -> Contract {
         Contract {
@@ -173,6 +181,7 @@ pub fn extension_schema() -> String {
         Operation(Box<OperationSettings>),
         Schema(SchemaSettings),
         Parameter(ParameterSettings),
+        Encoding(EncodingSettings),
     }
     // Sorted, so that the text does not depend on which features `serde_json` was built with.
     let mut schema = schemars::schema_for!(Extension).to_value();

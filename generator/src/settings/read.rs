@@ -48,7 +48,7 @@ pub(crate) fn read<'d, T: DeserializeOwned + Default>(
 /// Reports `x-surefoot` where it would have no effect.
 pub(crate) fn refuse(document: &Document<'_>, owner: &Node) {
     if let Some(node) = owner.get(KEY) {
-        let remedy = "move it to the root, an operation, a parameter or a schema";
+        let remedy = "move it to the root, an operation, a parameter, an encoding or a schema";
         document.report.error(node, format!("`{KEY}` has no meaning here"), remedy);
     }
 }
