@@ -4,6 +4,7 @@ mod arguments;
 mod content;
 mod escape;
 mod form;
+mod media_type;
 mod multipart;
 mod path;
 mod styles;

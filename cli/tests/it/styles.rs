@@ -297,3 +297,26 @@ paths:
     stub.call(r#"send --body '{"a":{"n":1},"b":{},"c":[1],"undeclared":{"n":2}}'"#).exits(0);
     assert_eq!(stub.seen()[0].body, b"a[n]=1&b=%7B%7D&c=%5B1%5D&undeclared[n]=2");
 }
+
+#[test]
+fn a_file_has_the_media_type_that_is_declared_or_else_that_of_its_name() {
+    let stub = stub();
+    let file = json!({ "type": "string", "format": "binary" });
+    let schema =
+        json!({ "properties": { "image": { "type": "array", "items": file }, "mask": file } });
+    let encoding = json!({
+        "image": { "contentType": "image/*", "x-surefoot": { "sent_as": "image[]" } },
+        "mask": { "contentType": "image/gif" },
+    });
+    let content = json!({ "multipart/form-data": { "schema": schema, "encoding": encoding } });
+    ["a.png", "b.JPG", "c.unheard-of"].into_iter().for_each(|name| stub.folder.write(name, "x"));
+    let files = "--file image=a.png --file image=b.JPG --file image=c.unheard-of --file mask=a.png";
+    let seen = send(&stub, "/at", json!({ "requestBody": { "content": content } }), files);
+    let expected = [
+        "image[]=x (image/png)",
+        "image[]=x (image/jpeg)",
+        "image[]=x (application/octet-stream)",
+        "mask=x (image/gif)",
+    ];
+    assert_eq!(parts(str::from_utf8(&seen.body).unwrap()), expected);
+}

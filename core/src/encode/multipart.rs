@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::content::{BINARY, JSON, concrete};
 use super::escape::Escape;
 use super::form::{self, Written};
-use super::header_value;
+use super::{header_value, media_type};
 use crate::body::{Body, Content};
 use crate::contract::{BodyField, RequestBody};
 use crate::invalid::Invalid;
@@ -105,7 +105,10 @@ fn file_part(
     let (content, fallback) = match &file.content {
         Content::Empty => return Ok(None),
         Content::Json(bytes) => (Piece::Memory(bytes.clone()), JSON),
-        Content::Raw(piece) => (piece.clone(), BINARY),
+        Content::Raw(piece) => (
+            piece.clone(),
+            file.file_name.as_deref().and_then(media_type::of_file).unwrap_or(BINARY),
+        ),
         Content::Multipart { .. } => {
             return Err(Invalid(format!("the part `{name}` is itself multipart; give a file")));
         }

@@ -181,7 +181,7 @@ fn multipart_bytes_follow_from_the_key() {
     let boundary = first.headers[CONTENT_TYPE].to_str().unwrap().split_once('=').unwrap().1;
     let expected = "--B\nD\"t\"\n\nx\n--B\nD\"t\"\n\n2\n\
         --B\nD\"o\"\nContent-Type: application/json\n\n{\"n\":1.0}\n\
-        --B\nD\"f\"; filename=\"a%22%0D%0A.png\"\nContent-Type: application/octet-stream\n\nPNG\n--B--\n";
+        --B\nD\"f\"; filename=\"a%22%0D%0A.png\"\nContent-Type: image/png\n\nPNG\n--B--\n";
     let expected =
         expected.replace('\n', "\r\n").replace("D\"", "Content-Disposition: form-data; name=\"");
     assert_eq!(text(&first).replace(boundary, "B"), expected);
