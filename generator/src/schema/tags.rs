@@ -48,6 +48,10 @@ impl<'d> Types<'d> {
                     .unwrap_or_default();
             }
         }
+        // Of variants that fit a value without a tag equally well, the first is taken.
+        if let Some(at) = self.default_variant(evidence) {
+            variants[..=at].rotate_right(1);
+        }
         self.name_variants(&mut variants);
         self.drafts[id.0].definition.shape = Shape::Union(Union { discriminator, variants });
     }
@@ -79,6 +83,7 @@ impl<'d> Types<'d> {
             variants.iter().map(|variant| self.values(&variant.ty, property)).collect();
         let mut users: HashMap<&[Literal], usize> = HashMap::new();
         allowed.iter().for_each(|values| *users.entry(values).or_default() += 1);
+        let default = self.default_variant(evidence).map(|at| variants[at].ty.clone());
         for ((variant, schemas), own) in variants.iter_mut().zip(&evidence.schemas).zip(&allowed) {
             let Some(object) = self.as_struct(&variant.ty) else { continue };
             let field = object.field(property).map(|field| field.ty.non_null());
@@ -117,11 +122,26 @@ impl<'d> Types<'d> {
                 }
             });
             let is_base = schemas.iter().any(|schema| self.subtypes.contains_key(&schema.id()));
-            if variant.tags.is_empty() && !is_base {
+            if variant.tags.is_empty() && !is_base && default.as_ref() != Some(&variant.ty) {
                 variant.tags.extend(name.filter(|name| own.is_empty() || own.contains(name)));
             }
         }
         variants.iter().any(|variant| !variant.tags.is_empty())
+    }
+
+    /// The variant that `defaultMapping` names. Having no tag, it takes any that is not known.
+    fn default_variant(&self, evidence: &Evidence<'d>) -> Option<usize> {
+        let default = self.mapped(evidence.discriminators.first()?.get("defaultMapping")?)?;
+        evidence.schemas.iter().position(|all| all.iter().any(|schema| schema.id() == default))
+    }
+
+    /// The schema that a mapping gives by its name or by a reference.
+    fn mapped(&self, written: &'d Node) -> Option<NodeId> {
+        let components = self.document.member(self.document.root, "components");
+        let section = components.and_then(|all| self.document.member(all, "schemas"));
+        let by_name = section.zip(written.as_text()).and_then(|(section, name)| section.get(name));
+        let schema = by_name.or_else(|| Some(self.document.resolve(written)?.node))?;
+        Some(self.document.follow(schema).map_or(schema, |target| target.node).id())
     }
 
     fn mapping(&self, property: &str, evidence: &Evidence<'d>) -> HashMap<NodeId, Vec<&'d str>> {
@@ -131,19 +151,8 @@ impl<'d> Types<'d> {
             .iter()
             .filter(|node| node.text("propertyName") == Some(property));
         for (tag, written) in same.flat_map(|node| node.entries("mapping")) {
-            let section = self
-                .document
-                .member(self.document.root, "components")
-                .and_then(|all| self.document.member(all, "schemas"));
-            let by_name =
-                section.zip(written.as_text()).and_then(|(section, name)| section.get(name));
-            let Some(schema) = by_name.or_else(|| Some(self.document.resolve(written)?.node))
-            else {
-                continue;
-            };
-            let tags = mapped
-                .entry(self.document.follow(schema).map_or(schema, |target| target.node).id())
-                .or_default();
+            let Some(schema) = self.mapped(written) else { continue };
+            let tags = mapped.entry(schema).or_default();
             if !tags.contains(&tag) {
                 tags.push(tag);
             }

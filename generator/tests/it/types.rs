@@ -187,3 +187,18 @@ fn a_variant_may_state_its_own_tag() {
     let union = definition(&model, "Pet");
     assert!(union.contains("(Cat)#Pets.Feline"), "{union}");
 }
+
+#[test]
+fn the_default_of_a_discriminator_takes_the_values_that_no_other_variant_does() {
+    let model = model(
+        "components:
+  schemas:
+    Pet:
+      oneOf: [{ $ref: '#/components/schemas/Cat' }, { $ref: '#/components/schemas/Other' }]
+      discriminator: { propertyName: kind, defaultMapping: Other }
+    Cat: { properties: { kind: { type: string } } }
+    Other: { properties: { kind: { type: string }, name: { type: string } } }",
+    );
+    assert_eq!(definition(&model, "Pet"), "by kind, other(Other), cat(Cat)#Cat");
+    assert_eq!(definition(&model, "Other"), "kind?: string, name?: string");
+}
