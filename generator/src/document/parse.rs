@@ -1,4 +1,6 @@
-//! Reads YAML, and so JSON, into nodes.
+//! Reads YAML and JSON into nodes.
+
+mod json;
 
 use std::collections::HashMap;
 
@@ -62,7 +64,13 @@ struct Builder {
     root: Option<Node>,
 }
 
+/// Nearly all JSON is YAML, whose parser gives the better errors. But YAML limits the length of a
+/// key, and forbids some characters that JSON allows.
 pub(super) fn parse(text: &str, file: u32) -> Result<Node, Fault> {
+    yaml(text, file).or_else(|fault| json::parse(text, file).unwrap_or(Err(fault)))
+}
+
+fn yaml(text: &str, file: u32) -> Result<Node, Fault> {
     let at = |marker: &Marker| Mark {
         file,
         line: marker.line() as u32,
@@ -72,8 +80,7 @@ pub(super) fn parse(text: &str, file: u32) -> Result<Node, Fault> {
         flow_nesting_limit: MAX_DEPTH,
         block_nesting_limit: MAX_DEPTH,
     };
-    let budget = CopyBudget::for_input(text.len());
-    let mut builder = Builder { open: Vec::new(), anchors: HashMap::new(), budget, root: None };
+    let mut builder = Builder::new(text);
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event.map_err(|error| syntax(&error, at(error.marker()), text))?;
         builder.take(event, at(&span.start))?;
@@ -121,6 +128,11 @@ fn slip(line: &str) -> Option<&'static str> {
 }
 
 impl Builder {
+    fn new(text: &str) -> Self {
+        let budget = CopyBudget::for_input(text.len());
+        Self { open: Vec::new(), anchors: HashMap::new(), budget, root: None }
+    }
+
     fn take(&mut self, event: Event<'_>, mark: Mark) -> Result<(), Fault> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -139,14 +151,7 @@ impl Builder {
             Event::MappingStart { anchor_id, .. } => {
                 self.begin(Value::Map(Box::default()), anchor_id, mark)
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { mut node, anchor, .. }) = self.open.pop() else { return Ok(()) };
-                if let Value::Map(members) = &mut node.value {
-                    merge_keys(members);
-                    members.shrink_to_fit();
-                }
-                self.add(node, anchor)
-            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(),
             Event::Alias { anchor_id, .. } => {
                 let node = self.anchors.get(&anchor_id).ok_or_else(|| {
                     let message = "this alias stands inside the value that it names";
@@ -165,6 +170,15 @@ impl Builder {
         }
         self.open.push(Open { node: Node { value, mark }, anchor, key: None });
         Ok(())
+    }
+
+    fn end(&mut self) -> Result<(), Fault> {
+        let Some(Open { mut node, anchor, .. }) = self.open.pop() else { return Ok(()) };
+        if let Value::Map(members) = &mut node.value {
+            merge_keys(members);
+            members.shrink_to_fit();
+        }
+        self.add(node, anchor)
     }
 
     fn add(&mut self, mut node: Node, anchor: usize) -> Result<(), Fault> {

@@ -193,7 +193,24 @@ impl Types<'_> {
             draft.definition.name =
                 if scope.try_claim(&qualified) { qualified } else { scope.claim(&otherwise()) };
         }
+        for &at in kept {
+            let name = &mut self.drafts[at].definition.name;
+            if name.snake().len() > LONGEST_NAME {
+                *name = scope.claim(&shortened(name));
+            }
+        }
     }
+}
+
+/// A type may have a file of its own, whose name must fit in 255 bytes with what tools add to it.
+const LONGEST_NAME: usize = 200;
+
+/// The start of a name, which says where the type belongs, and its end, which says what it is.
+fn shortened(name: &Name) -> Name {
+    let snake = name.snake();
+    let (start, end) = (&snake[..60], &snake[snake.len() - 60..]);
+    let start = start.rsplit_once('_').map_or(start, |(whole, _)| whole);
+    Name::new(start).with(end.split_once('_').map_or(end, |(_, whole)| whole))
 }
 
 /// Marks each field and variant by which a type contains itself with no list or map between.

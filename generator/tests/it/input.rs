@@ -1,8 +1,10 @@
 //! Files as people save them, references between them, overlays and limits.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::fs;
 
+use surefoot_generator::model::{Literal, Type};
 use surefoot_generator::{Inspection, Options, load};
 
 use crate::support::{
@@ -262,4 +264,38 @@ fn a_slip_that_is_hard_to_see_is_named() {
         let found = refused(load_files(text, &[]));
         assert!(found.remedy.contains(cause), "{found}");
     }
+}
+
+#[test]
+fn json_that_is_not_also_yaml_is_read_with_its_places() {
+    let long = "k".repeat(1100);
+    for (description, key, read) in
+        [("a\u{7f}b", "k", "a\u{7f}b"), ("a", &long, "a"), ("\u{9f}\\ud800", "k", "\u{9f}\u{fffd}")]
+    {
+        let document = format!(
+            r#"{{"openapi": "3.1.0", "info": {{"title": "Test", "version": 1.10}},
+"components": {{"schemas": {{"A": {{"example": {{"{key}": [null, true]}}, "properties": {{
+  "é": {{"const": "{description}"}}, "b": {{"$ref": "nowhere.json"}}}}}}}}}}}}"#
+        );
+        let loaded = accepted(load_files(&document, &[]));
+        let fields = &loaded.model.types[0].shape.as_struct().unwrap().fields;
+        let Type::Const(Literal::String(found)) = &fields[0].ty else { panic!("{fields:?}") };
+        assert!(found.starts_with(read) && loaded.model.info.version == "1.10", "{found:?}");
+        let (place, line) = (&loaded.warnings[0].place, document.lines().nth(2).unwrap());
+        let column = line.split(r#""$ref""#).next().unwrap().chars().count() as u32 + 1;
+        assert_eq!((place.line, place.column), (3, column));
+    }
+}
+
+#[test]
+fn a_name_made_of_many_levels_still_fits_a_file_name() {
+    let field = |level: u8| format!("a_long_name_for_a_level_{}", char::from(b'a' + level));
+    let nested = (0..14).rev().fold("{ type: string }".to_owned(), |inner, level| {
+        format!("{{ properties: {{ {}: {inner} }} }}", field(level))
+    });
+    let model = model(&format!("components: {{ schemas: {{ Root: {nested} }} }}"));
+    let names: HashSet<_> = model.types.iter().map(|definition| definition.name.snake()).collect();
+    assert_eq!(names.len(), 14);
+    assert!(names.iter().all(|name| name.len() <= 200 && name.starts_with("root")), "{names:#?}");
+    assert!(names.iter().any(|name| name.ends_with(&field(12))), "{names:#?}");
 }
