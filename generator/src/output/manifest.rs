@@ -9,6 +9,9 @@ use sha2::{Digest, Sha256};
 use super::GenerateError;
 
 pub(super) const NAME: &str = ".surefoot.json";
+/// It exists while a run is changing the folder. Each line is a manifest that the folder's files
+/// may match, from that run or from earlier ones that were interrupted.
+pub(super) const UNFINISHED: &str = ".surefoot.unfinished";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +55,11 @@ impl Manifest {
             return Err(GenerateError::OtherLanguage { folder, found, wanted: language });
         }
         Ok(manifest)
+    }
+
+    /// It begins with a line break, in case the line before was cut.
+    pub fn to_line(&self) -> String {
+        format!("\n{}", serde_json::to_string(self).expect("a manifest is strings and a number"))
     }
 
     pub fn to_json(&self) -> String {

@@ -9,6 +9,7 @@ mod manifest;
 mod tests;
 mod transaction;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
@@ -88,6 +89,8 @@ pub enum GenerateError {
 pub struct Plan {
     /// Each with the file's new content.
     changes: Vec<(Change, Vec<u8>)>,
+    /// For each folder that changes, its record of unfinished runs and the lines to add to it.
+    records: Vec<(PathBuf, String)>,
     folders: Vec<PathBuf>,
     warnings: Vec<String>,
     file_count: usize,
@@ -105,6 +108,8 @@ pub enum Action {
     Create,
     Update,
     Remove,
+    /// Remove what an interrupted run left behind.
+    Discard,
 }
 
 impl Plan {
@@ -133,7 +138,7 @@ impl Plan {
 
     /// Makes every change, or none.
     pub fn apply(&self) -> Result<(), GenerateError> {
-        transaction::run(&self.changes, &self.folders)
+        transaction::run(self)
     }
 
     /// Compares an SDK with what its folder holds.
@@ -145,14 +150,30 @@ impl Plan {
         binaries: Vec<Binary>,
     ) -> Result<(), GenerateError> {
         let recorded = read(folder, manifest::NAME)?;
-        let mut earlier = Manifest::open(folder, language, recorded.as_deref())?;
+        let finished = Manifest::open(folder, language, recorded.as_deref())?;
+        let unfinished = read(folder, manifest::UNFINISHED)?;
+        // A line that was cut short is from a run that had not yet changed anything.
+        let lines = unfinished.iter().flat_map(|text| text.lines());
+        let begun = lines.filter_map(|line| Manifest::open(folder, language, Some(line)).ok());
+        // The digests that each file may have, if it is as some run wrote it.
+        let mut earlier = BTreeMap::<String, Vec<String>>::new();
+        for (path, digest) in begun.flat_map(|begun| begun.files).chain(finished.files.clone()) {
+            earlier.entry(path).or_default().push(digest);
+        }
+        let paths = files.iter().map(|file| &file.path).chain(binaries.iter().map(|b| &b.path));
+        let paths = paths.chain(earlier.keys()).map(String::as_str).chain([manifest::NAME]);
+        let unchanged = self.changes.len();
+        for path in leftovers(folder, paths.collect())? {
+            self.push(Action::Discard, path, String::new());
+        }
+
         let mut manifest = Manifest::new(language);
         self.file_count += files.len() + binaries.len();
         self.folders.push(folder.to_owned());
 
         for File { path, text, owner } in files {
             let found = read(folder, &path)?;
-            let earlier = earlier.files.remove(&path);
+            let earlier = earlier.remove(&path);
             let place = folder.join(&path);
             if !matches!(owner, Owner::User) {
                 manifest.files.insert(path, manifest::digest(&text));
@@ -170,7 +191,7 @@ impl Plan {
                 continue;
             }
             match earlier {
-                Some(digest) if digest == manifest::digest(ours) => {}
+                Some(digests) if digests.contains(&manifest::digest(ours)) => {}
                 Some(_) if ours.lines().take(3).any(|line| line.contains(NOTICE)) => {
                     self.warnings.push(format!("the edits to {} are overwritten", place.display()));
                 }
@@ -180,23 +201,25 @@ impl Plan {
         }
 
         for Binary { path, bytes } in binaries {
-            let (found, earlier) = (read_bytes(folder, &path)?, earlier.files.remove(&path));
+            let (found, earlier) =
+                (read_bytes(folder, &path)?, earlier.remove(&path).unwrap_or_default());
             let place = folder.join(&path);
             manifest.files.insert(path, manifest::digest(&bytes));
             match found {
                 None => self.push(Action::Create, place, bytes),
                 Some(found) if found == bytes => {}
-                Some(found) if earlier == Some(manifest::digest(&found)) => {
+                Some(found) if earlier.contains(&manifest::digest(&found)) => {
                     self.push(Action::Update, place, bytes);
                 }
                 Some(_) => return Err(GenerateError::Foreign(place)),
             }
         }
 
-        for (path, digest) in earlier.files {
+        for (path, digests) in earlier {
             let place = folder.join(&path);
             let is_ours = |found: &[u8]| {
-                manifest::digest(found) == digest || manifest::digest(text_of(found)) == digest
+                digests.contains(&manifest::digest(found))
+                    || digests.contains(&manifest::digest(text_of(found)))
             };
             match read_bytes(folder, &path)? {
                 Some(found) if is_ours(&found) => {
@@ -210,12 +233,18 @@ impl Plan {
             }
         }
 
-        // The manifest goes last: after a crash, each file matches either it or the next run.
         let text = manifest.to_json();
         match recorded {
             Some(recorded) if recorded == text => {}
             Some(_) => self.push(Action::Update, folder.join(manifest::NAME), text),
             None => self.push(Action::Create, folder.join(manifest::NAME), text),
+        }
+        let record = folder.join(manifest::UNFINISHED);
+        if unfinished.is_some() {
+            self.push(Action::Discard, record.clone(), String::new());
+        }
+        if self.changes.len() > unchanged {
+            self.records.push((record, finished.to_line() + &manifest.to_line()));
         }
         Ok(())
     }
@@ -231,9 +260,17 @@ impl fmt::Display for Change {
             Action::Create => "is missing",
             Action::Update => "is out of date",
             Action::Remove => "is no longer generated",
+            Action::Discard => "was left by a run that was interrupted",
         };
         write!(f, "{} {state}", self.path.display())
     }
+}
+
+/// The files that an interrupted run left beside these.
+fn leftovers(folder: &Path, paths: BTreeSet<&str>) -> Result<Vec<PathBuf>, GenerateError> {
+    let endings = [transaction::NEW, transaction::OLD];
+    let aside = paths.iter().flat_map(|path| endings.map(|ending| format!("{path}{ending}")));
+    aside.filter_map(|path| locate(folder, &path).transpose()).collect()
 }
 
 fn split_after<'a>(text: &'a str, line: &str) -> (&'a str, &'a str) {
@@ -250,8 +287,13 @@ fn text_of(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).replace("\r\n", "\n")
 }
 
-/// Links are refused, because writing through one would leave the folder.
 fn read_bytes(folder: &Path, path: &str) -> Result<Option<Vec<u8>>, GenerateError> {
+    let Some(path) = locate(folder, path)? else { return Ok(None) };
+    fs::read(&path).map(Some).map_err(|error| GenerateError::Io { action: "read", path, error })
+}
+
+/// The file, if it exists. Links are refused, because writing through one would leave the folder.
+fn locate(folder: &Path, path: &str) -> Result<Option<PathBuf>, GenerateError> {
     let mut place = folder.to_owned();
     if place.exists() && !place.is_dir() {
         return Err(GenerateError::Obstacle(place));
@@ -266,8 +308,5 @@ fn read_bytes(folder: &Path, path: &str) -> Result<Option<Vec<u8>>, GenerateErro
             Err(error) => return Err(GenerateError::Io { action: "read", path: place, error }),
         }
     }
-    match fs::read(&place) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) => Err(GenerateError::Io { action: "read", path: place, error }),
-    }
+    Ok(Some(place))
 }

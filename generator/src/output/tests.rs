@@ -162,3 +162,54 @@ fn a_binary_is_replaced_and_removed_only_while_it_is_as_it_was_written() {
     write(None).unwrap();
     assert!(!library.exists());
 }
+
+#[test]
+fn runs_that_are_killed_at_any_step_are_mended_by_the_next() {
+    let version = |number: u8| {
+        let plain = |path: &str| File::generated(path, format!("no notice, {number}"));
+        let list = file("list", &format!("{number}\n# yours"));
+        vec![
+            plain("same"),
+            plain(&format!("only/{number}")),
+            File { owner: Owner::Shared("# yours"), ..list },
+        ]
+    };
+    let start = |number| {
+        let out = tempdir().unwrap();
+        write(out.path(), version(number));
+        fs::write(out.path().join("list"), version(number).remove(2).text + "mine\n").unwrap();
+        out
+    };
+    let relative = |out: &Path| {
+        let within =
+            |(path, text): (PathBuf, _)| (path.strip_prefix(out).unwrap().to_owned(), text);
+        contents(out).into_iter().map(within).collect::<Vec<_>>()
+    };
+    let kill = |out: &Path, number, steps| {
+        transaction::run_only(&plan(out, version(number)).unwrap(), steps)
+    };
+
+    let mut killed = 0;
+    for (first, second) in (1..20).flat_map(|first| [0, 3, 9].map(|second| (first, second))) {
+        for last in [2, 4] {
+            let out = start(1);
+            let is_finished = kill(out.path(), 2, first);
+            killed += usize::from(!is_finished);
+            assert_eq!(plan(out.path(), version(2)).unwrap().is_current(), is_finished);
+            kill(out.path(), 3, second);
+            assert_eq!(write(out.path(), version(last)).warnings(), [""; 0]);
+            assert_eq!(relative(out.path()), relative(start(last).path()), "{first}, {second}");
+        }
+    }
+    assert!((60..114).contains(&killed), "{killed} runs were killed, and some must finish");
+}
+
+#[test]
+fn files_left_beside_an_sdk_are_removed_without_a_record_of_them() {
+    let out = tempdir().unwrap();
+    write(out.path(), vec![file("src/x", "1")]);
+    let clean = contents(out.path());
+    fs::write(out.path().join("src/x.surefoot-old"), "0").unwrap();
+    assert!(!write(out.path(), vec![file("src/x", "1")]).is_current());
+    assert_eq!(contents(out.path()), clean);
+}
