@@ -188,6 +188,11 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_OIDC_PROVIDER", None, || {
             Ok(npm("oidc-provider", &["oidc-provider@9.13.3"])?.join("oidc-provider"))
         })?,
+        program("SUREFOOT_GITEA", None, || Ok(conda("gitea", &["gitea=1.25.5"])?.join("gitea")))?,
+        program("SUREFOOT_FASTAPI_PYTHON", None, || {
+            let fastapi = ["fastapi==0.170.7", "fastapi-pagination==0.17.1"];
+            python("fastapi", &[fastapi, ["python-multipart==0.0.37", "uvicorn==0.58.0"]].concat())
+        })?,
         program("SUREFOOT_FISH", Some("fish"), || Ok(conda("fish", &["fish=4"])?.join("fish")))?,
         program("SUREFOOT_ZSH", Some("zsh"), || Ok(conda("zsh", &["zsh=5.9"])?.join("zsh")))?,
         program("SUREFOOT_STRIPE_PYTHON", None, || python("stripe", &["stripe==17.2.0"]))?,

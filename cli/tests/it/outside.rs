@@ -3,6 +3,8 @@
 //! `SUREFOOT_CORPUS` is the folder of documents. `cargo xtask test --slow` installs the programs.
 
 mod prism;
+#[cfg(unix)]
+mod served;
 mod stripe;
 mod temporal;
 

@@ -1,0 +1,158 @@
+//! Real servers, each called through the document that it serves and with no overlay.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::net::TcpStream;
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{free_port, outside};
+use crate::support::{Folder, Process, Ran, checkout, wait_until};
+
+/// Enough of a document to fetch the real one.
+const BOOTSTRAP: &str = "openapi: 3.1.0
+info: { title: Documents, version: '1' }
+paths:
+  /{name}:
+    get:
+      operationId: fetch
+      parameters: [{ name: name, in: path }]
+      responses: { 200: { content: { application/json: {} } } }";
+
+struct Served {
+    _server: Process,
+    folder: Folder,
+    url: String,
+    token: Option<String>,
+}
+
+impl Served {
+    fn start(server: &mut Command, port: u16, document: &str) -> Self {
+        let server = Process(server.stdout(Stdio::null()).spawn().unwrap());
+        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        let (folder, url) = (Folder::new(), format!("http://127.0.0.1:{port}"));
+        let served = Self { _server: server, folder, url, token: None };
+        served.folder.write("api.yaml", BOOTSTRAP);
+        served.folder.write("api.yaml", served.call(&format!("fetch -p name={document}")).stdout);
+        served
+    }
+
+    #[track_caller]
+    fn call(&self, line: &str) -> Ran {
+        let mut call =
+            self.folder.command(&format!("call api.yaml {line} --base-url {}", self.url));
+        Ran::of(call.envs(self.token.iter().map(|token| ("SUREFOOT_TOKEN", token)))).exits(0)
+    }
+
+    #[track_caller]
+    fn assert_lists(&self, line: &str, held: usize) {
+        let items = self.call(&format!("{line} --all")).lines();
+        let distinct: BTreeSet<_> = items.iter().map(Value::to_string).collect();
+        assert_eq!((items.len(), distinct.len()), (held, held), "{line}");
+    }
+}
+
+#[test]
+#[ignore = "slow: runs a FastAPI application"]
+fn fastapi_gives_every_item_and_takes_forms_and_uploads() {
+    let port = free_port();
+    let mut server = Command::new(outside("SUREFOOT_FASTAPI_PYTHON"));
+    server.arg(checkout().join("cli/tests/programs/library.py")).arg(port.to_string());
+    let library = Served::start(&mut server, port, "openapi.json");
+
+    for listing in [
+        "sliced_sliced_get",
+        "modelled_modelled_get",
+        "in_bulk_batch_post --body {}",
+        "from_zero_from_zero_get",
+        "from_one_from_one_get",
+        "paginated_numbered_get",
+        "paginated_offset_get",
+        "paginated_linked_get",
+    ] {
+        library.assert_lists(listing, 123);
+    }
+
+    let review = json!({ "tags": ["a b", "c&d"], "book": { "id": 7 } });
+    assert_eq!(library.call(&format!("review_reviews_post --body '{review}'")).json(), review);
+    ["a.png", "b.jpg"].into_iter().for_each(|name| library.folder.write(name, "image"));
+    let upload =
+        r#"cover_covers_post --body '{"title":"é"}' --file images=a.png --file images=b.jpg"#;
+    let expected = json!({ "title": "é", "types": ["image/png", "image/jpeg"] });
+    assert_eq!(library.call(upload).json(), expected);
+}
+
+/// Gitea, with all of its files in `home`. It does not run as root, so root runs it as `nobody`.
+fn gitea(home: &Folder, line: &str) -> Command {
+    let mut command = Command::new(home.path("gitea"));
+    command.args(["--work-path", home.path("").to_str().unwrap(), "--config", "app.ini"]);
+    command.args(line.split(' ')).current_dir(home.path("")).env("HOME", home.path(""));
+    let owner = fs::metadata(home.path("")).unwrap();
+    if owner.uid() == NOBODY {
+        command.uid(NOBODY).gid(NOBODY).env("USER", "nobody");
+    }
+    command
+}
+
+const NOBODY: u32 = 65534;
+
+#[test]
+#[ignore = "slow: runs Gitea"]
+fn gitea_gives_every_item() {
+    const HELD: usize = 12;
+    let (home, port) = (Folder::new(), free_port());
+    fs::copy(outside("SUREFOOT_GITEA"), home.path("gitea")).unwrap();
+    home.write(
+        "app.ini",
+        format!(
+            "[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
+             [api]\nDEFAULT_PAGING_NUM = 5\nDEFAULT_GIT_TREES_PER_PAGE = 5\n\
+             [database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n\
+             [cron.update_checker]\nENABLED = false\n[log]\nLEVEL = Error\n"
+        ),
+    );
+    if fs::metadata(home.path("")).unwrap().uid() == 0 {
+        for name in ["", "app.ini"] {
+            chown(home.path(name), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+    }
+    Ran::of(&mut gitea(&home, "migrate")).exits(0);
+    let user = "admin user create --username owner --random-password --email owner@example.com \
+                --must-change-password=false --access-token";
+    let created = Ran::of(&mut gitea(&home, user)).exits(0).stdout;
+    let mut api = Served::start(&mut gitea(&home, "web"), port, "swagger.v1.json");
+    api.token = created.split_whitespace().last().map(str::to_owned);
+    api.url += "/api/v1";
+
+    let repository = "-p owner=owner -p repo=r0";
+    let mut files = Vec::new();
+    for n in 0..HELD {
+        api.call(&format!("createCurrentUserRepo --body '{}'", json!({ "name": format!("r{n}") })));
+        api.call(&format!("issueCreateIssue {repository} --body '{}'", json!({ "title": "t" })));
+        let label = json!({ "name": format!("l{n}"), "color": "#00aabb" });
+        api.call(&format!("issueCreateLabel {repository} --body '{label}'"));
+        files.push(json!({ "operation": "create", "path": format!("f{n}"), "content": "eA==" }));
+    }
+    let change = format!("repoChangeFiles {repository} --body '{}'", json!({ "files": files }));
+    let commit = api.call(&change).json()["commit"]["sha"].as_str().unwrap().to_owned();
+    for n in 0..HELD {
+        let status = json!({ "context": format!("c{n}"), "state": "success" });
+        api.call(&format!("repoCreateStatus {repository} -p sha={commit} --body '{status}'"));
+    }
+
+    for listing in [
+        "userCurrentListRepos".to_owned(),
+        "repoSearch".to_owned(),
+        "issueSearchIssues -p limit=4".to_owned(),
+        format!("issueListIssues {repository}"),
+        format!("issueListLabels {repository}"),
+        format!("GetTree {repository} -p sha={commit}"),
+        format!("repoListStatuses {repository} -p sha={commit}"),
+        format!("repoGetCombinedStatusByRef {repository} -p ref={commit}"),
+    ] {
+        api.assert_lists(&listing, HELD);
+    }
+}
