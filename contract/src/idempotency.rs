@@ -16,6 +16,9 @@ pub struct Idempotency {
     /// Send the header as a quoted structured-field string, as the IETF draft asks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub quoted: bool,
+    /// The most characters that a key may have, from 22. Default: the `maxLength` of its schema.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_length: Option<u32>,
     /// How long the server remembers a key. Where it is not declared, ten minutes are assumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retention: Option<Period>,
@@ -65,6 +68,11 @@ pub enum KeyPlacement<'a> {
 }
 
 impl Idempotency {
+    /// The length of the usual key, a UUID.
+    pub const USUAL_LENGTH: u32 = 36;
+    /// The fewest letters and digits that hold as many random bits as a UUID.
+    pub const SHORTEST: u32 = 22;
+
     pub fn placement(&self) -> KeyPlacement<'_> {
         match (&self.body, &self.header) {
             (Some(pointer), _) => KeyPlacement::Body(pointer),

@@ -194,6 +194,20 @@ impl Client {
         self.random().map(uuid)
     }
 
+    /// A key that the operation has room for.
+    pub(crate) fn mint_key(&self, operation: &Operation) -> Result<String, Box<Failure>> {
+        const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+        match operation.idempotency.as_ref().and_then(|keys| keys.max_length) {
+            None | Some(Idempotency::USUAL_LENGTH..) => self.mint(),
+            Some(32..) => Ok(self.mint()?.replace('-', "")),
+            Some(_) => {
+                let number = u128::from_le_bytes(self.random()?);
+                let digit = |place| DIGITS[(number / 62_u128.pow(place) % 62) as usize] as char;
+                Ok((0..Idempotency::SHORTEST).map(digit).collect())
+            }
+        }
+    }
+
     /// Uniform in `0..1`, for jitter.
     pub(crate) fn chance(&self) -> f64 {
         self.random().map_or(0.5, |bytes| f64::from(u32::from_le_bytes(bytes)) / 2f64.powi(32))

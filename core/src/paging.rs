@@ -133,7 +133,7 @@ impl Pages {
         if request.operation.idempotency.is_some() || request.key.is_some() {
             request.role.key_is_new = self.key.is_none();
             if self.key.is_none() {
-                self.key = Some(request.client.mint()?);
+                self.key = Some(request.client.mint_key(&request.operation)?);
             }
             request.key.clone_from(&self.key);
         }

@@ -65,3 +65,27 @@ fn a_path_that_ends_in_stream_asks_for_a_stream() {
     let bodies: Vec<Value> = stub.seen().iter().map(|seen| seen.body_json().unwrap()).collect();
     assert_eq!(bodies, [json!({ "text": "a" }), json!({ "text": "a", "stream": true })]);
 }
+
+#[test]
+fn a_key_is_as_long_as_its_schema_allows() {
+    let stub = stub();
+    for (most, length) in
+        [(64, Some(36)), (35, Some(32)), (32, Some(32)), (22, Some(22)), (21, None)]
+    {
+        let schema = format!("{{ type: string, maxLength: {most} }}");
+        stub.describe(&format!(
+            "paths:
+  /a: {{ post: {{ operationId: a, parameters: [{{ name: Idempotency-Key, in: header, schema: {schema} }}] }} }}
+  /b: {{ post: {{ operationId: b, requestBody: {{ content: {{ application/json: {{ schema: {{ properties: {{ idempotency_key: {schema} }} }} }} }} }} }} }}"
+        ));
+        stub.call("a").exits(0);
+        stub.call("b --body {}").exits(0);
+        let seen = stub.seen();
+        let [.., first, second] = seen.as_slice() else { panic!("two calls were made") };
+        let body: Value = second.body_json().unwrap();
+        let in_header = first.headers.get("idempotency-key").map(|key| key.to_str().unwrap());
+        let keys = [in_header, body["idempotency_key"].as_str()];
+        assert_eq!(keys.map(|key| key.map(str::len)), [length; 2], "{most}");
+        assert!(length.is_none() || keys[0] != keys[1]);
+    }
+}

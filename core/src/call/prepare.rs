@@ -214,7 +214,7 @@ fn fix(request: &mut Request) -> Result<(Option<Key>, Message), Box<Failure>> {
         }
         Some(key) => Some(key),
         None if operation.idempotency.is_none() && operation.batch.is_none() => None,
-        None => Some(Key { text: client.mint()?.into(), from_caller: false }),
+        None => Some(Key { text: client.mint_key(operation)?.into(), from_caller: false }),
     };
 
     let encoded = encode::request(operation, arguments, body, key.as_ref().map(|key| &*key.text))?;

@@ -33,6 +33,7 @@ impl<'d> Builder<'_, 'd> {
             None if declared.retry.is_some_and(|class| class != RetryClass::Keyed) => None,
             None => self.inherited_key(found, placed, descriptor, arguments),
         };
+        let key = key.and_then(|key| self.fitted(found, key, arguments));
         let keyless = RetryClass::without_key(descriptor.kind, &descriptor.method);
         let at = settings::place(found.node, &["retry"]);
         descriptor.retry = match (declared.retry, &key) {
@@ -65,6 +66,42 @@ impl<'d> Builder<'_, 'd> {
             arguments.reserve(&slot, &mut self.types);
         }
         descriptor.idempotency = key;
+    }
+
+    /// A key that is too long would be refused, or cut short. `None` if no safe one fits.
+    fn fitted(
+        &self,
+        found: &Found<'d>,
+        key: Idempotency,
+        arguments: &Arguments<'d>,
+    ) -> Option<Idempotency> {
+        let sources = match key.placement() {
+            KeyPlacement::Header(name) => {
+                let at = arguments.position(Location::Header, name);
+                at.map(|at| arguments.parameters[at].sources.as_slice())
+            }
+            KeyPlacement::Body(pointer) => arguments.body_type().and_then(|body| {
+                let field = pointer.segments().try_fold((body, &[][..]), |(ty, _), step| {
+                    let mut fields = self.fields(ty).into_iter();
+                    let (field, sources) = fields.find(|(field, _)| field.wire == step)?;
+                    Some((&field.ty, sources))
+                });
+                field.map(|(_, sources)| sources)
+            }),
+        };
+        let stated = sources.into_iter().flatten().filter_map(|source| source.number("maxLength"));
+        let stated =
+            stated.map(|most| most as u32).filter(|most| *most < Idempotency::USUAL_LENGTH);
+        let max_length = key.max_length.or(stated.min());
+        if let Some(most @ ..Idempotency::SHORTEST) = max_length {
+            self.document.report.warn(
+                found.node,
+                format!("a random key needs {} characters and this one may have {most}, so none is sent", Idempotency::SHORTEST),
+                "if the server takes longer keys, declare `idempotency.max_length`",
+            );
+            return None;
+        }
+        Some(Idempotency { max_length, ..key })
     }
 
     /// The root's key where it applies, or else one that the operation's own parameters name.
