@@ -13,7 +13,7 @@ use reqwest::{Body, Client, ClientBuilder, Request, Response, Url};
 
 use super::handover::Handover;
 use super::pool::{Lease, Need, Pool};
-use super::{NetworkSettings, Proxy, connecting, failure, tls};
+use super::{NetworkSettings, Proxy, coding, connecting, failure, tls};
 use crate::Invalid;
 use crate::platform::BoxFuture;
 use crate::process::PerProcess;
@@ -77,6 +77,11 @@ impl Network {
             .tls_backend_preconfigured(self.tls.clone())
             .retry(reqwest::retry::never())
             .redirect(reqwest::redirect::Policy::none())
+            // Another crate in the application may have switched these features on.
+            .no_gzip()
+            .no_deflate()
+            .no_brotli()
+            .no_zstd()
             .connect_timeout(self.settings.connect_timeout)
             .pool_idle_timeout(self.settings.idle_connection_timeout.min(LONGEST_IDLE))
             .http2_keep_alive_interval(PING_AFTER_SILENCE)
@@ -140,10 +145,14 @@ impl Network {
 }
 
 impl Transport for NativeTransport {
-    fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
-        Box::pin(async {
+    fn send(
+        &self,
+        mut request: HttpRequest,
+    ) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
+        let asked = coding::offer(&mut request.headers);
+        Box::pin(async move {
             match self.0.network.get_or(|| Network::new(&self.0.settings)) {
-                Ok(network) => network.exchange(request).await,
+                Ok(network) => Ok(coding::decode(network.exchange(request).await?, asked.as_ref())),
                 Err(Invalid(why)) => Err(not_sent(why)),
             }
         })
