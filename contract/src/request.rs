@@ -26,6 +26,9 @@ pub struct Parameter {
     /// With `allow_reserved` in a path: escapes such as `%2F` pass too, as they do elsewhere.
     #[serde(default, skip_serializing_if = "is_default")]
     pub allow_escapes: bool,
+    /// In a path: the value may be a list or an object. Format 1 did not say, and allows both.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub structured: bool,
     /// For a value that is written as a form, the fields that depart from the defaults.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, BodyField>,
@@ -81,6 +84,7 @@ impl Parameter {
             explode: None,
             allow_reserved: false,
             allow_escapes: false,
+            structured: false,
             fields: BTreeMap::new(),
             also_in_body: None,
             sensitive: false,

@@ -71,6 +71,15 @@ pub(super) fn bind<'a>(
         let given = arguments.iter().rfind(|a| a.is_for(&parameter.name, parameter.location));
         let in_body = || json::at(content::fields(body)?, parameter.also_in_body.as_ref()?);
         match given.map(value_of).transpose()?.flatten().or_else(in_body) {
+            // Such as a whole record in place of its id, which would name some other resource.
+            Some(value)
+                if is_scalar(operation, parameter) && value.get().starts_with(['{', '[']) =>
+            {
+                let name = &parameter.name;
+                return Err(Invalid(format!(
+                    "the path parameter `{name}` is a list or an object; give one value, such as an id"
+                )));
+            }
             Some(value) => bound.push(Bound { parameter: Cow::Borrowed(parameter), value }),
             None if parameter.required && !frames_body(parameter) => {
                 return Err(missing(operation, &parameter.name, parameter.location));
@@ -114,6 +123,10 @@ fn value_of(argument: &Argument) -> Result<Option<&RawValue>, Invalid> {
         Invalid(format!("the value of `{}` is not JSON: {error}", argument.name))
     })?;
     Ok(Some(value).filter(|value| value.get() != "null"))
+}
+
+fn is_scalar(operation: &Operation, parameter: &Parameter) -> bool {
+    parameter.location == Location::Path && !parameter.structured && operation.format > 1
 }
 
 /// Some documents list these headers, but only the transport can get them right.

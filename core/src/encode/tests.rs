@@ -61,7 +61,8 @@ fn every_style_writes_scalars_lists_and_objects() {
         ("cookie", "cookie", true, ["c=x", "c=x; c=y", "a=1; b=2"]),
     ] {
         let written = [json!("x"), json!(["x", "y"]), json!({ "a": 1, "b": 2 })].map(|value| {
-            let parameter = json!({ "in": location, "style": style, "explode": explode });
+            let parameter =
+                json!({ "in": location, "style": style, "explode": explode, "structured": true });
             let encoded =
                 one(if location == "path" { "{c}" } else { "" }, parameter, value).unwrap();
             let header =
@@ -84,6 +85,20 @@ fn a_path_parameter_cannot_address_another_resource() {
     let escaped = json!({ "in": "path", "allow_reserved": true, "allow_escapes": true });
     for value in ["%2e%2E", "a%2F..%2Fb", "a%5C.."] {
         assert!(one("/{c}", escaped.clone(), json!(value)).is_err(), "{value}");
+    }
+}
+
+#[test]
+fn a_scalar_path_parameter_takes_no_list_or_object() {
+    let parameters = json!([{ "name": "id", "in": "path" }]);
+    for (value, written) in [(json!({ "id": "a" }), "/id,a"), (json!(["a", "b"]), "/a,b")] {
+        let [first, current] = [1, crate::contract::FORMAT_VERSION].map(|format| {
+            let operation =
+                operation("/{id}", json!({ "format": format, "parameters": parameters }));
+            request(&operation, &[argument("id", value.clone())], &Body::default(), None)
+        });
+        assert_eq!(first.unwrap().target, written);
+        assert!(refusal(current).contains("`id` is a list or an object"));
     }
 }
 
@@ -225,7 +240,7 @@ proptest! {
             ("query", "form", false, "?c=", ","),
             ("query", "form", true, "?c=", "&c="),
         ] {
-            let parameter = json!({ "in": location, "style": style, "explode": explode });
+            let parameter = json!({ "in": location, "style": style, "explode": explode, "structured": true });
             let target = one(if location == "path" { "{c}" } else { "" }, parameter, json!(items)).unwrap().target;
             let read = target.strip_prefix(prefix).unwrap().split(separator);
             let read: Vec<_> = read.map(|item| percent_decode_str(item).decode_utf8_lossy()).collect();

@@ -198,6 +198,7 @@ impl<'d> Builder<'_, 'd> {
         wire.allow_reserved = keeps_escapes
             || node.flag("x-multi-segment")
             || (location == Location::Path && parts.iter().any(has_segments));
+        wire.structured = location == Location::Path && !self.is_scalar(&ty);
         wire.allow_escapes = location == Location::Path && keeps_escapes;
         match media.map(|(name, media)| (name, format_of(name), media)) {
             Some((_, Format::Json, _)) => wire.style = Some(Style::Json),
