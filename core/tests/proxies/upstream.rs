@@ -22,7 +22,7 @@ use crate::plan::{self, Fault};
 use crate::process::{Port, Process};
 
 const PLACE: &str = "SUREFOOT_TEST_UPSTREAM";
-const LINGER: Duration = Duration::from_millis(1500);
+const LINGER: Duration = Duration::from_secs(3);
 const HELD_FOR_RELOAD: Duration = Duration::from_millis(200);
 
 /// Once this file exists, no more faults happen.
