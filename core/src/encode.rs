@@ -2,6 +2,9 @@
 
 mod arguments;
 mod content;
+mod escape;
+mod form;
+mod media_type;
 mod multipart;
 mod path;
 mod styles;
@@ -13,9 +16,12 @@ use self::arguments::Bound;
 pub(crate) use self::arguments::located;
 use self::content::Draft;
 pub(crate) use self::content::fields;
-use self::styles::{Escape, Field};
+use self::escape::Escape;
+use self::styles::Field;
 use crate::body::Body;
-use crate::contract::{Idempotency, KeyPlacement, Location, Operation, Slot, StreamFormat, Style};
+use crate::contract::{
+    Idempotency, KeyPlacement, Location, Operation, Pointer, Slot, StreamFormat, Style,
+};
 use crate::invalid::Invalid;
 use crate::json;
 use crate::payload::Payload;
@@ -60,6 +66,12 @@ pub(crate) fn request(
         }
     }
     draft.check_present()?;
+    for (name, value) in operation.body.iter().flat_map(|declared| &declared.defaults) {
+        let pointer = Pointer::to([name]);
+        if fields(body).and_then(|fields| json::at(fields, &pointer)).is_none() {
+            draft.set(&pointer, &value.to_string())?;
+        }
+    }
     if let (Some(key), Some(idempotency)) = (key, &operation.idempotency) {
         match idempotency.placement() {
             KeyPlacement::Body(pointer) => draft.set(pointer, &json::quote(key))?,
@@ -179,14 +191,17 @@ fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
         let name = parameter.name.as_str();
         match parameter.location {
             Location::Header => {
-                if let Some(text) = Field::of(parameter, Escape::Nothing).joined(value)? {
+                if let Some(text) = Field::of(parameter, Escape::Header).joined(value)? {
                     check_header_count(headers.len() + 1)?;
                     headers.append(header_name(name)?, header_value(name, &text)?);
                 }
             }
             Location::Cookie => {
-                let raw = parameter.style() == Style::Cookie;
-                let escape = if raw { Escape::Nothing } else { Escape::Component };
+                let escape = match parameter.style() {
+                    Style::Cookie => Escape::Nothing,
+                    _ if parameter.allow_reserved => Escape::ReservedInCookie,
+                    _ => Escape::Component,
+                };
                 for (name, text) in Field::of(parameter, escape).pairs(value)? {
                     if name.contains([';', '=']) || text.contains(';') {
                         let name = &parameter.name;

@@ -8,10 +8,14 @@ mod completions;
 mod conform;
 mod documents;
 mod installed;
+mod listings;
 #[cfg(unix)]
 mod manual;
 mod outcomes;
 mod outside;
 mod overlays;
+mod requests;
 mod servers;
+mod stub;
+mod styles;
 mod support;

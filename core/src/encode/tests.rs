@@ -61,7 +61,8 @@ fn every_style_writes_scalars_lists_and_objects() {
         ("cookie", "cookie", true, ["c=x", "c=x; c=y", "a=1; b=2"]),
     ] {
         let written = [json!("x"), json!(["x", "y"]), json!({ "a": 1, "b": 2 })].map(|value| {
-            let parameter = json!({ "in": location, "style": style, "explode": explode });
+            let parameter =
+                json!({ "in": location, "style": style, "explode": explode, "structured": true });
             let encoded =
                 one(if location == "path" { "{c}" } else { "" }, parameter, value).unwrap();
             let header =
@@ -81,6 +82,24 @@ fn a_path_parameter_cannot_address_another_resource() {
     let target = one("/{c}?v=1", spanning.clone(), json!("a/b:c?%2e")).unwrap().target;
     assert_eq!(target, "/a/b:c%3F%252e?v=1");
     assert!(one("/{c}", spanning, json!("a/../b")).is_err());
+    let escaped = json!({ "in": "path", "allow_reserved": true, "allow_escapes": true });
+    for value in ["%2e%2E", "a%2F..%2Fb", "a%5C.."] {
+        assert!(one("/{c}", escaped.clone(), json!(value)).is_err(), "{value}");
+    }
+}
+
+#[test]
+fn a_scalar_path_parameter_takes_no_list_or_object() {
+    let parameters = json!([{ "name": "id", "in": "path" }]);
+    for (value, written) in [(json!({ "id": "a" }), "/id,a"), (json!(["a", "b"]), "/a,b")] {
+        let [first, current] = [1, crate::contract::FORMAT_VERSION].map(|format| {
+            let operation =
+                operation("/{id}", json!({ "format": format, "parameters": parameters }));
+            request(&operation, &[argument("id", value.clone())], &Body::default(), None)
+        });
+        assert_eq!(first.unwrap().target, written);
+        assert!(refusal(current).contains("`id` is a list or an object"));
+    }
 }
 
 #[test]
@@ -140,9 +159,10 @@ fn a_form_is_what_stripe_sends() {
 fn a_body_that_cannot_be_encoded_is_refused() {
     assert!(refusal(form(json!({}), "[1]")).contains("JSON object"));
     assert!(refusal(form(json!({}), "{")).contains("not JSON"));
-    assert!(refusal(form(json!({}), r#"{"m":{"a][b":1}}"#)).contains("bracket"));
+    let brackets = || json!({ "m": { "style": "deepObject" } });
+    assert!(refusal(form(brackets(), r#"{"m":{"a][b":1}}"#)).contains("bracket"));
     let deep = format!(r#"{{"m":{}1{}}}"#, "[".repeat(5000), "]".repeat(5000));
-    assert!(refusal(form(json!({}), deep.leak())).contains("levels"));
+    assert!(refusal(form(brackets(), deep.leak())).contains("levels"));
 }
 
 #[test]
@@ -176,7 +196,7 @@ fn multipart_bytes_follow_from_the_key() {
     let boundary = first.headers[CONTENT_TYPE].to_str().unwrap().split_once('=').unwrap().1;
     let expected = "--B\nD\"t\"\n\nx\n--B\nD\"t\"\n\n2\n\
         --B\nD\"o\"\nContent-Type: application/json\n\n{\"n\":1.0}\n\
-        --B\nD\"f\"; filename=\"a%22%0D%0A.png\"\nContent-Type: application/octet-stream\n\nPNG\n--B--\n";
+        --B\nD\"f\"; filename=\"a%22%0D%0A.png\"\nContent-Type: image/png\n\nPNG\n--B--\n";
     let expected =
         expected.replace('\n', "\r\n").replace("D\"", "Content-Disposition: form-data; name=\"");
     assert_eq!(text(&first).replace(boundary, "B"), expected);
@@ -196,7 +216,8 @@ proptest! {
         prop_assert_eq!(segments, ["v1", &value]);
 
         let query = received(one("/", json!({ "in": "query", "allow_reserved": reserved }), json!(value)).unwrap());
-        prop_assert_eq!(&query.query_pairs().collect::<Vec<_>>(), &expected);
+        let meant = if reserved { percent_decode_str(&value).decode_utf8_lossy() } else { value.as_str().into() };
+        prop_assert_eq!(query.query_pairs().collect::<Vec<_>>(), [("c".into(), meant)]);
 
         let body = form(json!({}), json!({ "c": value }).to_string().leak()).unwrap();
         prop_assert_eq!(&url::form_urlencoded::parse(text(&body).as_bytes()).collect::<Vec<_>>(), &expected);
@@ -219,7 +240,7 @@ proptest! {
             ("query", "form", false, "?c=", ","),
             ("query", "form", true, "?c=", "&c="),
         ] {
-            let parameter = json!({ "in": location, "style": style, "explode": explode });
+            let parameter = json!({ "in": location, "style": style, "explode": explode, "structured": true });
             let target = one(if location == "path" { "{c}" } else { "" }, parameter, json!(items)).unwrap().target;
             let read = target.strip_prefix(prefix).unwrap().split(separator);
             let read: Vec<_> = read.map(|item| percent_decode_str(item).decode_utf8_lossy()).collect();
