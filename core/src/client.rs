@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub use self::builder::ClientBuilder;
 use crate::auth::Credentials;
-use crate::contract::{Api, Contract, Kind, Operation, RetryClass};
+use crate::contract::{Api, Contract, Idempotency, Kind, Operation, RetryClass};
 use crate::envelope::Envelope;
 use crate::journal::Journal;
 use crate::platform::{Callback, Clock, Entropy};
@@ -124,6 +124,13 @@ impl Client {
         self.regional.budget.available()
     }
 
+    /// How the server treats an operation's keys. Those of a batch's items follow the contract.
+    pub(crate) fn key_terms<'a>(&'a self, operation: &'a Operation) -> Option<&'a Idempotency> {
+        let of_items =
+            || operation.batch.as_ref().and(self.contract().idempotency.as_ref()?.value());
+        operation.idempotency.as_ref().or_else(of_items)
+    }
+
     /// A call that the client makes for itself, for discovery or a token. It may be retried, needs
     /// no region, carries no state token and earns no budget.
     pub(crate) fn bootstrap(&self, name: &str, method: &str, url: Url) -> Request {
@@ -185,6 +192,20 @@ impl Client {
 
     pub(crate) fn mint(&self) -> Result<String, Box<Failure>> {
         self.random().map(uuid)
+    }
+
+    /// A key that the operation has room for.
+    pub(crate) fn mint_key(&self, operation: &Operation) -> Result<String, Box<Failure>> {
+        const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+        match operation.idempotency.as_ref().and_then(|keys| keys.max_length) {
+            None | Some(Idempotency::USUAL_LENGTH..) => self.mint(),
+            Some(32..) => Ok(self.mint()?.replace('-', "")),
+            Some(_) => {
+                let number = u128::from_le_bytes(self.random()?);
+                let digit = |place| DIGITS[(number / 62_u128.pow(place) % 62) as usize] as char;
+                Ok((0..Idempotency::SHORTEST).map(digit).collect())
+            }
+        }
     }
 
     /// Uniform in `0..1`, for jitter.
