@@ -127,7 +127,7 @@ impl Call {
             let reply = match result {
                 Ok(Ok(reply)) => Ok(reply),
                 Ok(Err(error)) => {
-                    let (ending, kind) = meaning(error.kind);
+                    let (ending, kind) = meaning(error.kind, &connecting);
                     Err((ending, Failure::new(kind, error.message)))
                 }
                 Err(interrupt) => {
@@ -157,13 +157,13 @@ pub(super) fn interrupted(connecting: &Connecting, retryable: bool) -> Ending {
     if connecting.get() { Ending::Unsent { retryable } } else { Ending::Lost { retryable } }
 }
 
-fn meaning(kind: TransportErrorKind) -> (Ending, ErrorKind) {
+fn meaning(kind: TransportErrorKind, connecting: &Connecting) -> (Ending, ErrorKind) {
     match kind {
         TransportErrorKind::NotSent => (Ending::Unsent { retryable: true }, ErrorKind::Connection),
         TransportErrorKind::Certificate => {
             (Ending::Unsent { retryable: false }, ErrorKind::Certificate)
         }
         TransportErrorKind::Broken => (Ending::Lost { retryable: true }, ErrorKind::Connection),
-        TransportErrorKind::Source => (Ending::Lost { retryable: false }, ErrorKind::InvalidInput),
+        TransportErrorKind::Source => (interrupted(connecting, false), ErrorKind::InvalidInput),
     }
 }
