@@ -135,6 +135,13 @@ impl Call {
         promise(self.take().send(), |reply| Reply(reply).into())
     }
 
+    /// Fails as invalid input with nothing sent, and with the outcome that its key allows.
+    #[wasm_bindgen(unchecked_return_type = "Promise<Reply>")]
+    pub fn refuse(mut self, message: String) -> JsValue {
+        self.call = self.call.take().map(|call| call.refuse(message));
+        self.send()
+    }
+
     pub fn pages(self) -> Sequence {
         Sequence(self.take().pages())
     }

@@ -1,13 +1,15 @@
 //! The client's handle, and intents.
 
 use surefoot_bridge as bridge;
+use surefoot_bridge::Error;
+use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::core::contract::EnvelopeField;
 use wasm_bindgen::prelude::*;
 
 use crate::call::{Call, Descriptor, Extras};
 use crate::credentials::Credential;
 use crate::results::{Batch, Reply, thrown};
-use crate::tasks::promise;
+use crate::tasks::{duration, promise};
 
 #[wasm_bindgen]
 pub struct Client(bridge::Client, String);
@@ -75,6 +77,11 @@ impl Client {
         promise(self.0.dismiss(id), JsValue::from)
     }
 
+    #[wasm_bindgen(js_name = forgetSettled, unchecked_return_type = "Promise<number>")]
+    pub fn forget_settled(&self, age_ms: f64) -> JsValue {
+        promise(self.0.forget_settled(duration(age_ms)), |count| (count as f64).into())
+    }
+
     #[wasm_bindgen(unchecked_return_type = "Promise<Intents>")]
     pub fn failover(&self, region: Option<String>, endpoint: Option<String>) -> JsValue {
         promise(self.0.failover(region, endpoint), |moved| {
@@ -136,6 +143,12 @@ impl Intent {
 
     pub fn summary(&self) -> String {
         bridge::intent_json(&self.0)
+    }
+
+    /// The error of a resume that a bad argument stopped.
+    #[wasm_bindgen(js_name = notResumed, unchecked_return_type = "Error")]
+    pub fn not_resumed(&self, message: String) -> JsValue {
+        thrown(Error::not_resumed(&self.0, ErrorKind::InvalidInput, message))
     }
 }
 

@@ -83,6 +83,8 @@ extern "C" {
     pub fn pending(this: &Store) -> JsValue;
     #[wasm_bindgen(method)]
     pub fn dismiss(this: &Store, id: &str) -> JsValue;
+    #[wasm_bindgen(method, js_name = forgetBefore)]
+    pub fn forget_before(this: &Store, moment_ms: f64) -> JsValue;
 
     pub type Lease;
     /// The intent that the entry held before, if it existed.

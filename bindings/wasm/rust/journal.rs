@@ -1,5 +1,7 @@
 //! A durable journal, over the host's store.
 
+use std::time::Duration;
+
 use surefoot_bridge::Intent;
 use surefoot_bridge::core::journal::{Begun, Hold, Journal, JournalError, Record};
 use surefoot_bridge::core::platform::BoxFuture;
@@ -16,6 +18,7 @@ struct HostHold {
     first: Intent,
 }
 
+/// Nothing is ever restored, since a promise cannot be dropped: every write's result is delivered.
 impl Journal for HostJournal {
     fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>> {
         Box::pin(async move {
@@ -41,6 +44,13 @@ impl Journal for HostJournal {
 
     fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
         Box::pin(async move { Ok(ask(self.0.dismiss(id)).await?.is_truthy()) })
+    }
+
+    fn forget_settled(&self, before: Duration) -> BoxFuture<'_, Result<usize, JournalError>> {
+        Box::pin(async move {
+            let count = ask(self.0.forget_before(before.as_secs_f64() * 1000.0)).await?;
+            Ok(count.as_f64().unwrap_or_default() as usize)
+        })
     }
 }
 

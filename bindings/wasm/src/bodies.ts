@@ -1,7 +1,7 @@
 // Turns what an application gives as a body into the core's terms.
 
 import * as core from "../generated/core.js";
-import { invalid } from "./errors.js";
+import { invalid, text } from "./errors.js";
 import { messageOf } from "./host.js";
 import { opaqueKind, stringifyJson } from "./json.js";
 import { platform } from "./platform.js";
@@ -45,8 +45,10 @@ export class FileUpload {
     const [source, options] =
       upload instanceof FileUpload ? [upload.#source, upload.#options] : [upload, {}];
     const own = source instanceof Blob && labelsItself ? (source as Partial<File>) : {};
-    const body = await bodyOf(source, options.length);
-    return body.labelled(options.type ?? (own.type || undefined), options.name ?? own.name);
+    const [type, name] = [options.type ?? (own.type || undefined), options.name ?? own.name].map(
+      (label) => (label === undefined ? label : text(label, "a file's name or type")),
+    );
+    return (await bodyOf(source, options.length)).labelled(type, name);
   }
 }
 
@@ -80,6 +82,9 @@ async function bodyOf(source: Content | { path: string }, length?: number): Prom
     return core.Body.bytes(new Uint8Array(bytes));
   }
   if (!isUpload(source)) return core.Body.file((source as { path: string }).path);
+  if (source instanceof ReadableStream && source.locked) {
+    throw invalid("the body's stream is being read elsewhere, or has been sent already");
+  }
   const reader = readerOf(() => source as AsyncIterable<Uint8Array>);
   return core.Body.stream(reader, length);
 }

@@ -3,13 +3,14 @@
 import * as core from "../generated/core.js";
 import { json, setMultipart, setRaw, type Upload } from "./bodies.js";
 import type { Client } from "./client.js";
-import { invalid } from "./errors.js";
+import { UnknownOutcomeError, invalid, text } from "./errors.js";
 import type { CursorOptions } from "./options.js";
 import { ignore } from "./reader.js";
 import { snake } from "./records.js";
+import { refusal } from "./refusal.js";
 import { RawResponse, using } from "./response.js";
-import { Link, split, states } from "./state.js";
-import { hasTrapped, isTrap, stopped } from "./trap.js";
+import { Link, split, states, type State } from "./state.js";
+import { hasTrapped, isTrap, stopped, stoppedRead } from "./trap.js";
 
 /** A generated method's arguments. */
 export interface Arguments {
@@ -39,9 +40,7 @@ function descriptorOf(text: string): core.Descriptor {
 }
 
 /** @internal Returns the link, and the options that the core reads. */
-export function linkTo(client: Client, options: CursorOptions | undefined): [Link, string] {
-  const state = states.get(client);
-  if (!state) throw invalid("a resource must be given a client");
+export function linkTo(state: State, options: CursorOptions | undefined): [Link, string] {
   if (!options) return [new Link(state, state.hooks), ""];
   const [hooks, rest] = split(options, state.hooks);
   return [new Link(state, hooks), json(snake(rest), "the options")];
@@ -54,57 +53,51 @@ export async function begin<T>(
   args: Arguments,
   make: (call: core.Call) => T | Promise<T>,
 ): Promise<[T, Link]> {
-  const [link, options] = linkTo(client, args.options);
-  let isMade = false;
+  const state = states.get(client);
+  if (!state) throw invalid("a resource must be given a client");
+  let link: Link | undefined;
   try {
-    if (hasTrapped()) throw stopped("unknown");
-    const { handle } = link.state;
-    const params = args.params ? json(args.params, "a parameter") : "";
-    const call =
-      typeof target === "string"
-        ? handle.call(descriptorOf(target), params, options)
-        : handle.request(target[0], target[1], options);
+    if (hasTrapped()) throw stopped();
+    let call: core.Call | undefined;
     try {
+      let options;
+      [link, options] = linkTo(state, args.options);
+      call = open(state, target, args.params ? json(args.params, "a parameter") : "", options);
+      if ([args.json, args.body, args.multipart].filter((one) => one !== undefined).length > 1) {
+        throw invalid("give only one of `json`, `body` and `multipart`");
+      }
       if (args.json !== undefined) call.json(json(args.json, "the body"));
       if (args.body !== undefined) await setRaw(call, args.body, typeof target !== "string");
       if (args.multipart !== undefined) await setMultipart(call, args.multipart);
       const extras = link.extras();
       if (extras) call.extras(extras);
     } catch (error) {
-      if (!isTrap(error)) call.free();
-      throw error;
+      if (isTrap(error)) throw error;
+      call?.free();
+      const named = typeof target === "string" ? target : (target.map(String) as Target);
+      throw await refusal(error, args, (params, options) => open(state, named, params, options));
     }
-    isMade = true;
     return [await make(call), link];
   } catch (error) {
-    link.end();
-    if (isTrap(error) && !(writes(target) && (isMade || mayHaveOwnKey(target, args)))) {
-      throw stopped("not_applied");
-    }
-    throw link.explain(error);
+    const explained = isTrap(error) ? afterTrap(error, target) : link?.explain(error);
+    link?.end();
+    throw explained ?? error;
   }
 }
 
-/** Only for when the core can no longer say. */
-function writes(target: Target): boolean {
-  if (typeof target !== "string") return !/^(GET|HEAD)$/i.test(target[0]);
-  return !/^(query|subscription)$/.test((JSON.parse(target) as { kind: string }).kind);
+function open({ handle }: State, target: Target, params: string, options: string): core.Call {
+  if (typeof target === "string") return handle.call(descriptorOf(target), params, options);
+  return handle.request(text(target[0], "the method"), text(target[1], "the path"), options);
 }
 
-/** A caller's own key may have been used by an earlier run. In doubt, there is one. */
-function mayHaveOwnKey(target: Target, args: Arguments): boolean {
-  if (args.options?.idempotencyKey !== undefined) return true;
-  const names = Object.keys({ ...args.params, ...args.options?.headers });
-  if (typeof target !== "string") {
-    return names.length > 0 || (args.json ?? args.body ?? args.multipart) !== undefined;
-  }
-  const { idempotency, batch } = JSON.parse(target) as {
-    idempotency?: { header?: string; body?: string };
-    batch?: object;
-  };
-  if (batch || idempotency?.body !== undefined) return true;
-  const header = (idempotency?.header ?? "Idempotency-Key").toLowerCase();
-  return names.some((name) => name.toLowerCase() === header);
+/** The core can no longer be asked, so whatever is not plainly a read is in doubt. */
+function afterTrap(error: unknown, target: Target): unknown {
+  const reads =
+    typeof target === "string"
+      ? /^(query|subscription)$/.test((JSON.parse(target) as { kind: string }).kind)
+      : /^(GET|HEAD)$/i.test(target[0]);
+  if (reads) return stoppedRead();
+  return error instanceof UnknownOutcomeError ? error : stopped();
 }
 
 type Reading = "json" | "optional" | "text" | "nothing";
@@ -115,17 +108,20 @@ export async function respond(client: Client, target: Target, args: Arguments, r
   link.end();
   try {
     return using(handle, (reply) => {
-      const isJson = reading === "json" || reading === "optional";
-      const response = new RawResponse(reply, link.state.decimals, isJson);
-      // A 204 says that it has no body, where any other has lost it.
-      if (reading === "json" && !response.bytes().length && response.status !== 204) {
+      const response = new RawResponse(reply, link.state.decimals, true);
+      if (reading === "json" && !response.bytes().length && promisesBody(response.status)) {
         throw reply.undecodable("the reply is empty");
       }
       return response;
     });
   } catch (error) {
-    throw isTrap(error) ? stopped(writes(target) ? "applied" : "not_applied") : error;
+    throw isTrap(error) ? afterTrap(error, target) : error;
   }
+}
+
+/** A 204 has none, and a redirect or a DELETE's 404 that counts as a success need not. */
+function promisesBody(status: number): boolean {
+  return status < 300 && status !== 204;
 }
 
 /** Makes a call whose reply is read whole. For generated code. */

@@ -3,15 +3,17 @@ import { batchOf, type BatchResults } from "./batch.js";
 import { json } from "./bodies.js";
 import { linkTo, respond } from "./call.js";
 import { Credential } from "./credentials.js";
-import { invalid, text } from "./errors.js";
+import { UnknownOutcomeError, invalid, text } from "./errors.js";
+import { messageOf } from "./host.js";
 import { Intent, handleOf } from "./intent.js";
+import { ageOf } from "./journal.js";
 import type { Region } from "./meta.js";
 import type { ClientOptions, Options, RequestOptions } from "./options.js";
 import { readRecord, snake } from "./records.js";
 import { RawResponse, using } from "./response.js";
 import { setUp } from "./setup.js";
-import { State, split, states } from "./state.js";
-import { hasTrapped, stopped } from "./trap.js";
+import { State, split, states, type Link } from "./state.js";
+import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** What a generated SDK says of its API. */
 export interface Api {
@@ -67,17 +69,9 @@ export class Client {
 
   /** Calls a path under the base URL, with no description of it. */
   async request(method: string, path: string, options: RequestOptions = {}): Promise<RawResponse> {
-    const { json, body, multipart, ...rest } = options;
-    if ([json, body, multipart].filter((one) => one !== undefined).length > 1) {
-      throw invalid("give only one of `json`, `body` and `multipart`");
-    }
+    const { json, body, multipart, ...rest } = options ?? {};
     const args = { json, body, multipart, options: rest };
-    return await respond(
-      this,
-      [text(method, "the method"), text(path, "the path")],
-      args,
-      "optional",
-    );
+    return await respond(this, [method, path], args, "optional");
   }
 
   /** A copy with other options. It shares the session, the connections and the retry budget. */
@@ -91,27 +85,42 @@ export class Client {
    * server might execute it a second time.
    */
   async resume<T = unknown>(intent: Intent, options?: Options): Promise<RawResponse<T>> {
-    const reply = (await this.#resume(intent, options, false)) as core.Reply;
-    const response = new RawResponse<T>(reply, this.#state.decimals, true);
-    resumed.set(response, reply);
-    return response;
+    return await this.#resume(intent, options, false, (reply: core.Reply) => {
+      const response = new RawResponse<T>(reply, this.#state.decimals, true);
+      resumed.set(response, reply);
+      return response;
+    });
   }
 
   /** Resumes a batch, and gives the result of each item that was unknown. */
   async resumeBatch<T = unknown>(intent: Intent, options?: Options): Promise<BatchResults<T>> {
-    const batch = (await this.#resume(intent, options, true)) as core.Batch;
-    return batchOf(batch, this.#state.decimals);
+    const read = (batch: core.Batch) => batchOf<T>(batch, this.#state.decimals);
+    return await this.#resume(intent, options, true, read);
   }
 
-  async #resume(intent: Intent, options: Options | undefined, asBatch: boolean) {
-    const [link, record] = linkTo(this, options);
-    if (hasTrapped()) throw stopped("unknown", intent);
+  async #resume<Handle extends core.Reply | core.Batch, T>(
+    intent: Intent,
+    options: Options | undefined,
+    asBatch: boolean,
+    read: (result: Handle) => T,
+  ): Promise<T> {
+    let link: Link | undefined;
     try {
-      return await this.#state.handle.resume(handleOf(intent), record, link.extras(), asBatch);
+      if (hasTrapped()) throw stopped();
+      let result;
+      try {
+        let record;
+        [link, record] = linkTo(this.#state, options);
+        result = this.#state.handle.resume(handleOf(intent), record, link.extras(), asBatch);
+      } catch (error) {
+        throw isTrap(error) ? error : notResumed(intent, messageOf(error));
+      }
+      return read((await result) as Handle);
     } catch (error) {
-      throw link.explain(error);
+      if (isTrap(error)) throw stopped(intent instanceof Intent ? intent : undefined);
+      throw link?.explain(error) ?? error;
     } finally {
-      link.end();
+      link?.end();
     }
   }
 
@@ -124,6 +133,14 @@ export class Client {
   async dismiss(intent: Intent | string): Promise<boolean> {
     const id = intent instanceof Intent ? intent.id : text(intent, "an intent's id");
     return await this.#state.handle.dismiss(id);
+  }
+
+  /**
+   * Forgets the journal's applied writes that had your own key and are older than this, and says
+   * how many. Until then, such a key is refused once the server may have forgotten it.
+   */
+  async forgetSettled(olderThanMs: number): Promise<number> {
+    return await this.#state.handle.forgetSettled(ageOf(olderThanMs));
   }
 
   /**
@@ -179,6 +196,17 @@ export class Client {
     // Only a callback is held weakly, and a running call may still be using an earlier one.
     if (typeof credential !== "string") this.#state.kept.push(next);
   }
+}
+
+/** The write was in doubt before, and nothing has been learnt of it. */
+function notResumed(intent: Intent, why: string): Error {
+  if (intent instanceof Intent) return handleOf(intent).notResumed(`not resumed: ${why}`);
+  return new UnknownOutcomeError({
+    kind: "invalid_input",
+    message: `not resumed: ${why}. The write may have been applied.`,
+    outcome: "unknown",
+    outcomeReason: "an earlier call may have sent it",
+  });
 }
 
 function intentsOf(list: core.Intents): Intent[] {

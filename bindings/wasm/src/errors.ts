@@ -59,11 +59,16 @@ export type StopReason =
   | "locked"
   | (string & {});
 
+/** For an unknown outcome that the handler for its kind may catch too, that kind's class. */
+const kindClasses = new WeakMap<object, typeof SurefootError>();
+
 /** The base of every error. */
 export class SurefootError extends Error {
   override name = "SurefootError";
   declare readonly kind: ErrorKind;
   declare readonly outcome: Outcome;
+  /** Why the outcome is what it is, such as "never sent". It is for people, and may change. */
+  declare readonly outcomeReason: string;
   /** Empty when the failure is not of a call. */
   declare readonly operation: string;
   declare readonly attempts: number;
@@ -89,11 +94,18 @@ export class SurefootError extends Error {
   constructor(facts: ErrorFacts, headers = "") {
     const { message, params, body, kind, ...shown } = facts;
     super(message);
-    const usual = { outcome: "not_applied", operation: "", attempts: 0, stop: "not_retryable" };
+    const usual = { outcome: "unknown", operation: "", attempts: 0, stop: "not_retryable" };
     Object.assign(this, { kind, ...usual, alternates: [], ...shown });
     this.#params = params;
     this.#body = body;
     this.#headers = headers;
+  }
+
+  /** A class has one parent, and an unknown outcome may have to pass for its kind's class too. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    const extendsThis = (one: unknown) => Function.prototype[Symbol.hasInstance].call(this, one);
+    const Kind = kindClasses.get(value as object);
+    return extendsThis(value) || Kind === this || extendsThis(Kind?.prototype);
   }
 
   /** The server's structured details. */
@@ -120,19 +132,20 @@ export class SurefootError extends Error {
   }
 }
 
-export type ErrorFacts = { kind: ErrorKind; message: string } & Partial<
-  Omit<SurefootError, keyof Error | "headers" | "json">
->;
+export type ErrorFacts = Pick<SurefootError, "kind" | "message" | "outcome" | "outcomeReason"> &
+  Partial<Omit<SurefootError, keyof Error | "headers" | "json">>;
 
 /**
  * The server may have done the write. Do not make the call again: hand `intent` to `resume`.
  *
- * It is never also one of the other classes, so a handler for a timeout cannot swallow it.
+ * It is also an instance of its kind's class in two cases, in which that handler cannot repeat the
+ * write: the call had your own key and wrote nothing itself; or a 404, 409, 410 or 412 is in doubt
+ * only because a browser may have sent the request twice.
  */
 export class UnknownOutcomeError extends SurefootError {
   override name = "UnknownOutcomeError";
   declare readonly outcome: "unknown";
-  /** It can be missing only when `kind` is `internal`. */
+  /** It can be missing only when `kind` is `internal`, or when `resume` was given none. */
   declare readonly intent: Intent;
 }
 
@@ -223,17 +236,29 @@ const BY_KIND: Partial<Record<ErrorKind, typeof SurefootError>> = {
 
 /** @internal */
 export function errorFrom(record: string, headers: string, intent?: core.Intent): SurefootError {
-  const facts = readRecord<ErrorFacts>(record);
-  if (intent) {
-    return Object.assign(new UnknownOutcomeError(facts, headers), { intent: new Intent(intent) });
-  }
-  const Class = BY_KIND[facts.kind] ?? ((facts.status ?? 0) >= 400 ? StatusError : SurefootError);
-  return new Class(facts, headers);
+  const { catchableByKind, ...facts } = readFacts(record);
+  const Kind = BY_KIND[facts.kind] ?? ((facts.status ?? 0) >= 400 ? StatusError : SurefootError);
+  if (facts.outcome !== "unknown") return new Kind(facts, headers);
+  const error = new UnknownOutcomeError(facts, headers);
+  if (catchableByKind) kindClasses.set(error, Kind);
+  return Object.assign(error, intent && { intent: new Intent(intent) });
 }
 
-/** @internal */
+function readFacts(record: string): ErrorFacts & { catchableByKind: boolean } {
+  try {
+    return readRecord(record);
+  } catch {
+    // An engine may refuse a huge integer in `params`, which must not cost the caller the outcome.
+    return readRecord(JSON.stringify({ ...(JSON.parse(record) as object), params: null }));
+  }
+}
+
+/** @internal For a failure in which no write is at stake. */
+export const NO_WRITE = { outcome: "not_applied", outcomeReason: "never sent" } as const;
+
+/** @internal Within a call, only its message is used, and the core says what the outcome is. */
 export function invalid(message: string): InvalidInputError {
-  return new InvalidInputError({ kind: "invalid_input", message });
+  return new InvalidInputError({ kind: "invalid_input", message, ...NO_WRITE });
 }
 
 /** @internal The module would misread anything else. */

@@ -23,7 +23,11 @@ function settle(waiter: number, value?: unknown, failure?: string): void {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message || error.name : String(error);
+  try {
+    return String(error instanceof Error ? error.message || error.name : error);
+  } catch {
+    return "something was thrown that cannot be shown as text";
+  }
 }
 
 export function schedule(): void {

@@ -1,6 +1,6 @@
 // A durable journal. It only stores; the core decides what each entry means.
 
-import { text } from "./errors.js";
+import { invalid, text } from "./errors.js";
 import { platform } from "./platform.js";
 import { ignore } from "./reader.js";
 
@@ -44,6 +44,12 @@ function checked<T extends Entry | undefined>(entry: T): T {
   throw new Error(`the journal has an entry of format ${entry.format}; upgrade the SDK`);
 }
 
+/** @internal */
+export function ageOf(millis: number): number {
+  if (typeof millis === "number" && millis >= 0) return millis;
+  throw invalid("an age must be a number of milliseconds, and not negative");
+}
+
 /**
  * Keeps each write from before it is sent until its outcome is known, so that it survives a crash,
  * a reload or a closed tab. Several tabs or processes may use one at once.
@@ -56,15 +62,18 @@ export class Journal {
     this.#store = platform.store(text(name, "a journal's name"));
   }
 
-  /**
-   * Forgets the applied writes that had the caller's own key and are older than this, and says how
-   * many. Until then, such a key is refused once the server may have forgotten it.
-   */
+  /** The same as `forgetSettled` on a client that has this journal. */
   async forgetSettled(olderThanMs: number): Promise<number> {
+    return await this.forgetBefore(Date.now() - ageOf(olderThanMs));
+  }
+
+  /** @internal */
+  async forgetBefore(momentMs: number): Promise<number> {
+    await Promise.all(releases);
     let forgotten = 0;
     const items = (await this.#store.list(false)).filter(({ id }) => id.startsWith(ITEM_KEY));
     for (const { id, applied, firstSentMs } of [...(await this.#store.list(true)), ...items]) {
-      if (firstSentMs <= Date.now() - olderThanMs && (await this.#remove(id, applied))) forgotten++;
+      if (firstSentMs <= momentMs && (await this.#remove(id, applied))) forgotten++;
     }
     return forgotten;
   }

@@ -60,7 +60,7 @@ export function parseJson(text: string, decimals?: ReadonlySet<string>): unknown
     copied = token.lastIndex;
   }
   if (!marked) return JSON.parse(text);
-  return restore(JSON.parse(marked + text.slice(copied)), false, decimals);
+  return restore(JSON.parse(marked + text.slice(copied)), decimals);
 }
 
 /** Whether there are 16 digits in a row. Any such run covers one of every 16th character. */
@@ -92,19 +92,28 @@ function isLargeInteger(number: string): boolean {
   return !/[.eE]/.test(number) && !Number.isSafeInteger(Number(number));
 }
 
-function restore(value: unknown, exact: boolean, decimals?: ReadonlySet<string>): unknown {
-  if (typeof value === "string" && value.startsWith(mark())) {
-    const number = value.slice(mark().length);
-    if (isLargeInteger(number)) return BigInt(number);
-    return exact && String(Number(number)) !== number ? new Decimal(number) : Number(number);
-  }
-  if (typeof value === "object" && value) {
-    const members = value as Record<string, unknown>;
+/** Turns the marked strings into numbers. It does not recurse, since the server picks the depth. */
+function restore(parsed: unknown, decimals?: ReadonlySet<string>): unknown {
+  const root = { parsed };
+  const stack: [members: Record<string, unknown>, inDecimal: boolean][] = [[root, false]];
+  for (let top; (top = stack.pop());) {
+    const [members, inDecimal] = top;
     for (const key of Object.keys(members)) {
-      members[key] = restore(members[key], exact || !!decimals?.has(key), decimals);
+      const value = members[key];
+      const exact = inDecimal || (members !== root && !!decimals?.has(key));
+      if (typeof value === "object" && value) {
+        stack.push([value as Record<string, unknown>, exact]);
+      } else if (typeof value === "string" && value.startsWith(mark())) {
+        members[key] = numberOf(value.slice(mark().length), exact);
+      }
     }
   }
-  return value;
+  return root.parsed;
+}
+
+function numberOf(text: string, exact: boolean): number | bigint | Decimal {
+  if (isLargeInteger(text)) return BigInt(text);
+  return exact && String(Number(text)) !== text ? new Decimal(text) : Number(text);
 }
 
 /**

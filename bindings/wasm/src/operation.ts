@@ -1,11 +1,13 @@
 import type * as core from "../generated/core.js";
 import { begin, type Arguments } from "./call.js";
 import { resumed, type Client } from "./client.js";
-import { CancelledError, invalid, text } from "./errors.js";
+import { CancelledError, InvalidInputError, invalid, text } from "./errors.js";
+import { messageOf } from "./host.js";
 import { readRecord } from "./records.js";
-import { ResponseHead, decodeItem, using, type RawResponse } from "./response.js";
+import { ResponseHead, decodeItem, guarded, using, type RawResponse } from "./response.js";
 import { Sequence } from "./sequence.js";
-import { Link, listen } from "./state.js";
+import { Link, listen, reportRejection, split } from "./state.js";
+import { isTrap, stopped } from "./trap.js";
 
 export interface OperationStatus<
   Resource = unknown,
@@ -38,6 +40,14 @@ export interface WatchOptions {
 /** What {@link OperationHandle.export} gave, an operation's id, or the reply of a resumed write. */
 export type OperationSource = string | { id: string; params?: object } | RawResponse;
 
+/** What becomes of the wait changes nothing for the call that started the operation. */
+const STARTED = { outcome: "applied", outcomeReason: "the operation was started" } as const;
+
+function stoppedWaiting(why: string): CancelledError {
+  const message = `${why}; the operation goes on`;
+  return new CancelledError({ kind: "cancelled", stop: "cancelled", message, ...STARTED });
+}
+
 /** A long-running operation that has been started. */
 export class OperationHandle<
   Resource = unknown,
@@ -56,15 +66,16 @@ export class OperationHandle<
     link.end();
     this.#handle = handle;
     this.#link = link;
-    this.id = handle.id();
-    this.response = using(handle.status(), (item) =>
-      using(item.reply(), (reply) => new ResponseHead(reply)),
+    this.id = guarded(() => handle.id());
+    this.response = this.#take(
+      () => handle.status(),
+      (item) => using(item.reply(), (reply) => new ResponseHead(reply)),
     );
   }
 
   /** The last known status. */
   get status(): OperationStatus<Resource, State, Progress, Result> {
-    return using(this.#handle.status(), this.#read);
+    return this.#take(() => this.#handle.status(), this.#read);
   }
 
   /** Text to store, from which the operation can be followed later. */
@@ -85,10 +96,8 @@ export class OperationHandle<
   async *watch(
     options: WatchOptions = {},
   ): AsyncGenerator<OperationStatus<Resource, State, Progress, Result>, void, undefined> {
-    const { timeoutMs, pollIntervalMs, streaming = true, signal } = options;
-    const signals = this.#link.hooks.signals.concat(signal ?? []);
-    const link = new Link(this.#link.state, { signals });
-    const sequence = new Sequence(this.#handle.watch(timeoutMs, pollIntervalMs, streaming), link);
+    const sequence = this.#open(options);
+    const { signals } = sequence.link.hooks;
     const stop = listen(signals, () => sequence.close());
     try {
       yield* sequence.read(this.#read);
@@ -96,9 +105,7 @@ export class OperationHandle<
       stop();
     }
     if (signals.some((one) => one.aborted) && !this.status.settled) {
-      const message = "cancelled while waiting; the operation goes on";
-      const facts = { kind: "cancelled", stop: "cancelled", outcome: "applied", message } as const;
-      throw link.explain(new CancelledError(facts));
+      throw sequence.link.explain(stoppedWaiting("cancelled while waiting"));
     }
   }
 
@@ -108,8 +115,31 @@ export class OperationHandle<
       onProgress?: (status: OperationStatus<Resource, State, Progress, Result>) => void;
     } = {},
   ): Promise<OperationStatus<Resource, State, Progress, Result>> {
-    for await (const status of this.watch(options)) options.onProgress?.(status);
-    return using(this.#handle.result(), this.#read);
+    for await (const status of this.watch(options)) {
+      try {
+        reportRejection(options.onProgress?.(status));
+      } catch (cause) {
+        throw Object.assign(stoppedWaiting("`onProgress` failed"), { cause });
+      }
+    }
+    return this.#take(() => this.#handle.result(), this.#read);
+  }
+
+  #open(options: WatchOptions): Sequence {
+    try {
+      const { timeoutMs, pollIntervalMs, streaming = true, signal } = options;
+      const [{ signals }] = split({ signal }, this.#link.hooks);
+      const watch = this.#handle.watch(timeoutMs, pollIntervalMs, streaming);
+      return new Sequence(watch, new Link(this.#link.state, { signals }));
+    } catch (error) {
+      if (isTrap(error)) throw stopped();
+      const message = `the operation goes on, but cannot be followed: ${messageOf(error)}`;
+      throw new InvalidInputError({ kind: "invalid_input", message, ...STARTED });
+    }
+  }
+
+  #take<T>(item: () => core.Item, read: (item: core.Item) => T): T {
+    return using(guarded(item), read);
   }
 
   readonly #read = (item: core.Item): OperationStatus<Resource, State, Progress, Result> => ({

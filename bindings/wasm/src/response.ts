@@ -3,6 +3,7 @@ import { decode } from "./host.js";
 import { parseJson } from "./json.js";
 import type { Meta } from "./meta.js";
 import { headerPairs, readRecord } from "./records.js";
+import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** A reply's status and headers, and what the runtime read from them. */
 export class ResponseHead {
@@ -63,15 +64,24 @@ export class RawResponse<Body = unknown> extends ResponseHead {
   }
 }
 
-/** Gives a handle to `use`, and then frees it. @internal */
+/** Gives a handle to `use`, and then frees it. A trap on the way has an outcome. @internal */
 export function using<Handle extends { free(): void }, T>(
   handle: Handle,
   use: (_: Handle) => T,
 ): T {
   try {
-    return use(handle);
+    return guarded(() => use(handle));
   } finally {
-    handle.free();
+    if (!hasTrapped()) handle.free();
+  }
+}
+
+/** For work in the module once a request may have been sent. @internal */
+export function guarded<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw isTrap(error) ? stopped() : error;
   }
 }
 

@@ -2,8 +2,9 @@
 
 import type * as core from "../generated/core.js";
 import { invalid } from "./errors.js";
-import { ResponseHead, using } from "./response.js";
+import { ResponseHead, guarded, using } from "./response.js";
 import type { Link } from "./state.js";
+import { hasTrapped } from "./trap.js";
 
 /** Reads nothing ahead, and is freed as soon as it is closed. */
 export class Sequence {
@@ -21,7 +22,7 @@ export class Sequence {
   }
 
   head(): ResponseHead {
-    return using(this.#handle!.reply()!, (reply) => new ResponseHead(reply));
+    return guarded(() => using(this.#handle!.reply()!, (reply) => new ResponseHead(reply)));
   }
 
   cursor(): string | undefined {
@@ -53,11 +54,13 @@ export class Sequence {
   }
 
   close(): void {
+    this.link.end();
+    // The handle is kept, so that reading on is an error and not a quiet end.
+    if (hasTrapped()) return;
     if (this.#keepsCursor) this.#cursor = this.cursor();
     this.#handle?.close();
     this.#handle?.free();
     this.#handle = undefined;
-    this.link.end();
   }
 
   /** A second reading would look like an empty reply. */

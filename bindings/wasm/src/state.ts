@@ -5,7 +5,7 @@ import { SurefootError, invalid } from "./errors.js";
 import type { Progress } from "./meta.js";
 import type { Attributes, Options, Span, Tracer } from "./options.js";
 import { readRecord } from "./records.js";
-import { isTrap, stopped } from "./trap.js";
+import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** The options that are objects, and so stay on this side. */
 export interface Hooks {
@@ -81,7 +81,7 @@ export class Link {
 
   /** Gives a cancelled call's error the signal's reason, and a trap an outcome. */
   explain(error: unknown): unknown {
-    if (isTrap(error)) return error instanceof SurefootError ? error : stopped("unknown");
+    if (isTrap(error)) return error instanceof SurefootError ? error : stopped();
     const aborted = this.hooks.signals.find((signal) => signal.aborted);
     if (aborted && error instanceof Error) error.cause ??= aborted.reason;
     return error;
@@ -89,7 +89,7 @@ export class Link {
 
   end(): void {
     this.#stop?.();
-    this.#cancel?.free();
+    if (!hasTrapped()) this.#cancel?.free();
     this.#stop = this.#cancel = undefined;
   }
 }
@@ -99,7 +99,12 @@ function canceller(cancel: core.Cancel): () => void {
 }
 
 function reporter(onProgress: (progress: Progress) => void) {
-  return (record: string) => onProgress(readRecord(record));
+  return (record: string) => reportRejection(onProgress(readRecord(record)));
+}
+
+/** A listener may be `async`, and a rejection that nobody handles would end a Node process. */
+export function reportRejection(result: unknown): void {
+  if (result instanceof Promise) result.catch(console.error);
 }
 
 function spans(tracer: Tracer) {
@@ -108,6 +113,8 @@ function spans(tracer: Tracer) {
   return (name: string, attributes: string) => {
     const span: Span = tracer(name, read(attributes));
     return (what: "traceParent" | "traceState" | "ended" | "failed", pairs: string) =>
-      what === "ended" || what === "failed" ? span.end(read(pairs), what === "failed") : span[what];
+      what === "ended" || what === "failed"
+        ? reportRejection(span.end(read(pairs), what === "failed"))
+        : span[what];
   };
 }

@@ -21,7 +21,7 @@ export class Deferred {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    if (trap) this.#reject(stopped("unknown"));
+    if (trap) this.#reject(stopped());
     else unfinished.add(this);
   }
 
@@ -38,7 +38,7 @@ export class Deferred {
     } catch {
       // There may be no memory left even for that.
     }
-    this.finish(false, stopped("unknown", intent));
+    this.finish(false, stopped(intent));
   }
 }
 
@@ -53,17 +53,29 @@ export function abandon(cause: unknown): void {
 
 /** Whether an error comes of a trap. One that the module has only just thrown is noted. */
 export function isTrap(error: unknown): boolean {
-  if (!(error instanceof WebAssembly.RuntimeError)) {
-    return hasTrapped() && error instanceof SurefootError && error.kind === "internal";
-  }
-  abandon(error);
-  return true;
+  if (error instanceof WebAssembly.RuntimeError) abandon(error);
+  // A module that has stopped may throw anything.
+  return hasTrapped() && (!(error instanceof SurefootError) || error.kind === "internal");
 }
 
-export function stopped(outcome: SurefootError["outcome"], intent?: Intent): SurefootError {
-  const message = `the runtime has stopped, and the outcome is \`${outcome}\`; restart the process or reload the page`;
-  const facts = { kind: "internal", outcome, message };
-  if (outcome !== "unknown") return Object.assign(new SurefootError(facts), trap);
+const STOPPED = {
+  kind: "internal",
+  message: "the runtime has stopped; restart the process or reload the page",
+};
+
+/** Only the core can prove a write's outcome, and it can no longer be asked. */
+export function stopped(intent?: Intent): UnknownOutcomeError {
+  const error = new UnknownOutcomeError({
+    ...STOPPED,
+    message: `${STOPPED.message}. The write may have been applied.`,
+    outcome: "unknown",
+    outcomeReason: "the runtime stopped",
+  });
   const write = intent && { intent, operation: intent.operation, idempotencyKey: intent.key };
-  return Object.assign(new UnknownOutcomeError(facts), trap, write);
+  return Object.assign(error, trap, write);
+}
+
+export function stoppedRead(): SurefootError {
+  const facts = { outcome: "not_applied", outcomeReason: "not a write" } as const;
+  return Object.assign(new SurefootError({ ...STOPPED, ...facts }), trap);
 }

@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 
 import { playground } from "../../../examples/browser/serve.mjs";
 import { runtime } from "../scripts/workshop.mjs";
-import { launch, profile, serve, until } from "./support.mjs";
+import { descriptor, launch, profile, serve, until } from "./support.mjs";
 
 const browser = await launch();
 after(() => browser.close());
@@ -58,16 +58,90 @@ test("a second tab leaves a running write alone, and resolves it once its tab cl
   await assertChargedOnce(api, second);
 });
 
-/** A page from which `/surefoot.js` can be imported. */
-async function blankPage(t) {
-  const site = await serve(t, (response, { url }) => {
-    response.setHeader("content-type", url === "/" ? "text/html" : "text/javascript");
-    response.end(url === "/" ? "" : readFileSync(join(runtime, "dist/browser.js")));
+/** A page from which `/surefoot.js` can be imported, and whose `/api` is `answer`. */
+async function blankPage(t, answer) {
+  const site = await serve(t, (response, request) => {
+    if (request.url.startsWith("/api")) return answer(response, request);
+    const isScript = request.url === "/surefoot.js";
+    response.setHeader("content-type", isScript ? "text/javascript" : "text/html");
+    response.end(isScript ? readFileSync(join(runtime, "dist/browser.js")) : "");
   });
   const page = await (await profile(t, browser)).newPage();
   await page.goto(site.url);
   return page;
 }
+
+for (const [method, status, alsoCaughtAs] of [
+  ["POST", 409, ["StatusError", "ConflictError"]],
+  ["POST", 404, ["StatusError", "NotFoundError"]],
+  ["PUT", 412, ["StatusError"]],
+  ["DELETE", 404, ["StatusError", "NotFoundError"]],
+  ["POST", 429, []],
+]) {
+  test(`a ${status} to the browser's own second copy of a ${method} proves nothing`, async (t) => {
+    const copies = [];
+    const page = await blankPage(t, (response, { headers }) => {
+      if (copies.push(headers) === 1) return response.socket.destroy();
+      response.writeHead(copies.length === 2 ? status : 200).end();
+    });
+    const seen = await page.evaluate(async (method) => {
+      const surefoot = await import("/surefoot.js");
+      const client = new surefoot.Client({ baseUrl: "/api", contract: "plain" });
+      // Chromium sends a request again only if its connection has been used before.
+      await Promise.all(Array.from({ length: 12 }, () => fetch("/", { cache: "no-store" })));
+      const error = await client.request(method, "/orders", { json: {} }).catch((error) => error);
+      const names = ["StatusError", "ConflictError", "NotFoundError", "RateLimitError"];
+      return {
+        ...{ status: error.status, outcome: error.outcome, attempts: error.attempts },
+        isUnknown: error instanceof surefoot.UnknownOutcomeError,
+        alsoCaughtAs: names.filter((name) => error instanceof surefoot[name]),
+        pending: (await client.pending()).length,
+      };
+    }, method);
+    const expected = { status, outcome: "unknown", attempts: 1, isUnknown: true, pending: 1 };
+    assert.deepEqual(seen, { ...expected, alsoCaughtAs });
+    assert.equal(copies.length, 2);
+  });
+}
+
+test("a declared 303 cannot be told from other redirects, but a 304 is a result", async (t) => {
+  const asked = [];
+  const page = await blankPage(t, (response, { method, url }) => {
+    asked.push(`${method} ${url}`);
+    response.writeHead(method === "GET" ? 304 : 303, { location: "/api/made" }).end();
+  });
+  const read = { method: "GET", kind: "query", retry: "safe", results: [304] };
+  const seen = await page.evaluate(
+    async ([write, read]) => {
+      const { Client, send } = await import("/surefoot.js");
+      const client = new Client({ baseUrl: "/api", contract: "plain" });
+      const { kind, outcome } = await send(client, write, {}, "optional").catch((error) => error);
+      const options = { headers: { "if-none-match": '"1"' } };
+      const { value, response } = await send(client, read, { options }, "optional").withResponse();
+      return [kind, outcome, value, response.status];
+    },
+    [descriptor({ results: [303] }), descriptor(read)],
+  );
+  assert.deepEqual(seen, ["redirect", "unknown", undefined, 304]);
+  assert.deepEqual(asked, ["POST /api/", "GET /api/"]);
+});
+
+test("a client forgets the settled keys in IndexedDB, and keeps the writes in doubt", async (t) => {
+  const page = await blankPage(t, (response, { url }) =>
+    response.writeHead(url === "/api/pay" ? 200 : 500).end(),
+  );
+  const seen = await page.evaluate(async () => {
+    const { Client } = await import("/surefoot.js");
+    const settings = { baseUrl: "/api", contract: "standard", retry: { maxAttempts: 1 } };
+    const client = new Client({ ...settings, journal: "keys" });
+    await client.request("POST", "/pay", { idempotencyKey: "paid" });
+    await client.request("POST", "/fail", { idempotencyKey: "in-doubt" }).catch(() => {});
+    const forgotten = [];
+    for (const age of [3_600_000, 0, 0]) forgotten.push(await client.forgetSettled(age));
+    return [forgotten, (await client.pending()).map(({ key }) => key)];
+  });
+  assert.deepEqual(seen, [[0, 1, 0], ["in-doubt"]]);
+});
 
 test("a failure that looks like CORS names the headers to allow and to expose", async (t) => {
   const server = await serve(t, (response) => response.end());

@@ -81,3 +81,26 @@ test("concurrent writes leave only their callers' keys, in private files", async
   assert.equal(await journal.forgetSettled(3_600_000), 0);
   assert.equal(await journal.forgetSettled(0), 2);
 });
+
+test("a client forgets settled keys, and keeps the writes that are in doubt", async (t) => {
+  const server = await serve(t, (response, { url }) =>
+    response.writeHead(url === "/" ? 200 : 500).end(),
+  );
+  const journal = folder(t);
+  const client = new Client({ ...settings, baseUrl: server.url, journal });
+  await client.request("POST", "/", { idempotencyKey: "paid" });
+  await assert.rejects(client.request("POST", "/fail", { idempotencyKey: "in-doubt" }));
+
+  for (const age of [-1, NaN, undefined, "0"]) {
+    await assert.rejects(client.forgetSettled(age), { kind: "invalid_input" });
+  }
+  const forgotten = [];
+  for (const age of [Infinity, 3_600_000, 0, 0]) forgotten.push(await client.forgetSettled(age));
+  assert.deepEqual(forgotten, [0, 0, 1, 0]);
+  assert.deepEqual(
+    (await client.pending()).map(({ key }) => key),
+    ["in-doubt"],
+  );
+  assert.equal(readdirSync(journal).filter((name) => name !== "locks").length, 1);
+  assert.equal(await new Client(settings).forgetSettled(0), 0);
+});

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import * as net from "node:net";
 import { test } from "node:test";
 import { inspect } from "node:util";
 
 import { Client } from "surefoot";
 
-import { serve } from "./support.mjs";
+import { failure, serve } from "./support.mjs";
 
 const settings = { contract: "plain", retry: { maxAttempts: 1 } };
 
@@ -15,6 +16,9 @@ test("bad network settings are refused without being quoted", async (t) => {
   for (const [network, message] of [
     [{ proxy: "http://user:s3cret@127.0.0.1:port" }, /must be a URL/],
     [{ proxyUrl: "s3cret" }, /no setting `proxyUrl`/],
+    [{ maxConnections: 0 }, /`network.maxConnections` must be a number, and at least 1/],
+    [{ maxIdleConnections: "s3cret" }, /`network.maxIdleConnections`/],
+    [{ idleConnectionTimeoutMs: NaN }, /`network.idleConnectionTimeoutMs`/],
     [{ rootCertificates: ["s3cret.pem"] }, /`rootCertificates`/],
     [{ clientCertificate: "s3cret.pem" }, /`clientCertificate`/],
   ]) {
@@ -43,6 +47,79 @@ test("a proxy may lack its scheme, and a write that it turns away was not applie
   const client = new Client({ ...settings, baseUrl: server.url, network });
   await assert.rejects(client.request("POST", "/", { json: {} }), { outcome: "not_applied" });
   assert.deepEqual([asked, server.seen], [[server.url], []]);
+});
+
+/** A server that does not speak HTTP. */
+async function listen(t, onSocket) {
+  const server = net.createServer((socket) => {
+    t.after(() => socket.destroy());
+    onSocket(socket.on("error", () => {}));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+test("a proxy's tunnels are bounded and used again", async (t) => {
+  const server = await serve(t, (response) => response.end());
+  const proxy = await listen(t, (socket) =>
+    socket.once("data", () => {
+      const upstream = net.connect(new URL(server.url).port, "127.0.0.1").on("error", () => {});
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      socket.pipe(upstream).pipe(socket);
+    }),
+  );
+  const network = { proxy, maxConnections: 2 };
+  const client = new Client({ ...settings, baseUrl: server.url, network });
+  await Promise.all(Array.from({ length: 20 }, () => client.request("POST", "/", { json: {} })));
+  assert.deepEqual([server.seen.length, server.connections.made], [20, 2]);
+});
+
+test("a proxy that never answers gets only the time for connecting", async (t) => {
+  const network = { proxy: await listen(t, () => {}), connectTimeoutMs: 100 };
+  const client = new Client({ ...settings, baseUrl: "http://127.0.0.1", network });
+  const error = await failure(client.request("POST", "/", { json: {}, deadlineMs: 30_000 }));
+  assert.deepEqual([error.kind, error.outcome], ["connection", "not_applied"]);
+});
+
+test("the TLS handshake offers only HTTP/1.1", async (t) => {
+  let hello;
+  const host = await listen(t, (socket) =>
+    socket.once("data", (data) => {
+      hello = data;
+      socket.destroy();
+    }),
+  );
+  const client = new Client({ ...settings, baseUrl: `https://${host}` });
+  await assert.rejects(client.request("POST", "/", { json: {} }), { outcome: "not_applied" });
+  // The ALPN extension: its number, its length, the list's length, and the one name.
+  assert.ok(hello.includes("\x00\x10\x00\x0b\x00\x09\x08http/1.1"));
+});
+
+test("however a reused connection dies, a write is sent once and is in doubt", async (t) => {
+  const endings = {
+    "/close": (socket) => socket.destroy(),
+    "/reset": (socket) => socket.resetAndDestroy(),
+    "/interim": (socket) => socket.end("HTTP/1.1 103 Early Hints\r\n\r\n"),
+    "/cut": (socket) => socket.end("HTTP/1.1 2"),
+  };
+  const server = await serve(t, (response, { url }) =>
+    url in endings ? endings[url](response.socket) : response.end(),
+  );
+  const client = new Client({ contract: "plain", baseUrl: server.url });
+  for (const path of Object.keys(endings)) {
+    // undici holds a PUT and a DELETE to be idempotent.
+    for (const method of ["POST", "PUT", "DELETE"]) {
+      await client.request("GET", "/");
+      const [{ made }, before] = [server.connections, server.seen.length];
+      const error = await failure(client.request(method, path, { retryClass: "unprotected" }));
+      assert.deepEqual(
+        [error.outcome, server.seen.length - before, server.connections.made - made],
+        ["unknown", 1, 0],
+        `${method} ${path}`,
+      );
+    }
+  }
 });
 
 test("an unusable proxy in the environment does not stop a call to loopback", async (t) => {

@@ -53,6 +53,20 @@ test("an operation is followed from a resumed write, and outlives an aborted wai
   assert.equal((await client.exports.attachCreate({ id: handle.id })).status.succeeded, true);
 });
 
+test("whatever stops a wait, the operation was still started", async () => {
+  const handle = await client.exports.create({ format: "csv" });
+  const cause = new Error("the listener's own fault");
+  const onProgress = () => assert.fail(cause);
+  await assert.rejects(handle.wait({ onProgress }), {
+    kind: "cancelled",
+    outcome: "applied",
+    cause,
+  });
+  for (const options of [{ timeoutMs: -1 }, { signal: new AbortController() }, null]) {
+    await assert.rejects(handle.wait(options), { kind: "invalid_input", outcome: "applied" });
+  }
+});
+
 test("a DPoP key cannot be extracted, and the sandbox takes its proofs", async (t) => {
   await api.configure({ require_dpop: true });
   t.after(() => api.configure({ require_dpop: false }));

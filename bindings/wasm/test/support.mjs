@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -16,9 +17,30 @@ export async function serve(context, answer) {
     seen.push({ method, url, headers, body });
     answer(response, seen.at(-1), seen.length);
   });
+  const connections = { open: 0, made: 0 };
+  server.keepAliveTimeout = 600_000;
+  server.on("connection", (socket) => {
+    connections.open++;
+    connections.made++;
+    socket.on("close", () => connections.open--);
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   context.after(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, seen };
+  return { url: `http://127.0.0.1:${server.address().port}`, seen, connections };
+}
+
+/** The error of a call that must fail. */
+export function failure(call) {
+  return call.then(
+    () => assert.fail("the call succeeded"),
+    (error) => error,
+  );
+}
+
+/** An unkeyed write's descriptor, with these members changed. */
+export function descriptor(members) {
+  const write = { method: "POST", path: "/", kind: "mutation", retry: "unprotected" };
+  return JSON.stringify({ format: 2, name: "n", ...write, ...members });
 }
 
 /** An empty folder outside the checkout. */

@@ -5,9 +5,9 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import * as healthy from "surefoot";
-import { Client, UnknownOutcomeError, init, send } from "surefoot/edge";
+import { Client, UnknownOutcomeError, attachOperation, init, send } from "surefoot/edge";
 
-import { serve, until } from "./support.mjs";
+import { descriptor, serve, until } from "./support.mjs";
 
 test("when memory runs out, every call still has an outcome", async (t) => {
   const bytes = readFileSync(new URL(import.meta.resolve("surefoot/core.wasm")));
@@ -40,26 +40,27 @@ test("when memory runs out, every call still has an outcome", async (t) => {
   assert.equal(lost.intent.key, sent.headers["idempotency-key"]);
   assert.deepEqual([unread.kind, unread.outcome], ["internal", "not_applied"]);
 
-  // Wherever a caller can put its own key, an earlier call may have used it.
-  const headers = { "idempotency-key": "mine" };
-  assert.equal((await failure("POST", "/later")).outcome, "not_applied");
-  for (const own of [{ idempotencyKey: "mine" }, { headers }, { json: { key: "mine" } }]) {
-    assert.equal((await failure("POST", "/later", own)).outcome, "unknown");
+  // A later write may carry a key that an earlier call used, and nothing can tell any more.
+  const { signal } = new AbortController();
+  for (const options of [{}, { idempotencyKey: "mine", signal }, { signal: "not one" }]) {
+    const { kind, outcome, outcomeReason } = await failure("POST", "/later", options);
+    assert.deepEqual(
+      [kind, outcome, outcomeReason],
+      ["internal", "unknown", "the runtime stopped"],
+    );
   }
-  for (const [declared, options, outcome] of [
-    [{ idempotency: {} }, { headers: { "X-Note": "a" } }, "not_applied"],
-    [{ idempotency: {} }, { headers }, "unknown"],
-    [{ idempotency: { body: "/key" } }, {}, "unknown"],
-    [{ batch: {} }, {}, "unknown"],
-  ]) {
-    const descriptor = JSON.stringify({ kind: "mutation", ...declared });
-    await assert.rejects(send(client, descriptor, { json: { key: "mine" }, options }), { outcome });
-  }
-  await assert.rejects(client.resume(lost.intent), { outcome: "unknown", intent: lost.intent });
+  const params = { "header:Idempotency-Key": "mine" };
+  const keyed = descriptor({ retry: "keyed", idempotency: {} });
+  await assert.rejects(send(client, keyed, { params }), UnknownOutcomeError);
+  await assert.rejects(attachOperation(client, keyed, { id: "started" }), UnknownOutcomeError);
+  assert.equal((await failure("GET", "/later")).outcome, "not_applied");
+  const again = { outcome: "unknown", intent: lost.intent };
+  await assert.rejects(client.resume(lost.intent, { signal: "not one" }), again);
+  await assert.rejects(client.resume(lost.intent), again);
   assert.equal(server.seen.length, 3);
 
   answers = true;
   await new healthy.Client(options).resume(healthy.Intent.import(lost.intent.export()));
-  const again = server.seen.at(-1);
-  assert.deepEqual([again.headers["idempotency-key"], again.body], [lost.intent.key, sent.body]);
+  const resent = server.seen.at(-1);
+  assert.deepEqual([resent.headers["idempotency-key"], resent.body], [lost.intent.key, sent.body]);
 });

@@ -8,12 +8,15 @@ import { open, readFile, readdir, rename, rm, writeFile } from "node:fs/promises
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { SurefootError } from "../errors.js";
+import { NO_WRITE, SurefootError } from "../errors.js";
 import type { Entry, Store } from "../journal.js";
 import { ignore } from "../reader.js";
+import { Semaphore } from "./semaphore.js";
 
 /** How long another process may keep its turn before this one gives up. */
 const PATIENCE_MS = 30_000;
+/** Each turn has a file open, and a burst of writes must not take all the process's descriptors. */
+const turns = new Semaphore(() => 16);
 
 export class FolderStore implements Store {
   readonly #folder: string;
@@ -29,12 +32,17 @@ export class FolderStore implements Store {
     } catch (error) {
       const why = codeOf(error) === "ENOTDIR" ? "in Node it is a folder" : (error as Error).message;
       const message = `cannot use ${folder} as a journal: ${why}`;
-      throw new SurefootError({ kind: "journal", message });
+      throw new SurefootError({ kind: "journal", message, ...NO_WRITE });
     }
   }
 
-  /** Each contender marks its place and then looks, so two can never both see nobody else. */
   async exclusive<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const release = await turns.acquire();
+    return this.#alone(id, work).finally(release);
+  }
+
+  /** Each contender marks its place and then looks, so two can never both see nobody else. */
+  async #alone<T>(id: string, work: () => Promise<T>): Promise<T> {
     const until = performance.now() + PATIENCE_MS;
     for (let pause = 2; performance.now() < until; pause = Math.min(pause * 2, 200)) {
       const release = await this.#lock(id, "turn");

@@ -1,4 +1,5 @@
 // The transport for Node, over undici's dispatcher, which says when a request is first written.
+// That is the only proof taken that a request was not sent: no error's code counts as one.
 
 import { createGunzip, type Gunzip } from "node:zlib";
 
@@ -8,20 +9,31 @@ import { leaving, type Outflow } from "../../generated/core.js";
 import type { NetworkOptions } from "../options.js";
 import { BROKEN, CERTIFICATE, NOT_SENT, SOURCE } from "../transport.js";
 import type { Exchange, Transport } from "../transport.js";
-import { routeOf, type Route } from "./node-route.js";
+import { hasTrapped } from "../trap.js";
+import { enqueue, type Lease, type Route } from "./node-pool.js";
+import { routeOf } from "./node-route.js";
 
 /** How much of a reply may wait unread before the socket is paused. */
 const BUFFERED = 256 << 10;
 
-/** Clients with no settings of their own share connections. Idle ones keep no process alive. */
-let usual: Route | undefined;
+/** Among a request's lines, the ones that ask for an event stream. */
+const STREAM = /^accept\n.*(event-stream|ndjson|jsonl|json-seq)/im;
+/** How long a reply may lie unread before its connection stops counting. */
+const UNREAD_MS = 1000;
+
+interface Request {
+  origin: string;
+  path: string;
+  method: string;
+  headers: string[];
+}
 
 export class NodeTransport implements Transport {
   readonly mayResend = false;
   readonly #route: Route;
 
   constructor(network?: NetworkOptions) {
-    this.#route = network ? routeOf(network) : (usual ??= routeOf({}));
+    this.#route = routeOf(network ?? {});
   }
 
   send(
@@ -37,15 +49,9 @@ export class NodeTransport implements Transport {
     // A range counts bytes as they were sent, so the whole file must be sent that way.
     if (!/^(accept-encoding|range)$/m.test(lines)) headers.push("accept-encoding", "gzip");
     if (length !== undefined) headers.push("content-length", String(length));
-    const body = content && "next" in content ? exchange.upload(content) : content;
     const end = url.indexOf("/", url.indexOf("//") + 2);
     const [origin, path] = end < 0 ? [url, "/"] : [url.slice(0, end), url.slice(end)];
-    try {
-      const request = { origin, path, method, headers, body } as Dispatcher.DispatchOptions;
-      this.#route(origin).dispatch(request, exchange);
-    } catch (error) {
-      exchange.onResponseError(undefined, error as Error);
-    }
+    exchange.start(this.#route, STREAM.test(lines), { origin, path, method, headers }, content);
     return exchange;
   }
 }
@@ -59,7 +65,11 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
   #answer!: (status: number) => void;
   #refuse!: (error: Error) => void;
   #controller: Dispatcher.DispatchController | undefined;
+  #leaveQueue: (() => void) | undefined;
+  #lease: Lease | undefined;
+  #watchdog: NodeJS.Timeout | undefined;
   #outflow: Outflow | undefined;
+  #isDispatched = false;
   #isCompressed = false;
   #gunzip: Gunzip | undefined;
   #pieces: Uint8Array[] = [];
@@ -76,27 +86,47 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     });
   }
 
-  upload(outflow: Outflow): AsyncIterable<Uint8Array> {
-    this.#outflow = outflow;
-    return this.#upload();
+  start(
+    route: Route,
+    isStream: boolean,
+    request: Request,
+    content: Uint8Array | Outflow | undefined,
+  ): void {
+    const failed = (error: unknown) => this.onResponseError(undefined, error as Error);
+    const dispatch = (lease: Lease, body: Uint8Array | AsyncIterable<Uint8Array> | undefined) => {
+      if (this.#end !== undefined) return;
+      this.#isDispatched = true;
+      try {
+        lease.dispatch({ ...request, body } as Dispatcher.DispatchOptions, this);
+      } catch (error) {
+        failed(error);
+      }
+    };
+    if (content && "next" in content) this.#outflow = content;
+    this.#leaveQueue = enqueue(route, request.origin, isStream, (lease) => {
+      this.#lease = lease;
+      if (!content || !("next" in content)) return dispatch(lease, content);
+      // A body that cannot be read at all is found before anything is sent.
+      this.#nextPiece().then((first) => dispatch(lease, this.#upload(first)), failed);
+    });
   }
 
-  async *#upload(): AsyncGenerator<Uint8Array> {
-    for (;;) {
-      // Ending quietly would make a part of the body look like the whole.
-      if (!this.#outflow) throw new Error("the request was abandoned");
-      const piece = await this.#outflow.next().catch((error: Error) => {
-        this.fault = SOURCE;
-        throw error;
-      });
-      if (!piece) return;
-      yield piece;
-    }
+  async *#upload(first: Uint8Array | undefined): AsyncGenerator<Uint8Array> {
+    for (let piece = first; piece; piece = await this.#nextPiece()) yield piece;
+  }
+
+  async #nextPiece(): Promise<Uint8Array | undefined> {
+    // Ending quietly would make a part of the body look like the whole.
+    if (!this.#outflow) throw new Error("the request was abandoned");
+    return this.#outflow.next().catch((error: Error) => {
+      this.fault = SOURCE;
+      throw error;
+    });
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
     // Only the core may decide to send a request again.
-    if (this.#end !== undefined || this.#controller) {
+    if (this.#end !== undefined || this.#controller || hasTrapped()) {
       return controller.abort(this.#end ?? new Error("the connection was lost"));
     }
     this.#controller = controller;
@@ -118,6 +148,8 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
       lines += `${name}\n${typeof value === "string" ? value : value?.join(`\n${name}\n`)}\n`;
     }
     this.headers = lines;
+    // A download that the application has put aside must not keep other calls waiting for ever.
+    this.#watchdog = setTimeout(() => this.#wake ?? this.#lease?.stepAside(), UNREAD_MS).unref();
     this.#answer(status);
   }
 
@@ -132,11 +164,13 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
+    this.#release(true);
     if (this.#gunzip) this.#gunzip.end();
     else this.#finish(null);
   }
 
   onResponseError(_: unknown, error: Error & { code?: string }): void {
+    this.#release(false);
     const isCertificate = /CERT|ISSUER|UNABLE_TO_VERIFY|INVALID_(CA|PURPOSE)/.test(`${error.code}`);
     if (this.fault === NOT_SENT && isCertificate) this.fault = CERTIFICATE;
     const doing = this.#controller ? "the connection broke" : "cannot connect";
@@ -145,6 +179,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
   }
 
   read(): Uint8Array | undefined | Promise<Uint8Array | undefined> {
+    this.#watchdog?.refresh();
     const piece = this.#pieces.shift();
     if (piece) {
       this.#waiting -= piece.length;
@@ -153,17 +188,32 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     if (this.#end === null) return undefined;
     if (this.#end) return Promise.reject(this.#end);
     return new Promise<void>((resolve) => {
-      this.#wake = resolve;
+      this.#wake = () => {
+        this.#wake = undefined;
+        resolve();
+      };
       // Not at once, since the core is in the middle of this call.
       queueMicrotask(() => (this.#gunzip ?? this.#controller)?.resume());
     }).then(() => this.read());
   }
 
   close(): void {
+    this.#leaveQueue?.();
+    // One that is still connecting keeps its place, or the sockets would have no bound.
+    if (!this.#isDispatched) this.#release(true);
     if (this.#end === undefined) this.#abort(new Error("the request was abandoned"));
     this.#pieces = [];
     this.#outflow?.free();
     this.#outflow = undefined;
+  }
+
+  #release(isReusable: boolean): void {
+    const lease = this.#lease;
+    this.#lease = undefined;
+    clearTimeout(this.#watchdog);
+    this.#watchdog = undefined;
+    // Not at once, since undici is still in the middle of this request.
+    queueMicrotask(() => lease?.release(isReusable));
   }
 
   #push(piece: Uint8Array): void {

@@ -7,7 +7,12 @@ import packed from "packed-module";
 
 import type { Platform } from "../platform.js";
 import { FolderStore } from "./folder-store.js";
+import { affordableFiles } from "./node-descriptors.js";
 import { NodeTransport } from "./node-transport.js";
+import { Semaphore } from "./semaphore.js";
+
+/** A burst of uploads must not take all the process's descriptors. */
+const openFiles = new Semaphore(affordableFiles);
 
 export const platform: Platform = {
   name: `node/${process.versions.node} ${process.platform}-${process.arch}`,
@@ -21,7 +26,12 @@ export const platform: Platform = {
       if (!(await stat(path)).isFile()) {
         throw new Error(`\`${path}\` is not a regular file; give a file or a stream`);
       }
-      yield* createReadStream(path, { highWaterMark: 256 << 10 }) as AsyncIterable<Uint8Array>;
+      const release = await openFiles.acquire();
+      try {
+        yield* createReadStream(path, { highWaterMark: 256 << 10 }) as AsyncIterable<Uint8Array>;
+      } finally {
+        release();
+      }
     },
   },
 };

@@ -16,11 +16,12 @@ use crate::output::File;
 /// Members that would change how JavaScript treats any object.
 const SPECIAL: [&str; 4] = ["constructor", "then", "toString", "valueOf"];
 /// The members of the runtime's client.
-const CLIENT_MEMBERS: [&str; 15] = [
+const CLIENT_MEMBERS: [&str; 16] = [
     "alternates",
     "dismiss",
     "exportSession",
     "failover",
+    "forgetSettled",
     "newSession",
     "pending",
     "region",

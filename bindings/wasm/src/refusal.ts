@@ -1,0 +1,69 @@
+// A call with an argument that cannot be sent. Nothing is, but an earlier run may have used the
+// caller's own key, and only the core knows where a call may carry one.
+
+import type * as core from "../generated/core.js";
+import type { Arguments } from "./call.js";
+import { SurefootError, invalid } from "./errors.js";
+import { messageOf } from "./host.js";
+import { isTrap } from "./trap.js";
+
+/** Has the core fail the call, and gives its error. `open` makes the call from its JSON texts. */
+export async function refusal(
+  error: unknown,
+  args: Arguments,
+  open: (params: string, options: string) => core.Call,
+): Promise<unknown> {
+  const message = messageOf(error);
+  let call;
+  try {
+    call = open(JSON.stringify({ ...salvage(args.params) }), keyOptions(args));
+  } catch (again) {
+    if (isTrap(again)) return again;
+    // The operation itself is unusable, so this program has never sent it.
+    return error instanceof SurefootError ? error : invalid(message);
+  }
+  const body = args.json ?? args.multipart;
+  if (body !== undefined) call.json(JSON.stringify(salvage(body)));
+  const refused: unknown = await call.refuse(message).catch((refused: unknown) => refused);
+  return error instanceof SurefootError
+    ? refused
+    : Object.assign(refused as Error, { cause: error });
+}
+
+/** The options that can give a call a key, in a form that the core cannot refuse. */
+function keyOptions({ options }: Arguments): string {
+  const { idempotencyKey: key, retryClass, headers } = options ?? {};
+  const fields = Object.entries(salvage(headers));
+  return JSON.stringify({
+    idempotency_key: typeof key === "string" ? wellFormed(key) : undefined,
+    retry_class: retryClass === "keyed" ? retryClass : undefined,
+    headers: Object.fromEntries(fields.filter(([, value]) => typeof value === "string")),
+  });
+}
+
+/** As much of an object as JSON can hold. A key is text, and lies near the top. */
+function salvage(value: unknown): object {
+  const copy = (read: () => unknown, parents: unknown[]): unknown => {
+    try {
+      const given = read();
+      if (typeof given === "string") return wellFormed(given);
+      if (typeof given === "number" || typeof given === "bigint") return Number(given);
+      if (typeof given !== "object" || !given || ArrayBuffer.isView(given)) return undefined;
+      if (parents.includes(given) || parents.length > 5) return undefined;
+      const members = given as Record<string, unknown>;
+      const member = (name: string) => copy(() => members[name], [...parents, given]);
+      const names = Object.keys(given);
+      if (Array.isArray(given)) return names.map(member);
+      return Object.fromEntries(names.map((name) => [wellFormed(name), member(name)]));
+    } catch {
+      return undefined;
+    }
+  };
+  const copied = copy(() => value, []);
+  return typeof copied === "object" && copied ? copied : {};
+}
+
+/** The core's JSON cannot hold half of a surrogate pair. */
+function wellFormed(text: string): string {
+  return text.replace(/\p{Cs}/gu, "\ufffd");
+}
