@@ -12,6 +12,9 @@ mod turn;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
+
+use surefoot_rules::EmptyPages;
 
 use self::course::{ended_short, scheme};
 pub use self::page::{Items, Page};
@@ -30,6 +33,7 @@ pub struct Pages {
     /// metered read is charged once however often it is asked for.
     key: Option<String>,
     trail: Trail,
+    empty_pages: EmptyPages,
     /// Kept for an inferred listing that is read from its beginning.
     tally: Option<Tally>,
     /// A feed's pass has ended, and `next` has yet to say so.
@@ -47,6 +51,7 @@ impl Request {
             key: self.key.clone().or_else(given),
             request: self,
             trail: Trail::default(),
+            empty_pages: EmptyPages::default(),
             tally: None,
             pass_ended: false,
             items_are_decoded: false,
@@ -92,6 +97,7 @@ impl Pages {
         while !self.cursor.is_end() && !std::mem::take(&mut self.pass_ended) {
             let request = self.next_request(scheme(paging, &self.cursor.position));
             let request = request.map_err(|failure| self.request.failure(failure))?;
+            let asked_at = self.wait_after_empty_pages().await?;
             let response = match request.send().await {
                 // Some servers refuse a page past the end, and this one was expected to be.
                 Err(error)
@@ -115,6 +121,7 @@ impl Pages {
                     response.error(ErrorKind::Protocol, message)
                 }
             })?;
+            self.empty_pages.note(asked_at, turn.last || !turn.items.is_empty());
             self.key = None;
             self.cursor.scope.place = Some(response.meta.place.clone());
             self.cursor.position = turn.next.clone();
@@ -126,6 +133,17 @@ impl Pages {
             }
         }
         Ok(None)
+    }
+
+    /// Returns the moment at which the wait ended.
+    async fn wait_after_empty_pages(&self) -> Result<Duration, Error> {
+        let client = &self.request.client;
+        if let Some(pause) = self.empty_pages.pause(client.now()) {
+            let paused =
+                client.within(None, client.shared.clock.sleep_until(client.now() + pause)).await;
+            paused.map_err(|interrupt| self.request.failure(interrupt.failure("between pages")))?;
+        }
+        Ok(client.now())
     }
 
     fn next_request(&mut self, paging: &Paging) -> Result<Request, Box<Failure>> {

@@ -5,6 +5,7 @@
 //! `surefoot` crate drives these rules and re-exports what applications need of them.
 
 mod budget;
+mod empty_pages;
 mod ending;
 mod entry;
 mod gateway;
@@ -22,6 +23,7 @@ mod verdict;
 mod view;
 
 pub use budget::{Budget, BudgetPolicy, BudgetWait, InFlight};
+pub use empty_pages::EmptyPages;
 pub use ending::{Advice, Ending, Refusal, Situation};
 pub use entry::{BatchClosing, Closing, Likeness, Settlement};
 pub use gateway::Expected;

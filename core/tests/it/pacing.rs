@@ -296,3 +296,28 @@ async fn sixty_four_callers_finish_a_thousand_calls_only_with_pacing() {
     assert!(keeps_within(&under_quota(true, 64, 1000, 50).await));
     assert!(!keeps_within(&under_quota(false, 64, 1000, 50).await));
 }
+
+#[tokio::test(start_paused = true)]
+async fn endless_empty_pages_slow_down_and_a_sparse_listing_does_not() {
+    let paging = json!({ "style": "cursor", "items": "/data", "request": { "query": "c" }, "next": "/next" });
+    let listing = operation("GET", "/things", json!({ "paging": paging }));
+    for (item_every, requests, items) in [(500, 2000..2001, 4), (usize::MAX, 880..930, 0)] {
+        let page = |number: usize| {
+            let data = if number.is_multiple_of(item_every) { vec![number] } else { vec![] };
+            let next = (number < 2000).then(|| format!("c{number}"));
+            Reply::json(200, json!({ "data": data, "next": next }).to_string())
+        };
+        let (mock, start) = (Mock::new(), Instant::now());
+        mock.on("GET", "/things", (1..=2000).map(page));
+        let client = Client::builder(contract(json!({}))).mock(&mock).build().unwrap();
+        let (mut all, mut found) = (client.call(listing.clone()).pages().items(), 0);
+        let drain = async {
+            while all.next().await.unwrap().is_some() {
+                found += 1;
+            }
+        };
+        let ended = tokio::time::timeout(Duration::from_secs(9), drain).await.is_ok();
+        assert!(requests.contains(&mock.requests().len()), "{}", mock.requests().len());
+        assert_eq!((found, ended && start.elapsed().is_zero()), (items, items > 0));
+    }
+}

@@ -1,6 +1,7 @@
 //! The rules as tables. Each expected value comes from the written behaviour, not from the code.
 
 mod budget;
+mod empty_pages;
 mod ending;
 mod entry;
 mod gateway;
