@@ -6,6 +6,7 @@ mod entry;
 mod flight;
 mod headers;
 mod item_keys;
+mod limits;
 mod outcome;
 mod panics;
 mod prepare;

@@ -33,7 +33,7 @@ pub use ledger::Ledger;
 pub use pacer::{Admission, Allowance, Pacer, Signal, Ticket};
 pub use redirect::{Hop, Redirect};
 pub use remedy::{Remedies, Remedy};
-pub use resend::{Place, within_retention};
+pub use resend::{Place, retention_left};
 pub use retry::{Attempts, Cost, RetryPolicy, SlowAttempt};
 pub use sighting::{EarlierCall, TokenReply};
 pub use verdict::{Doubt, Outcome, Verdict};

@@ -6,12 +6,17 @@ use serde::{Deserialize, Serialize};
 
 const ASSUMED_RETENTION: Duration = Duration::from_secs(600);
 
-/// Whether a key first sent at one wall-clock time may be sent at another.
+/// For how much longer a key first sent at one wall-clock time may be sent at another, if at all.
 ///
 /// The last tenth of the retention is left for time in flight and for clocks that disagree. A
 /// first send that lies far in the future means that a clock is wrong, so its age is not known.
-pub fn within_retention(first_sent: Duration, now: Duration, retention: Option<Duration>) -> bool {
-    now.abs_diff(first_sent) < retention.unwrap_or(ASSUMED_RETENTION) / 10 * 9
+pub fn retention_left(
+    first_sent: Duration,
+    now: Duration,
+    retention: Option<Duration>,
+) -> Option<Duration> {
+    let usable = retention.unwrap_or(ASSUMED_RETENTION) / 10 * 9;
+    usable.checked_sub(now.abs_diff(first_sent)).filter(|left| !left.is_zero())
 }
 
 /// Where a call went.

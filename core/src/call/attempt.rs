@@ -174,9 +174,7 @@ impl Call {
         if self.deadline.is_some_and(|deadline| self.client.now() >= deadline) {
             return Err(Interrupt::Timeout.failure("before sending"));
         }
-        let found_earlier = self.entry.as_ref().is_some_and(|entry| entry.earlier.is_some())
-            || self.item_keys.iter().any(|key| key.is_known);
-        if self.attempts.made() > 0 || self.resumed.is_some() || found_earlier {
+        if self.is_resend() {
             self.check_retention()?;
         }
         let has_key_or_writes = self.key.is_some() || self.operation.kind.writes();

@@ -1,8 +1,9 @@
 //! A write's entry in the journal, from before its first byte until the call ends or is dropped.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use surefoot_rules::{Closing, Doubt, Likeness, Settlement, within_retention};
+use surefoot_rules::{Closing, Doubt, Likeness, Settlement, retention_left};
 
 use super::{Call, Setup};
 use crate::contract::RetryClass;
@@ -115,15 +116,28 @@ impl Call {
         })
     }
 
+    /// How much longer the key may be sent. `None` if there is no key for a server to forget.
+    pub(super) fn time_to_resend(&self) -> Option<Duration> {
+        if self.operation.retry != RetryClass::Keyed {
+            return None;
+        }
+        let keys = self.operation.idempotency.as_ref();
+        let keys = keys.or_else(|| self.client.contract().idempotency.as_ref()?.value());
+        let retention = keys.and_then(|keys| keys.retention).map(|period| period.0);
+        let now = self.client.shared.clock.wall();
+        Some(retention_left(self.first_sent, now, retention).unwrap_or_default())
+    }
+
+    /// Whether the server may have seen the key already.
+    pub(super) fn is_resend(&self) -> bool {
+        let found_earlier = self.entry.as_ref().is_some_and(|entry| entry.earlier.is_some())
+            || self.item_keys.iter().any(|key| key.is_known);
+        self.requests > 0 || self.resumed.is_some() || found_earlier
+    }
+
     /// Refuses a resend of a key that the server may have forgotten.
     pub(super) fn check_retention(&self) -> Result<(), Box<Failure>> {
-        if self.operation.retry != RetryClass::Keyed {
-            return Ok(());
-        }
-        let keys = self.operation.idempotency.clone();
-        let keys = keys.or_else(|| self.client.contract().default_idempotency());
-        let retention = keys.and_then(|keys| keys.retention).map(|period| period.0);
-        if within_retention(self.first_sent, self.client.shared.clock.wall(), retention) {
+        if self.time_to_resend().is_none_or(|left| !left.is_zero()) {
             return Ok(());
         }
         let earlier = self.entry.as_ref().and_then(|entry| entry.earlier.as_ref());

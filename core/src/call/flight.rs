@@ -8,6 +8,7 @@ use std::time::Duration;
 use http::HeaderValue;
 use surefoot_rules::{Ending, Hop};
 
+use super::limits::Limits;
 use super::{Call, Setup};
 use crate::auth::Grants;
 use crate::budget::Presence;
@@ -101,29 +102,27 @@ impl Call {
         Outgoing { url, mut request, id, hop }: Outgoing,
         started: Duration,
     ) -> BoxFuture<'a, Answered> {
+        // A request can queue for a connection for longer than the server will remember its key.
+        let time_to_resend = self.is_resend().then(|| self.time_to_resend()).flatten();
         let span = self.start_span(setup, &url, hop, &mut request);
         let mut activity = None;
         if !hop.as_get {
             (request.body, activity) = self.http_body();
         }
-        let (limit, sent_at) = (self.attempt_limit(started), client.now());
         let is_transfer = self.uploads || self.role.streams;
-        let idle_at = move || {
-            let latest = activity.as_ref().map_or(sent_at, |activity| activity.latest());
-            is_transfer.then(|| latest.saturating_add(client.options.idle_limit()))
+        let limits = Limits {
+            end: self.attempt_limit(started),
+            send_by: time_to_resend.map(|left| client.now().saturating_add(left)),
+            idle: is_transfer.then(|| client.options.idle_limit()),
+            // Streams may keep their connections for ever, so the queue for one may never move.
+            queueing_is_idle: self.operation.stream.is_some(),
+            activity,
         };
         let connecting = request.connecting.clone();
-        let mut sending = client.shared.transport.send(request);
+        let sending = client.shared.transport.send(request);
 
         Box::pin(async move {
-            let result = loop {
-                let until = [limit, idle_at()].into_iter().flatten().min();
-                match client.within(until, &mut sending).await {
-                    Err(Interrupt::Timeout) if until != limit && idle_at() > until => {}
-                    result => break result,
-                }
-            };
-            drop(sending);
+            let result = limits.around(client, sending, &connecting).await;
             let reply = match result {
                 Ok(Ok(reply)) => Ok(reply),
                 Ok(Err(error)) => {

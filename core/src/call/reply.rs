@@ -220,7 +220,7 @@ impl Call {
         let (ending, failure) = match failure {
             _ if self.is_gateway_page(&opened.meta, &body, is_read && failure.is_none()) => {
                 let message = format!(
-                    "{} came with an HTML page, which is a gateway's and not the API's; if the API \
+                    "{} with an HTML page, which is a gateway's and not the API's; if the API \
                      does answer in HTML, declare or accept `text/html`",
                     answered(status, &None)
                 );

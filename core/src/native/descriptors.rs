@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 const MOST: usize = 8192;
 const FEWEST: usize = 4;
 
-/// Two thirds of the file descriptors that the rest of the process leaves free.
+/// Two fifths of the file descriptors that the rest of the process leaves free, since a transfer
+/// holds a file beside its socket.
 #[derive(Default)]
 pub(super) struct Share {
     connections: usize,
@@ -14,7 +15,8 @@ pub(super) struct Share {
 }
 
 impl Share {
-    /// The bound, for a pool that has `open` connections now.
+    /// The bound, for a pool that has `open` connections in use. Idle ones count as the
+    /// application's, since the server may have closed them.
     pub(super) fn get(&mut self, open: usize) -> usize {
         if self.valid_until.is_none_or(|moment| Instant::now() >= moment) {
             let limit = limit().unwrap_or(usize::MAX);
@@ -22,7 +24,7 @@ impl Share {
             // often the more are in use.
             let in_use = if limit / 8 < MOST { in_use().unwrap_or(limit) } else { 0 };
             let free = limit.saturating_sub(in_use.saturating_sub(open));
-            self.connections = (free / 3 * 2).clamp(FEWEST, MOST);
+            self.connections = (free / 5 * 2).clamp(FEWEST, MOST);
             self.valid_until = Some(Instant::now() + Duration::from_millis(1000 + in_use as u64));
         }
         self.connections

@@ -152,7 +152,7 @@ impl State {
             while queue.waiting.pop_front_if(|(_, request)| request.is_closed()).is_some() {}
             queue.busy > 0 || !queue.waiting.is_empty()
         });
-        let bound = self.max.unwrap_or_else(|| self.share.get(self.busy + self.idle.len()));
+        let bound = self.max.unwrap_or_else(|| self.share.get(self.busy));
         let ready = self.queues.iter().filter_map(|(key, queue)| {
             let (arrival, _) = queue.waiting.front()?;
             self.has_room(key, queue, bound).then_some((queue.busy, arrival, key))

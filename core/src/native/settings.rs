@@ -17,7 +17,7 @@ pub struct NetworkSettings {
     pub http2: bool,
     /// How many connections may be open, to all hosts together. Further requests wait their turn.
     ///
-    /// By default the clients of a process share one bound: two thirds of the file descriptors
+    /// By default the clients of a process share one bound: two fifths of the file descriptors
     /// that the process has free, and at most 8,192.
     pub max_connections: Option<usize>,
     /// How many unused connections are kept for later requests. The default is 64.

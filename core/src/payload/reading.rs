@@ -63,6 +63,11 @@ impl Origin {
     }
 
     pub(super) async fn measure(&self, boundary: Option<&str>) -> Result<Measure, Invalid> {
+        #[cfg(feature = "native")]
+        let _turn = match self {
+            Self::File(_) => Some(file::turn_to_hash().await),
+            Self::Source(_) => None,
+        };
         let (mut stream, mut hasher, mut length) = (self.open(boundary), Sha256::new(), 0);
         while let Some(chunk) = stream.try_next().await.map_err(|error| Invalid(error.message))? {
             hasher.update(&chunk);
@@ -166,12 +171,17 @@ fn without_boundary(stream: ByteStream, boundary: Option<&str>) -> ByteStream {
 mod file {
     use std::io;
     use std::path::{Path, PathBuf};
+    use std::sync::OnceLock;
 
     use bytes::BytesMut;
     use tokio::fs::File;
     use tokio::io::AsyncReadExt;
+    use tokio::sync::{Semaphore, SemaphorePermit};
 
     use super::*;
+    use crate::process::PerProcess;
+
+    const HASHED_AT_ONCE: usize = 8;
 
     pub(super) fn open(path: PathBuf) -> ByteStream {
         let chunks = stream::once(open_regular(path.clone()))
@@ -182,6 +192,14 @@ mod file {
 
     pub(super) fn fault(path: &Path, error: &io::Error) -> TransportError {
         unreadable(format!("cannot read `{}`: {error}", path.display()))
+    }
+
+    /// Files are hashed before their calls queue for a connection, so a burst of uploads would
+    /// otherwise open them all at once.
+    pub(super) async fn turn_to_hash() -> Option<SemaphorePermit<'static>> {
+        static TURNS: OnceLock<PerProcess<Semaphore>> = OnceLock::new();
+        let fresh = || Semaphore::new(HASHED_AT_ONCE);
+        TURNS.get_or_init(|| PerProcess::new(fresh())).get_or(fresh).acquire().await.ok()
     }
 
     /// Hashing a pipe would use up its content.

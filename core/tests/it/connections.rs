@@ -163,7 +163,11 @@ async fn a_burst_from_several_clients_leaves_a_process_with_256_descriptors_able
         let urls: Vec<_> = urls.split(' ').collect();
         let _in_use: Vec<_> = (0..90).map(|_| open_file().unwrap()).collect();
         let clients = [urls[0], urls[0], urls[1]].map(plain);
-        let calls = burst((0..1500).map(|n| clients[n % 3].request("POST", "/slow")));
+        let file = || surefoot::Body::file(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"));
+        let calls = burst((0..1500).map(|n| {
+            let request = clients[n % 3].request("POST", "/slow");
+            if n % 2 == 0 { request.body(file()) } else { request }
+        }));
         while !calls.is_finished() {
             (0..16).map(|_| open_file()).collect::<Result<Vec<_>, _>>().unwrap();
             tokio::time::sleep(Duration::from_millis(10)).await;

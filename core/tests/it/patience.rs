@@ -35,6 +35,8 @@ enum Answer {
     Coded(u16, &'static str),
     /// A batch of one item, which has this result.
     Item(u16, &'static str),
+    /// The time is spent waiting for a connection. The reply comes two seconds later.
+    Queued,
     Reset,
     Silence,
 }
@@ -59,7 +61,9 @@ impl<F: Fn(Arrival) -> (u64, Answer) + Send + Sync + 'static> Transport for Serv
         log.push((key, Instant::now()));
         let (takes, answer) = (self.answer)(arrival);
         Box::pin(async move {
+            request.connecting.set(matches!(answer, Queued));
             sleep(Duration::from_millis(takes)).await;
+            request.connecting.set(false);
             let mut headers = HeaderMap::new();
             let (status, body) = match answer {
                 Status(status) => (status, json!({})),
@@ -70,6 +74,10 @@ impl<F: Fn(Arrival) -> (u64, Answer) + Send + Sync + 'static> Transport for Serv
                 Coded(status, code) => (status, json!({ "code": code })),
                 Item(status, code) => {
                     (200, json!({ "results": [{ "status": status, "error": { "code": code } }] }))
+                }
+                Queued => {
+                    sleep(Duration::from_secs(2)).await;
+                    (200, json!({}))
                 }
                 Reset => return Err(TransportError::new(TransportErrorKind::Broken, "reset")),
                 Silence => pending().await,
@@ -314,5 +322,27 @@ async fn a_cdns_own_statuses_are_retried() {
             (0, Status(if arrival.number == 0 { status } else { 200 }))
         });
         assert_eq!(read(&client).await.unwrap().meta().attempts(), 2);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_transfer_that_waits_for_a_connection_is_not_idle() {
+    for queued in [59_000, 500_000] {
+        let (client, log) = serve(Contract::plain(), move |_| (queued, Queued));
+        read(&client).download().await.unwrap().bytes().await.unwrap();
+        assert_eq!(seconds(&log), [0]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resend_does_not_wait_for_a_connection_past_its_keys_retention() {
+    for (queued, is_sent) in [(8000, true), (20_000, false)] {
+        let declared = json!({ "profile": "standard", "idempotency": { "retention": "10s" } });
+        let (client, _) = serve(contract(declared), move |arrival| match arrival.number {
+            0 => (0, Reset),
+            _ => (queued, Queued),
+        });
+        let ended = pay(&client).await.map(drop).map_err(|error| error.outcome);
+        assert_eq!(ended, if is_sent { Ok(()) } else { Err(Outcome::Unknown) });
     }
 }

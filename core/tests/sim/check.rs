@@ -234,6 +234,10 @@ impl World {
             self.history.writes[*id].acknowledged_to.push(sent.call);
             call.done.add(Writes::of(*id));
         }
+        if !reply.items.is_empty() {
+            let mut open = reply.items.iter().filter(|item| matches!(item.status, 409 | 429 | 500));
+            call.last_was_progress = self.plan.codes && open.all(|item| item.status == 409);
+        }
         let session = &mut self.history.sessions[call.session];
         if reply.is_success() {
             session.successes.push(now());

@@ -1,4 +1,4 @@
-use surefoot_rules::{Place, within_retention};
+use surefoot_rules::{Place, retention_left};
 
 use crate::support::{ms, secs};
 
@@ -6,17 +6,17 @@ use crate::support::{ms, secs};
 fn a_key_is_resent_for_less_than_nine_tenths_of_its_retention() {
     let sent = secs(1_000_000);
     for (retention, limit) in [(Some(secs(86_400)), secs(77_760)), (None, secs(540))] {
-        assert!(within_retention(sent, sent, retention));
-        assert!(within_retention(sent, sent + limit - ms(1), retention));
-        assert!(!within_retention(sent, sent + limit, retention));
+        assert_eq!(retention_left(sent, sent, retention), Some(limit));
+        assert_eq!(retention_left(sent, sent + limit - ms(1), retention), Some(ms(1)));
+        assert_eq!(retention_left(sent, sent + limit, retention), None);
     }
-    assert!(!within_retention(sent, sent, Some(secs(0))));
+    assert_eq!(retention_left(sent, sent, Some(secs(0))), None);
 }
 
 #[test]
 fn a_clock_that_was_set_back_is_trusted_only_a_little() {
-    assert!(within_retention(secs(10_000), secs(9_995), None));
-    assert!(!within_retention(secs(10_000), secs(5_000), None));
+    assert_eq!(retention_left(secs(10_000), secs(9_995), None), Some(secs(535)));
+    assert_eq!(retention_left(secs(10_000), secs(5_000), None), None);
 }
 
 #[test]
