@@ -50,6 +50,8 @@ export class FetchTransport implements Transport {
       const headers = this.mayResend ? pairs.filter(([name]) => name !== "user-agent") : pairs;
       const init: RequestInit = { method, headers, redirect: "manual", signal: controller.signal };
       if (body) init.body = body;
+      // undici 8 resends a refused HTTP/2 stream unless it has a body, and HAProxy may have run it.
+      else if (/^(POST|PUT|PATCH)$/.test(method)) init.body = new Uint8Array(0);
       // A cached reply could be older than the session's own writes.
       if (this.mayResend && method === "GET") init.cache = "no-store";
 

@@ -131,6 +131,16 @@ test("an unusable proxy in the environment does not stop a call to loopback", as
   assert.equal((await client.request("GET", "/")).status, 200);
 });
 
+test("a POST with no body gives fetch an empty one, which undici never resends", async (t) => {
+  const server = await serve(t, (response) => response.end("{}"));
+  const bodies = [];
+  const fetch = (url, init) => (bodies.push(init.body), globalThis.fetch(url, init));
+  await new Client({ ...settings, baseUrl: server.url, fetch }).request("POST", "/captures");
+  assert.deepEqual(bodies, [new Uint8Array(0)]);
+  const [{ headers }] = server.seen;
+  assert.deepEqual([headers["content-length"], headers["content-type"]], ["0", undefined]);
+});
+
 test("a failure of the application's fetch shows neither the path nor the query", async (t) => {
   const server = await serve(t, (response) => response.end());
   const fetch = (url) => Promise.reject(new Error(`the request to ${url} failed`));
