@@ -4,6 +4,7 @@ mod arguments;
 mod content;
 mod escape;
 mod form;
+mod format_1;
 mod media_type;
 mod multipart;
 mod path;
@@ -54,7 +55,7 @@ pub(crate) fn request(
 ) -> Result<Encoded, Invalid> {
     let bound = arguments::bind(operation, arguments, body)?;
     let target = path::target(operation, &bound)?;
-    let mut headers = parameter_headers(&bound)?;
+    let mut headers = parameter_headers(&bound, operation.format)?;
 
     let mut draft = Draft::new(operation, body);
     for Bound { parameter, value } in &bound {
@@ -184,7 +185,7 @@ fn accept<'a>(operation: &'a Operation, arguments: &[Argument], body: &Body) -> 
     }
 }
 
-fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
+fn parameter_headers(bound: &[Bound], format: u32) -> Result<HeaderMap, Invalid> {
     let mut headers = HeaderMap::new();
     let mut cookies = Vec::new();
     for Bound { parameter, value } in bound {
@@ -199,10 +200,10 @@ fn parameter_headers(bound: &[Bound]) -> Result<HeaderMap, Invalid> {
             Location::Cookie => {
                 let escape = match parameter.style() {
                     Style::Cookie => Escape::Nothing,
-                    _ if parameter.allow_reserved => Escape::ReservedInCookie,
+                    _ if parameter.allow_reserved && format > 1 => Escape::ReservedInCookie,
                     _ => Escape::Component,
                 };
-                for (name, text) in Field::of(parameter, escape).pairs(value)? {
+                for (name, text) in Field::of(parameter, escape).in_format(format).pairs(value)? {
                     if name.contains([';', '=']) || text.contains(';') {
                         let name = &parameter.name;
                         return Err(Invalid(format!("the cookie `{name}` holds a `;`; encode it")));

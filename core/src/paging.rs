@@ -3,6 +3,7 @@
 
 mod count;
 mod course;
+mod mark;
 mod outline;
 mod page;
 mod slot;

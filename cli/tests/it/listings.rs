@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
@@ -289,6 +290,8 @@ fn whether_a_post_pages_depends_on_its_shape_and_not_on_its_name() {
         ("/runs/batch", 200, "limit", true),
         ("/runs/search", 200, "text", true),
         ("/runs/delete", 200, "limit", false),
+        ("/ListDeleteMarkers", 200, "text", true),
+        ("/findAndDeleteRuns", 200, "limit", false),
         ("/runs", 201, "limit", false),
         ("/runs", 200, "text", false),
     ] {
@@ -310,5 +313,151 @@ fn whether_a_post_pages_depends_on_its_shape_and_not_on_its_name() {
             let expected = if pages { (12, Some(0)) } else { (0, Some(2)) };
             assert_eq!((ids(&ran).len(), ran.status), expected, "{id} {path} {ran:?}");
         }
+    }
+}
+
+#[test]
+fn a_post_that_only_selects_or_fits_a_declared_scheme_is_paged() {
+    let stub = Stub::new(|request| {
+        let page = request.body_json::<Value>().unwrap()["page"].as_u64().unwrap_or(1);
+        json!({ "runs": runs(page * 5 - 5, 5, 12), "total": 12 })
+    });
+    let root = "x-surefoot: { paging: [{ style: page, items: /runs, request: { body: /page } }] }";
+    for (root, other) in [("", ""), ("", "status: { type: string }"), (root, "owner: {}")] {
+        stub.describe(&format!(
+            "{root}
+paths:
+  /runs:
+    post:
+      operationId: all
+      requestBody:
+        content:
+          application/json: {{ schema: {{ properties: {{ page: {{ type: integer }}, {other} }} }} }}
+      responses:
+        200:
+          content:
+            application/json: {{ schema: {{ properties: {{ runs: {LIST}, total: {{ type: integer }} }} }} }}"
+        ));
+        assert_gives(&stub, "--body {}", 0..12);
+    }
+}
+
+#[test]
+fn a_minimum_of_one_moves_an_index_but_not_an_offset() {
+    for (name, first) in [("offset", 0), ("skip", 0), ("startIndex", 1)] {
+        let stub = listing(
+            &[&format!("{name}: integer, minimum: 1")],
+            &[],
+            move |query| json!({ "runs": runs(number(&query, name).map_or(0, |at| at - first), 5, 12) }),
+        );
+        assert_gives(&stub, "", 0..12);
+    }
+}
+
+#[test]
+fn a_total_size_is_not_a_count_of_items() {
+    for position in ["cursor: string", "offset: integer"] {
+        let stub = listing(
+            &[position],
+            &["total_size: integer", "next_cursor: string"],
+            |query| json!({ "runs": runs(number(&query, "offset").unwrap_or(0), 5, 1), "total_size": 4096 }),
+        );
+        assert_gives(&stub, "", 0..1);
+    }
+}
+
+/// The field `name` of each item that a listing gives.
+#[track_caller]
+fn given(stub: &Stub, name: &str, status: i32) -> Vec<Value> {
+    stub.call("all --all").exits(status).lines().iter().map(|item| item[name].clone()).collect()
+}
+
+/// Gives items their number under `name`, and a link that differs in every reply.
+fn signed(name: &'static str) -> impl Fn(Range<u64>) -> Value {
+    let signatures = AtomicU64::new(0);
+    move |numbers| {
+        let signature = signatures.fetch_add(1, Ordering::Relaxed);
+        assert!(signature < 20, "the listing does not end");
+        numbers.map(|number| json!({ name: number, "url": signature })).collect()
+    }
+}
+
+#[test]
+fn items_that_share_an_id_are_all_given() {
+    for (ids, size) in [("abacde", 2), ("abcade", 2), ("aaaaaa", 2), ("aaaaaa", 1), ("abcabd", 3)] {
+        let stub = listing(&["page: integer, default: 0"], &[], move |query| {
+            let all = ids.chars().enumerate().map(|(at, id)| json!({ "id": id, "at": at }));
+            let start = number(&query, "page").unwrap_or(0) as usize * size;
+            json!({ "runs": Value::from_iter(all.skip(start).take(size)) })
+        });
+        assert_eq!(given(&stub, "at", 0), [0, 1, 2, 3, 4, 5], "{ids}");
+    }
+}
+
+#[test]
+fn equal_items_within_a_total_are_all_given() {
+    for position in ["offset: integer", "page: integer", "page: integer, default: 0"] {
+        for states in [["ok", "ok"], ["ok", "failed"]] {
+            let page = json!({ "runs": states.map(|state| json!({ "state": state })), "total": 6 });
+            let stub = listing(&[position], &["total: integer"], move |_| page.clone());
+            assert_eq!(given(&stub, "state", 0), states.repeat(3), "{position}");
+        }
+    }
+}
+
+#[test]
+fn items_that_change_with_every_reply_are_given_once() {
+    for name in ["id", "uuid", "_id", "title"] {
+        for position in ["page: integer, default: 1", "page: integer", "offset: integer"] {
+            let items = signed(name);
+            let whole = move |_| json!({ "runs": items(0..5), "total": 5 });
+            let stub = listing(&[position], &["total: integer"], whole);
+            assert_eq!(given(&stub, name, 0), [0, 1, 2, 3, 4], "{name} {position}");
+        }
+        let items = signed(name);
+        let stub = listing(&["page: integer"], &["total: integer"], move |query| {
+            let end = number(&query, "page").unwrap_or(1) * 2;
+            json!({ "runs": items(end - 2..end.min(5)), "total": 5 })
+        });
+        assert_eq!(given(&stub, name, 0), [0, 1, 2, 3, 4], "{name}");
+
+        // The server ignores the offset, and its total counts something else.
+        let items = signed(name);
+        let whole = move |_| json!({ "runs": items(0..3), "total": 1 });
+        let stub = listing(&["offset: integer"], &["total: integer"], whole);
+        assert_eq!(given(&stub, name, i32::from(name != "title")), [0, 1, 2], "{name}");
+    }
+}
+
+#[test]
+fn a_change_before_the_second_request_does_not_bring_the_first_page_back() {
+    for (name, fields) in [("id", &[][..]), ("title", &[]), ("title", &["total: integer"])] {
+        // The first page has items 1 to 4. Then item 0 comes, or item 1 goes.
+        for (first, expected) in [(0, [1, 2, 3, 4, 4, 5, 6].as_slice()), (2, &[1, 2, 3, 4, 6])] {
+            let stub = listing(&["page: integer"], fields, move |query| {
+                let (first, page) = number(&query, "page").map_or((1, 1), |page| (first, page));
+                let items = (first..7).skip(page as usize * 4 - 4).take(4);
+                let items: Value = items.map(|number| json!({ name: number })).collect();
+                json!({ "runs": items, "total": 7 - first })
+            });
+            assert_eq!(given(&stub, name, 0), expected, "{name} {fields:?}");
+        }
+    }
+}
+
+#[test]
+fn pages_from_zero_without_ids_name_the_declaration_that_mends_them() {
+    for fields in [&[][..], &["total: integer"]] {
+        let items = signed("title");
+        let stub = listing(&["page: integer"], fields, move |query| {
+            let start = number(&query, "page").unwrap_or(0) * 2;
+            json!({ "runs": items(start..6.min(start + 2)), "total": 6 })
+        });
+        let failed = stub.call("all --all").exits(1);
+        let from_zero = failed.stderr.split('`').find(|part| part.contains(r#""first":0"#));
+        let document = std::fs::read_to_string(stub.folder.path("api.yaml")).unwrap();
+        let declared = format!("{}, operationId", from_zero.unwrap());
+        stub.folder.write("api.yaml", document.replace("operationId", &declared));
+        assert_eq!(given(&stub, "title", 0), [0, 1, 2, 3, 4, 5]);
     }
 }

@@ -64,6 +64,21 @@ fn a_path_that_ends_in_stream_asks_for_a_stream() {
     }
     let bodies: Vec<Value> = stub.seen().iter().map(|seen| seen.body_json().unwrap()).collect();
     assert_eq!(bodies, [json!({ "text": "a" }), json!({ "text": "a", "stream": true })]);
+
+    for (fragment, streams) in [
+        ("streaming", true),
+        ("stream=true", true),
+        ("non-stream", false),
+        ("noStreaming", false),
+        ("stream=false", false),
+        ("upstream", false),
+    ] {
+        let chat = operation("chat", "{ type: boolean }");
+        stub.describe(&format!("paths: {{ '/chat#{fragment}': {chat} }}"));
+        stub.call(r#"chat --body '{"text":"a"}'"#).exits(0);
+        let body: Value = stub.seen().last().unwrap().body_json().unwrap();
+        assert_eq!(body.get("stream"), streams.then_some(&Value::Bool(true)), "{fragment}");
+    }
 }
 
 #[test]

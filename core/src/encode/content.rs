@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use super::{form, multipart};
+use super::escape::Escape;
+use super::{form, format_1, multipart};
 use crate::body::{Body, Content};
 use crate::contract::{BodyEncoding, Operation, Pointer};
 use crate::invalid::Invalid;
@@ -52,7 +53,8 @@ impl<'a> Draft<'a> {
             _ => declared.map(|declared| declared.encoding),
         };
         let parts = |fields, files| {
-            let (payload, media_type) = multipart::encode(&members(fields)?, files, declared, key)?;
+            let (payload, media_type) =
+                multipart::encode(&members(fields)?, files, self.operation, key)?;
             Ok((payload, Some(Cow::Owned(media_type))))
         };
         let (payload, fallback) = match (&self.body.content, encoding) {
@@ -62,7 +64,11 @@ impl<'a> Draft<'a> {
             (Content::Json(fields), Some(BodyEncoding::Multipart)) => return parts(fields, &[]),
             (Content::Json(fields), Some(BodyEncoding::Form)) => {
                 let described = declared.map(|declared| &declared.fields);
-                (Bytes::from(form::encode(&members(fields)?, described)?).into(), FORM)
+                let text = match self.operation.format {
+                    1 => format_1::form(&members(fields)?, described, Escape::Form)?,
+                    _ => form::encode(&members(fields)?, described)?,
+                };
+                (Bytes::from(text).into(), FORM)
             }
             (Content::Json(bytes), Some(BodyEncoding::Raw)) => (bytes.clone().into(), JSON),
             (Content::Json(bytes), Some(BodyEncoding::Json) | None) => {

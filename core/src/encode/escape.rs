@@ -33,7 +33,9 @@ pub(super) enum Escape {
     Segments,
     /// As `Segments`, and escapes such as `%2F` pass too.
     ReservedInPath,
-    /// Escapes and reserved characters pass, except those that would end the value or change it.
+    /// Reserved characters pass, except those that would end the value or change it.
+    Value,
+    /// As `Value`, and escapes pass too.
     ReservedInQuery,
     ReservedInCookie,
 }
@@ -51,6 +53,7 @@ impl Escape {
             Self::Form => encode(COMPONENT).replace("%20", "+"),
             Self::Segments => encode(RESERVED_IN_PATH),
             Self::ReservedInPath => restore_escapes(&encode(RESERVED_IN_PATH)),
+            Self::Value => encode(RESERVED_IN_QUERY),
             Self::ReservedInQuery => restore_escapes(&encode(RESERVED_IN_QUERY)),
             Self::ReservedInCookie => restore_escapes(&encode(RESERVED_IN_COOKIE)),
         }

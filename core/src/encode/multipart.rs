@@ -7,9 +7,9 @@ use sha2::{Digest, Sha256};
 use super::content::{BINARY, JSON, concrete};
 use super::escape::Escape;
 use super::form::{self, Written};
-use super::{header_value, media_type};
+use super::{format_1, header_value, media_type};
 use crate::body::{Body, Content};
-use crate::contract::{BodyField, RequestBody};
+use crate::contract::{BodyField, Operation};
 use crate::invalid::Invalid;
 use crate::json::Members;
 use crate::payload::{Payload, Piece};
@@ -24,16 +24,16 @@ struct Part {
 pub(super) fn encode(
     fields: &Members,
     files: &[(String, Body)],
-    declared: Option<&RequestBody>,
+    operation: &Operation,
     key: Option<&str>,
 ) -> Result<(Payload, String), Invalid> {
-    let declared = |name: &str| declared.and_then(|body| body.fields.get(name));
+    let declared = |name: &str| operation.body.as_ref()?.fields.get(name);
     let mut parts = Vec::new();
     for (name, value) in fields {
-        add_field(name, value, declared(name), &mut parts)?;
+        add_field(name, value, declared(name), operation.format, &mut parts)?;
     }
     for (name, file) in files {
-        parts.extend(file_part(name, file, declared(name))?);
+        parts.extend(file_part(name, file, declared(name), operation.format)?);
     }
 
     let boundary = boundary(&parts, key)?;
@@ -73,13 +73,18 @@ fn add_field(
     name: &str,
     value: &RawValue,
     declared: Option<&BodyField>,
+    format: u32,
     parts: &mut Vec<Part>,
 ) -> Result<(), Invalid> {
     let name = form::wire_name(name, declared);
     let text = |text: &str| Piece::Memory(Bytes::copy_from_slice(text.as_bytes()));
     let media_type = declared.and_then(|field| concrete(field.media_type.as_deref()?));
     let file_name = declared.is_some_and(|field| field.file).then_some(name);
-    match form::write(name, value, declared, Escape::Nothing)? {
+    let written = match format {
+        1 => format_1::part(name, value, declared)?,
+        _ => form::write(name, value, declared, Escape::Nothing)?,
+    };
+    match written {
         Written::Styled(pairs) => {
             for (name, value) in pairs {
                 parts.push(Part::new(&name, None, None, text(&value))?);
@@ -101,10 +106,12 @@ fn file_part(
     name: &str,
     file: &Body,
     declared: Option<&BodyField>,
+    format: u32,
 ) -> Result<Option<Part>, Invalid> {
     let (content, fallback) = match &file.content {
         Content::Empty => return Ok(None),
         Content::Json(bytes) => (Piece::Memory(bytes.clone()), JSON),
+        Content::Raw(piece) if format == 1 => (piece.clone(), BINARY),
         Content::Raw(piece) => (
             piece.clone(),
             file.file_name.as_deref().and_then(media_type::of_file).unwrap_or(BINARY),

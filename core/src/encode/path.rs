@@ -4,8 +4,8 @@ use percent_encoding::percent_decode_str;
 
 use super::arguments::{Bound, missing};
 use super::escape::Escape;
-use super::form;
 use super::styles::{self, Field};
+use super::{form, format_1};
 use crate::contract::{Location, Operation, Style};
 use crate::invalid::Invalid;
 use crate::json::Node;
@@ -22,14 +22,20 @@ pub(super) fn target(operation: &Operation, bound: &[Bound]) -> Result<String, I
     };
     add(&expand(fixed_query, operation, bound, true)?);
     for Bound { parameter, value } in bound {
-        let escape =
-            if parameter.allow_reserved { Escape::ReservedInQuery } else { Escape::Component };
-        let field = Field::of(parameter, escape);
+        let escape = match (parameter.allow_reserved, operation.format) {
+            (true, 1) => Escape::Value,
+            (true, _) => Escape::ReservedInQuery,
+            (false, _) => Escape::Component,
+        };
+        let field = Field::of(parameter, escape).in_format(operation.format);
         match parameter.location {
             Location::Query => add(&styles::query(&field.pairs(value)?)),
             Location::Querystring => add(&match (field.style, field.node(value)?) {
                 (Style::Json, _) => Escape::Component.apply(value.get()),
                 (Style::Text, Node::Text(text)) => Escape::Component.apply(&text),
+                (_, Node::Object(members)) if operation.format == 1 => {
+                    format_1::form(&members, None, Escape::Component)?
+                }
                 (_, Node::Object(members)) => form::encode(&members, Some(&parameter.fields))?,
                 (_, Node::Text(written)) => written.into_owned(),
                 _ => return Err(field.refuse("must be an object, or a query string as text")),

@@ -27,6 +27,8 @@ pub(super) struct Field<'a> {
     escape: Escape,
     /// For a value that is itself a form.
     fields: Option<&'a BTreeMap<String, BodyField>>,
+    /// An exploded object that nests goes in brackets under its own name.
+    nests_whole: bool,
 }
 
 /// A value with at most one level, escaped.
@@ -44,11 +46,24 @@ impl<'a> Field<'a> {
             explode: parameter.explode(),
             escape,
             fields: Some(&parameter.fields),
+            nests_whole: false,
         }
     }
 
     pub fn new(name: &'a str, style: Style, explode: Option<bool>, escape: Escape) -> Self {
-        Self { name, style, explode: explode.unwrap_or(style.explodes()), escape, fields: None }
+        Self {
+            name,
+            style,
+            explode: explode.unwrap_or(style.explodes()),
+            escape,
+            fields: None,
+            nests_whole: false,
+        }
+    }
+
+    /// As a descriptor of this format writes it.
+    pub fn in_format(self, format: u32) -> Self {
+        Self { nests_whole: format == 1, ..self }
     }
 
     /// The value as one text, for a path or a header. `None` for an empty collection.
@@ -86,7 +101,9 @@ impl<'a> Field<'a> {
         let mut pairs = Vec::new();
         match self.node(value)? {
             // Each member keeps its own name, whatever the others hold.
-            Node::Object(members) if self.explode && self.style != Style::DeepObject => {
+            Node::Object(members)
+                if self.explode && self.style != Style::DeepObject && !self.nests_whole =>
+            {
                 for (name, member) in &members {
                     let style =
                         if member.get().starts_with('{') { Style::DeepObject } else { self.style };

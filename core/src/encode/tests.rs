@@ -156,6 +156,37 @@ fn a_form_is_what_stripe_sends() {
 }
 
 #[test]
+fn a_descriptor_of_format_1_sends_what_it_always_did() {
+    let sent = |operation: Operation, arguments: &[Argument], body: Body| {
+        request(&Operation { format: 1, ..operation }, arguments, &body, None).unwrap()
+    };
+    let fields = json!({ "j": { "media_type": "application/json" }, "e": { "explode": true } });
+    let given = r#"{"metadata":{"a":1},"l":[{"b":2}],"j":"x","e":{"c":3},"z":null}"#;
+    let form = sent(taking("form", "", fields.clone()), &[], Body::json(given));
+    assert_eq!(text(&form), "metadata[a]=1&l[0][b]=2&j=x&e[c]=3");
+
+    let file = Body::bytes("PNG").with_file_name("a.png");
+    let body = Body::multipart(given, vec![("f".into(), file)]);
+    let parts = sent(taking("multipart", "", fields), &[], body);
+    for part in ["json\r\n\r\nx\r\n", "\"e[c]\"\r\n\r\n3\r\n", "octet-stream\r\n\r\nPNG"] {
+        assert!(text(&parts).contains(part), "{part:?} in {:?}", text(&parts));
+    }
+
+    for (location, reserved, value, expected) in [
+        ("query", false, json!({ "a": [1] }), "?c%5Ba%5D%5B0%5D=1"),
+        ("query", true, json!("a/%2F"), "?c=a/%252F"),
+        ("querystring", false, json!({ "a": { "b": "x y" } }), "?a%5Bb%5D=x%20y"),
+        ("cookie", true, json!("a/b"), "c=a%2Fb"),
+    ] {
+        let parameter = json!({ "name": "c", "in": location, "allow_reserved": reserved });
+        let operation = operation("", json!({ "parameters": [parameter] }));
+        let encoded = sent(operation, &[argument("c", value)], Body::default());
+        let cookie = encoded.headers.get("cookie").map(|value| value.to_str().unwrap());
+        assert_eq!(cookie.unwrap_or(&encoded.target), expected);
+    }
+}
+
+#[test]
 fn a_body_that_cannot_be_encoded_is_refused() {
     assert!(refusal(form(json!({}), "[1]")).contains("JSON object"));
     assert!(refusal(form(json!({}), "{")).contains("not JSON"));

@@ -1,6 +1,7 @@
 //! Reads each page in the light of those before it, so that a listing neither goes round nor ends
 //! short.
 
+use super::mark::Listed;
 use super::tally::Tally;
 use super::turn::{self, Flaw, Sheet, Turn};
 use super::{Pages, count, slot};
@@ -91,13 +92,18 @@ impl Pages {
     ) -> Result<(), Flaw> {
         // A server that ignores a number gives the same items for ever, under ever new numbers.
         let may_go_on = !turn.last && (turn.figures.more.is_some() || !turn.figures.is_bounded());
-        let is_doubtful = paging.style.counts() && (may_go_on || paging.inferred.is_some());
+        // Within a count, only ids show a repeat: other items may be equal by chance.
+        let is_guessed = paging.style.counts() && paging.inferred.is_some();
+        let page = Listed { body: &response.body, items: &turn.items };
+        let ids = is_guessed.then(|| page.ids()).flatten();
+        let is_doubtful = paging.style.counts() && (may_go_on || ids.is_some());
         if let Some(list) = turn.list.clone().filter(|_| is_doubtful && !turn.items.is_empty()) {
-            let list = &response.body[list];
-            if self.trail.has(&list) {
+            // Fields may change from one request to the next, but one id alone may be shared.
+            let known_by = ids.filter(|ids| ids.len() > 1).ok_or(&response.body[list]);
+            if self.trail.has(&known_by) {
                 return Err(Flaw::DeadEnd("the page repeats an earlier one".into()));
             }
-            self.trail.add(&list);
+            self.trail.add(&known_by);
         } else if !turn.last {
             let here = match self.asked(paging) {
                 Some(asked) => Position::Value(asked),

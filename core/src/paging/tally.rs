@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::count::Figures;
+use super::mark;
 use super::trail::digest;
-use crate::contract::{PagingStyle, Pointer};
-use crate::json;
+use crate::contract::PagingStyle;
 
 /// What a listing has given since its first page.
 #[derive(Default)]
@@ -30,9 +30,8 @@ impl Tally {
             return false;
         }
         // Items without ids may be equal by chance.
-        let is_known = |item: &&[u8]| {
-            self.opening.contains(&digest(item)) && json::at(item, &Pointer::to(["id"])).is_some()
-        };
+        let is_known =
+            |item: &&[u8]| self.opening.contains(&digest(item)) && mark::id(item).is_some();
         (1..self.opening.len()).contains(&items.len()) && items.iter().all(is_known)
     }
 

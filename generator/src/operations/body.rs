@@ -8,7 +8,7 @@ use super::arguments::{Arguments, Payload};
 use super::content::{Format, Media, format_of};
 use super::{Builder, Found};
 use crate::document::{Node, Target};
-use crate::model::{Body, BodyContent, Extra, Literal, Type};
+use crate::model::{Body, BodyContent, Extra, Literal, Name, Type};
 use crate::names::Placed;
 use crate::names::words::among;
 use crate::schema::{Hint, holds_files};
@@ -75,7 +75,7 @@ impl<'d> Builder<'_, 'd> {
         arguments: &mut Arguments<'d>,
     ) {
         let Some(body) = &mut arguments.body else { return };
-        let is_named = found.path.rsplit_once('#').is_some_and(|(_, name)| name.contains("stream"));
+        let is_named = found.path.rsplit_once('#').is_some_and(|(_, name)| names_stream(name));
         let fields = body.typed.content.ty().map(|ty| self.fields(ty)).unwrap_or_default();
         for (field, _) in fields.iter().filter(|(field, _)| among("stream streaming", &field.wire))
         {
@@ -269,4 +269,11 @@ impl<'d> Builder<'_, 'd> {
             file: false,
         }
     }
+}
+
+/// Whether a path's fragment names the form that streams, which `non-stream` and `upstream` do not.
+fn names_stream(fragment: &str) -> bool {
+    let name = Name::new(fragment);
+    let has = |words| name.words().iter().any(|word| among(words, word));
+    has("stream streams streamed streaming") && !has("no non not without false off disabled 0")
 }

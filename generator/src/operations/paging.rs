@@ -39,11 +39,14 @@ impl<'d> Builder<'_, 'd> {
                 let is_credible = |paging: &Paging| {
                     reads || listing.as_ref().is_some_and(|listing| listing.bears_out(paging))
                 };
-                let mut schemes = self.settings.paging.iter();
-                let declared = schemes.find(|scheme| self.fits(scheme, arguments, reply, replies));
+                // A scheme that asks nothing of the request would fit any write that returns a list.
+                let is_meant = |scheme: &&Paging| {
+                    scheme.request.is_some() || reads || operation.advice.looks_like_read
+                };
+                let declared = (self.settings.paging.iter().filter(is_meant))
+                    .find(|scheme| self.fits(scheme, arguments, reply, replies));
                 let paging = (declared.map(|scheme| scheme.clone().declarable()))
-                    .or_else(|| listing.as_ref()?.recognise(replies.has_link))
-                    .filter(is_credible);
+                    .or_else(|| listing.as_ref()?.recognise(replies.has_link).filter(is_credible));
                 // A name is enough for advice, which changes nothing until someone confirms it.
                 let is_missed = paging.is_none() && (reads || operation.advice.looks_like_read);
                 operation.advice.paging =
@@ -207,13 +210,23 @@ fn may_page(found: &Found<'_>, operation: &Operation) -> bool {
     let acts = |word: &String| {
         is_verb(word) && !is_reading(word) && !is_also_noun(word) && !among("load poll", word)
     };
+    let segment = last_segment(found);
+    // `ListDeleteMarkers` names what it lists, but `findAndDeleteRuns` and `search_delete` act.
+    let is_action = match segment.words() {
+        [first, rest @ .., last]
+            if is_reading(first) && !rest.iter().any(|word| among("and or then", word)) =>
+        {
+            acts(last)
+        }
+        words => words.iter().any(acts),
+    };
     !descriptor.kind.writes()
         || (descriptor.method == "POST"
             && descriptor.kind == Kind::Mutation
             && found.settings.kind.is_none()
             && found.settings.batch.is_none()
             && !creates
-            && !last_segment(found).words().iter().any(acts))
+            && !is_action)
 }
 
 fn path_reads(found: &Found<'_>) -> bool {

@@ -10,7 +10,7 @@ use super::paging::literal_segments;
 use super::{Builder, Found};
 use crate::document::Node;
 use crate::model::{Field, JsonKind, Name, Shape, Type};
-use crate::names::words::among;
+use crate::names::words::{among, is_plural};
 
 const ITEMS: &str = "data items results records entries values value content elements edges nodes objects hits list";
 /// Lists that stand beside the items.
@@ -29,9 +29,12 @@ const PAGES: &str = "page pagenumber pagenum pageno pageindex";
 const BACKWARDS: &str = "before endingbefore beforeid endbefore maxid";
 const SIZES: &str =
     "limit pagesize perpage maxresults maxpagesize maximumpagesize pagelimit maxitems top";
+/// What chooses items, and gives a write nothing to store.
+const SELECTORS: &str = "filter filters where query q search keyword sort sortby orderby status state from to since until";
 const HAS_MORE: &str = "hasmore hasnextpage hasnext hasmoreresults moreresults more istruncated";
 const DONE: &str = "done islast islastpage lastpage last";
-const TOTALS: &str = "total totalcount totalitems totalresults totalelements totalsize totalrecords totalentries totalhits totalrows";
+/// Not `total_size`, which is as often in bytes.
+const TOTALS: &str = "total totalcount totalitems totalresults totalelements totalrecords totalentries totalhits totalrows";
 const OWN_PAGES: &str = "page pagenumber currentpage pagenum pageno pageindex number";
 const PAGE_COUNTS: &str = "totalpages pages pagecount numpages lastpage";
 
@@ -50,6 +53,8 @@ pub(super) struct Listing<'d> {
     doubtful: bool,
     /// The reply has no id of its own.
     is_envelope: bool,
+    /// The request's body holds at most a position and what chooses items.
+    only_selects: bool,
     /// Every item has an `id`.
     has_ids: bool,
     inputs: Vec<Named<'d, Slot>>,
@@ -131,7 +136,15 @@ impl<'d> Builder<'_, 'd> {
             Some(Shape::Union(union)) => union.variants.iter().all(|variant| has_id(&variant.ty)),
             _ => has_id(item),
         };
-        Some(Listing { items, doubtful, is_envelope, has_ids, inputs: inputs.collect(), markers })
+        let selects =
+            |wire: &str| [OFFSETS, PAGES, SELECTORS].iter().any(|words| among(words, &word(wire)));
+        let only_selects = arguments.body.is_none()
+            || arguments.body_type().is_some_and(|body| {
+                self.types.as_struct(body).is_some()
+                    && self.types.fields(body).all(|(field, _)| selects(&field.wire))
+            });
+        let inputs = inputs.collect();
+        Some(Listing { items, doubtful, is_envelope, only_selects, has_ids, inputs, markers })
     }
 
     /// The fields of objects whose members are each sent as a query parameter.
@@ -227,6 +240,7 @@ impl Listing<'_> {
             && (!paging.style.counts()
                 || paging.has_more.is_some()
                 || paging.pages.is_some()
+                || (paging.total.is_some() && self.only_selects)
                 || self.size().is_some())
     }
 
@@ -238,9 +252,10 @@ impl Listing<'_> {
         find(&self.markers, words, JsonKind::Integer).map(|marker| marker.at.clone())
     }
 
-    /// `total_runs` counts `runs`.
+    /// `total_runs` counts `runs`, but `total_value` does not count `value`.
     fn total(&self) -> Option<Pointer> {
-        let own = || self.count(&format!("total{}", word(&self.items.segments().last()?)));
+        let items = self.items.segments().last().map(|name| word(&name));
+        let own = || self.count(&format!("total{}", items.filter(|name| is_plural(name))?));
         self.count(TOTALS).or_else(own)
     }
 
@@ -359,7 +374,9 @@ impl Listing<'_> {
 /// The number from which a parameter counts, if the document says.
 fn first_number(input: &Named<'_, Slot>) -> Option<u64> {
     let stated = |key| input.sources.iter().find_map(|source| source.number(key));
-    match stated("default").or_else(|| stated("minimum")) {
+    // An offset's minimum of 1 may only mean that 0 is said by leaving it out.
+    let is_index = among(PAGES, &input.word) || among("startindex startat", &input.word);
+    match stated("default").or_else(|| stated("minimum").filter(|_| is_index)) {
         Some(0.0) => Some(0),
         Some(1.0) => Some(1),
         _ if says(input, &["zero-based", "0-based", "zero based"]) => Some(0),

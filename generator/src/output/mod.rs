@@ -175,11 +175,19 @@ impl Plan {
             let found = read(folder, &path)?;
             let earlier = earlier.remove(&path);
             let place = folder.join(&path);
+            // Release 0.1.0 moved a file aside before it replaced it. If it was killed in between,
+            // the user's lines are only there.
+            let aside = match owner {
+                Owner::Shared(line) => read(folder, &format!("{path}{}", transaction::OLD))?
+                    .map(|old| split_after(&old, line).1.to_owned()),
+                Owner::Generator | Owner::User => None,
+            };
+            let aside = aside.unwrap_or_default();
             if !matches!(owner, Owner::User) {
                 manifest.files.insert(path, manifest::digest(&text));
             }
             let Some(found) = found else {
-                self.push(Action::Create, place, text);
+                self.push(Action::Create, place, text + &aside);
                 continue;
             };
             let (ours, theirs) = match owner {
@@ -187,17 +195,17 @@ impl Plan {
                 Owner::Generator => (found.as_str(), ""),
                 Owner::Shared(line) => split_after(&found, line),
             };
-            if ours == text {
-                continue;
-            }
+            let lost = if theirs.is_empty() { aside.as_str() } else { "" };
             match earlier {
+                _ if ours == text && lost.is_empty() => continue,
+                _ if ours == text => {}
                 Some(digests) if digests.contains(&manifest::digest(ours)) => {}
                 Some(_) if ours.lines().take(3).any(|line| line.contains(NOTICE)) => {
                     self.warnings.push(format!("the edits to {} are overwritten", place.display()));
                 }
                 _ => return Err(GenerateError::Foreign(place)),
             }
-            self.push(Action::Update, place, text + theirs);
+            self.push(Action::Update, place, text + theirs + lost);
         }
 
         for Binary { path, bytes } in binaries {

@@ -213,3 +213,24 @@ fn files_left_beside_an_sdk_are_removed_without_a_record_of_them() {
     assert!(!write(out.path(), vec![file("src/x", "1")]).is_current());
     assert_eq!(contents(out.path()), clean);
 }
+
+#[test]
+fn the_users_lines_are_taken_from_a_file_that_was_left_aside() {
+    let list = |version: u8| File {
+        owner: Owner::Shared("# yours"),
+        ..file("list", &format!("{version}\n# yours"))
+    };
+    // The run that was killed left no file, and a later one may have written it afresh.
+    for (is_missing, version) in [(true, 2), (false, 1), (false, 2)] {
+        let out = tempdir().unwrap();
+        let (place, aside) = (out.path().join("list"), out.path().join("list.surefoot-old"));
+        write(out.path(), vec![list(1)]);
+        fs::write(&aside, list(1).text + "mine\n").unwrap();
+        if is_missing {
+            fs::remove_file(&place).unwrap();
+        }
+        assert_eq!(write(out.path(), vec![list(version)]).warnings(), [""; 0]);
+        assert_eq!(fs::read_to_string(place).unwrap(), list(version).text + "mine\n");
+        assert!(!aside.exists());
+    }
+}
