@@ -93,7 +93,7 @@ export interface NetworkOptions {
   connectTimeoutMs?: number;
   /**
    * For all hosts together; further requests wait their turn. By default the clients of a process
-   * share one bound: two thirds of its free file descriptors, and at most 8,192.
+   * share one bound: two fifths of its free file descriptors, and at most 8,192.
    */
   maxConnections?: number;
   /** The unused connections that are kept for later calls. The default is 64. */

@@ -173,5 +173,5 @@ test("a host that hangs, and has every connection, does not shut out another", a
         .then(() => stop.abort()))`;
   await burst(401, { ...settings, baseUrl: hung.url }, call);
   assert.equal(healthy.seen.length, 1);
-  assert.ok(hung.connections.made > 100 && hung.connections.made < 200, `${hung.connections.made}`);
+  assert.ok(hung.connections.made > 80 && hung.connections.made < 103, `${hung.connections.made}`);
 });

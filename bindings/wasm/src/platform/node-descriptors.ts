@@ -11,14 +11,17 @@ const REMEASURE_AFTER_MS = 1000;
 let limit: number | undefined;
 let measured = { at: -Infinity, connections: FEWEST };
 
-/** Two thirds of the descriptors that would be free without the `open` connections. */
+/**
+ * Two fifths of the descriptors that would be free without the `open` connections, since a transfer
+ * holds a file beside its socket.
+ */
 export function affordable(open: number): number {
   const at = performance.now();
   if (at - measured.at < REMEASURE_AFTER_MS) return measured.connections;
   limit ??= readLimit();
   // Counting takes time, which a process with descriptors to spare need not spend.
   const others = limit / 8 < MOST ? Math.max(inUse(limit) - open, 0) : 0;
-  const share = Math.floor(((limit - others) * 2) / 3);
+  const share = Math.floor(((limit - others) * 2) / 5);
   measured = { at, connections: Math.min(Math.max(share, FEWEST), MOST) };
   return measured.connections;
 }
