@@ -7,9 +7,10 @@ import { ignore } from "./reader.js";
 import { headerPairs } from "./records.js";
 import { BROKEN, SOURCE, type Exchange, type Transport } from "./transport.js";
 
-const REGISTERED =
+const COMMON =
   "Retry-After, RateLimit, RateLimit-Policy, Server-Timing, Deprecation, Sunset, Link, Location, " +
-  "Date, ETag, Content-Range, DPoP-Nonce, WWW-Authenticate";
+  "Date, ETag, Content-Range, DPoP-Nonce, WWW-Authenticate, retry-after-ms, X-RateLimit-Limit, " +
+  "X-RateLimit-Remaining, X-RateLimit-Reset";
 
 /** The origin of the page or worker. Servers have none. */
 function ownOrigin(): string | undefined {
@@ -104,7 +105,7 @@ export class FetchTransport implements Transport {
         origin !== ownOrigin() &&
         navigator.onLine &&
         !this.#allowed.has(shape);
-      const exposed = [this.envelope, REGISTERED].filter(Boolean).join(", ");
+      const exposed = [this.envelope, COMMON].filter(Boolean).join(", ");
       const advice =
         `the request to ${origin} failed, and the browser does not say why. If the server is up, ` +
         `check CORS: it must allow the origin ${ownOrigin()}, the method ${init.method} and the ` +
