@@ -102,7 +102,9 @@ def test_a_resume_that_anything_stops_is_still_in_doubt(sandbox, kind):
         assert (type(error), error.outcome) == (UnknownOutcomeError, "unknown")
         assert error.intent.export() == intent.export()
     for unreadable in (intent.export()[:-9], None):
-        assert failure(client.resume, unreadable).outcome == "unknown"
+        error = failure(client.resume, unreadable)
+        assert type(error) is UnknownOutcomeError
+        assert (error.kind, error.outcome) == ("invalid_input", "unknown")
     assert len(sandbox.payments()) == 1
 
 
@@ -167,6 +169,33 @@ def test_a_key_in_the_body_is_the_callers_own_too(mock):
     for mistake in ({"deadline": -1}, {"extra_body": {"amount": float("nan")}}):
         assert failure(create, body={"request_id": "k"}, **mistake).intent.key == "k"
         assert failure(create, body={}, **mistake).outcome == "not_applied"
+
+
+@pytest.mark.parametrize(
+    ("pointer", "holding"),
+    [
+        ("/meta/key", lambda meta: {"meta": meta}),
+        ("/items/1/key", lambda meta: {"items": [b"bytes", meta]}),
+        ("/0/key", lambda meta: [meta]),
+    ],
+)
+def test_so_is_a_key_deep_in_the_body(mock, pointer, holding):
+    write = {"format": 2, "name": "n", "method": "POST", "path": "/", "kind": "mutation"}
+    body = {"media_type": "application/json", "encoding": "json"}
+    keyed = {**write, "retry": "keyed", "body": body, "idempotency": {"body": pointer}}
+    descriptor = surefoot._native.Descriptor(json.dumps(keyed))
+    connection = plain(mock)._connection
+
+    def begin(native, params, options):
+        return native.call(descriptor, params, options)
+
+    def refused(**meta):
+        meta.update(amount=float("nan"), cycle=meta)
+        return failure(connection.call, begin, None, {}, lambda _: next(broken()), (holding(meta),))
+
+    assert refused(key="k").intent.key == "k"
+    assert refused().outcome == "not_applied"
+    assert mock.requests == []
 
 
 async def texts():

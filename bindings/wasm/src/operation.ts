@@ -1,7 +1,7 @@
 import type * as core from "../generated/core.js";
 import { begin, type Arguments } from "./call.js";
 import { resumed, type Client } from "./client.js";
-import { CancelledError, InvalidInputError, invalid, text } from "./errors.js";
+import { CancelledError, InvalidInputError, SurefootError, invalid, text } from "./errors.js";
 import { messageOf } from "./host.js";
 import { readRecord } from "./records.js";
 import { ResponseHead, decodeItem, guarded, using, type RawResponse } from "./response.js";
@@ -167,12 +167,24 @@ export async function attachOperation<Resource, State, Progress, Result>(
   source: OperationSource,
   options: Arguments["options"],
 ): Promise<OperationHandle<Resource, State, Progress, Result>> {
-  const reply = typeof source === "object" ? resumed.get(source) : undefined;
-  if (!reply && source instanceof ResponseHead) throw invalid("that reply is not from `resume`");
-  const byId = typeof source === "object" && "id" in source ? source : undefined;
-  const saved = reply ? "" : text(byId ? byId.id : source, "an operation's id or export");
-  const attach = (call: core.Call) =>
-    reply ? call.attachReply(reply) : call.attach(saved, !!byId);
-  const args = { params: byId?.params, options };
-  return new OperationHandle(...(await begin(client, descriptor, args, attach)));
+  try {
+    const isObject = typeof source === "object" && source !== null;
+    const reply = isObject ? resumed.get(source) : undefined;
+    if (!reply && source instanceof ResponseHead) throw invalid("that reply is not from `resume`");
+    const byId = isObject && "id" in source ? source : undefined;
+    const saved = reply ? "" : text(byId ? byId.id : source, "an operation's id or export");
+    const attach = (call: core.Call) =>
+      reply ? call.attachReply(reply) : call.attach(saved, !!byId);
+    const args = { params: byId?.params, options };
+    return new OperationHandle(...(await begin(client, descriptor, args, attach)));
+  } catch (error) {
+    // That nothing was sent now says nothing of the write that started the operation.
+    if (error instanceof SurefootError && error.outcome === "not_applied") {
+      Object.assign(error, {
+        outcome: "unknown",
+        outcomeReason: "the operation was not looked up",
+      });
+    }
+    throw error;
+  }
 }

@@ -1,7 +1,7 @@
 // The one handle for everything that arrives in parts.
 
 import type * as core from "../generated/core.js";
-import { invalid } from "./errors.js";
+import { InvalidInputError, invalid, type ErrorFacts, type SurefootError } from "./errors.js";
 import { ResponseHead, guarded, using } from "./response.js";
 import type { Link } from "./state.js";
 import { hasTrapped } from "./trap.js";
@@ -12,6 +12,7 @@ export class Sequence {
   #handle: core.Sequence | undefined;
   #cursor: string | undefined;
   #started = false;
+  #known: Pick<ErrorFacts, "outcome" | "outcomeReason" | "operation"> | undefined;
   readonly #keepsCursor: boolean;
 
   /** With `keepsCursor`, the cursor can still be read once it is closed. */
@@ -22,7 +23,19 @@ export class Sequence {
   }
 
   head(): ResponseHead {
-    return guarded(() => using(this.#handle!.reply()!, (reply) => new ResponseHead(reply)));
+    const read = (reply: core.Reply) => {
+      // Only the reply can say what became of the call, and it is freed with the handle.
+      const { outcome, outcomeReason, operation } = reply.undecodable("") as SurefootError;
+      this.#known = { outcome, outcomeReason, operation };
+      return new ResponseHead(reply);
+    };
+    return guarded(() => using(this.#handle!.reply()!, read));
+  }
+
+  /** A mistake in reading a reply changes nothing for the call that got it. */
+  misuse(message: string): InvalidInputError {
+    if (!this.#known) return invalid(message);
+    return new InvalidInputError({ kind: "invalid_input", message, ...this.#known });
   }
 
   cursor(): string | undefined {
@@ -44,7 +57,7 @@ export class Sequence {
   async bytes(): Promise<Uint8Array<ArrayBuffer>> {
     this.#claim();
     try {
-      if (!this.#handle) throw invalid("the download has been closed");
+      if (!this.#handle) throw this.misuse("the download has been closed");
       return await this.#handle.bytes();
     } catch (error) {
       throw this.link.explain(error);
@@ -65,7 +78,7 @@ export class Sequence {
 
   /** A second reading would look like an empty reply. */
   #claim(): void {
-    if (this.#started) throw invalid("a stream or a download can be read only once");
+    if (this.#started) throw this.misuse("a stream or a download can be read only once");
     this.#started = true;
   }
 }

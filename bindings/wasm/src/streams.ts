@@ -1,7 +1,6 @@
 import type * as core from "../generated/core.js";
 import { begin, type Arguments } from "./call.js";
 import type { Client } from "./client.js";
-import { invalid } from "./errors.js";
 import { readRecord } from "./records.js";
 import { decodeItem, type ResponseHead } from "./response.js";
 import { Sequence } from "./sequence.js";
@@ -84,7 +83,7 @@ export async function download(
   let closed = false;
   /** A part of the file must not pass for the whole. */
   const requireWhole = () => {
-    if (closed) throw invalid("the download has been closed");
+    if (closed) throw sequence.misuse("the download has been closed");
   };
   return {
     response,

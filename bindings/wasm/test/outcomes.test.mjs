@@ -104,10 +104,12 @@ test("the caller's key is found in a body or a parameter that cannot be sent", a
   const [client, server] = await statuses(t);
   const keyed = { retry: "keyed", body: { media_type: "application/json", encoding: "json" } };
   const inBody = descriptor({ ...keyed, idempotency: { body: "/key" } });
+  const inItem = descriptor({ ...keyed, idempotency: { body: "/items/1/key" } });
   const parameters = [{ name: "Idempotency-Key", in: "header" }];
   const inParameter = descriptor({ ...keyed, idempotency: {}, parameters });
   for (const [operation, args, outcome] of [
     [inBody, { json: { amount: NaN, key: "mine" } }, "unknown"],
+    [inItem, { json: { items: [NaN, { key: "an item's" }] } }, "unknown"],
     [inBody, { json: { amount: NaN } }, "not_applied"],
     [inParameter, { params: { "Idempotency-Key": "mine" }, json: NaN }, "unknown"],
     [inParameter, { params: { "Idempotency-Key": "also mine", other: NaN } }, "unknown"],
@@ -249,4 +251,34 @@ test("a DELETE whose reply was lost succeeds on the API's own 404", async (t) =>
   const remove = descriptor({ method: "DELETE", retry: "safe", returns_nothing: true });
   const { value, response } = await send(client, remove, {}, "nothing").withResponse();
   assert.deepEqual([value, response.status, server.seen.length], [undefined, 404, 2]);
+});
+
+test("an attach that is stopped does not deny the operation", async (t) => {
+  const [client, server] = await statuses(t);
+  for (const [source, options] of [
+    [5],
+    [null],
+    [{ id: 5 }],
+    [await client.request("GET", "/200")],
+    [{ id: "started" }, { signal: new AbortController() }],
+  ]) {
+    const attaching = surefoot.attachOperation(client, descriptor(), source, options);
+    await assert.rejects(attaching, { kind: "invalid_input", outcome: "unknown" });
+  }
+  assert.equal(server.seen.length, 1);
+});
+
+test("a mistake in reading a write's download does not deny the write", async (t) => {
+  const [client, server] = await statuses(t, "file");
+  const open = () => surefoot.download(client, descriptor({ path: "/200" }), {});
+  const applied = { kind: "invalid_input", outcome: "applied" };
+  const read = await open();
+  assert.equal(await read.text(), "file");
+  await assert.rejects(read.bytes(), applied);
+  for (const way of ["bytes", "blob"]) {
+    const closed = await open();
+    closed.close();
+    await assert.rejects(closed[way](), applied);
+  }
+  assert.equal(server.seen.length, 3);
 });

@@ -66,6 +66,44 @@ class OutcomesTest {
     }
 
     @Test
+    fun `the caller's key is found in a body or a header of a call that cannot be encoded`() = test {
+        Server { reply("{}") }.use { server ->
+            val client = conformance.Client("t", server.url)
+            val key = conformance.Extra("request_id" to "mine")
+            val inBody = listOf<suspend () -> Any>(
+                { client.holds.create("\ud800", extra = key) },
+                { client.holds.create("a", extra = key + conformance.Extra.nulls(Card::last4)) },
+            )
+            for (call in inBody) {
+                assertEquals("mine", assertFailsWith<conformance.UnknownOutcomeError> { call() }.intent.key)
+            }
+            val plain = Client(baseUrl = server.url, token = "t")
+            val options = Options(headers = mapOf("Idempotency-Key" to "mine"))
+            for (bad in listOf<Any>(Double.NaN, "\ud800")) {
+                val error = assertFailsWith<UnknownOutcomeError> {
+                    plain.payments.create(5, "usd", options = options.copy(query = mapOf("n" to bad)))
+                }
+                assertEquals("mine", error.intent.key)
+            }
+            assertEquals(0, server.seen.size)
+        }
+    }
+
+    @Test
+    fun `an attach that is stopped does not deny the operation`() = test {
+        Server { reply("{}") }.use { server ->
+            val client = Client(baseUrl = server.url, token = "t")
+            val stopped = listOf<suspend () -> Any>(
+                { client.exports.attachCreate() },
+                { client.exports.attachCreate(operationId = "\ud800") },
+                { client.apply { close() }.exports.attachCreate(operationId = "e") },
+            )
+            for (call in stopped) assertEquals(Outcome.UNKNOWN, assertFailsWith<InvalidInputError> { call() }.outcome)
+            assertEquals(0, server.seen.size)
+        }
+    }
+
+    @Test
     fun `a resume that is stopped is in doubt, and never for the handler of its kind`() = test {
         Server {}.use { server ->
             val client = surefoot.Client(server.url, "standard", options = Options(retry = Retry(maxAttempts = 1)))

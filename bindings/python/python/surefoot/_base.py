@@ -18,7 +18,7 @@ from ._setup import Sdk, connect
 from ._waiting import aio, deliver, deliver_async, wait, wait_async
 from .batch import Batch
 from .credentials import Credential, to_native
-from .errors import Error, InvalidInputError, checked, invalid
+from .errors import Error, UnknownOutcomeError, checked, invalid
 from .files import FileContent, to_body
 from .intent import Intent
 from .meta import Region
@@ -46,7 +46,7 @@ def _intent(intent: Intent | str) -> _native.Intent:
         return Intent.load(intent)._native
     except (Error, TypeError, ValueError) as error:
         message = str(error) if isinstance(error, Error) else "give an `Intent`, or its export"
-    raise InvalidInputError(message, outcome="unknown", outcome_reason="the write was not resumed")
+    raise UnknownOutcomeError(message, outcome_reason="the write was not resumed")
 
 
 def _plain_batch(batch: _Batch) -> Batch[Any]:

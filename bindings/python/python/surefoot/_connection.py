@@ -18,6 +18,8 @@ Begin = Callable[[_native.Client, str, str], _native.Call]
 """Starts a call of a client, from its parameters and its options as JSON."""
 
 _RETRY_CLASSES = get_args(RetryClass)
+_KEY_DEPTH = 8
+"""An idempotency key lies near the top of a body."""
 
 
 class Address(NamedTuple):
@@ -90,7 +92,7 @@ class Connection:
         }
         native = self._native or self._stand_in()
         call = begin(native, json.dumps(_texts(params)), json.dumps(kept))
-        call.set_json(json.dumps(dict(pair for body in bodies for pair in _texts(body).items())))
+        call.set_json(json.dumps(_salvage_body(bodies)))
         # A closed client no longer knows whether the key is one of its pending writes'.
         unsure = {"catchable_by_kind": False} if self.is_closed else {}
         raise from_parts(call.refusal(message), kind=kind, **unsure) from cause
@@ -127,13 +129,34 @@ def _explain(error: Exception) -> tuple[str, Exception | None]:
 
 def _texts(given: object) -> dict[str, str]:
     """Those members of a mapping or a model that can be sent as text, as a UUID can."""
-    texts: dict[str, str] = {}
-    if not isinstance(given, Mapping) and not hasattr(given, "__pydantic_serializer__"):
-        return texts  # It may be a file, which must stay unread.
+    kept = _salvage(given)
+    pairs = kept.items() if isinstance(kept, dict) else ()
+    return {name: value for name, value in pairs if isinstance(value, str)}
+
+
+def _salvage_body(bodies: tuple[object, ...]) -> object:
+    merged: dict[str, object] = {}
+    for kept in map(_salvage, bodies):
+        if isinstance(kept, list):
+            return kept
+        if isinstance(kept, dict):
+            merged.update(kept)
+    return merged
+
+
+def _salvage(given: object, parents: tuple[int, ...] = ()) -> object:
+    """The texts in a value, each in its place, and `None` for whatever else it holds."""
+    if len(parents) > _KEY_DEPTH or id(given) in parents:
+        return None
+    path = (*parents, id(given))
     with contextlib.suppress(Exception):
-        for name, value in members(given).items():
-            with contextlib.suppress(Exception):
-                if isinstance(value, str) or not hasattr(value, "__iter__"):
-                    ((name, plain),) = json.loads(to_json({name: value})).items()
-                    texts.update({name: str(plain)} if isinstance(plain, str | int) else {})
-    return texts
+        if isinstance(given, Mapping) or hasattr(given, "__pydantic_serializer__"):
+            pairs = ((_salvage(k), _salvage(v, path)) for k, v in members(given).items())
+            return {k: v for k, v in pairs if isinstance(k, str) and v is not None}
+        if isinstance(given, list | tuple):
+            return [_salvage(item, path) for item in given]
+        # Anything else that can be iterated may be a file, which must stay unread.
+        if isinstance(given, str) or not hasattr(given, "__iter__"):
+            plain = json.loads(to_json(given))
+            return str(plain) if isinstance(plain, str | int) else None
+    return None

@@ -83,6 +83,7 @@ class UnknownOutcomeError(Error):
     """
 
     intent: Intent
+    """It is missing only when `resume` was given none that it could read."""
 
 
 class InvalidInputError(Error, ValueError):

@@ -50,6 +50,17 @@ public enum _Body {
         return .multipart(fields: try JSON.object(fields).text, parts: parts)
     }
 
+    /// What is left of a body that cannot be sent. It may hold the caller's key.
+    func salvaged(extra: JSONObject?) -> CoreBody {
+        var json = JSON(members: members)
+        if case .value(let value) = self { json = value._json ?? json }
+        if let extra, var object = json.object {
+            for (name, value) in extra { object[name] = value }
+            json = .object(object)
+        }
+        return .json(json: json.salvaged.description)
+    }
+
     private var members: [Members.Element] {
         switch self {
         case .fields(let members), .optionalFields(let members): Array(members)
@@ -66,6 +77,20 @@ public enum _Body {
 
     private static var notAnObject: APIError {
         APIError.invalid("`extraBody` needs a body that is an object")
+    }
+}
+
+extension JSON {
+    /// With null for each number that JSON lacks.
+    fileprivate var salvaged: JSON {
+        switch self {
+        case .number(let number) where !JSONParser.isNumber(number.text): return JSON.null
+        case .array(let items): return JSON.array(items.map { $0.salvaged })
+        case .object(var object):
+            object.members = object.members.map { (name: $0.name, value: $0.value.salvaged) }
+            return JSON.object(object)
+        default: return self
+        }
     }
 }
 
@@ -113,13 +138,13 @@ public struct _Call: Sendable, CustomReflectable {
             }
         }
         let given = noting { arguments.isEmpty ? "" : try JSON(members: arguments).text }
-        self.target = Result { try target(given ?? "") }
+        let kept = given ?? JSON(members: arguments).salvaged.description
+        self.target = Result { try target(kept) }
         self.options =
             noting { try options?.record.text ?? "" } ?? options?.identifying.description ?? ""
-        self.body =
-            noting {
-                try (body ?? .file(nil)).core(isMultipart: isMultipart, extra: options?.extraBody)
-            } ?? .empty
+        let (content, extra) = (body ?? _Body.file(nil), options?.extraBody)
+        let encoded = noting { try content.core(isMultipart: isMultipart, extra: extra) }
+        self.body = encoded ?? content.salvaged(extra: extra)
         self.mistake = mistake
         self.client = client
         progress = options?.onProgress.map(ProgressListener.init)

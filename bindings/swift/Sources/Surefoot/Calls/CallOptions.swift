@@ -108,7 +108,9 @@ public struct CallOptions: Sendable {
 
     /// Those by which the core tells whether an earlier run may have sent this write.
     var identifying: JSON {
-        Self(idempotencyKey: idempotencyKey, retryClass: retryClass, tenant: tenant).record
+        var kept = Self(idempotencyKey: idempotencyKey, retryClass: retryClass, tenant: tenant)
+        kept.headers = headers
+        return kept.record
     }
 
     /// The core refuses the other options that only one call can have.

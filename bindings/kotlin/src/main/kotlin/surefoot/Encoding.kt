@@ -18,6 +18,9 @@ private const val EXACT_INTEGERS = 1e15
 /** Beyond these, a number is mostly zeros without its exponent. */
 private val PLAIN_SCALES = -20..64
 
+/** An idempotency key lies near the top of a body. */
+private const val KEY_DEPTH = 8
+
 /** Any value that an SDK can send. The result's `toString` is its JSON, with each number's own digits. */
 internal fun encode(value: Any?): JsonElement = when (value) {
     null -> JsonNull
@@ -36,6 +39,23 @@ internal fun encode(value: Any?): JsonElement = when (value) {
     is Collection<*> -> JsonArray(value.map(::encode))
     else -> throw invalid("a ${value.javaClass.name} has no JSON form; give a model, a JsonElement or a plain value")
 }
+
+/** As much of a value as JSON and UTF-8 can hold, with null for the rest. */
+internal fun salvage(value: Any?): String = salvage(value, emptyList()).toString().encodeToByteArray().decodeToString()
+
+private fun salvage(value: Any?, parents: List<Any?>): JsonElement {
+    if (parents.size > KEY_DEPTH || parents.any { it === value }) return JsonNull
+    val path = parents + listOf(value)
+    return when (value) {
+        is Model -> salvage(value.uncheckedMembers(), parents)
+        is Variant -> salvage(value.value, parents)
+        is Map<*, *> -> JsonObject(value.entries.associate { it.key.toString() to salvage(it.value, path) })
+        is Collection<*> -> JsonArray(value.map { salvage(it, path) })
+        else -> runCatching { encode(value) }.getOrNull()?.takeIf(::isTextOrNumber) ?: JsonNull
+    }
+}
+
+private fun isTextOrNumber(json: JsonElement) = json is JsonPrimitive && (json.isString || json.number != null)
 
 private fun encodeFloating(number: Double) = when {
     !number.isFinite() -> throw invalid("JSON has no NaN or infinity")

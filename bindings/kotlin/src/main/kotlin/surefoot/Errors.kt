@@ -168,6 +168,10 @@ internal fun errorOf(problem: CoreProblem): Error {
 internal fun invalid(message: String): Error =
     errorOf(ErrorKind.INVALID_INPUT, message, Outcome.NOT_APPLIED, "never sent")
 
+/** That nothing was sent now says nothing of the write that started the operation. */
+internal fun notAttached(message: String): Error =
+    errorOf(ErrorKind.INVALID_INPUT, message, Outcome.UNKNOWN, "the operation was not looked up")
+
 internal fun internalFailure(message: String): Error =
     errorOf(ErrorKind.INTERNAL, message, Outcome.UNKNOWN, "the runtime failed before it could tell")
 

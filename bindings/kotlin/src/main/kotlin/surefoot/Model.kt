@@ -35,6 +35,11 @@ abstract class Model {
 
     private fun fields() = FieldWriter().also(::write).fields
 
+    /** The members that have a value. Unlike [members], it refuses nothing. */
+    internal fun uncheckedMembers(): Map<String, Any?> = LinkedHashMap<String, Any?>(extra).also { members ->
+        for (field in fields()) if (field.value != null) members[field.wire] = field.value
+    }
+
     /** By their names in JSON, in the document's order. */
     internal fun members(): Map<String, Any> {
         val fields = fields()

@@ -16,6 +16,7 @@ import surefoot.Model
 import surefoot.NOT_UNICODE
 import surefoot.OperationHandle
 import surefoot.Options
+import surefoot.Outcome
 import surefoot.Pager
 import surefoot.ProgressListener
 import surefoot.Response
@@ -34,7 +35,9 @@ import surefoot.ffi.CorePart
 import surefoot.ffi.CoreTarget
 import surefoot.invalid
 import surefoot.native
+import surefoot.notAttached
 import surefoot.observed
+import surefoot.salvage
 import surefoot.text
 import java.nio.charset.CharacterCodingException
 
@@ -48,23 +51,37 @@ class Call internal constructor(
     private val arguments = LinkedHashMap<String, JsonElement>()
     private var body: CoreBody = CoreBody.Empty
 
+    // As they were given, since one that cannot be encoded may still hold the caller's key.
+    private val givenArguments = LinkedHashMap<String, Any>()
+    private var givenBody: Any? = null
+
     /** The first. It waits for the core, since under the caller's own key an earlier run may have sent the write. */
     private var mistake: String? = null
 
-    fun argument(name: String, value: Any?): Call = noting { value?.let { arguments[name] = encode(it) } }
+    fun argument(name: String, value: Any?): Call = noting {
+        givenArguments[name] = value ?: return this
+        arguments[name] = encode(value)
+    }
 
-    fun json(value: Any?): Call = noting { value?.let { body = CoreBody.Json(encode(it).toString()) } }
+    fun json(value: Any?): Call = noting {
+        givenBody = value ?: return this
+        body = CoreBody.Json(encode(value).toString())
+    }
 
     fun text(text: String?): Call = file(text?.let { Upload(it.encodeToByteArray()) })
 
     fun file(upload: Upload?): Call = noting { upload?.let { body = CoreBody.Raw(it.core()) } }
 
-    fun form(model: Model?): Call = noting { parts(model?.members()) }
+    fun form(model: Model?): Call = noting {
+        givenBody = model ?: return this
+        parts(model.members())
+    }
 
     fun parts(members: Map<String, Any?>?): Call = noting {
+        givenBody = members ?: return this
         val fields = LinkedHashMap<String, JsonElement>()
         val files = ArrayList<CorePart>()
-        for ((name, value) in members ?: return this) {
+        for ((name, value) in members) {
             val items = (value as? List<*> ?: listOf(value)).filterNotNull()
             val uploads = items.filterIsInstance<Upload>()
             if (uploads.size in 1..<items.size) throw invalid("`$name` mixes files with other values")
@@ -103,7 +120,7 @@ class Call internal constructor(
         resource: Codec<R>,
         progress: Codec<P>,
         result: Codec<T>,
-    ): OperationHandle<R, P, T> {
+    ): OperationHandle<R, P, T> = try {
         val given = listOfNotNull(saved, resumed, id)
         if (given.size != 1) throw invalid("give one of `saved`, `resumed` and `operationId`")
         val call = toRead()
@@ -114,7 +131,9 @@ class Call internal constructor(
                 else -> engine.core.attachReply(call, checkNotNull(resumed).core)
             }
         }
-        return OperationHandle(operation, resource, progress, result).captured { response }
+        OperationHandle(operation, resource, progress, result).captured { response }
+    } catch (refusal: InvalidInputError) {
+        throw if (refusal.outcome == Outcome.NOT_APPLIED) notAttached(refusal.message.orEmpty()) else refusal
     }
 
     internal suspend fun response(): Response = Response(made { send(it) }.reply).captured { this }
@@ -145,7 +164,7 @@ class Call internal constructor(
             try {
                 judged(call.copy(cancel = cancel), make)
             } catch (_: CharacterCodingException) {
-                judged(CoreCall(target(""), identifyingOptions(), CoreBody.Empty, refusal = NOT_UNICODE), make)
+                judged(refused(NOT_UNICODE), make)
             }
         }
     }
@@ -166,19 +185,28 @@ class Call internal constructor(
         var (given, record) = "" to ""
         noting { if (arguments.isNotEmpty()) given = JsonObject(arguments).toString() }
         noting { if (options != null) record = options.record().toString() }
+        mistake?.let { return refused(it).copy(tracer = tracer) }
         return CoreCall(
             target = target(given),
-            options = record.ifEmpty(::identifyingOptions),
+            options = record,
             body = body,
             progress = (options?.onProgress ?: engine.onProgress)?.let(::ProgressListener),
             tracer = tracer,
-            refusal = mistake,
         )
     }
 
-    /** Those by which the core tells whether an earlier run may have sent this write. */
-    private fun identifyingOptions() =
-        options?.run { Options(idempotencyKey, retryClass = retryClass, tenant = tenant).record().toString() }.orEmpty()
+    /** Holds whatever can carry a key, by which the core tells whether an earlier run may have sent this write. */
+    private fun refused(message: String): CoreCall {
+        val identifying = options?.run {
+            Options(idempotencyKey, retryClass = retryClass, tenant = tenant, headers = headers)
+        }
+        return CoreCall(
+            target = target(if (givenArguments.isEmpty()) "" else salvage(givenArguments)),
+            options = identifying?.let { salvage(it.record()) }.orEmpty(),
+            body = givenBody?.let { CoreBody.Json(salvage(it)) } ?: CoreBody.Empty,
+            refusal = message,
+        )
+    }
 
     private inline fun noting(step: () -> Unit): Call = apply {
         try {
