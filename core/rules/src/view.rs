@@ -32,6 +32,18 @@ pub struct Mark {
     writes_acknowledged: u64,
 }
 
+impl Mark {
+    /// For a batch's round that may only replay what the round sent at `last` executed. Its token
+    /// then covers that round, but no other write that has been acknowledged since.
+    #[must_use]
+    pub fn replaying(self, last: Self) -> Self {
+        match self.writes_acknowledged > last.writes_acknowledged + 1 {
+            true => Self { writes_acknowledged: last.writes_acknowledged, ..self },
+            false => self,
+        }
+    }
+}
+
 /// What every attempt of one call presents.
 #[derive(Clone, Debug)]
 pub struct Presented {

@@ -133,6 +133,11 @@ impl Tally {
         answers.iter().all(|answer| answer.as_ref().is_some_and(|answer| answer.status >= 300))
     }
 
+    /// Whether the next attempt has an item that an earlier one may have executed.
+    pub fn may_replay(&self) -> bool {
+        self.lines.iter().any(|line| line.open && line.ledger.may_have_run())
+    }
+
     /// Whether the next attempt would only ask about items that the server is still running.
     pub fn is_only_waiting(&self) -> bool {
         self.lines.iter().filter(|line| line.open).all(|line| line.is_running)

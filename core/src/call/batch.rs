@@ -58,10 +58,14 @@ impl Call {
     /// A round is a request of its own, which follows the last and so presents its state token.
     fn next_round(&mut self, setup: &mut Setup) -> Result<(), Box<Failure>> {
         self.message = self.with_items(Tally::open_items)?;
-        self.ledger.begin_round();
         let given = self.client.options.state_token.as_deref();
-        setup.presented =
-            Some(lock(&self.client.session).present(&setup.route.place, None, given)?);
+        let mut presented = lock(&self.client.session).present(&setup.route.place, None, given)?;
+        let may_replay = self.tally.as_ref().is_some_and(|tally| tally.may_replay());
+        match setup.presented.as_ref().filter(|_| may_replay) {
+            Some(last) => presented.mark = presented.mark.replaying(last.mark),
+            None => self.ledger.begin_round(),
+        }
+        setup.presented = Some(presented);
         setup.headers = self.shared_headers(setup.presented.as_ref(), &setup.url)?.0;
         Ok(())
     }

@@ -277,7 +277,14 @@ impl Process {
     async fn resume(&self, intent: Intent) -> Option<Intent> {
         let writes = writes_of(&intent);
         let first = writes.iter().next()?;
-        let op = with(|world| world.history.writes[first].op);
+        let (op, is_refused) = with(|world| {
+            let write = &world.history.writes[first];
+            (write.op, write.told_not_applied)
+        });
+        // An intent that never had a region would be a new call for a write known to be refused.
+        if is_refused && intent.api().is_none() {
+            return None;
+        }
         let handle = pick(&self.handles.borrow());
         let make = async |client: Client| match op {
             Op::Batch => client.resume_batch(&intent).await.map(Answer::Items),

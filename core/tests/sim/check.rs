@@ -185,11 +185,17 @@ impl World {
         let has_code = self.plan.codes && !is_cut;
         let is_progress = reply.code == Some("idempotency_in_progress");
         let call = &mut self.history.calls[sent.call];
-        (call.last_answered, call.last_status) = (sent.attempt, Some(reply.status));
+        call.last_answered = sent.attempt;
+        // The attempt goes on.
+        if reply.location.is_some() {
+            return;
+        }
+        call.last_status = Some(reply.status);
         call.last_was_progress = is_progress && (has_code || self.plan.declares_conflict);
         call.not_before = call.not_before.max(reply.retry_after.map(|wait| now() + wait));
         call.answered_in_time.retain(|attempt| *attempt != sent.attempt || !(is_cut || strays));
 
+        let mut is_released = false;
         let says_progress = call.last_was_progress || (is_progress && reply.retry_after.is_some());
         for (place, &(id, _)) in sent.items.iter().enumerate() {
             let write = &mut self.history.writes[id];
@@ -211,19 +217,31 @@ impl World {
             write.looks_repeated |= write.caller_key
                 && self.plan.marks_replays
                 && reply.replayed
-                && reply.resent_by == Some(Resender::Proxy);
+                && (reply.resent_by == Some(Resender::Proxy) || !write.misleading.is_empty());
             // Only a marked answer to the second run's only attempt is known to be old. Any other
             // may be to a write in doubt here, so its token is taken, and one token may go back.
             let is_plainly_old = self.plan.marks_replays
                 && write.runs == 2
-                && sent.attempt == 1
+                && call.attempts == 1
+                && sent.redirected_to.is_none()
                 && !call.resumes
                 && !self.plan.browser;
             let is_remembered = self.plan.durable || self.plan.token_list;
             if reply.replayed && write.runs > 1 && !is_plainly_old && !is_remembered {
                 let session = &mut self.history.sessions[call.session];
                 (session.promised, session.promised_by_name) = Default::default();
+                is_released = true;
             }
+            // A batch's token covers what it presented, but is taken to cover all earlier writes.
+            if own.replayed && write.runs > 1 && sent.op == Op::Batch {
+                self.history.sessions[call.session].promised_by_name = Writes::default();
+                is_released = true;
+            }
+        }
+        if is_released {
+            let session = call.session;
+            let running = self.history.calls.iter_mut().filter(|call| call.session == session);
+            running.for_each(|call| call.must_see = Writes::default());
         }
     }
 
@@ -292,7 +310,7 @@ impl World {
                 self.history.sessions[session].promised.add(Writes::of(write));
             }
             let made = &self.history.writes[write];
-            let is_own = made.runs == 1 && !self.history.calls[id].resumes;
+            let is_own = made.runs == 1 && !made.looks_repeated && !self.history.calls[id].resumes;
             if outcome == Outcome::Applied && has_token && result.is_ok() && is_own {
                 self.history.sessions[session].promised_by_name.add(Writes::of(write));
             }

@@ -91,8 +91,11 @@ impl Journal for DiskJournal {
         Box::pin(async {
             write_to_disk()?;
             let earlier = with(|world| world.disk.hold(&intent));
-            let hold = Box::new(Lock { journal: *self, intent, applied: None });
+            // As in the SQLite journal, a new entry is withdrawn if its call is dropped meanwhile.
+            let applied = earlier.is_none().then_some(false);
+            let mut hold = Box::new(Lock { journal: *self, intent, applied });
             sleep(up_to(SYNC_MS)).await;
+            hold.applied = None;
             Ok(Begun { hold, earlier })
         })
     }

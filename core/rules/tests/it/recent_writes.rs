@@ -172,3 +172,16 @@ fn the_newest_256_writes_are_kept_with_256_names_each() {
     let view = after(&[("batch", "/things/batch", &ids.join(" ")), LAST]);
     assert_eq!([shown(&view, "/things/127"), shown(&view, "/things/128")], ["batch", "last"]);
 }
+
+#[test]
+fn a_batchs_replayed_round_covers_its_own_last_round_and_no_write_beside_that() {
+    for (others, expected) in [(&[][..], "replay"), (&[B], "a")] {
+        let mut view = after(&[LAST]);
+        let first = view.present(None);
+        overlap(&mut view, &[others, &[A]].concat());
+        let mut second = view.present(None);
+        second.mark = second.mark.replaying(first.mark);
+        finish(&mut view, &second, ("replay", "/other", ""), Retried);
+        assert_eq!(shown(&view, "/things/1"), expected);
+    }
+}
