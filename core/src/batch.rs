@@ -8,6 +8,7 @@ mod tally;
 
 use bytes::Bytes;
 
+pub(crate) use self::items::first_given_key;
 pub(crate) use self::tally::Tally;
 use crate::call::Call;
 use crate::{Client, Error, ErrorKind, Intent, Outcome, Request, Response};

@@ -59,7 +59,7 @@ impl Request {
     /// The operation that a reply to this request started, as when that came from
     /// [`Client::resume`]. Only the request's path arguments and options are used.
     pub fn attach_reply(self, response: &Response) -> Result<OperationHandle, Error> {
-        let (declared, meta) = (self.long_running()?, &response.meta);
+        let (declared, meta) = (self.to_attach().map_err(started)?, &response.meta);
         let lifecycle = &declared.lifecycle;
         let id_at = lifecycle.id.clone().unwrap_or_else(|| Pointer::to(["id"]));
         let id = json::text_at(&response.body, &id_at).filter(|id| !id.is_empty());
@@ -82,7 +82,7 @@ impl Request {
     /// Finds a saved operation again. This is a request to the operation that started it; it
     /// gives the options, and needs no arguments but headers.
     pub async fn attach(self, saved: &SavedOperation) -> Result<OperationHandle, Error> {
-        let declared = self.long_running()?;
+        let declared = self.to_attach().map_err(started)?;
         saved.scope.check(&self, "handle").map_err(started)?;
         let address = saved.with_headers_of(&self);
         Route { client: self.client, declared, address }.find().await
@@ -91,12 +91,13 @@ impl Request {
     /// Finds an operation by its id, in this client's region. Only the request's path arguments
     /// and options are used.
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle, Error> {
-        let declared = self.long_running()?;
+        let declared = self.to_attach().map_err(unconfirmed)?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
-        Route { client: self.client, declared, address }.find().await.map_err(|error| {
-            // Unlike a saved handle, an id proves nothing until the server has shown its operation.
-            Error::Failed(error.into_failure().judged(Doubt::Unconfirmed.into()))
-        })
+        Route { client: self.client, declared, address }.find().await.map_err(unconfirmed)
+    }
+
+    fn to_attach(&self) -> Result<LongRunning, Error> {
+        self.mistake.clone().map_or_else(|| self.long_running(), |mistake| Err(mistake.into()))
     }
 
     fn long_running(&self) -> Result<LongRunning, Error> {
@@ -265,6 +266,11 @@ impl OperationHandle {
 /// A failed read's own outcome, `not_applied`, would invite starting the operation again.
 pub(crate) fn started(error: Error) -> Error {
     Error::Failed(error.into_failure().judged(Verdict::STARTED))
+}
+
+/// Unlike a saved handle, an id proves nothing until the server has shown its operation.
+fn unconfirmed(error: Error) -> Error {
+    Error::Failed(error.into_failure().judged(Doubt::Unconfirmed.into()))
 }
 
 impl fmt::Debug for OperationHandle {

@@ -68,14 +68,14 @@ impl Arguments {
 
     /// Whether the caller's own key is among them, or in a body that can no longer be read.
     pub fn may_hold_key(&self, operation: &contract::Operation) -> bool {
-        let Some(keys) = &operation.idempotency else { return false };
-        match (keys.placement(), self.body.as_deref()) {
-            (KeyPlacement::Header(header), _) => self
+        let own = operation.idempotency.as_ref().map(|keys| keys.placement());
+        let of_items = operation.batch.as_ref().map(|batch| KeyPlacement::Body(&batch.key));
+        own.into_iter().chain(of_items).any(|placement| match placement {
+            KeyPlacement::Header(header) => self
                 .params
                 .iter()
                 .any(|(name, _)| name.trim_start_matches("header:").eq_ignore_ascii_case(header)),
-            (KeyPlacement::Body(_), None) => false,
-            (KeyPlacement::Body(pointer), Some(body)) => {
+            KeyPlacement::Body(pointer) => self.body.as_deref().is_some_and(|body| {
                 let field = pointer.segments().last().unwrap_or_default();
                 let text = match body.strip_prefix('@') {
                     None => Some(body.to_owned()),
@@ -84,8 +84,8 @@ impl Arguments {
                     Some(path) => fs::read_to_string(path).ok(),
                 };
                 text.is_none_or(|text| text.contains(&field))
-            }
-        }
+            }),
+        })
     }
 
     fn body(&self, operation: &Operation) -> Result<Body> {

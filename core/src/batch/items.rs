@@ -65,6 +65,12 @@ pub(super) fn keyed(batch: &Batch, body: &Bytes, call_key: &str) -> Result<Vec<I
     list.into_iter().enumerate().map(key).collect()
 }
 
+/// The first key that the caller has put on an item, however faulty the batch is otherwise.
+pub(crate) fn first_given_key(batch: &Batch, body: &[u8]) -> Option<String> {
+    let key = |item: &RawValue| json::text_at(item.get().as_bytes(), &batch.key);
+    list(body, &batch.items)?.into_iter().filter_map(key).find(|key| !key.is_empty())
+}
+
 /// In the form of a UUID, which fits whatever field takes keys, however long the call's key is.
 fn derive_key(call_key: &str, index: usize) -> String {
     let hash = Sha256::digest(format!("{index}:{call_key}"));

@@ -133,9 +133,9 @@ impl Tally {
         answers.iter().all(|answer| answer.as_ref().is_some_and(|answer| answer.status >= 300))
     }
 
-    /// Whether the next attempt has an item that an earlier one may have executed.
+    /// Whether the next attempt has an item that may have been executed already.
     pub fn may_replay(&self) -> bool {
-        self.lines.iter().any(|line| line.open && line.ledger.may_have_run())
+        self.lines.iter().any(|line| line.open && line.ledger.outcome() == Outcome::Unknown)
     }
 
     /// Whether the next attempt would only ask about items that the server is still running.

@@ -42,8 +42,9 @@ impl Call {
         let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
         let reply = Response { meta: opened.meta.clone(), body };
         let again = tally.read(&reply, self.client.contract(), redirected);
-        let Some(failure) = again else { return Ok((opened, reply.body)) };
         let (status, is_waiting) = (opened.meta.status, tally.is_only_waiting());
+        self.begin_anew(self.entry.as_ref().map(|entry| &entry.intent));
+        let Some(failure) = again else { return Ok((opened, reply.body)) };
         let running =
             Refusal { status: 409, role: Some(CodeRole::InProgress), ..Refusal::default() };
         // The items' ledgers have their results. This ending only decides the next round.
@@ -98,18 +99,9 @@ impl Call {
             Ok(_) => Failure::new(ErrorKind::Decode, "the reply has no results"),
             Err(failure) => failure,
         };
-        let whole = self.entry.as_ref().map(|entry| entry.intent.clone());
         let intent = self.close_batch_entry().await;
         self.panics().around(self.close_item_keys(intent.as_ref())).await;
-        // The batch's own token must not count as a later write's when it, or the rest of it, is
-        // resumed.
-        if self.tally.as_ref().is_some_and(|tally| tally.has_results()) {
-            let mut session = lock(&self.client.session);
-            let mark = session.view.present(None).mark;
-            for intent in whole.iter().chain(&intent) {
-                session.begin(intent.0.id.clone(), mark);
-            }
-        }
+        self.begin_anew(intent.as_ref());
         // The reply is read only for items that were applied, so it has the request's verdict.
         let (verdict, settled) = (self.ledger.verdict(), self.undelivered.clone());
         let error = self.conclude(ending, intent.clone());
@@ -118,6 +110,17 @@ impl Call {
         let mut results = results.ok_or(error)?;
         (results.response.meta.verdict, results.response.meta.settled) = (verdict, settled);
         Ok(results)
+    }
+
+    /// The batch's own token must not count as a later write's when it, or the rest of it, is
+    /// resumed.
+    fn begin_anew(&self, intent: Option<&Intent>) {
+        if let Some(intent) = intent.filter(|_| self.tally.iter().any(|tally| tally.has_results()))
+        {
+            let mut session = lock(&self.client.session);
+            let mark = session.view.present(None).mark;
+            session.begin(intent.0.id.clone(), mark);
+        }
     }
 
     /// Returns the write that the caller is left with.

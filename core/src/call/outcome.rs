@@ -6,9 +6,10 @@ use futures_util::FutureExt;
 use surefoot_rules::{Doubt, Ending, Ledger, Situation, Verdict};
 
 use super::{Call, prepare};
+use crate::batch::first_given_key;
 use crate::contract::{Operation, PagingStyle, RetryClass};
 use crate::intent::{self, Data, Key};
-use crate::{Client, Error, ErrorKind, Event, Failure, Intent, Meta, Outcome, Request};
+use crate::{Client, Error, ErrorKind, Event, Failure, Intent, Meta, Outcome, Request, encode};
 
 /// What is known of a call before its first attempt.
 pub(super) fn situation(client: &Client, operation: &Operation, key: Option<&Key>) -> Situation {
@@ -31,6 +32,13 @@ pub(crate) fn refuse(mut request: Request, mut failure: Box<Failure>) -> Error {
     // No earlier run can have sent a key that is itself unusable.
     let is_usable = |key: &Key| !key.text.trim().is_empty() && !key.text.contains(char::is_control);
     let key = prepare::given_key(&request).filter(is_usable);
+    // Making a batch again would give its other items new keys, unless the call has its own.
+    let is_whole = key.is_some();
+    let key = key.or_else(|| {
+        let text =
+            first_given_key(request.operation.batch.as_ref()?, encode::fields(&request.body)?)?;
+        Some(Key { text: text.into(), from_caller: true })
+    });
     let Request { client, operation, .. } = request;
     let ledger = Ledger::new(situation(&client, &operation, key.as_ref()));
     failure.operation.clone_from(&operation.name);
@@ -40,7 +48,7 @@ pub(crate) fn refuse(mut request: Request, mut failure: Box<Failure>) -> Error {
     };
     failure.idempotency_key = Some(key.text.to_string());
     failure.catchable_by_kind =
-        ledger.is_catchable_as(failure.kind) && is_unused(&client, &key.text);
+        is_whole && ledger.is_catchable_as(failure.kind) && is_unused(&client, &key.text);
     let (api, tenant) = (client.shared.base_url.as_str(), client.options.tenant.clone());
     let scope = tenant.as_deref().unwrap_or_default();
     failure.in_doubt(Intent(Arc::new(Data {

@@ -74,7 +74,8 @@ impl SavedOperation {
     /// Reads what [`export`](Self::export) wrote.
     pub fn import(json: &str) -> Result<Self, Error> {
         let Stored { scope, id, url, arguments, .. } =
-            saved::read(json.as_bytes(), "handle", FORMAT)?;
+            saved::read(json.as_bytes(), "handle", FORMAT)
+                .map_err(|error| super::unconfirmed(error.into()))?;
         Ok(Self { scope, id, url, arguments })
     }
 

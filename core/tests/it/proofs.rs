@@ -13,6 +13,7 @@ use surefoot::transport::{HttpRequest, HttpResponse, Transport, TransportError};
 use surefoot::{Body, Client, Credential, Error, ErrorKind, Intent, Outcome, Request, StopReason};
 use surefoot::{Event, Options, RetryPolicy};
 
+use crate::rig::{create_export, create_payments};
 use crate::support::*;
 
 const PAGE: &str = "<!DOCTYPE html><title>Back soon</title>";
@@ -370,4 +371,29 @@ async fn a_binding_can_put_an_undelivered_write_back_and_forget_settled_keys() {
         assert_eq!(client.forget_settled(Duration::ZERO).await.unwrap(), remembered);
     }
     assert_eq!(server.headers("idempotency-key"), ["order-1"; 4]);
+}
+
+#[tokio::test]
+async fn a_batch_that_is_stopped_before_sending_is_unknown_if_an_item_has_the_callers_key() {
+    let client = standard(&Scripted::start([]).await.url);
+    for (item, outcome) in
+        [(json!({}), Outcome::NotApplied), (json!({ "idempotency_key": "a" }), Outcome::Unknown)]
+    {
+        let batch = client.call(create_payments()).json(&json!({ "items": [{}, item] }));
+        let error = batch.refuse("closed").batch().await.unwrap_err();
+        assert_eq!((error.outcome, is_catchable(&error)), (outcome, false));
+    }
+}
+
+#[tokio::test]
+async fn a_failure_to_attach_never_says_that_the_operation_was_not_started() {
+    let server = Scripted::start([reply(401)]).await;
+    let export = standard(&server.url).call(create_export());
+    let errors = [
+        export.clone().attach_id("e1").await.unwrap_err(),
+        export.refuse("a bad option").attach_id("e1").await.unwrap_err(),
+        surefoot::SavedOperation::import("{").unwrap_err(),
+    ];
+    assert_eq!(errors.map(|error| error.outcome), [Outcome::Unknown; 3]);
+    assert_eq!(server.seen().len(), 1);
 }

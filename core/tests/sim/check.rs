@@ -311,7 +311,10 @@ impl World {
             }
             let made = &self.history.writes[write];
             let is_own = made.runs == 1 && !made.looks_repeated && !self.history.calls[id].resumes;
-            if outcome == Outcome::Applied && has_token && result.is_ok() && is_own {
+            // A later round's token covers what it presented, which may lack the round before.
+            let is_one_reply = op != Op::Batch || self.history.calls[id].attempts == 1;
+            if outcome == Outcome::Applied && has_token && result.is_ok() && is_own && is_one_reply
+            {
                 self.history.sessions[session].promised_by_name.add(Writes::of(write));
             }
         }
