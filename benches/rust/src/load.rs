@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join;
 use payments::journal::SqliteJournal;
+use payments::native::NetworkSettings;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::rounds::{measure, median};
@@ -60,7 +61,9 @@ pub async fn scale(url: &str, bare: &reqwest::Client) -> Result<()> {
         println!("| {made} | {:.1} MB | {files} |", resident_megabytes()?);
     }
 
-    let held = client(url).header("X-Bench", "hold").build()?;
+    // More than the default bound on connections.
+    let network = NetworkSettings { max_connections: Some(10_000), ..NetworkSettings::default() };
+    let held = client(url).header("X-Bench", "hold").network(network).build()?;
     println!("\n| Calls in flight | Memory | For each |\n|--:|--:|--:|");
     let idle = resident_megabytes()?;
     for calls in [1_000, 5_000, 10_000] {

@@ -331,7 +331,9 @@ impl World {
     }
 
     fn check_read(&mut self, id: usize, meta: &Meta) {
-        let seen = Writes::from_hex(meta.state_token().unwrap().split_once('.').unwrap().1);
+        // A gateway's page has no token, and shows no write.
+        let view = meta.state_token().and_then(|token| token.split_once('.'));
+        let seen = view.map(|(_, view)| Writes::from_hex(view)).unwrap_or_default();
         let call = &self.history.calls[id];
         let session = &self.history.sessions[call.session];
         let due = Writes(call.must_see.0 & (session.promised.0 | session.promised_by_name.0));
