@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join;
+use payments::NetworkSettings;
 use payments::journal::SqliteJournal;
-use payments::native::NetworkSettings;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::rounds::{measure, median};
