@@ -80,15 +80,20 @@ async def deliver(task: _native.Task[T], read: Callable[[T], R]) -> R:
             value = read(await wait(task))
         except Exception as error:
             raise with_outcome(task, error)  # noqa: B904
-        # A task that Ctrl-C or a listener cancelled as it ran would throw this result away.
-        if getattr(caller, "_must_cancel", False):
-            await asyncio.sleep(0)
+        if caller is not None:
+            caller.get_loop().call_soon(_keep_if_discarded, caller, task)
         return value
     except Error:
         raise
     except BaseException:
         task.keep_pending()
         raise
+
+
+def _keep_if_discarded(caller: asyncio.Task[object], task: _native.Task[T]) -> None:
+    """A task that Ctrl-C or a listener cancels as it runs throws away what it then returns."""
+    if caller.cancelled():
+        task.keep_pending()
 
 
 async def wait(task: _native.Task[T]) -> T:
