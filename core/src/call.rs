@@ -6,6 +6,7 @@ mod entry;
 mod flight;
 mod headers;
 mod item_keys;
+mod landing;
 mod limits;
 mod outcome;
 mod panics;
@@ -15,6 +16,7 @@ mod reply;
 mod retry;
 mod span;
 mod storing;
+mod tokens;
 mod upload;
 
 use std::borrow::Cow;
