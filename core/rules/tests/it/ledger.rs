@@ -259,6 +259,9 @@ fn in_progress_beside_an_attempt_of_ones_own_adds_no_doubt_if_that_one_reached_t
         assert_eq!(overlapping(FIRST, endings).outcome(), outcome, "{endings:?}");
     }
     assert_eq!(after(FIRST, &[stored, LOST]).outcome(), Unknown);
+    let mut earlier = after(FIRST, &[Ending::Refused(coded(409, Role::InProgress))]);
+    earlier.record(&refused(402), true);
+    assert_eq!(earlier.outcome(), Unknown, "that progress was not of an attempt beside it");
     let mut later = overlapping(FIRST, &[running, refused(429)]);
     later.record(&refused(400), false);
     assert_eq!(later.verdict(), Doubt::InProgress.into());

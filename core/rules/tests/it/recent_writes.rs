@@ -185,3 +185,16 @@ fn a_batchs_replayed_round_covers_its_own_last_round_and_no_write_beside_that() 
         assert_eq!(shown(&view, "/things/1"), expected);
     }
 }
+
+#[test]
+fn of_tokens_that_cover_as_many_earlier_writes_the_first_stands_for_them() {
+    let mut view = View::new(One, 1);
+    let slow = view.present(None);
+    overlap(&mut view, &[A, B]);
+    let began = view.present(None);
+    finish(&mut view, &slow, LAST, Write);
+    ["x", "y"]
+        .into_iter()
+        .for_each(|token| finish(&mut view, &began, (token, "/other", ""), Write));
+    assert_eq!(shown(&view, "/things/1"), "x");
+}
