@@ -109,3 +109,13 @@ fn a_list_holds_the_newest_64_once_each() {
     let expected: Vec<_> = (6..68).chain([69, 68]).map(|writer| writer.to_string()).collect();
     assert_eq!(held(&view), expected.join(" "));
 }
+
+#[test]
+fn a_list_keeps_a_token_that_only_ends_like_a_superseded_one() {
+    let mut view = View::new(List, 1);
+    view.import("old-0001");
+    let presented = view.present(None);
+    view.import("new-0001");
+    view.observe("reply", &presented, Read);
+    assert_eq!(view.tokens().join(" "), "new-0001 reply");
+}
