@@ -17,6 +17,15 @@ function ownOrigin(): string | undefined {
   return (globalThis as { origin?: string }).origin;
 }
 
+/**
+ * undici 8 resends a refused HTTP/2 stream unless it has a body, and HAProxy may have run it.
+ * The empty body is a stream, because undici 7 never ends a request whose body is of length 0.
+ */
+function noBody(): { body?: ReadableStream; duplex?: "half" } {
+  const { process } = globalThis as { process?: { versions?: { undici?: string } } };
+  return process?.versions?.undici ? { body: new Blob().stream(), duplex: "half" } : {};
+}
+
 export class FetchTransport implements Transport {
   readonly mayResend = ownOrigin() !== undefined;
   /** The reply headers that the contract names. */
@@ -51,8 +60,7 @@ export class FetchTransport implements Transport {
       const headers = this.mayResend ? pairs.filter(([name]) => name !== "user-agent") : pairs;
       const init: RequestInit = { method, headers, redirect: "manual", signal: controller.signal };
       if (body) init.body = body;
-      // undici 8 resends a refused HTTP/2 stream unless it has a body, and HAProxy may have run it.
-      else if (/^(POST|PUT|PATCH)$/.test(method)) init.body = new Uint8Array(0);
+      else if (!this.mayResend && /^(POST|PUT|PATCH)$/.test(method)) Object.assign(init, noBody());
       // A cached reply could be older than the session's own writes.
       if (this.mayResend && method === "GET") init.cache = "no-store";
 

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import * as http2 from "node:http2";
 import * as net from "node:net";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { inspect } from "node:util";
 
 import { Client } from "surefoot";
+import * as undici from "undici";
 
 import { failure, serve } from "./support.mjs";
 
@@ -136,9 +139,28 @@ test("a POST with no body gives fetch an empty one, which undici never resends",
   const bodies = [];
   const fetch = (url, init) => (bodies.push(init.body), globalThis.fetch(url, init));
   await new Client({ ...settings, baseUrl: server.url, fetch }).request("POST", "/captures");
-  assert.deepEqual(bodies, [new Uint8Array(0)]);
+  assert.ok(bodies.length === 1 && bodies[0] instanceof ReadableStream);
   const [{ headers }] = server.seen;
   assert.deepEqual([headers["content-length"], headers["content-type"]], ["0", undefined]);
+});
+
+test("a POST with no body is finished over HTTP/2", async (t) => {
+  const received = [];
+  const server = http2.createServer(async (request, response) => {
+    received.push(await text(request));
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const baseUrl = `http://127.0.0.1:${server.address().port}`;
+  const dispatcher = new undici.H2CClient(baseUrl);
+  t.after(() => dispatcher.destroy().then(() => server.close()));
+  const fetch = (url, init) => undici.fetch(url, { ...init, dispatcher });
+
+  const client = new Client({ ...settings, baseUrl, fetch });
+  const { status } = await client.request("POST", "/captures", {
+    signal: AbortSignal.timeout(10_000),
+  });
+  assert.deepEqual([status, received], [200, [""]]);
 });
 
 test("a failure of the application's fetch shows neither the path nor the query", async (t) => {
