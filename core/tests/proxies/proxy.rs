@@ -167,6 +167,8 @@ fn haproxy(port: &Port, tls: Option<&Path>, upstreams: &[Upstream], retries: boo
             {servers}
         backend retrying
             retry-on all-retryable-errors
+            # A request whose body is still arriving when it is passed on is not retried.
+            option http-buffer-request
             timeout server 1s
             {servers}"
     )
