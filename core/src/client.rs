@@ -156,9 +156,13 @@ impl Client {
     pub(crate) fn spend_retry(&self, operation: &str) -> bool {
         let spent = self.regional.budget.spend(self.now());
         if !spent {
-            self.emit(|| Event::BudgetExhausted { operation: operation.to_owned() });
+            self.report_budget_exhausted(operation);
         }
         spent
+    }
+
+    pub(crate) fn report_budget_exhausted(&self, operation: &str) {
+        self.emit(|| Event::BudgetExhausted { operation: operation.to_owned() });
     }
 
     pub(crate) fn emit(&self, event: impl FnOnce() -> Event) {

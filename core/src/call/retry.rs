@@ -71,7 +71,7 @@ impl Call {
         let left = self.limit().saturating_sub(now);
         let wait = self.attempts.wait(policy, cost, asked, left, client.chance())?;
         if cost.takes_budget() && client.regional.budget.is_hopeless() {
-            client.emit(|| Event::BudgetExhausted { operation: self.operation.name.clone() });
+            client.report_budget_exhausted(&self.operation.name);
             return Err(StopReason::BudgetExhausted);
         }
         Ok((cost, wait))
@@ -104,7 +104,7 @@ impl Call {
             Ok(true) => Ok(()),
             Err(interrupt) if client.is_cancelled() => Err(interrupt.failure("waiting to retry")),
             Ok(false) | Err(_) => {
-                client.emit(|| Event::BudgetExhausted { operation: self.operation.name.clone() });
+                client.report_budget_exhausted(&self.operation.name);
                 Err(entry::refusal(StopReason::BudgetExhausted, "try again later"))
             }
         }

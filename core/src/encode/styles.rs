@@ -40,14 +40,8 @@ enum Flat {
 
 impl<'a> Field<'a> {
     pub fn of(parameter: &'a Parameter, escape: Escape) -> Self {
-        Self {
-            name: &parameter.name,
-            style: parameter.style(),
-            explode: parameter.explode(),
-            escape,
-            fields: Some(&parameter.fields),
-            nests_whole: false,
-        }
+        let field = Self::new(&parameter.name, parameter.style(), parameter.explode, escape);
+        Self { fields: Some(&parameter.fields), ..field }
     }
 
     pub fn new(name: &'a str, style: Style, explode: Option<bool>, escape: Escape) -> Self {
