@@ -145,7 +145,7 @@ export type ErrorFacts = Pick<SurefootError, "kind" | "message" | "outcome" | "o
 export class UnknownOutcomeError extends SurefootError {
   override name = "UnknownOutcomeError";
   declare readonly outcome: "unknown";
-  /** It can be missing only when `kind` is `internal`, or when `resume` was given none. */
+  /** It can be missing when `kind` is `internal`, an `attach` failed, or `resume` was given none. */
   declare readonly intent: Intent;
 }
 

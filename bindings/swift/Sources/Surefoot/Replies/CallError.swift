@@ -8,7 +8,8 @@ public protocol CallError: LocalizedError, CustomStringConvertible {
 
 /// A failure whose outcome is known: nothing was written, or it was and the reply is unusable.
 ///
-/// Only a fault in the runtime, of kind `internal`, can leave its outcome unknown.
+/// Its outcome is unknown only after a fault in the runtime, of kind `internal`, or a failure to
+/// attach to an operation. Neither leaves a write to resume.
 public struct APIError: CallError {
     public let _facts: _ErrorFacts
 }
