@@ -1,22 +1,23 @@
 //! The one loop that makes a call. It waits and sends; `surefoot_rules` decides.
 
 mod attempt;
+mod attempt_end;
 mod batch;
-mod entry;
-mod flight;
-mod headers;
+mod in_flight;
 mod item_keys;
-mod landing;
-mod limits;
+mod journal_entry;
+mod journal_wait;
 mod outcome;
 mod panics;
 mod prepare;
 mod redirect;
 mod reply;
+pub(crate) mod request;
+mod request_headers;
 mod retry;
 mod span;
-mod storing;
-mod tokens;
+mod state_tokens;
+mod timeouts;
 mod upload;
 
 use std::borrow::Cow;
@@ -29,19 +30,19 @@ use http::Method;
 use surefoot_rules::{Attempts, Ending, Ledger, Place, Presented, Remedies};
 
 use self::attempt::Step;
-use self::entry::Entry;
-use self::flight::Flights;
+use self::in_flight::Flights;
 use self::item_keys::ItemKey;
+use self::journal_entry::Entry;
 pub(crate) use self::outcome::refuse;
 use self::retry::Next;
-use crate::auth::{Grants, Remedy};
-use crate::batch::Tally;
 use crate::contract::Operation;
-use crate::fields::TraceParent;
-use crate::intent::{Key, Message};
-use crate::region::Route;
-use crate::response::Opened;
-use crate::transport::Connecting;
+use crate::flows::batch::Tally;
+use crate::host::transport::Connecting;
+use crate::state::auth::{Grants, Remedy};
+use crate::state::region::Route;
+use crate::values::intent::{Key, Message};
+use crate::values::response::Opened;
+use crate::wire::fields::TraceParent;
 use crate::{Client, Credential, Error, ErrorKind, Failure, Intent, Response, Url};
 
 /// What sets a call apart from an ordinary one.
@@ -103,7 +104,7 @@ struct Setup {
     route: Arc<Route>,
     url: Url,
     /// The fields of the envelope that every attempt shares.
-    headers: headers::Fields,
+    headers: request_headers::Fields,
     presented: Option<Presented>,
     trace: Option<TraceParent>,
     principal: Option<Arc<str>>,

@@ -9,15 +9,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use self::builder::ClientBuilder;
-use crate::auth::Credentials;
 use crate::contract::{Api, Contract, Idempotency, Kind, Operation, RetryClass};
-use crate::envelope::Envelope;
-use crate::journal::Journal;
-use crate::platform::{Callback, Clock, Entropy};
-use crate::region::Regional;
-use crate::session::Session;
-use crate::sync::lock;
-use crate::transport::Transport;
+use crate::host::platform::{Callback, Clock, Entropy};
+use crate::host::transport::Transport;
+use crate::state::auth::Credentials;
+use crate::state::journal::Journal;
+use crate::state::region::Regional;
+use crate::state::session::Session;
+use crate::util::sync::lock;
+use crate::wire::envelope::Envelope;
 use crate::{Credential, ErrorKind, Event, Failure, Options, Request, Url};
 
 /// Bounds the memory of what has been reported once, since paths without a document are endless.
@@ -64,14 +64,14 @@ impl Observers {
         if self.listen() {
             let event = event();
             #[cfg(feature = "tracing")]
-            crate::trace::tracing::emit(&event);
+            crate::observe::trace::tracing::emit(&event);
             self.0.iter().for_each(|observer| observer(&event));
         }
     }
 
     fn listen(&self) -> bool {
         #[cfg(feature = "tracing")]
-        if crate::trace::tracing::wants_events() {
+        if crate::observe::trace::tracing::wants_events() {
             return true;
         }
         !self.0.is_empty()

@@ -22,79 +22,53 @@
 // WebAssembly has one thread, and shares the code that other hosts run on many.
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
 
-pub mod auth;
-mod batch;
-mod body;
-mod budget;
 mod call;
-mod cancel;
 mod client;
-mod cursor;
-mod digest;
-mod download;
-mod encode;
-mod envelope;
-mod error;
-mod event;
-pub mod fields;
-mod hex;
-mod intent;
-mod invalid;
-pub mod journal;
-mod json;
-pub mod log;
-mod long_running;
-mod meta;
-mod millis;
+mod flows;
+mod host;
 #[cfg(feature = "typed")]
 pub mod model;
-#[cfg(feature = "native")]
-pub mod native;
-mod options;
-mod pacing;
-mod paging;
-mod payload;
-pub mod platform;
-mod problem;
-mod process;
-mod reconnect;
-mod region;
-mod request;
-mod response;
-mod saved;
-mod session;
-mod streams;
-mod sync;
+mod observe;
+mod state;
 pub mod testing;
-pub mod trace;
-pub mod transport;
 #[cfg(feature = "typed")]
 pub mod typed;
-mod uri;
+mod util;
+mod values;
+mod wire;
 
-pub use auth::Credential;
-pub use batch::{BatchItem, BatchResults};
-pub use body::{Body, Source};
-pub use cancel::Cancel;
+#[cfg(feature = "typed")]
+use {flows::long_running, wire::json};
+
+pub use call::request::Request;
 pub use client::{Client, ClientBuilder};
-pub use cursor::Cursor;
-pub use download::Download;
-pub use envelope::Identity;
-pub use error::{Error, Failure, UnknownOutcomeError};
-pub use event::Event;
-pub use intent::Intent;
-pub use invalid::Invalid;
-pub use long_running::{OperationHandle, OperationStatus, SavedOperation, Watch};
-pub use meta::Meta;
-pub use options::{Direction, Options, Progress};
-pub use paging::{Items, Page, Pages};
-pub use region::{Failover, Region};
-pub use request::Request;
-pub use response::Response;
-pub use streams::{EventStream, StreamEvent};
+pub use flows::batch::{BatchItem, BatchResults};
+pub use flows::download::Download;
+pub use flows::long_running::{OperationHandle, OperationStatus, SavedOperation, Watch};
+pub use flows::paging::{Items, Page, Pages};
+pub use flows::streams::{EventStream, StreamEvent};
+#[cfg(feature = "native")]
+pub use host::native;
+pub use host::{platform, transport};
+pub use observe::event::Event;
+pub use observe::{log, trace};
+pub use state::auth::Credential;
+pub use state::cancel::Cancel;
+pub use state::options::{Direction, Options, Progress};
+pub use state::region::{Failover, Region};
+pub use state::{auth, journal};
 pub use surefoot_contract as contract;
 pub use surefoot_rules::{BudgetPolicy, ErrorKind, Outcome, RetryPolicy, StopReason};
-pub use uri::Url;
+pub use util::invalid::Invalid;
+pub use values::cursor::Cursor;
+pub use values::error::{Error, Failure, UnknownOutcomeError};
+pub use values::intent::Intent;
+pub use values::meta::Meta;
+pub use values::response::Response;
+pub use wire::body::{Body, Source};
+pub use wire::envelope::Identity;
+pub use wire::fields;
+pub use wire::url::Url;
 
 /// Property tests take the same cases on every run.
 #[cfg(test)]

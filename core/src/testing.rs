@@ -28,13 +28,14 @@ use futures_util::{TryStreamExt, stream};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method};
 
-use crate::encode::{header_name, header_value};
-use crate::platform::BoxFuture;
-use crate::sync::lock;
-use crate::transport::{
+use crate::Invalid;
+use crate::host::platform::BoxFuture;
+use crate::host::transport::{
     HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
 };
-use crate::{Invalid, json};
+use crate::util::sync::lock;
+use crate::wire::encode::{header_name, header_value};
+use crate::wire::json;
 
 /// A transport that answers from a script. Clones share the script and the record.
 ///

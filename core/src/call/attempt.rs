@@ -10,13 +10,13 @@ use http::Method;
 use http::header::CONTENT_TYPE;
 use surefoot_rules::Hop;
 
-use super::flight::{Answered, Flight, Flights, Outgoing};
+use super::in_flight::{Answered, Flight, Flights, Outgoing};
 use super::retry::Next;
-use super::{Call, Setup, entry, headers};
-use crate::auth::Grants;
-use crate::cancel::Interrupt;
-use crate::pacing::{self, Pass};
-use crate::transport::{Connecting, HttpBody, HttpRequest};
+use super::{Call, Setup, journal_entry, request_headers};
+use crate::host::transport::{Connecting, HttpBody, HttpRequest};
+use crate::state::auth::Grants;
+use crate::state::cancel::Interrupt;
+use crate::state::pacing::{self, Pass};
 use crate::{Client, ErrorKind, Event, Failure, StopReason, Url};
 
 /// A token obtained longer ago than this may be near its expiry, so it is asked for again.
@@ -180,7 +180,7 @@ impl Call {
         let has_key_or_writes = self.key.is_some() || self.operation.kind.writes();
         if has_key_or_writes && setup.grants.key_owner != setup.key_owner {
             let remedy = "the credential has changed, and the server would not know the key";
-            return Err(entry::refusal(StopReason::ContextChanged, remedy));
+            return Err(journal_entry::refusal(StopReason::ContextChanged, remedy));
         }
         Ok(())
     }
@@ -196,7 +196,7 @@ impl Call {
         let (mut headers, id, target);
         if hop.bare {
             (headers, id, target) =
-                (headers::bare(&self.attempt_headers(setup)?.0), None, url.clone());
+                (request_headers::bare(&self.attempt_headers(setup)?.0), None, url.clone());
         } else {
             (headers, id) = self.attempt_headers(setup)?;
             let signed = grants.apply(&self.client, method.as_str(), &url, &mut headers);

@@ -7,12 +7,13 @@ use bytes::Bytes;
 use surefoot_rules::{BatchClosing, Doubt, Ending, Refusal, Settlement};
 
 use super::{Call, Setback, Setup, Success};
-use crate::batch::Tally;
 use crate::contract::{CodeRole, KeyPlacement};
-use crate::intent::{Data, Message};
-use crate::sync::lock;
+use crate::flows::batch::Tally;
+use crate::util::sync::lock;
+use crate::util::{digest, hex};
+use crate::values::intent::{Data, Message};
+use crate::wire::{encode, json};
 use crate::{BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Response};
-use crate::{digest, encode, hex, json};
 
 impl Call {
     /// Gives every item its key, before the bytes become part of the intent.

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use surefoot_rules::Doubt;
 
-use super::entry::refusal;
-use super::{Call, Setup, storing};
+use super::journal_entry::refusal;
+use super::{Call, Setup, journal_wait};
 use crate::contract::RetryClass;
-use crate::intent::{Data, ITEM_KEY, Key};
-use crate::journal::{Begun, Hold};
+use crate::state::journal::{Begun, Hold};
+use crate::values::intent::{Data, ITEM_KEY, Key};
 use crate::{Failure, Intent, Outcome, StopReason};
 
 pub(super) struct ItemKey {
@@ -48,10 +48,11 @@ impl Call {
 
         let mut allowed = Ok(());
         for (line, begun) in stored {
-            let checked = begun.map_err(storing::not_sent).and_then(|Begun { hold, earlier }| {
-                self.item_keys.push(ItemKey { line, hold, is_known: earlier.is_some() });
-                earlier.map_or(Ok(()), |record| self.meet_item_key(line, &record.intent, setup))
-            });
+            let checked =
+                begun.map_err(journal_wait::not_sent).and_then(|Begun { hold, earlier }| {
+                    self.item_keys.push(ItemKey { line, hold, is_known: earlier.is_some() });
+                    earlier.map_or(Ok(()), |record| self.meet_item_key(line, &record.intent, setup))
+                });
             allowed = allowed.and(checked);
         }
         allowed

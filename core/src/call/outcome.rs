@@ -6,10 +6,11 @@ use futures_util::FutureExt;
 use surefoot_rules::{Doubt, Ending, Ledger, Situation, Verdict};
 
 use super::{Call, prepare};
-use crate::batch::first_given_key;
 use crate::contract::{Operation, PagingStyle, RetryClass};
-use crate::intent::{self, Data, Key};
-use crate::{Client, Error, ErrorKind, Event, Failure, Intent, Meta, Outcome, Request, encode};
+use crate::flows::batch::first_given_key;
+use crate::values::intent::{self, Data, Key};
+use crate::wire::encode;
+use crate::{Client, Error, ErrorKind, Event, Failure, Intent, Meta, Outcome, Request};
 
 /// What is known of a call before its first attempt.
 pub(super) fn situation(client: &Client, operation: &Operation, key: Option<&Key>) -> Situation {
@@ -110,7 +111,7 @@ impl Call {
     /// Ends the attempts that were given up, once their futures are gone and they can send no more.
     pub(super) fn abandon_attempts(&mut self) {
         while let Some((_, connecting)) = self.unrecorded.pop() {
-            self.record(&super::flight::interrupted(&connecting, false), false);
+            self.record(&super::in_flight::interrupted(&connecting, false), false);
         }
     }
 

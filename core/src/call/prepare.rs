@@ -8,12 +8,12 @@ use http::{HeaderMap, Method};
 use surefoot_rules::{DeclaredKey, Doubt, KeyRequest, Keying, Ledger};
 
 use super::{Call, Role, Setup, outcome};
-use crate::auth::{Grants, is_secret_header, sensitive_values};
 use crate::contract::{BodyEncoding, Idempotency, KeyPlacement, Operation, RetryClass};
-use crate::encode::{self, header_name, header_value};
-use crate::intent::{Key, Message};
-use crate::region::Route;
-use crate::sync::lock;
+use crate::state::auth::{Grants, is_secret_header, sensitive_values};
+use crate::state::region::Route;
+use crate::util::sync::lock;
+use crate::values::intent::{Key, Message};
+use crate::wire::encode::{self, header_name, header_value};
 use crate::{Client, Error, ErrorKind, Failure, Intent, Invalid, Request, Url};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(60);
@@ -139,7 +139,9 @@ impl Call {
         if self.operation.kind.writes() {
             self.open_entry(&setup).await?;
             #[cfg(target_family = "wasm")]
-            self.entry.iter().for_each(|entry| crate::platform::writes::announce(&entry.intent));
+            self.entry
+                .iter()
+                .for_each(|entry| crate::host::platform::writes::announce(&entry.intent));
         }
         Ok(setup)
     }

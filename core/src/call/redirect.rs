@@ -4,7 +4,7 @@ use http::Method;
 use http::header::LOCATION;
 use surefoot_rules::{Ending, Hop, Redirect};
 
-use super::flight::{Flight, Outgoing};
+use super::in_flight::{Flight, Outgoing};
 use super::{Call, Setup};
 use crate::{Failure, Meta};
 

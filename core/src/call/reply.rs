@@ -5,16 +5,17 @@ use std::time::Duration;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use surefoot_rules::{Ending, Expected, Refusal};
 
-use super::flight::Flight;
+use super::in_flight::Flight;
 use super::{Call, Setback, Setup, Success};
-use crate::auth::{Grants, Scrubber};
 use crate::contract::{Pointer, Profile};
-use crate::fields::SupportStatus;
-use crate::meta::LARGEST_ERROR;
-use crate::problem::{Problem, answered};
-use crate::response::{BodyReader, Opened};
-use crate::transport::ByteStream;
-use crate::{ErrorKind, Event, Failure, Meta, json};
+use crate::host::transport::ByteStream;
+use crate::state::auth::{Grants, Scrubber};
+use crate::values::error_body::{Problem, answered};
+use crate::values::meta::LARGEST_ERROR;
+use crate::values::response::{BodyReader, Opened};
+use crate::wire::fields::SupportStatus;
+use crate::wire::json;
+use crate::{ErrorKind, Event, Failure, Meta};
 
 /// An error's body only explains its status, so it gets little time.
 const ERROR_BODY_TIME: Duration = Duration::from_secs(5);

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use surefoot_rules::{BudgetWait, Cost, Ending, Situation, SlowAttempt};
 
-use super::flight::Flights;
-use super::{Call, Setback, entry};
+use super::in_flight::Flights;
+use super::{Call, Setback, journal_entry};
 use crate::{Client, ErrorKind, Event, Failure, Region, StopReason};
 
 /// The attempt that the call will make next.
@@ -105,7 +105,7 @@ impl Call {
             Err(interrupt) if client.is_cancelled() => Err(interrupt.failure("waiting to retry")),
             Ok(false) | Err(_) => {
                 client.report_budget_exhausted(&self.operation.name);
-                Err(entry::refusal(StopReason::BudgetExhausted, "try again later"))
+                Err(journal_entry::refusal(StopReason::BudgetExhausted, "try again later"))
             }
         }
     }

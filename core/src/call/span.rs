@@ -4,9 +4,9 @@ use http::{HeaderValue, Method};
 use surefoot_rules::Hop;
 
 use super::{Call, Setup};
-use crate::fields::TraceParent;
-use crate::trace::{Span, SpanEnd, SpanStart, Tracer, Value};
-use crate::transport::HttpRequest;
+use crate::host::transport::HttpRequest;
+use crate::observe::trace::{Span, SpanEnd, SpanStart, Tracer, Value};
+use crate::wire::fields::TraceParent;
 use crate::{ErrorKind, Url};
 
 const KNOWN_METHODS: [&str; 10] =
@@ -60,7 +60,7 @@ impl Call {
     fn tracer(&self) -> Option<&dyn Tracer> {
         let given = self.client.options.tracer.as_deref();
         #[cfg(feature = "tracing")]
-        let given = given.or_else(crate::trace::tracing::default_tracer);
+        let given = given.or_else(crate::observe::trace::tracing::default_tracer);
         given
     }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Call;
-use crate::sync::lock;
-use crate::transport::HttpBody;
+use crate::host::transport::HttpBody;
+use crate::util::sync::lock;
 use crate::{Direction, Progress};
 
 const PIECE: usize = 64 << 10;

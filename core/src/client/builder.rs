@@ -6,18 +6,18 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::{Client, Observers, Shared};
-use crate::auth::Credentials;
 use crate::contract::Api;
-use crate::envelope::{Envelope, Identity};
-use crate::journal::{Journal, MemoryJournal};
-use crate::log::{self, Level};
 #[cfg(feature = "native")]
-use crate::native::{NativeTransport, NetworkSettings, TokioClock};
-use crate::platform::{Clock, Entropy, MaybeSend, MaybeSync, SystemEntropy};
-use crate::region::Regional;
-use crate::session::Session;
+use crate::host::native::{NativeTransport, NetworkSettings, TokioClock};
+use crate::host::platform::{Clock, Entropy, MaybeSend, MaybeSync, SystemEntropy};
+use crate::host::transport::Transport;
+use crate::observe::log::{self, Level};
+use crate::state::auth::Credentials;
+use crate::state::journal::{Journal, MemoryJournal};
+use crate::state::region::Regional;
+use crate::state::session::Session;
 use crate::testing::Mock;
-use crate::transport::Transport;
+use crate::wire::envelope::{Envelope, Identity};
 use crate::{BudgetPolicy, Credential, Error, Event, Invalid, Options, RetryPolicy, Url};
 
 type Host = (Arc<dyn Transport>, Arc<dyn Clock>);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::call::Call;
-use crate::intent::ITEM_KEY;
+use crate::values::intent::ITEM_KEY;
 use crate::{Client, Error, Intent, Meta, Response};
 
 impl Client {

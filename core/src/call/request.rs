@@ -1,0 +1,214 @@
+//! One call, as the application describes it.
+
+use std::fmt;
+use std::future::IntoFuture;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use surefoot_rules::Place;
+
+use crate::call::{Call, Role};
+use crate::contract::{Location, Operation, RetryClass};
+use crate::host::platform::BoxFuture;
+use crate::values::response::Opened;
+use crate::wire::encode::{self, Argument};
+use crate::wire::json;
+use crate::{Body, Client, Error, Failure, Invalid, Options, Response, Url};
+
+/// A call that has not been made yet. Await it, or [`send`](Self::send) it.
+#[derive(Clone)]
+#[must_use = "nothing is sent until the request is awaited"]
+pub struct Request {
+    pub(crate) client: Client,
+    pub(crate) operation: Arc<Operation>,
+    pub(crate) arguments: Vec<Argument>,
+    pub(crate) body: Body,
+    pub(crate) key: Option<String>,
+    pub(crate) class: Option<RetryClass>,
+    /// No document describes the operation, so the contract's defaults apply.
+    pub(crate) undocumented: bool,
+    /// The first mistake in building the request, reported when it is sent.
+    pub(crate) mistake: Option<Invalid>,
+    /// Goes here, in place of the operation's own path and query.
+    pub(crate) url: Option<Url>,
+    pub(crate) role: Role,
+}
+
+impl Request {
+    pub(crate) fn new(client: Client, operation: Arc<Operation>) -> Self {
+        Self {
+            client,
+            operation,
+            arguments: Vec::new(),
+            body: Body::default(),
+            key: None,
+            class: None,
+            undocumented: false,
+            mistake: None,
+            url: None,
+            role: Role::default(),
+        }
+    }
+
+    /// The client, with this call's own options.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub fn operation(&self) -> &Operation {
+        &self.operation
+    }
+
+    /// A declared parameter. Where two share a name, write `query:id` or `path:id`.
+    pub fn param(self, name: impl Into<String>, value: &(impl Serialize + ?Sized)) -> Self {
+        self.serialized(name.into(), None, value)
+    }
+
+    /// A parameter as JSON text. With a location, it need not be declared.
+    pub fn param_json(
+        mut self,
+        name: impl Into<String>,
+        location: Option<Location>,
+        json: impl Into<String>,
+    ) -> Self {
+        self.arguments.push(Argument { name: name.into(), location, json: json.into() });
+        self
+    }
+
+    /// A query parameter, declared or not.
+    pub fn query(self, name: impl Into<String>, value: &(impl Serialize + ?Sized)) -> Self {
+        self.serialized(name.into(), Some(Location::Query), value)
+    }
+
+    /// A header, declared or not.
+    pub fn header(self, name: impl Into<String>, value: &str) -> Self {
+        self.param_json(name, Some(Location::Header), json::quote(value))
+    }
+
+    pub fn body(mut self, body: Body) -> Self {
+        self.body = body;
+        self
+    }
+
+    /// The body, which is sent as JSON or as the form that the operation declares.
+    pub fn json(self, value: &(impl Serialize + ?Sized)) -> Self {
+        match serde_json::to_vec(value) {
+            Ok(json) => self.body(Body::json(json)),
+            Err(error) => self.refuse(format!("the body cannot be written as JSON: {error}")),
+        }
+    }
+
+    /// The caller's own key, in place of a minted one. Derive it from the record that the write
+    /// is for, so that a job that runs again uses the same.
+    pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    /// Says when this call may be sent again, where the caller knows more than the document.
+    pub fn retry_class(mut self, class: RetryClass) -> Self {
+        self.class = Some(class);
+        self
+    }
+
+    pub fn options(mut self, options: Options) -> Self {
+        self.client = self.client.with_options(options);
+        self
+    }
+
+    /// See [`Options::deadline`].
+    pub fn deadline(self, deadline: Duration) -> Self {
+        self.options(Options::new().deadline(deadline))
+    }
+
+    /// Makes the call fail with this message, and send nothing. Under the caller's own key the
+    /// outcome is still unknown, since an earlier run may have used it.
+    pub fn refuse(mut self, message: impl Into<String>) -> Self {
+        self.mistake.get_or_insert_with(|| Invalid(message.into()));
+        self
+    }
+
+    /// Makes the call and reads the whole reply.
+    pub async fn send(self) -> Result<Response, Error> {
+        Call::new(self)?.respond().await
+    }
+
+    /// Makes the call, and returns once a successful reply's headers have arrived.
+    pub(crate) async fn open(mut self) -> Result<Opened, Error> {
+        self.role.streams = true;
+        Ok(Call::new(self)?.run().await?.0)
+    }
+
+    /// Goes to a URL that the server gave, which must be on the session's origin. Headers and
+    /// the body are kept.
+    pub(crate) fn follow(mut self, url: Url) -> Self {
+        let in_url = |at| matches!(at, Location::Path | Location::Query | Location::Querystring);
+        let operation = Arc::make_mut(&mut self.operation);
+        operation.path = "/".into();
+        operation.parameters.retain(|parameter| !in_url(parameter.location));
+        self.arguments.retain(|argument| match argument.location {
+            Some(location) => !in_url(location),
+            None => operation.parameters.iter().any(|p| argument.is_for(&p.name, p.location)),
+        });
+        self.url = Some(url);
+        self
+    }
+
+    /// Marks a page after the first, whose state token is as old as its snapshot.
+    pub(crate) fn later_page(mut self) -> Self {
+        self.role.later_page = true;
+        self
+    }
+
+    /// Refuses to send unless the session is in the place that a cursor or an id came from.
+    pub(crate) fn bound_to(mut self, place: Arc<Place>) -> Self {
+        self.role.bound = Some(place);
+        self
+    }
+
+    /// The arguments, each with its location, and those that only the body gives.
+    pub(crate) fn located_arguments(&self) -> Vec<Argument> {
+        encode::located(&self.operation, &self.arguments, &self.body)
+    }
+
+    /// A failure of this request before anything was sent.
+    pub(crate) fn failure(&self, failure: Box<Failure>) -> Error {
+        crate::call::refuse(self.clone(), failure)
+    }
+
+    /// Refuses a way of calling that the operation's descriptor does not provide for.
+    pub(crate) fn undeclared(&self, setting: &str) -> Error {
+        let fault =
+            format!("no `{setting}` is declared; add it to `x-surefoot`, or make a plain call");
+        self.failure(Invalid(fault).into())
+    }
+
+    fn serialized(
+        self,
+        name: String,
+        location: Option<Location>,
+        value: &(impl Serialize + ?Sized),
+    ) -> Self {
+        match serde_json::to_string(value) {
+            Ok(json) => self.param_json(name, location, json),
+            Err(error) => self.refuse(format!("`{name}` cannot be written as JSON: {error}")),
+        }
+    }
+}
+
+impl IntoFuture for Request {
+    type Output = Result<Response, Error>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.send())
+    }
+}
+
+/// Arguments are left out, because they may be secret.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Request").field("operation", &self.operation.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,206 @@
+//! Listings and change feeds, by page or by item. One page is held at a time, and none is fetched
+//! before it is asked for.
+
+mod cycles;
+mod fingerprint;
+mod numbered;
+mod outline;
+mod page;
+mod parse;
+mod progress;
+mod slot;
+mod totals;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use surefoot_rules::EmptyPages;
+
+use self::cycles::Trail;
+pub use self::page::{Items, Page};
+use self::parse::Flaw;
+use self::progress::{ended_short, scheme};
+use self::totals::Tally;
+use crate::contract::{Location, Paging, PagingStyle, Slot};
+use crate::values::cursor::Position;
+use crate::wire::encode;
+use crate::{Body, Cursor, Error, ErrorKind, Failure, Invalid, Request};
+
+/// The pages of a listing or a change feed.
+pub struct Pages {
+    request: Request,
+    cursor: Cursor,
+    /// The key of the page to come. It is kept until that page has been delivered, so that a
+    /// metered read is charged once however often it is asked for.
+    key: Option<String>,
+    trail: Trail,
+    empty_pages: EmptyPages,
+    /// Kept for an inferred listing that is read from its beginning.
+    tally: Option<Tally>,
+    /// A feed's pass has ended, and `next` has yet to say so.
+    pass_ended: bool,
+    items_are_decoded: bool,
+}
+
+impl Request {
+    /// Follows the operation's pages. Nothing is sent until the first is asked for, and the
+    /// deadline is for each page.
+    pub fn pages(self) -> Pages {
+        let given = || encode::given_key(&self.operation, &self.arguments, &self.body);
+        Pages {
+            cursor: Cursor::start(&self),
+            key: self.key.clone().or_else(given),
+            request: self,
+            trail: Trail::default(),
+            empty_pages: EmptyPages::default(),
+            tally: None,
+            pass_ended: false,
+            items_are_decoded: false,
+        }
+    }
+}
+
+impl Pages {
+    /// Continues from a cursor that the same request gave earlier.
+    #[must_use]
+    pub fn starting_at(self, cursor: Cursor) -> Self {
+        // The caller's key belongs to the first page, and would be refused on another.
+        let key = self.key.clone().filter(|_| cursor.position == self.cursor.position);
+        Self { cursor, key, trail: Trail::default(), tally: None, pass_ended: false, ..self }
+    }
+
+    /// Leaves it to the caller to notice an item that is not JSON, which saves a pass over each
+    /// page. The caller must decode every item, and on failure go back to the page's start.
+    #[cfg(feature = "typed")]
+    pub(crate) fn for_decoding(self) -> Self {
+        Self { items_are_decoded: true, ..self }
+    }
+
+    /// Where the next page starts.
+    pub fn cursor(&self) -> Cursor {
+        self.cursor.clone()
+    }
+
+    /// The items of the remaining pages.
+    pub fn items(self) -> Items {
+        Items::new(self)
+    }
+
+    /// The next page, even if it is empty. After an error, this asks for the same page again.
+    ///
+    /// A change feed gives `None` once at the end of a pass. The call after that starts the next.
+    pub async fn next(&mut self) -> Result<Option<Page>, Error> {
+        let operation = self.request.operation.clone();
+        let Some(paging) = &operation.paging else {
+            return Err(self.request.undeclared("paging"));
+        };
+        self.cursor.scope.check(&self.request, "cursor")?;
+        while !self.cursor.is_end() && !std::mem::take(&mut self.pass_ended) {
+            let request = self.next_request(scheme(paging, &self.cursor.position));
+            let request = request.map_err(|failure| self.request.failure(failure))?;
+            let asked_at = self.wait_after_empty_pages().await?;
+            let response = match request.send().await {
+                // Some servers refuse a page past the end, and this one was expected to be.
+                Err(error)
+                    if self.cursor.position.beyond().is_some()
+                        && matches!(error.status, Some(400 | 404 | 416 | 422)) =>
+                {
+                    self.cursor.position = Position::End;
+                    break;
+                }
+                sent => sent?,
+            };
+
+            let turn = self.read(paging, &response).map_err(|flaw| match flaw {
+                Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
+                Flaw::DeadEnd(message) if paging.inferred.is_some() => {
+                    let guess = scheme(paging, &self.cursor.position).clone().declaration();
+                    let remedy = format!("declare its paging, which was inferred as `{guess}`");
+                    response.error(ErrorKind::Protocol, format!("{message}; {remedy}"))
+                }
+                Flaw::DeadEnd(message) | Flaw::Misjudged(message) => {
+                    response.error(ErrorKind::Protocol, message)
+                }
+            })?;
+            self.empty_pages.note(asked_at, turn.last || !turn.items.is_empty());
+            self.key = None;
+            self.cursor.scope.place = Some(response.meta.place.clone());
+            self.cursor.position = turn.next.clone();
+            if turn.last {
+                (self.pass_ended, self.trail) = (true, Trail::default());
+            }
+            if !turn.is_repeat {
+                return Ok(Some(Page::new(response, turn, self.cursor())));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the moment at which the wait ended.
+    async fn wait_after_empty_pages(&self) -> Result<Duration, Error> {
+        let client = &self.request.client;
+        if let Some(pause) = self.empty_pages.pause(client.now()) {
+            let paused =
+                client.within(None, client.shared.clock.sleep_until(client.now() + pause)).await;
+            paused.map_err(|interrupt| self.request.failure(interrupt.failure("between pages")))?;
+        }
+        Ok(client.now())
+    }
+
+    fn next_request(&mut self, paging: &Paging) -> Result<Request, Box<Failure>> {
+        let mut request = self.cursor.scope.bind(self.request.clone());
+        if request.operation.idempotency.is_some() || request.key.is_some() {
+            request.role.key_is_new = self.key.is_none();
+            if self.key.is_none() {
+                self.key = Some(request.client.mint_key(&request.operation)?);
+            }
+            request.key.clone_from(&self.key);
+        }
+        let by_url = matches!(paging.style, PagingStyle::NextUrl | PagingStyle::Link);
+        let (slot, json) = match (&self.cursor.position, &paging.request) {
+            (Position::Short { seen, total }, _) => return Err(ended_short(paging, *seen, *total)),
+            (Position::Start, slot) if by_url || slot.is_some() => return Ok(request),
+            (Position::Url(url), _) if by_url => {
+                return Ok(request.later_page().follow(url.clone()));
+            }
+            (Position::Value(json), Some(slot)) => (slot, json.clone()),
+            (
+                Position::Page { number, .. } | Position::Offset { offset: number, .. },
+                Some(slot),
+            ) => (slot, number.to_string()),
+            (Position::Start, _) => {
+                return Err(Invalid("the paging has no `request`; declare one".into()).into());
+            }
+            _ => return Err(Invalid("the cursor is of another style; start again".into()).into()),
+        };
+        if paging.cursor_only {
+            keep_only_path(&mut request, slot);
+        }
+        slot::fill(&mut request, slot, json)?;
+        Ok(request.later_page())
+    }
+}
+
+/// Drops the query and the body, which the cursor stands for. Headers stay.
+fn keep_only_path(request: &mut Request, slot: &Slot) {
+    let in_query = |location| matches!(location, Location::Query | Location::Querystring);
+    let mut given = request.located_arguments();
+    given.retain(|argument| !argument.location.is_some_and(in_query));
+    (request.arguments, request.body) = (given, Body::default());
+
+    let operation = Arc::make_mut(&mut request.operation);
+    for parameter in &mut operation.parameters {
+        parameter.required &= !in_query(parameter.location);
+        parameter.also_in_body = None;
+    }
+    if !matches!(slot, Slot::Body(_)) {
+        operation.body = None;
+    }
+}
+
+impl fmt::Debug for Pages {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pages").field("cursor", &self.cursor).finish_non_exhaustive()
+    }
+}

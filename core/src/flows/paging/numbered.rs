@@ -1,0 +1,178 @@
+//! Listings that go by offset or by page number, where the client works out the next position.
+
+use std::ops::Range;
+
+use super::fingerprint::{Likeness, Listed};
+use super::parse::{Flaw, Sheet};
+use crate::contract::{Paging, PagingStyle};
+use crate::values::cursor::Position;
+
+/// What a reply says of itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Figures {
+    /// The items in it.
+    pub count: u64,
+    pub more: Option<bool>,
+    pub total: Option<u64>,
+    pub pages: Option<u64>,
+    /// Its own page number or offset.
+    pub own: Option<u64>,
+}
+
+impl Figures {
+    /// Whether a total leaves items after the first `seen`. An inferred one that is less than that
+    /// counts something else, but without ids nothing else is sure to end the listing.
+    fn leaves_items(&self, paging: &Paging, seen: u64, page: Listed) -> bool {
+        let holds =
+            |total: &u64| paging.inferred.is_none() || *total >= seen || page.ids().is_none();
+        let total = self.total.filter(holds);
+        self.count > 0 && total.is_none_or(|total| seen < total)
+    }
+
+    /// Whether a first page says outright that it is not all.
+    pub fn shows_more(&self) -> bool {
+        let by_count =
+            self.pages.map(|pages| pages > 1).or(self.total.map(|total| total > self.count));
+        self.more.or(by_count) == Some(true)
+    }
+
+    /// Whether anything but an empty page can end the listing.
+    pub fn is_bounded(&self) -> bool {
+        self.more.is_some() || self.total.or(self.pages).is_some()
+    }
+}
+
+/// The next position, and whether this page is only the first again.
+pub(super) fn advance(
+    paging: &Paging,
+    sheet: &Sheet,
+    said: &Figures,
+    items: &[Range<usize>],
+) -> Result<(Option<Position>, bool), Flaw> {
+    let page = Listed { body: sheet.body, items };
+    let has = |mark: &String| page.likeness(mark) != Likeness::Other;
+    let may_be_first = matches!(sheet.at, Position::Page { opening: Some(_), .. });
+    if !may_be_first && sheet.at.beyond().is_some_and(has) {
+        return Ok((None, true));
+    }
+    // Some servers count only the page in its total. That cannot be told from a listing of one
+    // page, except by asking for another, which is worth it if this one may be full and has ids to
+    // know it by.
+    let is_round =
+        said.count.is_multiple_of(5) || (said.count >= 16 && said.count.is_power_of_two());
+    let is_unsure = paging.inferred.is_some()
+        && (*sheet.at == Position::Start || (may_be_first && sheet.at.beyond().is_some()))
+        && (said.total, said.more, said.pages) == (Some(said.count), None, None)
+        && (is_round || sheet.size == Some(said.count));
+    let beyond = (is_unsure && page.ids().is_some()).then(|| page.mark()).flatten();
+    match paging.style {
+        PagingStyle::Offset => Ok((by_offset(paging, sheet, said, page, beyond), false)),
+        _ => by_page(paging, sheet, said, page, beyond),
+    }
+}
+
+fn by_offset(
+    paging: &Paging,
+    sheet: &Sheet,
+    said: &Figures,
+    page: Listed,
+    beyond: Option<String>,
+) -> Option<Position> {
+    let asked = number(sheet.asked);
+    let first = match sheet.at {
+        Position::Offset { first, .. } => *first,
+        _ if asked.is_none() && said.own == Some(1) => 1,
+        _ => paging.first.unwrap_or(0),
+    };
+    let offset = asked.unwrap_or(first).saturating_add(said.count);
+    let goes_on = match said.more {
+        Some(more) => more && said.count > 0,
+        None => beyond.is_some() || said.leaves_items(paging, offset.saturating_sub(first), page),
+    };
+    goes_on.then(|| match paging.inferred {
+        Some(_) => Position::Offset { offset, first, beyond },
+        None => Position::Value(offset.to_string()),
+    })
+}
+
+/// Documents often leave out the first page's number, or give 0 where the server takes 0 for 1.
+/// So unless an inferred listing is known to count from 1, page 1 is asked for after the first,
+/// and its items show which it is. Where they leave doubt, the document or the default stands.
+fn by_page(
+    paging: &Paging,
+    sheet: &Sheet,
+    said: &Figures,
+    page: Listed,
+    beyond: Option<String>,
+) -> Result<(Option<Position>, bool), Flaw> {
+    let (mut seen, learnt, opening) = match sheet.at {
+        Position::Page { seen, first, opening, .. } => (*seen, *first, opening.as_ref()),
+        _ => (0, None, None),
+    };
+    let is_inferred = paging.inferred.is_some();
+    let mut first = learnt.or(paging.first);
+    let asked = number(sheet.asked);
+    // Without ids, a total that is missed at the end is better evidence than page 1.
+    let may_ask_again = || {
+        page.items.is_empty()
+            || page.ids().is_some()
+            || (said.total.is_none() && page.mark().is_some())
+    };
+    let this = match asked {
+        Some(asked) => asked,
+        None if !is_inferred => first.unwrap_or(1),
+        None if said.own == Some(0) => *first.insert(0),
+        None if said.own.is_some() => *first.get_or_insert(1),
+        None if first.is_none() && !may_ask_again() => *first.insert(1),
+        None => first.unwrap_or(0),
+    };
+    if (learnt, this, said.own) == (Some(1), 2, Some(3)) {
+        let mended = Paging { first: Some(0), ..paging.clone() }.declaration();
+        return Err(Flaw::Misjudged(format!(
+            "page 2 calls itself page 3, so one was skipped; declare `{mended}`"
+        )));
+    }
+
+    let is_from_zero = first == Some(0) && said.own != Some(0);
+    let is_repeat = match opening.map(|opening| page.likeness(opening)) {
+        Some(Likeness::Same) => true,
+        Some(Likeness::Alike) => !is_from_zero,
+        Some(Likeness::Other) if !is_from_zero && said.count > 0 && page.ids().is_none() => {
+            let from = |first| Paging { first: Some(first), ..paging.clone() }.declaration();
+            return Err(Flaw::Misjudged(format!(
+                "page 1 differs from the first page, but no ids show whether its items are new; \
+                 if pages count from 1, declare `{}`, and if from 0, declare `{}`",
+                from(1),
+                from(0)
+            )));
+        }
+        Some(Likeness::Other) | None => false,
+    };
+    if is_repeat || (opening.is_some() && said.own == Some(0)) {
+        first = Some(1);
+    }
+    // Page 1 may also look new because the first item has gone. Leaving it out of the count can
+    // cost one more request, where counting it could cost the last page.
+    if opening.is_none() || first == Some(0) {
+        seen = seen.saturating_add(said.count);
+    }
+    let number = this.saturating_add(1);
+    let by_pages = said.pages.map(|pages| number.saturating_sub(first.unwrap_or(1)) < pages);
+    let goes_on = said
+        .more
+        .or(by_pages)
+        .unwrap_or_else(|| beyond.is_some() || said.leaves_items(paging, seen, page));
+    // One page of one is all, whatever its number.
+    let goes_on = goes_on && !(this == 0 && said.more.is_none() && said.pages == Some(1));
+    // Items without ids may be equal by chance, so they cannot overrule a 0 that was stated.
+    let is_stated = paging.first.or(asked).is_some();
+    let may_repeat = is_inferred && this == 0 && (!is_stated || page.ids().is_some());
+    let opening = may_repeat.then(|| page.mark()).flatten();
+    let first = first.filter(|_| first != paging.first);
+    Ok((goes_on.then_some(Position::Page { number, seen, first, opening, beyond }), is_repeat))
+}
+
+/// A command line gives a number as a string.
+pub(super) fn number(json: Option<&str>) -> Option<u64> {
+    json?.trim_matches('"').parse().ok()
+}

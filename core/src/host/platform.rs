@@ -1,0 +1,99 @@
+//! What differs between native hosts, WebAssembly and the simulator: threads, time and chance.
+
+use std::time::Duration;
+
+pub use threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
+
+#[cfg(not(target_family = "wasm"))]
+mod threads {
+    pub use futures_util::future::BoxFuture;
+    pub use futures_util::stream::BoxStream;
+    pub use std::marker::{Send as MaybeSend, Sync as MaybeSync};
+}
+
+// JavaScript values cannot cross threads, so nothing is required to.
+#[cfg(target_family = "wasm")]
+mod threads {
+    pub use futures_util::future::LocalBoxFuture as BoxFuture;
+    pub use futures_util::stream::LocalBoxStream as BoxStream;
+
+    pub trait MaybeSend {}
+    impl<T: ?Sized> MaybeSend for T {}
+    pub trait MaybeSync {}
+    impl<T: ?Sized> MaybeSync for T {}
+}
+
+/// WebAssembly has no files of its own, so its host reads them.
+#[cfg(target_family = "wasm")]
+pub mod files {
+    use std::cell::Cell;
+
+    use crate::host::transport::{ByteStream, TransportError, TransportErrorKind};
+
+    thread_local!(static OPEN: Cell<fn(&str) -> ByteStream> = const { Cell::new(refuse) });
+
+    /// Says how to read a file from its start, given its path.
+    pub fn provide(open: fn(&str) -> ByteStream) {
+        OPEN.set(open);
+    }
+
+    pub(crate) fn open(path: &str) -> ByteStream {
+        OPEN.get()(path)
+    }
+
+    fn refuse(_: &str) -> ByteStream {
+        let error = TransportError::new(TransportErrorKind::Source, "this host cannot read files");
+        Box::pin(futures_util::stream::iter([Err(error)]))
+    }
+}
+
+/// A trap in WebAssembly runs no destructor, so its host must know of each write beforehand.
+#[cfg(target_family = "wasm")]
+pub mod writes {
+    use std::cell::Cell;
+
+    use crate::Intent;
+
+    thread_local!(static OBSERVER: Cell<fn(&Intent)> = const { Cell::new(|_| {}) });
+
+    /// `observer` runs within the call, before the write's first attempt.
+    pub fn observe(observer: fn(&Intent)) {
+        OBSERVER.set(observer);
+    }
+
+    pub(crate) fn announce(intent: &Intent) {
+        OBSERVER.get()(intent);
+    }
+}
+
+/// An application's function, as the core keeps it.
+pub(crate) trait Callback<T>: Fn(&T) + MaybeSend + MaybeSync + 'static {}
+impl<T, F: Fn(&T) + MaybeSend + MaybeSync + 'static> Callback<T> for F {}
+
+/// The only way in which the core learns the time or waits.
+pub trait Clock: MaybeSend + MaybeSync + 'static {
+    /// Time since a fixed moment. It never goes back.
+    fn now(&self) -> Duration;
+
+    /// Time since the Unix epoch. Unlike [`now`](Self::now), it runs on while a machine sleeps.
+    fn wall(&self) -> Duration;
+
+    /// Completes once [`now`](Self::now) has reached `moment`, which may be very far off.
+    fn sleep_until(&self, moment: Duration) -> BoxFuture<'static, ()>;
+}
+
+/// The source of keys, ids and jitter.
+pub trait Entropy: MaybeSend + MaybeSync + 'static {
+    fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()>;
+}
+
+/// The operating system's generator. It keeps no state here, so a forked child cannot repeat its
+/// parent's keys.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SystemEntropy;
+
+impl Entropy for SystemEntropy {
+    fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()> {
+        getrandom::fill(bytes).map_err(|error| std::io::Error::other(error.to_string()))
+    }
+}

@@ -1,0 +1,94 @@
+//! The seam between the core and the network. A transport moves bytes and decides nothing.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use http::{HeaderMap, Method};
+
+use crate::host::platform::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
+
+/// A body in pieces. An error ends it.
+pub type ByteStream = BoxStream<'static, Result<Bytes, TransportError>>;
+
+/// Makes one HTTP exchange.
+///
+/// It must not retry, follow redirects or time out by itself, except while connecting. Dropping
+/// the future or the reply's body abandons the exchange.
+pub trait Transport: MaybeSend + MaybeSync + 'static {
+    /// Completes when the reply's headers have arrived. The body comes decompressed.
+    fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>>;
+
+    /// Whether something below may send a request again unseen, as browsers do.
+    fn may_resend(&self) -> bool {
+        false
+    }
+}
+
+pub struct HttpRequest {
+    pub method: Method,
+    /// Absolute. Its query may hold a credential.
+    pub url: String,
+    pub headers: HeaderMap,
+    pub body: HttpBody,
+    /// Lets a transport that knows report that the request is still waiting for a connection.
+    pub connecting: Connecting,
+}
+
+pub enum HttpBody {
+    /// Empty when there is no body.
+    Bytes(Bytes),
+    Stream {
+        length: Option<u64>,
+        stream: ByteStream,
+    },
+}
+
+pub struct HttpResponse {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: ByteStream,
+}
+
+/// Whether a request is certainly still unsent. An attempt that times out or is cancelled in
+/// that state was not applied. A transport that cannot tell leaves it alone.
+#[derive(Clone, Debug, Default)]
+pub struct Connecting(Arc<AtomicBool>);
+
+impl Connecting {
+    /// Set this to false before the first byte of the request can leave.
+    pub fn set(&self, connecting: bool) {
+        self.0.store(connecting, Ordering::SeqCst);
+    }
+
+    pub fn get(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// Why an exchange failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct TransportError {
+    pub kind: TransportErrorKind,
+    /// For people. It must not hold the URL's query or a header's value.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransportErrorKind {
+    /// Certainly nothing was sent: resolving, connecting or the TLS handshake failed.
+    NotSent,
+    /// A certificate was refused. Nothing was sent, and trying again will not help.
+    Certificate,
+    /// The request may have reached the server. When in doubt, say this.
+    Broken,
+    /// The request's own body could not be read, perhaps after some of it was sent.
+    Source,
+}
+
+impl TransportError {
+    pub fn new(kind: TransportErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}

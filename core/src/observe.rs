@@ -1,0 +1,5 @@
+//! Events, logs and spans.
+
+pub(crate) mod event;
+pub mod log;
+pub mod trace;

@@ -1,0 +1,149 @@
+//! Tokens that the application obtains by its own means.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::cache::{Cache, Fetched, Fetching};
+use super::dpop::{Dpop, Server};
+use super::{Answer, Credential, CredentialProvider, Need, Proving, Remedy, Token};
+use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::{Error, ErrorKind};
+
+/// A function that supplies tokens. It is called when there is none, shortly before one expires,
+/// and once after a 401. Concurrent calls share one call to it.
+///
+/// ```
+/// # use surefoot::auth::{Issued, TokenCallback};
+/// let credential = TokenCallback::new(|_| async {
+///     let token = std::fs::read_to_string("/run/secrets/api-token")?;
+///     Ok::<_, std::io::Error>(Issued::new(token).expires_in(std::time::Duration::from_secs(300)))
+/// });
+/// ```
+#[must_use]
+pub struct TokenCallback {
+    function: Arc<dyn Supply>,
+    dpop: Option<Dpop>,
+}
+
+/// Why a callback is being called.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Ask {
+    /// The server refused the last token, so a copy from the application's own cache will not do.
+    pub rejected: bool,
+}
+
+/// What a callback returns.
+#[must_use]
+pub struct Issued {
+    token: String,
+    lifetime: Option<Duration>,
+    discovery: Option<Bytes>,
+}
+
+trait Supply: Fn(Ask) -> BoxFuture<'static, Result<Issued, Error>> + MaybeSend + MaybeSync {}
+impl<F> Supply for F where
+    F: Fn(Ask) -> BoxFuture<'static, Result<Issued, Error>> + MaybeSend + MaybeSync
+{
+}
+
+struct Provider {
+    callback: TokenCallback,
+    cache: Cache,
+}
+
+impl TokenCallback {
+    /// An error's text becomes part of the call's error, so it should hold no secret.
+    pub fn new<F, E>(function: impl Fn(Ask) -> F + MaybeSend + MaybeSync + 'static) -> Self
+    where
+        F: Future<Output = Result<Issued, E>> + MaybeSend + 'static,
+        E: fmt::Display,
+    {
+        let function = move |ask| -> BoxFuture<'static, _> {
+            let issuing = function(ask);
+            let failed = |error: E| Error::unsent(ErrorKind::Credentials, error.to_string());
+            Box::pin(async move { issuing.await.map_err(failed) })
+        };
+        Self { function: Arc::new(function), dpop: None }
+    }
+
+    /// Says that the tokens are bound to this key, so that each request needs a proof.
+    pub fn dpop(mut self, key: Dpop) -> Self {
+        self.dpop = Some(key);
+        self
+    }
+
+    fn fetch(&self, rejected: bool) -> Fetching {
+        let (function, bound) = (self.function.clone(), self.dpop.is_some());
+        Box::pin(async move {
+            let Issued { token, lifetime, discovery } = function(Ask { rejected }).await?;
+            let token = if bound { Token::bound(&token) } else { Token::new(&token) };
+            Ok(Fetched { token, lifetime, reply: discovery })
+        })
+    }
+}
+
+impl Issued {
+    /// Without a lifetime, it is kept until a JWT's `exp`, or else until the server refuses it.
+    pub fn new(token: impl Into<String>) -> Self {
+        Self { token: token.into(), lifetime: None, discovery: None }
+    }
+
+    pub fn expires_in(mut self, lifetime: Duration) -> Self {
+        self.lifetime = Some(lifetime);
+        self
+    }
+
+    /// The JSON that came with the token, for an API that names the region there.
+    pub fn discovery(mut self, json: impl Into<Bytes>) -> Self {
+        self.discovery = Some(json.into());
+        self
+    }
+}
+
+impl From<TokenCallback> for Credential {
+    fn from(callback: TokenCallback) -> Self {
+        Self::provider(Provider { callback, cache: Cache::default() })
+    }
+}
+
+impl CredentialProvider for Provider {
+    fn token<'a>(&'a self, need: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
+        Box::pin(async move { self.cache.token(need, &|again| self.callback.fetch(again)).await })
+    }
+
+    fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
+        Box::pin(Dpop::prove(self.callback.dpop.as_ref(), Server::Resource, request))
+    }
+
+    fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
+        Dpop::observe(self.callback.dpop.as_ref(), Server::Resource, reply).or_else(|| {
+            (reply.status == 401).then(|| self.cache.reject(reply.token)).map(|()| Remedy::Token)
+        })
+    }
+
+    fn discovery<'a>(
+        &'a self,
+        need: Need<'a>,
+        renew: bool,
+    ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
+        Box::pin(async move {
+            self.cache.discovery(need.client, renew, &|again| self.callback.fetch(again)).await
+        })
+    }
+}
+
+impl fmt::Debug for TokenCallback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TokenCallback").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Issued {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Issued").field("lifetime", &self.lifetime).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,164 @@
+//! One request to a token endpoint, and what its reply means.
+
+use std::future::ready;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use percent_encoding::utf8_percent_encode;
+
+use super::cache::{Fetched, Fetching};
+use super::dpop::{Dpop, Server};
+use super::{Answer, Credential, CredentialProvider, Need, OAuth, Proving, Remedy, Source, Token};
+use crate::contract::Pointer;
+use crate::host::platform::BoxFuture;
+use crate::values::error_body::{self, Problem};
+use crate::wire::{json, url};
+use crate::{Body, Client, Error, ErrorKind, Failure, Url};
+
+/// The client's own authentication at the token endpoint.
+struct Introduction {
+    token: Token,
+    dpop: Option<Dpop>,
+}
+
+pub(super) fn fetch(grant: &Arc<OAuth>, need: Need<'_>, url: &Url) -> Fetching {
+    let (grant, url, declared) = (grant.clone(), url.clone(), need.token_url.map(str::to_owned));
+    // Other calls share the fetch, so the first one's deadline and cancellation must not end it.
+    let client = need.client.for_itself();
+    Box::pin(async move {
+        let need = Need { client: &client, token_url: declared.as_deref(), names_region: false };
+        let mut parties = party_tokens(&grant, need).await?;
+        let mut reply = request(&grant, &client, &url, &parties).await;
+        if reply.as_ref().is_err_and(|failure| reject_parties(&grant, &parties, failure)) {
+            parties = party_tokens(&grant, need).await?;
+            reply = request(&grant, &client, &url, &parties).await;
+        }
+        read(&grant, &url, &parties, reply.map_err(Failure::of_no_write)?)
+    })
+}
+
+async fn party_tokens(grant: &OAuth, need: Need<'_>) -> Result<Vec<Token>, Error> {
+    let mut tokens = Vec::new();
+    for (_, Credential(source)) in &grant.parties {
+        let token = match source {
+            Source::Fixed(token) => token.clone(),
+            Source::Provider(provider) => provider.token(need).await?,
+        };
+        token.check()?;
+        tokens.push(token);
+    }
+    Ok(tokens)
+}
+
+/// A refused exchange does not say which of its tokens was at fault, so each provider is told
+/// that its own was. Returns whether any will now give another.
+fn reject_parties(grant: &OAuth, tokens: &[Token], failure: &Failure) -> bool {
+    let about_tokens = matches!(failure.code.as_deref(), Some("invalid_request" | "invalid_grant"));
+    let Some(meta) = failure.meta.as_ref().filter(|_| about_tokens) else { return false };
+    let (url, headers) = (&meta.url, &http::HeaderMap::new());
+    let mut renewed = false;
+    for ((_, Credential(source)), token) in grant.parties.iter().zip(tokens) {
+        if let Source::Provider(provider) = source {
+            let refusal = Answer { token, url, status: 401, headers, body: &[] };
+            renewed |= provider.observe(refusal) == Some(Remedy::Token);
+        }
+    }
+    renewed
+}
+
+async fn request(
+    grant: &OAuth,
+    client: &Client,
+    url: &Url,
+    parties: &[Token],
+) -> Result<Bytes, Box<Failure>> {
+    let encode = |text: &str| utf8_percent_encode(text, url::COMPONENT).to_string();
+    let mut form: Vec<(&str, &str)> = grant.form.iter().map(|(n, v)| (&**n, &**v)).collect();
+    form.extend(
+        grant.parties.iter().zip(parties).map(|((name, _), token)| (*name, token.secret())),
+    );
+    let mut token = Token::new("");
+    match &grant.client {
+        Some((id, secret)) if secret.is_empty() => form.push(("client_id", id)),
+        Some((id, secret)) if grant.secret_in_body => {
+            form.extend([("client_id", &**id), ("client_secret", secret)]);
+        }
+        // RFC 6749, section 2.3.1, has both form-encoded first.
+        Some((id, secret)) => token = Token::basic(&encode(id), &encode(secret)),
+        None => {}
+    }
+
+    let mut request = client.bootstrap("oauth.token", "POST", url.clone());
+    let is_secret = |name: &str| {
+        ["token", "secret", "assertion", "password"].iter().any(|sign| name.ends_with(sign))
+    };
+    let secrets = form.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| *value);
+    let secrets = secrets.chain(grant.client.iter().map(|(_, secret)| &**secret));
+    request.role.secrets = secrets.map(Into::into).collect();
+    let introduction = Introduction { token, dpop: grant.dpop.clone() };
+    request.role.credential = Some(Credential::provider(introduction));
+
+    let form: Vec<_> = form.iter().map(|(n, v)| format!("{}={}", encode(n), encode(v))).collect();
+    let body = Body::bytes(form.join("&")).with_media_type("application/x-www-form-urlencoded");
+    match request.body(body).send().await {
+        Ok(reply) => Ok(reply.body),
+        Err(error) => Err(explain(error.into_failure())),
+    }
+}
+
+/// OAuth's errors have a shape of their own, whatever the API's contract says.
+fn explain(mut failure: Box<Failure>) -> Box<Failure> {
+    match failure.status {
+        Some(status @ 400..) => {
+            let text = |name| json::text_at(&failure.body, &Pointer::to([name]));
+            let (code, said) = (text("error"), text("error_description"));
+            if code.is_some() {
+                failure.message = Problem::describe(error_body::answered(status, &code), said);
+                failure.code = code;
+            }
+        }
+        // Part of a successful reply may hold the token.
+        _ => failure.body = Bytes::new(),
+    }
+    failure.message = format!("at the token endpoint, {}", failure.message);
+    failure
+}
+
+fn read(grant: &OAuth, url: &Url, parties: &[Token], reply: Bytes) -> Result<Fetched, Error> {
+    let text = |name| json::text_at(&reply, &Pointer::to([name]));
+    let unusable =
+        |why: &str| Error::unsent(ErrorKind::Credentials, format!("the token endpoint {why}"));
+    let secret = text("access_token").filter(|token| !token.trim().is_empty());
+    let secret = secret.ok_or_else(|| unusable("gave no `access_token`; check its URL"))?;
+    let bound = text("token_type").is_some_and(|kind| kind.eq_ignore_ascii_case("dpop"));
+    if bound && grant.dpop.is_none() {
+        return Err(unusable("gave a token bound by DPoP; give the credential that key"));
+    }
+
+    let mut token = if bound { Token::bound(&secret) } else { Token::new(&secret) };
+    if token.principal.is_none() {
+        let id = grant.client.as_ref().map_or("", |(id, _)| id);
+        let mut chain = vec!["oauth", url.without_query(), id];
+        chain.extend(parties.iter().map(|party| party.principal.as_deref().unwrap_or_default()));
+        token = token.of_principal(&chain);
+    }
+    // Some servers quote the number, and some give 0 for a token that does not expire.
+    let seconds = text("expires_in").and_then(|seconds| seconds.parse::<f64>().ok());
+    let lifetime = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    Ok(Fetched { token, lifetime: lifetime.filter(|life| !life.is_zero()), reply: Some(reply) })
+}
+
+impl CredentialProvider for Introduction {
+    fn token<'a>(&'a self, _: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
+        Box::pin(ready(Ok(self.token.clone())))
+    }
+
+    fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
+        Box::pin(Dpop::prove(self.dpop.as_ref(), Server::Authorization, request))
+    }
+
+    fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
+        Dpop::observe(self.dpop.as_ref(), Server::Authorization, reply)
+    }
+}

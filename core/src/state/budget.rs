@@ -1,0 +1,116 @@
+//! The retry budget that a client's calls share, and the retries that wait for it.
+
+use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::sync::Mutex;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use surefoot_rules::{Budget, BudgetPolicy, BudgetWait, InFlight};
+
+use crate::host::platform::Clock;
+use crate::util::process::PerProcess;
+use crate::util::sync::lock;
+
+/// Where both are locked, `traffic` is locked first.
+pub(crate) struct SharedBudget {
+    budget: Mutex<Budget>,
+    traffic: PerProcess<Mutex<Traffic>>,
+}
+
+#[derive(Default)]
+struct Traffic {
+    in_flight: InFlight,
+    /// By the newest attempt that each waits for, and then in order of arrival.
+    waiting: BTreeMap<(u64, u64), Waker>,
+    arrivals: u64,
+}
+
+/// Held while an attempt is in flight, or a retry waits. Its end may end the wait of others.
+pub(crate) struct Presence<'a> {
+    budget: &'a Mutex<Budget>,
+    traffic: &'a Mutex<Traffic>,
+    attempt: Option<u64>,
+    place: Option<(u64, u64)>,
+}
+
+impl SharedBudget {
+    pub(crate) fn new(policy: BudgetPolicy) -> Self {
+        Self { budget: Mutex::new(Budget::new(policy)), traffic: PerProcess::default() }
+    }
+
+    pub(crate) fn available(&self) -> u64 {
+        lock(&self.budget).available()
+    }
+
+    pub(crate) fn spend(&self, now: Duration) -> bool {
+        lock(&self.budget).spend(now)
+    }
+
+    pub(crate) fn record_success(&self, now: Duration) {
+        lock(&self.budget).record_success(now);
+    }
+
+    /// There is no budget, and nothing in flight that could earn any.
+    pub(crate) fn is_hopeless(&self) -> bool {
+        let traffic = lock(self.traffic.get());
+        !traffic.in_flight.has_any_up_to(u64::MAX) && self.available() == 0
+    }
+
+    /// Notes an attempt that may earn budget. Record its success before dropping this.
+    pub(crate) fn begin_attempt(&self) -> Presence<'_> {
+        let mut presence = self.presence();
+        presence.attempt = Some(lock(presence.traffic).in_flight.begin());
+        presence
+    }
+
+    /// Waits until there is budget, and takes none. Returns false if none is to be expected.
+    /// `wait` carries one retry's patience from one such wait to the next.
+    pub(crate) async fn wait(&self, clock: &dyn Clock, wait: &mut Option<BudgetWait>) -> bool {
+        let (mut presence, mut timer) = (self.presence(), None);
+        poll_fn(|context| {
+            let until = {
+                let (traffic, budget) = (&mut *lock(presence.traffic), lock(&self.budget));
+                if budget.available() > 0 {
+                    return Poll::Ready(true);
+                }
+                let (in_flight, now) = (&traffic.in_flight, clock.now());
+                let wait = wait.get_or_insert_with(|| BudgetWait::begin(&budget, in_flight, now));
+                let Some(until) = wait.renew(&budget, in_flight, now) else {
+                    return Poll::Ready(false);
+                };
+                traffic.arrivals += 1;
+                let place = (wait.behind(), presence.place.map_or(traffic.arrivals, |held| held.1));
+                presence.place.replace(place).and_then(|held| traffic.waiting.remove(&held));
+                traffic.waiting.insert(place, context.waker().clone());
+                until
+            };
+            let timer = timer.get_or_insert_with(|| clock.sleep_until(until));
+            timer.as_mut().poll(context).map(|()| self.available() > 0)
+        })
+        .await
+    }
+
+    fn presence(&self) -> Presence<'_> {
+        Presence { budget: &self.budget, traffic: self.traffic.get(), attempt: None, place: None }
+    }
+}
+
+impl Drop for Presence<'_> {
+    fn drop(&mut self) {
+        let Traffic { in_flight, waiting, .. } = &mut *lock(self.traffic);
+        self.place.and_then(|place| waiting.remove(&place));
+        if let Some(attempt) = self.attempt {
+            in_flight.end(attempt);
+        }
+        // One is woken for the budget, and wakes the next as it leaves.
+        let mut waiting = waiting.iter().peekable();
+        if let Some((_, first)) = waiting.next_if(|_| lock(self.budget).available() > 0) {
+            first.wake_by_ref();
+        }
+        if self.attempt.is_some() {
+            let overdue = waiting.take_while(|((behind, _), _)| !in_flight.has_any_up_to(*behind));
+            overdue.for_each(|(_, waker)| waker.wake_by_ref());
+        }
+    }
+}

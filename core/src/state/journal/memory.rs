@@ -1,0 +1,141 @@
+//! The journal of a client that was given none. It is bounded, and forgets what is settled.
+
+use std::collections::BTreeMap;
+use std::future::ready;
+use std::sync::{Arc, Mutex};
+
+use super::{Begun, Hold, Journal, JournalError, Record};
+use crate::client::Observers;
+use crate::host::platform::BoxFuture;
+use crate::util::sync::lock;
+use crate::{Event, Intent};
+
+const MOST_PENDING: usize = 1000;
+const MOST_PENDING_BYTES: usize = 64 << 20;
+
+pub(crate) struct MemoryJournal(Arc<Store>);
+
+struct Store {
+    entries: Mutex<Entries>,
+    observers: Observers,
+}
+
+#[derive(Default)]
+struct Entries {
+    by_id: BTreeMap<Arc<str>, Entry>,
+    /// The entries that nobody holds, by their number.
+    pending: BTreeMap<u64, Intent>,
+    pending_bytes: usize,
+    made: u64,
+}
+
+struct Entry {
+    intent: Intent,
+    number: u64,
+    holders: usize,
+    applied: bool,
+}
+
+struct MemoryHold {
+    store: Arc<Store>,
+    intent: Intent,
+    applied: Option<bool>,
+}
+
+impl MemoryJournal {
+    pub(crate) fn new(observers: Observers) -> Self {
+        Self(Arc::new(Store { entries: Mutex::default(), observers }))
+    }
+}
+
+impl Journal for MemoryJournal {
+    fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>> {
+        let earlier = lock(&self.0.entries).hold(&intent);
+        let hold = Box::new(MemoryHold { store: self.0.clone(), intent, applied: None });
+        Box::pin(ready(Ok(Begun { hold, earlier })))
+    }
+
+    fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>> {
+        Box::pin(ready(Ok(lock(&self.0.entries).pending.values().cloned().collect())))
+    }
+
+    fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
+        Box::pin(ready(Ok(lock(&self.0.entries).remove_pending(id))))
+    }
+
+    fn is_durable(&self) -> bool {
+        false
+    }
+}
+
+impl Entries {
+    fn hold(&mut self, intent: &Intent) -> Option<Record> {
+        let Some(entry) = self.by_id.get_mut(intent.id()) else {
+            self.made += 1;
+            let entry =
+                Entry { intent: intent.clone(), number: self.made, holders: 1, applied: false };
+            self.by_id.insert(intent.0.id.clone(), entry);
+            return None;
+        };
+        if let Some(intent) = self.pending.remove(&entry.number) {
+            self.pending_bytes -= intent.bytes_held();
+        }
+        let running = entry.holders > 0;
+        entry.holders += 1;
+        Some(Record { intent: entry.intent.clone(), applied: entry.applied, running })
+    }
+
+    /// Returns the intents that had to make room.
+    fn release(&mut self, id: &str, applied: Option<bool>) -> Vec<Intent> {
+        let Some(entry) = self.by_id.get_mut(id) else { return Vec::new() };
+        entry.holders -= 1;
+        entry.applied |= applied == Some(true);
+        if entry.holders > 0 {
+            return Vec::new();
+        }
+        if entry.applied || applied.is_some() {
+            self.by_id.remove(id);
+            return Vec::new();
+        }
+        self.pending_bytes += entry.intent.bytes_held();
+        self.pending.insert(entry.number, entry.intent.clone());
+
+        let mut evicted = Vec::new();
+        while (self.pending.len() > MOST_PENDING
+            || (self.pending_bytes > MOST_PENDING_BYTES && self.pending.len() > 1))
+            && let Some(oldest) = self.pending.values().next().cloned()
+        {
+            self.remove_pending(oldest.id());
+            evicted.push(oldest);
+        }
+        evicted
+    }
+
+    fn remove_pending(&mut self, id: &str) -> bool {
+        let removed = self.by_id.get(id).and_then(|entry| self.pending.remove(&entry.number));
+        let Some(intent) = removed else { return false };
+        self.pending_bytes -= intent.bytes_held();
+        self.by_id.remove(id);
+        true
+    }
+}
+
+impl Hold for MemoryHold {
+    fn settle(mut self: Box<Self>, applied: bool) -> BoxFuture<'static, Result<(), JournalError>> {
+        self.applied = Some(applied);
+        Box::pin(ready(Ok(())))
+    }
+}
+
+impl Drop for MemoryHold {
+    fn drop(&mut self) {
+        let evicted = lock(&self.store.entries).release(self.intent.id(), self.applied);
+        for intent in evicted {
+            self.store.observers.emit(|| Event::IntentEvicted {
+                operation: intent.operation().to_owned(),
+                intent_id: intent.id().to_owned(),
+                key: intent.key().map(str::to_owned),
+            });
+        }
+    }
+}

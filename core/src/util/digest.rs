@@ -1,0 +1,13 @@
+//! Short names for things that should not, or cannot, be kept whole.
+
+use sha2::{Digest, Sha256};
+
+/// 128 bits of a hash, in hex. Stored formats hold these, so the method may not change.
+pub(crate) fn of(parts: &[&str]) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    crate::util::hex::encode(&hash.finalize()[..16])
+}

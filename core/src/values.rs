@@ -1,0 +1,8 @@
+//! The values that a call leaves with its caller: replies, errors, intents and cursors.
+
+pub(crate) mod cursor;
+pub(crate) mod error;
+pub(crate) mod error_body;
+pub(crate) mod intent;
+pub(crate) mod meta;
+pub(crate) mod response;

@@ -1,0 +1,244 @@
+//! A place in a listing, a change feed or a subscription, which can be saved.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use surefoot_rules::Place;
+
+use crate::contract::{KeyLocation, Pointer, SecurityScheme};
+use crate::wire::{json, versioned};
+use crate::{Client, Error, Invalid, Request, Url};
+
+const FORMAT: u32 = 2;
+
+/// Where a listing, a change feed or a subscription continues. It is valid only for the operation,
+/// tenant and region that it came from, and holds none of the request's other arguments.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Cursor {
+    pub(crate) scope: Scope,
+    pub(crate) position: Position,
+}
+
+/// What a server's cursor or id means something to.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    pub operation: String,
+    tenant: Option<Arc<str>>,
+    /// `None` until a server has answered.
+    pub place: Option<Arc<Place>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Position {
+    Start,
+    /// JSON, kept as text so that no store can round a number.
+    Value(String),
+    Page {
+        number: u64,
+        /// The items on earlier pages.
+        seen: u64,
+        /// The first page's number, where the replies have shown what the descriptor does not say.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        first: Option<u64>,
+        /// What the first page is known by, while this page may turn out to be the same one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opening: Option<String>,
+        /// The same, while this page is asked for only in case the first one's total was wrong.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        beyond: Option<String>,
+    },
+    Offset {
+        offset: u64,
+        /// The first item's offset.
+        first: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        beyond: Option<String>,
+    },
+    Url(Url),
+    /// There is no way on, though the server counts more items than it gave.
+    Short {
+        seen: u64,
+        total: u64,
+    },
+    End,
+}
+
+impl Position {
+    /// What the first page is known by, if it may well have been the last.
+    pub(crate) fn beyond(&self) -> Option<&String> {
+        match self {
+            Self::Page { beyond, .. } | Self::Offset { beyond, .. } => beyond.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The oldest format that holds it, so that an older runtime can go on from it where it could.
+    fn format(&self) -> u32 {
+        match self {
+            Self::Start | Self::Value(_) | Self::Url(_) | Self::End => 1,
+            Self::Page { first: None, opening: None, beyond: None, .. } => 1,
+            Self::Page { .. } | Self::Offset { .. } | Self::Short { .. } => FORMAT,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    scope: Scope,
+    position: Position,
+}
+
+impl Cursor {
+    pub(crate) fn start(request: &Request) -> Self {
+        Self { scope: Scope::of(request), position: Position::Start }
+    }
+
+    /// The server's own cursor, id, number or URL. `None` at the start and at the end.
+    pub fn value(&self) -> Option<String> {
+        match &self.position {
+            Position::Start | Position::Short { .. } | Position::End => None,
+            Position::Value(json) => {
+                json::text_at(json.as_bytes(), &Default::default()).or_else(|| Some(json.clone()))
+            }
+            Position::Page { number, .. } | Position::Offset { offset: number, .. } => {
+                Some(number.to_string())
+            }
+            Position::Url(url) => Some(url.as_str().to_owned()),
+        }
+    }
+
+    pub fn region(&self) -> Option<&str> {
+        self.scope.region()
+    }
+
+    /// Whether nothing follows. A change feed's checkpoint is never the end.
+    pub fn is_end(&self) -> bool {
+        self.position == Position::End
+    }
+
+    /// Versioned JSON, which any language's runtime can import.
+    pub fn export(&self) -> String {
+        let Self { scope, position } = self.clone();
+        serde_json::to_string(&Stored { format: position.format(), scope, position })
+            .expect("a cursor is only strings and numbers")
+    }
+
+    /// Reads what [`export`](Self::export) wrote.
+    pub fn import(json: &str) -> Result<Self, Error> {
+        let is_first = json::number_at(json.as_bytes(), &Pointer::to(["format"])) == Some(1.0);
+        let format = if is_first { 1 } else { FORMAT };
+        let Stored { scope, position, .. } = versioned::read(json.as_bytes(), "cursor", format)?;
+        if let Position::Value(value) = &position {
+            json::check(value.as_bytes(), "the saved cursor's value")?;
+        }
+        Ok(Self { scope, position })
+    }
+}
+
+impl Scope {
+    pub(crate) fn of(request: &Request) -> Self {
+        let tenant = request.client.options.tenant.clone();
+        Self { operation: request.operation.name.clone(), tenant, place: None }
+    }
+
+    pub(crate) fn region(&self) -> Option<&str> {
+        self.place.as_ref()?.region.as_deref()
+    }
+
+    /// Refuses a request of another operation or tenant. `what` names the saved thing.
+    pub(crate) fn check(&self, request: &Request, what: &str) -> Result<(), Error> {
+        let fault = if self.operation != request.operation.name {
+            format!("the {what} is from `{}`; use it there", self.operation.escape_debug())
+        } else if self.tenant != request.client.options.tenant {
+            format!("the {what} is another tenant's; use a client for that one")
+        } else {
+            return Ok(());
+        };
+        Err(request.failure(Invalid(fault).into()))
+    }
+
+    /// Makes the request fail, unsent, in any other region.
+    pub(crate) fn bind(&self, request: Request) -> Request {
+        match &self.place {
+            Some(place) => request.bound_to(place.clone()),
+            None => request,
+        }
+    }
+}
+
+impl Client {
+    /// A URL that a server gave, fit to be saved. Servers echo an API key that came in the query.
+    pub(crate) fn without_credentials(&self, url: &Url) -> Url {
+        self.shared.api.security.values().fold(url.clone(), |url, scheme| match scheme {
+            SecurityScheme::ApiKey { location: KeyLocation::Query, name } => url.without_pair(name),
+            _ => url,
+        })
+    }
+}
+
+/// The position is left out, because a URL may hold secrets.
+impl fmt::Debug for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cursor")
+            .field("operation", &self.scope.operation)
+            .field("region", &self.region())
+            .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn version_1(position: &str) -> String {
+        let place =
+            r#"{"api":"https://a.example","endpoint":"https://eu.a.example","region":"eu"}"#;
+        let scope = format!(r#"{{"operation":"changes.list","tenant":"t1","place":{place}}}"#);
+        format!(r#"{{"format":1,"scope":{scope},"position":{position}}}"#)
+    }
+
+    #[test]
+    fn version_1_is_read_and_written() {
+        for (position, value) in [
+            (r#""start""#, None),
+            (r#"{"value":"\"c_1\""}"#, Some("c_1")),
+            (r#"{"value":"9007199254740993"}"#, Some("9007199254740993")),
+            (r#"{"page":{"number":3,"seen":40}}"#, Some("3")),
+            (r#"{"url":"https://eu.a.example/x?p=2"}"#, Some("https://eu.a.example/x?p=2")),
+            (r#""end""#, None),
+        ] {
+            let cursor = Cursor::import(&version_1(position)).unwrap();
+            assert_eq!((cursor.value().as_deref(), cursor.region()), (value, Some("eu")));
+            assert_eq!(cursor.export(), version_1(position));
+        }
+    }
+
+    #[test]
+    fn version_2_is_read_and_written() {
+        for (position, value) in [
+            (r#"{"page":{"number":1,"seen":2,"first":0,"opening":"5d41"}}"#, Some("1")),
+            (r#"{"offset":{"offset":6,"first":1,"beyond":"5d41"}}"#, Some("6")),
+            (r#"{"short":{"seen":5,"total":12}}"#, None),
+        ] {
+            let saved = version_1(position).replace(r#""format":1"#, r#""format":2"#);
+            let cursor = Cursor::import(&saved).unwrap();
+            assert_eq!((cursor.value().as_deref(), cursor.is_end()), (value, false));
+            assert_eq!(cursor.export(), saved);
+        }
+    }
+
+    #[test]
+    fn a_damaged_or_newer_cursor_is_refused() {
+        for (json, fault) in [
+            ("c_1".into(), "damaged"),
+            (version_1(r#"{"value":"1,\"admin\":true"}"#), "not JSON"),
+            (r#"{"format":3}"#.into(), "upgrade"),
+        ] {
+            let error = Cursor::import(&json).unwrap_err();
+            assert!(error.message.contains(fault), "{error}");
+        }
+    }
+}

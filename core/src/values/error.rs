@@ -1,0 +1,294 @@
+//! How a call fails. Every error says what went wrong and whether the write happened.
+
+use std::fmt;
+use std::ops::Deref;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
+use surefoot_rules::{Doubt, Verdict};
+
+use crate::contract::{Fault, RetryClass};
+use crate::{ErrorKind, Intent, Invalid, Meta, Outcome, Region, StopReason};
+
+/// A failed call. Both variants dereference to the [`Failure`].
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// There is no write to resume: nothing was written, or it was and the reply is unusable.
+    /// Only an operation id that the server has not confirmed leaves the outcome unknown here.
+    Failed(Box<Failure>),
+    /// The server may have done the write. Resolve it with [`Client::resume`](crate::Client::resume).
+    UnknownOutcome(Box<UnknownOutcomeError>),
+}
+
+/// A write that may have happened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct UnknownOutcomeError {
+    pub intent: Intent,
+    pub failure: Failure,
+}
+
+/// The facts of a failed call.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What went wrong last.
+    pub kind: ErrorKind,
+    /// Whether the write happened. [`outcome_reason`](Self::outcome_reason) says how that is known.
+    pub outcome: Outcome,
+    verdict: Verdict,
+    /// The outcome is unknown, yet the application may handle the error by its `kind`, even by
+    /// making the call again: nothing that this call saw suggests that the write ran.
+    pub catchable_by_kind: bool,
+    /// For people; it may change at any time.
+    pub message: String,
+    /// Empty when the failure is not of a call.
+    pub operation: String,
+    pub attempts: u32,
+    /// Why no further attempt was made.
+    pub stop: StopReason,
+    pub idempotency_key: Option<String>,
+    pub status: Option<u16>,
+    /// The server's stable error code.
+    pub code: Option<String>,
+    pub fault: Option<Fault>,
+    /// The server's structured details.
+    pub params: Option<Box<RawValue>>,
+    pub request_id: Option<String>,
+    /// The wait that the server asked for.
+    pub retry_after: Option<Duration>,
+    /// Where [`Client::failover`](crate::Client::failover) could go, when a region is at fault.
+    pub alternates: Vec<Region>,
+    /// The release from which to resynchronise a change feed.
+    pub release: Option<String>,
+    /// The reply's headers and envelope, if there was a reply.
+    pub meta: Option<Meta>,
+    /// The reply's body, up to 1 MiB, without any credential or sensitive field that it echoes.
+    pub body: Bytes,
+}
+
+impl Failure {
+    /// It claims no outcome until it is [judged](Self::judged).
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Box<Self> {
+        let verdict = Verdict::from(Doubt::Undecided);
+        Box::new(Self {
+            kind,
+            outcome: verdict.outcome(),
+            verdict,
+            catchable_by_kind: false,
+            message: message.into(),
+            operation: String::new(),
+            attempts: 0,
+            stop: StopReason::NotRetryable,
+            idempotency_key: None,
+            status: None,
+            code: None,
+            fault: None,
+            params: None,
+            request_id: None,
+            retry_after: None,
+            alternates: Vec::new(),
+            release: None,
+            meta: None,
+            body: Bytes::new(),
+        })
+    }
+
+    /// Why the outcome is what it is, such as "never sent" or "refused with 402". It is for
+    /// people, and may change at any time.
+    pub fn outcome_reason(&self) -> String {
+        self.verdict.to_string()
+    }
+
+    /// The one place where a failure gets its outcome.
+    pub(crate) fn judged(mut self: Box<Self>, verdict: Verdict) -> Box<Self> {
+        (self.outcome, self.verdict) = (verdict.outcome(), verdict);
+        self.catchable_by_kind = false;
+        self
+    }
+
+    /// The error of a write in doubt.
+    pub(crate) fn in_doubt(self: Box<Self>, intent: Intent) -> Error {
+        Error::UnknownOutcome(Box::new(UnknownOutcomeError { intent, failure: *self }))
+    }
+
+    /// The error of something that cannot write, such as a query or a token fetch.
+    pub(crate) fn of_no_write(self: Box<Self>) -> Error {
+        Error::Failed(self.judged(Verdict::NO_WRITE))
+    }
+
+    pub(crate) fn stopped(mut self: Box<Self>, stop: StopReason) -> Box<Self> {
+        self.stop = stop;
+        self
+    }
+
+    pub(crate) fn with_reply(mut self: Box<Self>, mut meta: Meta, body: Bytes) -> Box<Self> {
+        meta.scrubber.headers(&mut meta.headers);
+        self.status = Some(meta.status());
+        self.request_id = meta.request_id().map(str::to_owned);
+        self.meta = Some(meta);
+        self.body = body;
+        self
+    }
+}
+
+impl Error {
+    /// A failure before any write exists, as a credential provider or a binding reports one. To
+    /// stop a call, use [`Request::refuse`](crate::Request::refuse), which knows of its key.
+    pub fn unsent(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::Failed(Failure::new(kind, message).judged(Verdict::NEVER_SENT))
+    }
+
+    /// Something stopped a resume, so the write is as much in doubt as it was.
+    pub fn not_resumed(intent: &Intent, kind: ErrorKind, message: impl Into<String>) -> Self {
+        let mut failure = Failure::new(kind, message).judged(Doubt::EarlierCall.into());
+        failure.operation = intent.operation().to_owned();
+        failure.idempotency_key = intent.key().map(str::to_owned);
+        if intent.retry_class() == RetryClass::Unprotected {
+            failure.stop = StopReason::Unprotected;
+        }
+        failure.in_doubt(intent.clone())
+    }
+
+    /// The write to resolve, if its outcome is unknown.
+    pub fn intent(&self) -> Option<&Intent> {
+        match self {
+            Self::Failed(_) => None,
+            Self::UnknownOutcome(unknown) => Some(&unknown.intent),
+        }
+    }
+
+    pub(crate) fn into_failure(self) -> Box<Failure> {
+        match self {
+            Self::Failed(failure) => failure,
+            Self::UnknownOutcome(unknown) => Box::new(unknown.failure),
+        }
+    }
+}
+
+impl Deref for Error {
+    type Target = Failure;
+
+    fn deref(&self) -> &Failure {
+        match self {
+            Self::Failed(failure) => failure,
+            Self::UnknownOutcome(unknown) => &unknown.failure,
+        }
+    }
+}
+
+impl Deref for UnknownOutcomeError {
+    type Target = Failure;
+
+    fn deref(&self) -> &Failure {
+        &self.failure
+    }
+}
+
+impl From<Invalid> for Box<Failure> {
+    fn from(Invalid(message): Invalid) -> Self {
+        Failure::new(ErrorKind::InvalidInput, message)
+    }
+}
+
+impl From<Invalid> for Error {
+    fn from(Invalid(message): Invalid) -> Self {
+        Self::unsent(ErrorKind::InvalidInput, message)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.operation.is_empty() {
+            write!(f, "{}: ", self.operation)?;
+        }
+        f.write_str(&self.message)?;
+
+        let mut notes = Vec::new();
+        if self.attempts > 1 {
+            notes.push(format!("{} attempts", self.attempts));
+        }
+        if !matches!(self.stop, StopReason::NotRetryable | StopReason::Cancelled) {
+            notes.push(self.stop.explain().to_owned());
+        }
+        notes.extend(self.retry_after.map(|wait| format!("the server asked to wait {wait:.1?}")));
+        notes.extend(self.request_id.iter().map(|id| format!("request {id}")));
+        if !notes.is_empty() {
+            write!(f, " ({})", notes.join("; "))?;
+        }
+
+        match self.outcome {
+            Outcome::NotApplied => Ok(()),
+            // Only its start was applied.
+            Outcome::Applied if self.kind == ErrorKind::OperationFailed => Ok(()),
+            Outcome::Applied => f.write_str(". The write was applied."),
+            Outcome::Unknown if self.verdict == Doubt::CallersKey.into() => {
+                write!(f, "; {}. The write may have been applied.", self.verdict)
+            }
+            Outcome::Unknown => f.write_str(". The write may have been applied."),
+        }
+    }
+}
+
+/// The body and the details are left out, because they may repeat what was sent.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Failure")
+            .field("kind", &self.kind)
+            .field("outcome", &self.outcome)
+            .field("outcome_reason", &self.outcome_reason())
+            .field("operation", &self.operation)
+            .field("message", &self.message)
+            .field("attempts", &self.attempts)
+            .field("stop", &self.stop)
+            .field("status", &self.status)
+            .field("code", &self.code)
+            .field("request_id", &self.request_id)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Failure::fmt(self, f)
+    }
+}
+
+impl fmt::Display for UnknownOutcomeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.failure.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
+impl std::error::Error for Failure {}
+impl std::error::Error for UnknownOutcomeError {}
+
+/// One flat object, the same in every language. Of an intent it has only the id.
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("kind", &self.kind)?;
+        map.serialize_entry("outcome", &self.outcome)?;
+        map.serialize_entry("outcome_reason", &self.outcome_reason())?;
+        map.serialize_entry("catchable_by_kind", &self.catchable_by_kind)?;
+        map.serialize_entry("message", &self.to_string())?;
+        map.serialize_entry("operation", &self.operation)?;
+        map.serialize_entry("attempts", &self.attempts)?;
+        map.serialize_entry("stop", &self.stop)?;
+        map.serialize_entry("idempotency_key", &self.idempotency_key)?;
+        map.serialize_entry("intent_id", &self.intent().map(Intent::id))?;
+        map.serialize_entry("status", &self.status)?;
+        map.serialize_entry("code", &self.code)?;
+        map.serialize_entry("fault", &self.fault)?;
+        map.serialize_entry("params", &self.params)?;
+        map.serialize_entry("request_id", &self.request_id)?;
+        map.serialize_entry("retry_after_ms", &self.retry_after.map(crate::util::millis::whole))?;
+        map.serialize_entry("alternates", &self.alternates)?;
+        map.serialize_entry("release", &self.release)?;
+        map.serialize_entry("body", &self.status.map(|_| String::from_utf8_lossy(&self.body)))?;
+        map.end()
+    }
+}

@@ -1,0 +1,102 @@
+//! Reads an error reply: problem details, or the shape that the contract declares.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::value::RawValue;
+use surefoot_rules::{Advice, Refusal};
+
+use crate::contract::{Contract, Fault, Pointer};
+use crate::state::auth::Scrubber;
+use crate::wire::json::{self, Node};
+use crate::{ErrorKind, Failure};
+
+const LONGEST_MESSAGE: usize = 500;
+const LONGEST_ID: usize = 200;
+
+/// What an error body says, and what the contract says of it.
+pub(crate) struct Problem {
+    pub refusal: Refusal,
+    /// Its kind is for the caller to settle, since that depends on the call's history.
+    pub failure: Box<Failure>,
+    /// The server's own text.
+    pub said: Option<String>,
+}
+
+impl Problem {
+    /// The body is classified as it came. Only what will be shown is scrubbed.
+    pub(crate) fn read(contract: &Contract, status: u16, body: &[u8], scrubber: &Scrubber) -> Self {
+        let clean =
+            |text: String| String::from_utf8_lossy(&scrubber.bytes(Bytes::from(text))).into_owned();
+        let shape = &contract.errors;
+        let root = Node::parse(body);
+        let find = |declared: &Option<Pointer>, usual: &[&[&str]]| -> Option<&RawValue> {
+            let root = root.as_ref()?;
+            match declared {
+                Some(pointer) => root.at(pointer),
+                None => usual.iter().find_map(|names| root.at(&Pointer::to(*names))),
+            }
+        };
+        let text = |declared, usual| find(declared, usual).and_then(json::text);
+
+        let code = text(&shape.code, &[&["code"]]);
+        let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
+        let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
+        let declared = code.as_ref().is_some_and(|code| shape.codes.contains_key(code));
+        let refusal = Refusal {
+            status,
+            declared,
+            role: known.role,
+            advice: Advice { contract: known.retryable, body: advice, header: None },
+            is_api_error: matches!(root, Some(Node::Object(_) | Node::List(_))),
+            ..Refusal::default()
+        };
+        // The contract's own words are no secret.
+        let code = if declared || known.role.is_some() { code } else { code.map(clean) };
+
+        let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
+            .iter()
+            .find_map(|names| find(&shape.message, &[names]).and_then(json::text))
+            .map(clean);
+        let mut failure =
+            Failure::new(ErrorKind::Server, Self::describe(answered(status, &code), said.clone()));
+        failure.status = Some(status);
+        failure.code = code;
+        failure.fault = find(&shape.fault, &[&["fault"]])
+            .and_then(|fault| crate::contract::from_json::<Fault>(fault.get().as_bytes()).ok())
+            .or(known.fault);
+        failure.params = find(&shape.params, &[&["params"]])
+            .and_then(|params| RawValue::from_string(clean(params.get().to_owned())).ok());
+        failure.request_id = text(&shape.request_id, &[&["request_id"]])
+            .map(clean)
+            .filter(|id| id.len() <= LONGEST_ID && !id.contains(char::is_control));
+        failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
+        Self { refusal, failure, said }
+    }
+
+    /// Adds the server's text to a message.
+    pub(crate) fn describe(mut message: String, said: Option<String>) -> String {
+        if let Some(said) = said {
+            message = format!("{message}: {}", said.trim_end_matches('.'));
+        }
+        // A server's text goes to logs and terminals, where control characters would act.
+        let plain = |letter: char| if letter.is_control() { ' ' } else { letter };
+        message.chars().take(LONGEST_MESSAGE).map(plain).collect()
+    }
+}
+
+pub(crate) fn answered(status: u16, code: &Option<String>) -> String {
+    let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
+    match code.as_deref().or(reason) {
+        Some(name) => format!("the server answered {status} {name}"),
+        None => format!("the server answered {status}"),
+    }
+}
+
+fn wait(seconds: &str) -> Option<Duration> {
+    let seconds = seconds.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,74 @@
+//! Whether two intents under one key are the same write.
+
+use std::sync::Arc;
+
+use http::header::{ACCEPT, CONTENT_TYPE};
+use surefoot_rules::Likeness;
+
+use super::{Intent, Message};
+use crate::contract::{Idempotency, KeyPlacement};
+use crate::util::{digest, hex};
+
+#[derive(Clone, Default)]
+pub(crate) struct Fingerprints {
+    /// Of the URL and the body. `None` if they cannot be compared.
+    pub request: Option<Arc<str>>,
+    /// Of the application's own headers, the secret ones by name alone. `None` if it set none.
+    pub headers: Option<Arc<str>>,
+}
+
+impl Intent {
+    /// Another header or principal leaves it open: that may be another account, or only a new
+    /// trace or token.
+    pub(crate) fn likeness(&self, other: &Self) -> Likeness {
+        // Hashes that are not stored may be of sensitive fields.
+        let [here, there] = match self.0.message.as_ref().zip(other.0.message.as_ref()) {
+            Some((here, there)) => [self.hashes(here), other.hashes(there)],
+            None => [self.fingerprints(), other.fingerprints()],
+        };
+        let principal = |intent: &Self| intent.0.origin.as_ref()?.principal.clone();
+        match here.request.zip(there.request) {
+            Some((a, b)) if a != b => Likeness::Different,
+            Some(_) if here.headers == there.headers && principal(self) == principal(other) => {
+                Likeness::Same
+            }
+            _ => Likeness::Uncertain,
+        }
+    }
+
+    /// None with sensitive fields, since a card number could be found from its hash.
+    pub(super) fn fingerprints(&self) -> Fingerprints {
+        match &self.0.message {
+            None => self.0.fingerprints.clone(),
+            Some(message) if !self.0.operation.is_sensitive() => self.hashes(message),
+            Some(_) => Fingerprints::default(),
+        }
+    }
+
+    fn hashes(&self, message: &Message) -> Fingerprints {
+        let Message { target, headers, withheld, payload, .. } = message;
+        let key_header = match self.0.operation.idempotency.as_ref().map(Idempotency::placement) {
+            Some(KeyPlacement::Header(name)) => name,
+            _ => "",
+        };
+        let mut own: Vec<_> = headers
+            .iter()
+            .filter(|(name, _)| {
+                ![ACCEPT, CONTENT_TYPE].contains(name)
+                    && !name.as_str().eq_ignore_ascii_case(key_header)
+            })
+            .map(|(name, value)| {
+                [name.as_str(), value.to_str().ok().filter(|_| !value.is_sensitive()).unwrap_or("")]
+            })
+            .chain(withheld.iter().map(|name| [name.as_str(), ""]))
+            .collect();
+        own.sort_unstable();
+        own.dedup();
+        // A stream that can be read only once has no hash.
+        let body = payload.is_replayable().then(|| hex::encode(&payload.fingerprint()));
+        Fingerprints {
+            request: body.map(|body| digest::of(&[target, &body]).into()),
+            headers: (!own.is_empty()).then(|| digest::of(own.as_flattened()).into()),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! What a reply says beside its body. Fields are parsed when asked for, and a malformed one reads
+//! as absent.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::AsHeaderName;
+use http::{HeaderMap, HeaderValue};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use surefoot_rules::{Place, Verdict};
+
+use crate::contract::Operation;
+use crate::state::auth::Scrubber;
+use crate::wire::envelope::Envelope;
+use crate::wire::fields::{self, ClientSupport, Deprecation, RateLimit, Timing, TraceParent};
+use crate::{Error, ErrorKind, Failure, Intent, Url};
+
+/// The status, headers and envelope of a reply.
+#[derive(Clone)]
+pub struct Meta {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    pub(crate) attempts: u32,
+    pub(crate) key: Option<Arc<str>>,
+    pub(crate) sent_request_id: Option<HeaderValue>,
+    /// Where the reply came from, after any redirects.
+    pub(crate) url: Url,
+    pub(crate) place: Arc<Place>,
+    pub(crate) operation: Arc<Operation>,
+    pub(crate) envelope: Arc<Envelope>,
+    /// By the wall clock.
+    pub(crate) received: Duration,
+    /// Knows the request's credentials, which the reply may echo.
+    pub(crate) scrubber: Arc<Scrubber>,
+    /// The call's outcome, once it has ended.
+    pub(crate) verdict: Verdict,
+    /// The write that the call settled as applied, in case its result never reaches the caller.
+    pub(crate) settled: Option<Intent>,
+}
+
+/// Errors are kept and logged, so one holds no more of a body than this.
+pub(crate) const LARGEST_ERROR: usize = 1 << 20;
+
+impl Meta {
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// A header's first value, unless it is empty or not printable ASCII.
+    pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
+        Some(self.headers.get(name)?.to_str().ok()?.trim()).filter(|text| !text.is_empty())
+    }
+
+    /// The name of the operation that was called.
+    pub fn operation(&self) -> &str {
+        &self.operation.name
+    }
+
+    /// The attempts made, this one included.
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// Whether the server marked this as the stored reply to an earlier attempt.
+    pub fn replayed(&self) -> bool {
+        let marker = self.operation.idempotency.as_ref().and_then(|i| i.replay_marker.as_deref());
+        let value = marker.and_then(|marker| self.header(marker));
+        value.is_some_and(|value| value.eq_ignore_ascii_case("true") || matches!(value, "?1" | "1"))
+    }
+
+    /// The id that the server gave, or else the one that was sent.
+    pub fn request_id(&self) -> Option<&str> {
+        self.given_request_id().or_else(|| self.sent_request_id.as_ref()?.to_str().ok())
+    }
+
+    pub(crate) fn given_request_id(&self) -> Option<&str> {
+        match &self.envelope.request_id {
+            Some(name) => self.header(name),
+            None => self.header("x-request-id").or_else(|| self.header("request-id")),
+        }
+    }
+
+    /// How fresh the view was. Give it to another client to read what this call wrote.
+    pub fn state_token(&self) -> Option<&str> {
+        self.header(self.envelope.state_token.as_ref()?)
+    }
+
+    /// The region that answered.
+    pub fn region(&self) -> Option<&str> {
+        self.header(self.envelope.region.as_ref()?)
+    }
+
+    pub fn retry_after(&self) -> Option<Duration> {
+        fields::retry_after(&self.headers, self.received)
+    }
+
+    pub fn rate_limits(&self) -> Vec<RateLimit> {
+        fields::rate_limits(&self.headers, &self.envelope.pacing, self.received)
+    }
+
+    pub fn server_timing(&self) -> Vec<Timing> {
+        fields::server_timing(&self.headers)
+    }
+
+    /// The units of work that the server measured.
+    pub fn cost(&self) -> Option<f64> {
+        fields::cost(&self.headers)
+    }
+
+    pub fn deprecation(&self) -> Option<Deprecation> {
+        fields::deprecation(&self.headers)
+    }
+
+    pub fn client_support(&self) -> Option<ClientSupport> {
+        fields::client_support(self.headers.get(self.envelope.client_support.as_ref()?)?)
+    }
+
+    pub fn trace_parent(&self) -> Option<TraceParent> {
+        TraceParent::parse(self.header(self.envelope.traceparent.as_ref()?)?)
+    }
+
+    /// The error for a successful reply that turns out to be unusable. A write was still applied.
+    pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error::Failed(self.spoil(Failure::new(kind, message)))
+    }
+
+    /// What an error may hold of a successful reply's body: its start, without credentials.
+    pub(crate) fn excerpt(&self, body: &Bytes) -> Bytes {
+        // Scrubbing comes first, so that the cut cannot leave half of a credential.
+        let clean = self.scrubber.bytes(body.slice(..body.len().min(2 * LARGEST_ERROR)));
+        Bytes::copy_from_slice(&clean[..clean.len().min(LARGEST_ERROR)])
+    }
+
+    pub(crate) fn spoil(&self, failure: Box<Failure>) -> Box<Failure> {
+        let mut failure = failure.judged(self.verdict);
+        failure.operation = self.operation.name.clone();
+        failure.attempts = self.attempts;
+        failure.idempotency_key = self.idempotency_key().map(str::to_owned);
+        failure.with_reply(self.clone(), Default::default())
+    }
+}
+
+/// Headers are left out, because they may hold cookies.
+impl fmt::Debug for Meta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Meta")
+            .field("status", &self.status)
+            .field("attempts", &self.attempts)
+            .field("request_id", &self.request_id())
+            .field("region", &self.region())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Every parsed field, the same in every language. The raw headers are not included.
+impl Serialize for Meta {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("status", &self.status)?;
+        map.serialize_entry("attempts", &self.attempts)?;
+        map.serialize_entry("idempotency_key", &self.idempotency_key())?;
+        map.serialize_entry("replayed", &self.replayed())?;
+        map.serialize_entry("request_id", &self.request_id())?;
+        map.serialize_entry("state_token", &self.state_token())?;
+        map.serialize_entry("region", &self.region())?;
+        map.serialize_entry("rate_limits", &self.rate_limits())?;
+        map.serialize_entry("server_timing", &self.server_timing())?;
+        map.serialize_entry("cost", &self.cost())?;
+        map.serialize_entry("deprecation", &self.deprecation())?;
+        map.serialize_entry("client_support", &self.client_support())?;
+        map.serialize_entry("trace_parent", &self.trace_parent())?;
+        map.end()
+    }
+}

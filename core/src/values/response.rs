@@ -1,0 +1,149 @@
+//! A successful reply: whole, or with its body still arriving.
+
+use std::fmt;
+use std::time::Duration;
+
+use bytes::{Bytes, BytesMut};
+use futures_util::StreamExt;
+use serde::Deserialize;
+
+use crate::host::transport::ByteStream;
+use crate::state::cancel::Interrupt;
+use crate::{Client, Error, ErrorKind, Event, Failure, Meta};
+
+/// A successful reply.
+#[derive(Clone)]
+pub struct Response {
+    pub(crate) meta: Meta,
+    pub(crate) body: Bytes,
+}
+
+impl Response {
+    pub fn status(&self) -> u16 {
+        self.meta.status
+    }
+
+    pub fn meta(&self) -> &Meta {
+        &self.meta
+    }
+
+    pub fn body(&self) -> &Bytes {
+        &self.body
+    }
+
+    pub fn into_parts(self) -> (Meta, Bytes) {
+        (self.meta, self.body)
+    }
+
+    pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
+        serde_json::from_slice(&self.body).map_err(|error| {
+            // serde's own message quotes the offending value, which may be secret.
+            let problem = if error.is_data() { "does not fit its type" } else { "is not JSON" };
+            let (line, column) = (error.line(), error.column());
+            self.error(ErrorKind::Decode, format!("the reply {problem} at {line}:{column}"))
+        })
+    }
+
+    /// The error for a body that turns out to be unusable. A write was still applied.
+    pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+        let mut failure = self.meta.spoil(Failure::new(kind, message));
+        failure.body = self.meta.excerpt(&self.body);
+        Error::Failed(failure)
+    }
+}
+
+/// A reply whose body is read some other way, or is empty.
+impl From<Meta> for Response {
+    fn from(meta: Meta) -> Self {
+        Self { meta, body: Bytes::new() }
+    }
+}
+
+impl Client {
+    /// Reports a value in a reply that departs from its schema: as an event and, in strict mode,
+    /// as an error. `path` is a JSON Pointer. The message must not quote the value.
+    pub fn report_misfit(&self, reply: &Response, path: &str, message: &str) -> Result<(), Error> {
+        self.emit(|| Event::Misfit {
+            operation: reply.meta.operation().to_owned(),
+            path: path.to_owned(),
+            message: message.to_owned(),
+        });
+        if !self.options.is_strict() {
+            return Ok(());
+        }
+        let message = format!("the reply does not fit its schema at `{path}`: {message}");
+        Err(reply.error(ErrorKind::Decode, message))
+    }
+}
+
+impl fmt::Debug for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Response")
+            .field("meta", &self.meta)
+            .field("body", &format_args!("{} bytes", self.body.len()))
+            .finish()
+    }
+}
+
+/// A successful reply whose body has yet to be read.
+pub(crate) struct Opened {
+    pub meta: Meta,
+    pub reader: BodyReader,
+}
+
+impl Opened {
+    /// The next piece of the body, or `None` at its end.
+    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Error> {
+        self.reader.next().await.map_err(|failure| Error::Failed(self.meta.spoil(failure)))
+    }
+}
+
+/// Reads a body within a call's limits.
+pub(crate) struct BodyReader {
+    pub client: Client,
+    pub stream: ByteStream,
+    pub deadline: Option<Duration>,
+    /// Counts only time spent waiting, so a slow consumer is not timed out.
+    pub idle: Option<Duration>,
+}
+
+impl BodyReader {
+    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Box<Failure>> {
+        let now = self.client.now();
+        let idle = self.idle.map(|idle| now.saturating_add(idle));
+        let limit = [self.deadline, idle].into_iter().flatten().min();
+        let piece = match self.client.within(limit, self.stream.next()).await {
+            // A body that never pauses would otherwise never meet the timer.
+            Ok(Some(Ok(_))) if self.deadline.is_some_and(|end| now > end) => {
+                Err(Interrupt::Timeout)
+            }
+            other => other,
+        };
+        piece.map_err(|interrupt| interrupt.failure("reading the reply"))?.transpose().map_err(
+            |error| Failure::new(ErrorKind::Connection, format!("the reply was cut off: {error}")),
+        )
+    }
+
+    /// Reads the rest, up to `most` bytes. What arrived is returned even after a failure.
+    pub(crate) async fn collect(&mut self, most: usize) -> (Bytes, Option<Box<Failure>>) {
+        // Most bodies arrive in one piece, which need not be copied.
+        let (mut first, mut joined) = (Bytes::new(), BytesMut::new());
+        let failure = loop {
+            match self.next().await {
+                Ok(None) => break None,
+                Err(failure) => break Some(failure),
+                Ok(Some(piece)) if first.len() + joined.len() + piece.len() > most => {
+                    let message =
+                        format!("the reply is over {most} bytes; raise `max_reply_bytes`");
+                    break Some(Failure::new(ErrorKind::TooLarge, message));
+                }
+                Ok(Some(piece)) if first.is_empty() && joined.is_empty() => first = piece,
+                Ok(Some(piece)) => {
+                    joined.extend_from_slice(&std::mem::take(&mut first));
+                    joined.extend_from_slice(&piece);
+                }
+            }
+        };
+        (if joined.is_empty() { first } else { joined.freeze() }, failure)
+    }
+}

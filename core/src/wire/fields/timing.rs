@@ -1,0 +1,39 @@
+//! `Server-Timing`, which also carries what a request cost.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderName};
+use serde::Serialize;
+
+use super::list::members;
+use super::time::seconds;
+
+static SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
+
+/// One metric of `Server-Timing`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Timing {
+    pub name: String,
+    #[serde(rename = "duration_ms", serialize_with = "crate::util::millis::optional")]
+    pub duration: Option<Duration>,
+    pub description: Option<String>,
+}
+
+pub(crate) fn server_timing(headers: &HeaderMap) -> Vec<Timing> {
+    let timings = members(headers, &SERVER_TIMING).map(|member| Timing {
+        name: member.value().into_owned(),
+        duration: member.parameter("dur").and_then(|millis| Some(seconds(&millis)? / 1000)),
+        description: member.parameter("desc").map(Cow::into_owned),
+    });
+    timings.filter(|timing| !timing.name.is_empty()).collect()
+}
+
+/// The units of work in `work;desc="400"`.
+pub(crate) fn cost(headers: &HeaderMap) -> Option<f64> {
+    let work = members(headers, &SERVER_TIMING).find(|member| member.value() == "work")?;
+    // serde_json's parser is linked already, and knows no `NaN` or `inf`.
+    serde_json::from_slice(work.parameter("desc")?.as_bytes())
+        .ok()
+        .filter(|cost: &f64| *cost >= 0.0)
+}

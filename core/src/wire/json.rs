@@ -1,0 +1,186 @@
+//! Reads and splices JSON without rebuilding it, so that numbers and layout stay as written.
+//!
+//! Where an object repeats a name, the last one counts, as in most parsers.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::contract::Pointer;
+use crate::util::invalid::Invalid;
+
+/// An object's members, in the order written.
+pub(crate) type Members<'a> = Vec<(Cow<'a, str>, &'a RawValue)>;
+
+/// One level of a value. What it contains stays raw.
+pub(crate) enum Node<'a> {
+    Null,
+    Text(Cow<'a, str>),
+    /// A number or a boolean, as written.
+    Literal(&'a str),
+    List(Vec<&'a RawValue>),
+    Object(Members<'a>),
+}
+
+impl<'a> Node<'a> {
+    /// `None` if the bytes are not JSON.
+    pub(crate) fn parse(json: &'a [u8]) -> Option<Self> {
+        Some(match json.trim_ascii_start().first()? {
+            b'{' => Self::Object(serde_json::from_slice::<Object>(json).ok()?.0),
+            b'[' => Self::List(serde_json::from_slice(json).ok()?),
+            b'"' => Self::Text(serde_json::from_slice::<Text>(json).ok()?.0),
+            _ => match serde_json::from_slice::<&RawValue>(json).ok()?.get() {
+                "null" => Self::Null,
+                literal => Self::Literal(literal),
+            },
+        })
+    }
+
+    /// `None` only for a string that is not Unicode, such as half a surrogate pair.
+    pub(crate) fn of(value: &'a RawValue) -> Option<Self> {
+        Self::parse(value.get().as_bytes())
+    }
+
+    /// The value below this one, unless it is absent or null. Several reads share one parse.
+    pub(crate) fn at(&self, pointer: &Pointer) -> Option<&'a RawValue> {
+        let mut names = pointer.segments();
+        let mut value = self.child(&names.next()?)?;
+        for name in names {
+            value = Self::of(value)?.child(&name)?;
+        }
+        unless_null(value)
+    }
+
+    fn child(&self, name: &str) -> Option<&'a RawValue> {
+        match self {
+            Self::Object(members) => members.iter().rfind(|(key, _)| key == name).map(|m| m.1),
+            Self::List(items) => items.get(name.parse::<usize>().ok()?).copied(),
+            _ => None,
+        }
+    }
+}
+
+/// The value at a pointer, unless it is absent or null, or the bytes are not JSON.
+pub(crate) fn at<'a>(json: &'a [u8], pointer: &Pointer) -> Option<&'a RawValue> {
+    if pointer.as_str().is_empty() {
+        return unless_null(serde_json::from_slice(json).ok()?);
+    }
+    Node::parse(json)?.at(pointer)
+}
+
+/// A string, or a number as written.
+pub(crate) fn text_at(json: &[u8], pointer: &Pointer) -> Option<String> {
+    text(at(json, pointer)?)
+}
+
+pub(crate) fn bool_at(json: &[u8], pointer: &Pointer) -> Option<bool> {
+    boolean(at(json, pointer)?)
+}
+
+pub(crate) fn number_at(json: &[u8], pointer: &Pointer) -> Option<f64> {
+    serde_json::from_slice(at(json, pointer)?.get().as_bytes()).ok()
+}
+
+/// A string, or a number as written.
+pub(crate) fn text(value: &RawValue) -> Option<String> {
+    match value.get().as_bytes().first()? {
+        b'"' => serde_json::from_slice(value.get().as_bytes()).ok(),
+        b'-' | b'0'..=b'9' => Some(value.get().to_owned()),
+        _ => None,
+    }
+}
+
+pub(crate) fn boolean(value: &RawValue) -> Option<bool> {
+    value.get().parse().ok()
+}
+
+/// The JSON for a string.
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::to_string(text).expect("every string is valid JSON")
+}
+
+/// Refuses bytes that are not JSON, with the place of the fault. `what` names them.
+pub(crate) fn check<'a>(json: &'a [u8], what: &str) -> Result<&'a RawValue, Invalid> {
+    serde_json::from_slice(json).map_err(|error| Invalid(format!("{what} is not JSON: {error}")))
+}
+
+/// Puts a value at a pointer, making the objects that lead to it. Other bytes are unchanged.
+pub(crate) fn set(json: &[u8], pointer: &Pointer, value_json: &str) -> Result<Vec<u8>, Invalid> {
+    let splice = |start: usize, end: usize, new: &str| {
+        Ok([&json[..start], new.as_bytes(), &json[end..]].concat())
+    };
+    let names: Vec<String> = pointer.segments().collect();
+    let nested = |names: &[String]| {
+        let wrap = |inner, name: &String| format!("{{{}:{inner}}}", quote(name));
+        names.iter().rev().fold(value_json.to_owned(), wrap)
+    };
+
+    let mut value = check(json, "the body")?;
+    for (depth, name) in names.iter().enumerate() {
+        let node = Node::of(value);
+        if let Some(child) = node.as_ref().and_then(|node| node.child(name)) {
+            value = child;
+            continue;
+        }
+        let (start, end) = span(json, value);
+        return match node {
+            Some(Node::Null) => splice(start, end, &nested(&names[depth..])),
+            Some(Node::Object(members)) => {
+                let (after, comma) =
+                    members.last().map_or((start + 1, ""), |last| (span(json, last.1).1, ","));
+                let member = format!("{comma}{}:{}", quote(name), nested(&names[depth + 1..]));
+                splice(after, after, &member)
+            }
+            _ => Err(Invalid(format!(
+                "`{pointer}` cannot be set in the body; make `{}` an object",
+                if depth == 0 { "the body" } else { &names[depth - 1] }
+            ))),
+        };
+    }
+    let (start, end) = span(json, value);
+    splice(start, end, value_json)
+}
+
+/// Where a value lies within the bytes that it was read from.
+pub(crate) fn span(json: &[u8], value: &RawValue) -> (usize, usize) {
+    let start = value.get().as_ptr().addr() - json.as_ptr().addr();
+    (start, start + value.get().len())
+}
+
+fn unless_null(value: &RawValue) -> Option<&RawValue> {
+    (value.get() != "null").then_some(value)
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct Object<'a>(Members<'a>);
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct InOrder;
+        impl<'de> Visitor<'de> for InOrder {
+            type Value = Object<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
+                let mut members = Vec::new();
+                while let Some((Text(name), value)) = map.next_entry()? {
+                    members.push((name, value));
+                }
+                Ok(Object(members))
+            }
+        }
+        deserializer.deserialize_map(InOrder)
+    }
+}
+
+#[cfg(test)]
+mod tests;

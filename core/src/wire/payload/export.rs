@@ -1,0 +1,75 @@
+//! A payload within an exported intent: a list of pieces, each text, base64 or a file.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::{Layout, Payload, Piece};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stored {
+    Text(String),
+    Base64(String),
+    File { path: String, length: u64, sha256: String },
+}
+
+impl Stored {
+    fn of(piece: &Piece) -> Option<Self> {
+        match piece {
+            Piece::Memory(bytes) => Some(match str::from_utf8(bytes) {
+                Ok(text) => Self::Text(text.to_owned()),
+                Err(_) => Self::Base64(BASE64_STANDARD.encode(bytes)),
+            }),
+            Piece::Outside { origin, measure: Some(measure) } => Some(Self::File {
+                path: origin.path()?.to_owned(),
+                length: measure.length,
+                sha256: crate::util::hex::encode(&measure.sha256),
+            }),
+            _ => None,
+        }
+    }
+
+    fn into_piece(self) -> Result<Piece, &'static str> {
+        match self {
+            Self::Text(text) => Ok(Piece::Memory(text.into())),
+            Self::Base64(text) => match BASE64_STANDARD.decode(text) {
+                Ok(bytes) => Ok(Piece::Memory(bytes.into())),
+                Err(_) => Err("the body's base64 is damaged"),
+            },
+            #[cfg(feature = "native")]
+            Self::File { path, length, sha256 } => {
+                let sha256 = crate::util::hex::decode(&sha256).ok_or("a file's hash is damaged")?;
+                let measure = Some(super::Measure { length, sha256 });
+                Ok(Piece::Outside { origin: super::Origin::File(path.into()), measure })
+            }
+            #[cfg(target_family = "wasm")]
+            Self::File { path, length, sha256 } => {
+                let sha256 = crate::util::hex::decode(&sha256).ok_or("a file's hash is damaged")?;
+                let measure = Some(super::Measure { length, sha256 });
+                Ok(Piece::Outside { origin: super::Origin::HostFile(path), measure })
+            }
+            #[cfg(not(any(feature = "native", target_family = "wasm")))]
+            Self::File { .. } => Err("the body is a file; resume it where files can be read"),
+        }
+    }
+}
+
+impl Serialize for Payload {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored: Option<Vec<Stored>> = match &self.0 {
+            Layout::Memory(bytes) if bytes.is_empty() => Some(Vec::new()),
+            Layout::Memory(bytes) => Stored::of(&Piece::Memory(bytes.clone())).map(|s| vec![s]),
+            Layout::Pieces { pieces, .. } => pieces.iter().map(Stored::of).collect(),
+        };
+        let unsaved = "a body from a stream or a source cannot be saved; give bytes or a file";
+        stored.ok_or_else(|| ser::Error::custom(unsaved))?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Payload {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Vec::<Stored>::deserialize(deserializer)?;
+        let pieces: Result<_, _> = stored.into_iter().map(Stored::into_piece).collect();
+        Ok(Self::from_pieces(pieces.map_err(de::Error::custom)?, None))
+    }
+}
