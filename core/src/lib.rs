@@ -58,7 +58,7 @@ pub use state::options::{Direction, Options, Progress};
 pub use state::region::{Failover, Region};
 pub use state::{auth, journal};
 pub use surefoot_contract as contract;
-pub use surefoot_rules::{BudgetPolicy, ErrorKind, Outcome, RetryPolicy, StopReason};
+pub use surefoot_rules::{BudgetPolicy, ErrorClass, ErrorKind, Outcome, RetryPolicy, StopReason};
 pub use util::invalid::Invalid;
 pub use values::cursor::Cursor;
 pub use values::error::{Error, Failure, UnknownOutcomeError};

@@ -14,25 +14,8 @@ export type { Contract, Failover } from "./client.js";
 export { Credential, DpopKey } from "./credentials.js";
 export type { ExchangeOptions, IssuedToken, OAuthOptions, TokenCallback } from "./credentials.js";
 export { init } from "./engine.js";
-export {
-  AuthenticationError,
-  CancelledError,
-  ConflictError,
-  ConnectionError,
-  DecodeError,
-  InvalidInputError,
-  NotFoundError,
-  OperationFailedError,
-  PermissionDeniedError,
-  RateLimitError,
-  RegionError,
-  ServerError,
-  StatusError,
-  SurefootError,
-  SurefootError as Error,
-  TimeoutError,
-  UnknownOutcomeError,
-} from "./errors.js";
+export * from "./error-classes.js";
+export { SurefootError, SurefootError as Error, UnknownOutcomeError } from "./errors.js";
 export type { ErrorFacts, ErrorKind, Outcome, StopReason } from "./errors.js";
 export { Intent } from "./intent.js";
 export { Journal } from "./journal.js";

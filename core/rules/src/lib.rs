@@ -28,7 +28,7 @@ pub use ending::{Advice, Ending, Refusal, Situation};
 pub use entry::{BatchClosing, Closing, Likeness, Settlement};
 pub use gateway::Expected;
 pub use keying::{DeclaredKey, KeyRequest, Keying};
-pub use kind::{ErrorKind, StopReason};
+pub use kind::{ErrorClass, ErrorKind, StopReason};
 pub use ledger::Ledger;
 pub use pacer::{Admission, Allowance, Pacer, Signal, Ticket};
 pub use redirect::{Hop, Redirect};

@@ -13,6 +13,7 @@ mod naming;
 mod paths;
 mod prose;
 pub(crate) mod python;
+mod runtime_names;
 pub(crate) mod rust;
 mod samples;
 pub(crate) mod swift;

@@ -4,7 +4,6 @@ import payments.Credential
 import payments.CredentialsError
 import payments.DecodeError
 import payments.Error
-import payments.ErrorKind
 import payments.InternalFailureError
 import payments.InvalidInputError
 import payments.Options
@@ -162,16 +161,6 @@ class FaultsTest {
                 }.message!!,
                 remedy,
             )
-        }
-    }
-
-    @Test
-    fun `the words for failures are those of the core`() {
-        val source = File(CHECKOUT, "core/rules/src/kind.rs").readText()
-        for ((name, ours) in listOf("ErrorKind" to ErrorKind.entries, "StopReason" to StopReason.entries)) {
-            val body = source.substringAfter("pub enum $name {").substringBefore("\n}")
-            val theirs = Regex("""(?m)^ {4}(\w+),""").findAll(body).map { it.groupValues[1].uppercase() }
-            assertEquals(theirs.toSet(), ours.map { it.name.replace("_", "") }.toSet())
         }
     }
 }

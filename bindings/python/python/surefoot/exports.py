@@ -1,128 +1,48 @@
 """What an application needs beside a client. Every generated SDK exports it too."""
 
-from ._base import Failover
-from ._encoding import UNSET, Unset
-from .batch import Batch, BatchItem
-from .credentials import Basic, Credential, Dpop, OAuth, Token, TokenCallback, TokenExchange
-from .errors import (
-    AuthenticationError,
-    BadRequestError,
-    CallCancelledError,
-    CertificateError,
-    ConflictError,
-    ConnectionFailedError,
-    CredentialsError,
-    DecodeError,
-    Error,
-    IdempotencyError,
-    InvalidInputError,
-    JournalError,
-    NotFoundError,
-    OperationFailedError,
-    OverloadedError,
-    PermissionDeniedError,
-    ProtocolError,
-    RateLimitError,
-    RedirectError,
-    RegionError,
-    ResynchroniseError,
-    ServerError,
-    StateTokenRejectedError,
-    StatusError,
-    TimedOutError,
-    UnknownOutcomeError,
-)
-from .events import Event
-from .files import File, FileContent
-from .intent import Intent
-from .long_running import AsyncOperationHandle, OperationHandle
-from .meta import ClientSupport, Deprecation, Headers, Meta, RateLimit, Region, Timing
-from .options import (
-    Budget,
-    CallOptions,
-    Cancel,
-    ListOptions,
-    Options,
-    Outcome,
-    Progress,
-    Retry,
-    RetryClass,
-    Settings,
-)
-from .paging import AsyncPager, Page, Pager
-from .response import RawResponse, Response
-from .streams import AsyncDownload, AsyncStream, Download, Stream, StreamEvent
-
-__all__ = [
-    "UNSET",
-    "AsyncDownload",
-    "AsyncOperationHandle",
-    "AsyncPager",
-    "AsyncStream",
-    "AuthenticationError",
-    "BadRequestError",
-    "Basic",
-    "Batch",
-    "BatchItem",
-    "Budget",
-    "CallCancelledError",
-    "CallOptions",
-    "Cancel",
-    "CertificateError",
-    "ClientSupport",
-    "ConflictError",
-    "ConnectionFailedError",
-    "Credential",
-    "CredentialsError",
-    "DecodeError",
-    "Deprecation",
-    "Download",
-    "Dpop",
-    "Error",
-    "Event",
-    "Failover",
-    "File",
-    "FileContent",
-    "Headers",
-    "IdempotencyError",
-    "Intent",
-    "InvalidInputError",
-    "JournalError",
-    "ListOptions",
-    "Meta",
-    "NotFoundError",
-    "OAuth",
-    "OperationFailedError",
-    "OperationHandle",
-    "Options",
-    "Outcome",
-    "OverloadedError",
-    "Page",
-    "Pager",
-    "PermissionDeniedError",
-    "Progress",
-    "ProtocolError",
-    "RateLimit",
-    "RateLimitError",
-    "RawResponse",
-    "RedirectError",
-    "Region",
-    "RegionError",
-    "Response",
-    "ResynchroniseError",
-    "Retry",
-    "RetryClass",
-    "ServerError",
-    "Settings",
-    "StateTokenRejectedError",
-    "StatusError",
-    "Stream",
-    "StreamEvent",
-    "TimedOutError",
-    "Timing",
-    "Token",
-    "TokenCallback",
-    "TokenExchange",
-    "UnknownOutcomeError",
-    "Unset",
-]
+from ._base import Failover as Failover
+from ._encoding import UNSET as UNSET
+from ._encoding import Unset as Unset
+from ._error_classes import *  # noqa: F403
+from .batch import Batch as Batch
+from .batch import BatchItem as BatchItem
+from .credentials import Basic as Basic
+from .credentials import Credential as Credential
+from .credentials import Dpop as Dpop
+from .credentials import OAuth as OAuth
+from .credentials import Token as Token
+from .credentials import TokenCallback as TokenCallback
+from .credentials import TokenExchange as TokenExchange
+from .events import Event as Event
+from .files import File as File
+from .files import FileContent as FileContent
+from .intent import Intent as Intent
+from .long_running import AsyncOperationHandle as AsyncOperationHandle
+from .long_running import OperationHandle as OperationHandle
+from .meta import ClientSupport as ClientSupport
+from .meta import Deprecation as Deprecation
+from .meta import Headers as Headers
+from .meta import Meta as Meta
+from .meta import RateLimit as RateLimit
+from .meta import Region as Region
+from .meta import Timing as Timing
+from .options import Budget as Budget
+from .options import CallOptions as CallOptions
+from .options import Cancel as Cancel
+from .options import ListOptions as ListOptions
+from .options import Options as Options
+from .options import Outcome as Outcome
+from .options import Progress as Progress
+from .options import Retry as Retry
+from .options import RetryClass as RetryClass
+from .options import Settings as Settings
+from .paging import AsyncPager as AsyncPager
+from .paging import Page as Page
+from .paging import Pager as Pager
+from .response import RawResponse as RawResponse
+from .response import Response as Response
+from .streams import AsyncDownload as AsyncDownload
+from .streams import AsyncStream as AsyncStream
+from .streams import Download as Download
+from .streams import Stream as Stream
+from .streams import StreamEvent as StreamEvent

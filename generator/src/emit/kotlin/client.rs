@@ -6,6 +6,7 @@ use super::scope::Scope;
 use super::syntax::{self, string};
 use super::{Context, resources};
 use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::runtime_names::KOTLIN_ERRORS;
 use crate::emit::{facts, prose};
 use crate::model::{Name, Server};
 use crate::output::File;
@@ -132,7 +133,7 @@ fn exports(code: &mut Code, context: &Context<'_>) {
     code.line("/** The base of every error of a call. */");
     code.line(format!("typealias {error} = {}.Error", context.runtime));
     code.gap();
-    for class in EXPORTS.split_whitespace() {
+    for class in EXPORTS.split_whitespace().chain(KOTLIN_ERRORS.split_whitespace()) {
         if names.insert(class.split('<').next().unwrap_or_default()) {
             let class = class.replace(',', ", ");
             code.line(format!("typealias {class} = {}.{class}", context.runtime));

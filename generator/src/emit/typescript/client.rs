@@ -4,14 +4,12 @@ use super::syntax::{self, docs, string};
 use super::{resources, source, types};
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::prose;
+use crate::emit::runtime_names::TYPESCRIPT_ERRORS;
 use crate::model::Model;
 use crate::output::File;
 
-const VALUES: &str = "AuthenticationError CancelledError ConflictError ConnectionError Credential \
-    Decimal DecodeError DpopKey FileUpload Intent InvalidInputError Journal Mock NotFoundError \
-    OperationFailedError OperationHandle PermissionDeniedError RateLimitError RawResponse \
-    RegionError ResponseHead ServerError StatusError TimeoutError UnknownOutcomeError file \
-    fileFromPath init parseJson stringifyJson";
+const VALUES: &str = "Credential Decimal DpopKey FileUpload Intent Journal Mock OperationHandle \
+    RawResponse ResponseHead file fileFromPath init parseJson stringifyJson";
 
 const TYPES: &str = "BatchItem BatchResults Call CallOptions ClientEvent CursorOptions Download \
     ErrorKind EventStream Int64 Listing Meta MockReply MockRequest OperationSource OperationStatus \
@@ -134,7 +132,8 @@ fn index(model: &Model) -> File {
     // Where a model has the name of one of the runtime's types, the model keeps it.
     let is_free = |name: &&str| *name != client && *name != error;
     let is_unused = |name: &&str| model.types.iter().all(|ty| ty.name.pascal() != *name);
-    let values = VALUES.split_ascii_whitespace().filter(is_free).map(String::from);
+    let values = [TYPESCRIPT_ERRORS, VALUES].into_iter().flat_map(str::split_ascii_whitespace);
+    let values = values.filter(is_free).map(String::from);
     let types = TYPES.split_ascii_whitespace().filter(is_free).filter(is_unused);
     let base = format!("SurefootError as {error}");
     export(

@@ -1,6 +1,15 @@
 import Foundation
 internal import SurefootGlue
 
+/// Whether a write happened.
+public enum WriteOutcome: String, Sendable {
+    case notApplied = "not_applied"
+    case applied
+    case unknown
+
+    init(_ name: String?) { self = name.flatMap(Self.init(rawValue:)) ?? .unknown }
+}
+
 /// Any failure of a call: an ``APIError`` or an ``UnknownOutcomeError``.
 public protocol CallError: LocalizedError, CustomStringConvertible {
     var _facts: _ErrorFacts { get }
@@ -64,6 +73,10 @@ extension CallError {
     public var alternates: [APIRegion] { APIRegion.all(self["alternates"]) }
     /// The release from which to resynchronise a change feed.
     public var release: String? { self["release"]?.string }
+    /// For an item or event that could not be decoded: as `startAt`, it gives that one again.
+    public var cursorBefore: String? { self["cursor_before"]?.string }
+    /// As `startAt`, it goes on without that item or event.
+    public var cursorAfter: String? { self["cursor_after"]?.string }
     public var headers: RawResponse.Headers { _facts.headers }
     /// The reply's body, without any credential that it echoed.
     public var body: Data { _facts.body }
@@ -78,6 +91,11 @@ extension CallError {
     /// with the caller's own key, or a resend that the transport hid, puts it in doubt.
     public func matches(_ kind: CallErrorKind) -> Bool {
         self.kind == kind && (outcome != .unknown || self["catchable_by_kind"] == true)
+    }
+
+    /// Whether it matches any kind of a group, as in `error.matches(group: .status)`.
+    public func matches(group: CallErrorKind.Group) -> Bool {
+        group.kinds.contains(where: matches)
     }
 
     /// The reply's body as one of the API's error types, or `nil` if it is not one, as with a

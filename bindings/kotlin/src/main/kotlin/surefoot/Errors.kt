@@ -46,6 +46,12 @@ sealed class Error(private val facts: Facts) : RuntimeException(facts.record.tex
 
     /** The release from which to resynchronise a change feed. */
     val release: String? get() = record.text("release")
+
+    /** For an item or event that could not be decoded: as `startAt`, it gives that one again. */
+    val cursorBefore: String? get() = record.text("cursor_before")
+
+    /** As `startAt`, it goes on without that item or event. */
+    val cursorAfter: String? get() = record.text("cursor_after")
     val headers: Headers get() = Headers(facts.headers)
 
     /** The reply's body, without any credential that it echoed. */
@@ -72,81 +78,6 @@ class UnknownOutcomeError internal constructor(facts: Facts, val intent: Intent)
     var isCatchableByKind: Boolean = facts.record.flag("catchable_by_kind")
         internal set
 }
-
-/** An argument or a setting was refused. */
-class InvalidInputError internal constructor(facts: Facts) : Error(facts)
-
-/** No connection could be made, or it broke. */
-class ConnectionFailedError internal constructor(facts: Facts) : Error(facts)
-
-/** A TLS certificate was refused. */
-class CertificateError internal constructor(facts: Facts) : Error(facts)
-
-/** Time ran out, here or at the server. */
-class TimedOutError internal constructor(facts: Facts) : Error(facts)
-
-/** A write was applied and then cancelled while its reply arrived, or an item of a batch was cut short. */
-class CallCancelledError internal constructor(facts: Facts) : Error(facts)
-
-/** No credential could be obtained. */
-class CredentialsError internal constructor(facts: Facts) : Error(facts)
-
-/** The journal could not be read, or the write could not be stored there. */
-class JournalError internal constructor(facts: Facts) : Error(facts)
-
-/** The server answered with a failure. */
-sealed class StatusError(facts: Facts) : Error(facts)
-
-/** A 4xx that has no more specific class. */
-class BadRequestError internal constructor(facts: Facts) : StatusError(facts)
-
-/** 401. */
-class AuthenticationError internal constructor(facts: Facts) : StatusError(facts)
-
-/** 403. */
-class PermissionDeniedError internal constructor(facts: Facts) : StatusError(facts)
-
-/** 404 or 410. */
-class NotFoundError internal constructor(facts: Facts) : StatusError(facts)
-
-/** A 409 that is not about the idempotency key. */
-class ConflictError internal constructor(facts: Facts) : StatusError(facts)
-
-/** A redirect that was not followed. */
-class RedirectError internal constructor(facts: Facts) : StatusError(facts)
-
-/** A 5xx that has no more specific class. */
-class ServerError internal constructor(facts: Facts) : StatusError(facts)
-
-/** The caller's allowance is spent. There is no status if the client held the call back. */
-class RateLimitError internal constructor(facts: Facts) : Error(facts)
-
-/** The server is shedding load. There is no status if the client held the call back. */
-class OverloadedError internal constructor(facts: Facts) : Error(facts)
-
-/** The key is in use, belongs to another request, or is too old to be sent again. */
-class IdempotencyError internal constructor(facts: Facts) : Error(facts)
-
-/** The server refused the session's state token. `resetSession` goes on without it. */
-class StateTokenRejectedError internal constructor(facts: Facts) : Error(facts)
-
-/** A change feed's checkpoint is past retention. Start again from [release]. */
-class ResynchroniseError internal constructor(facts: Facts) : Error(facts)
-
-/** Discovery failed, the region changed or keeps failing, or a handle is another region's. */
-class RegionError internal constructor(facts: Facts) : Error(facts)
-
-/** A reply breaks the contract or is too large. [outcome] says if it was to a write. */
-class ProtocolError internal constructor(facts: Facts) : Error(facts)
-
-/** A reply is not JSON, or does not fit its type. [outcome] says if it was to a write. */
-class DecodeError internal constructor(facts: Facts) : Error(facts)
-
-/** A long-running operation settled without success. */
-class OperationFailedError internal constructor(facts: Facts) : Error(facts)
-
-/** A fault in the runtime itself. Its [outcome] may be unknown, and then it has no intent: look in `pending`. */
-class InternalFailureError internal constructor(facts: Facts) : Error(facts)
 
 /** What an error is made of. Only the runtime can make or read it. */
 class Facts internal constructor(
@@ -178,33 +109,4 @@ internal fun internalFailure(message: String): Error =
 private fun errorOf(kind: ErrorKind, message: String, outcome: Outcome, reason: String): Error {
     val record = recordOf("kind" to kind, "message" to message, "outcome" to outcome, "outcome_reason" to reason)
     return classify(Facts(record.toString(), emptyList(), ByteArray(0)))
-}
-
-private fun classify(facts: Facts): Error = when (facts.kind) {
-    ErrorKind.INVALID_INPUT -> InvalidInputError(facts)
-    ErrorKind.CONNECTION -> ConnectionFailedError(facts)
-    ErrorKind.CANCELLED -> CallCancelledError(facts)
-    ErrorKind.CERTIFICATE -> CertificateError(facts)
-    ErrorKind.TIMEOUT -> TimedOutError(facts)
-    ErrorKind.CREDENTIALS -> CredentialsError(facts)
-    ErrorKind.JOURNAL -> JournalError(facts)
-    ErrorKind.BAD_REQUEST -> BadRequestError(facts)
-    ErrorKind.UNAUTHENTICATED -> AuthenticationError(facts)
-    ErrorKind.PERMISSION_DENIED -> PermissionDeniedError(facts)
-    ErrorKind.NOT_FOUND -> NotFoundError(facts)
-    ErrorKind.CONFLICT -> ConflictError(facts)
-    ErrorKind.REDIRECT -> RedirectError(facts)
-    ErrorKind.SERVER -> ServerError(facts)
-    ErrorKind.RATE_LIMITED -> RateLimitError(facts)
-    ErrorKind.OVERLOADED -> OverloadedError(facts)
-    ErrorKind.IN_PROGRESS, ErrorKind.KEY_REUSED, ErrorKind.REPLAY_EXPIRED -> IdempotencyError(facts)
-    ErrorKind.PERIOD_CHANGED, ErrorKind.RESEND_REFUSED -> IdempotencyError(facts)
-    ErrorKind.STATE_TOKEN_REJECTED -> StateTokenRejectedError(facts)
-    ErrorKind.RESYNCHRONISE -> ResynchroniseError(facts)
-    ErrorKind.DISCOVERY, ErrorKind.REGION_CHANGED -> RegionError(facts)
-    ErrorKind.REGION_UNAVAILABLE, ErrorKind.FOREIGN_REGION -> RegionError(facts)
-    ErrorKind.TOO_LARGE, ErrorKind.PROTOCOL -> ProtocolError(facts)
-    ErrorKind.DECODE -> DecodeError(facts)
-    ErrorKind.OPERATION_FAILED -> OperationFailedError(facts)
-    ErrorKind.INTERNAL -> InternalFailureError(facts)
 }
