@@ -2,29 +2,32 @@
 
 mod chart;
 mod generate;
-mod kotlin;
 mod page;
-mod python;
 mod scenarios;
 mod section;
-mod swift;
 
 use std::io::{BufRead, BufReader};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
-use serde::{Deserialize, Serialize};
+use clap::Args;
+use clap::builder::PossibleValue;
 
-use self::section::Section;
+pub use self::section::Section;
+use crate::languages::{self, rust};
 use crate::shell::{Run, cargo, command, target_dir};
 use crate::steps::Steps;
 
 #[derive(Args)]
 pub struct Options {
     /// What to measure [default: everything]
-    targets: Vec<Target>,
+    #[arg(value_parser = languages::or([
+        PossibleValue::new("generator").alias("generate").help("Generating an SDK; needs --corpus"),
+        PossibleValue::new("load").help("The core in an outage, with a journal, and at scale"),
+        PossibleValue::new("scenarios").help("Python when a server fails; rewrites docs/scenarios.md"),
+    ]))]
+    targets: Vec<String>,
     /// A folder with openai.yaml and stripe.yaml, for the measurements that need large documents
     #[arg(long, env = "SUREFOOT_CORPUS", value_name = "DIR")]
     corpus: Option<PathBuf>,
@@ -33,71 +36,35 @@ pub struct Options {
     save: bool,
 }
 
-/// In the order of the chart.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
-enum Target {
-    Rust,
-    Python,
-    #[value(aliases = ["typescript", "wasm"])]
-    Node,
-    Kotlin,
-    Swift,
-    /// Generating one language, which needs --corpus
-    #[value(alias = "generate")]
-    Generator,
-    /// The core in an outage, with a journal, and under very many calls
-    Load,
-    /// The Python client beside its peers when a server fails; always rewrites docs/scenarios.md
-    Scenarios,
-}
-
-impl Target {
-    /// Its section of `docs/performance.md`, unless it has a page of its own.
-    fn measure(self, corpus: Option<&Path>) -> Result<Option<Section>> {
-        // It is started only for a target that calls it, and lives until that has ended.
-        let served = |measure: &dyn Fn(&str) -> Result<Section>| {
-            let server = Server::start()?;
-            measure(&server.url)
-        };
-        let rust = |parts: &[&str]| {
-            let bench = || cargo("run --release --package surefoot-bench --");
-            served(&|url| Section::read(bench().arg(url).args(parts)))
-        };
-        let section = match self {
-            Self::Rust => rust(&["calls"]),
-            Self::Python => served(&|url| python::compare(url, corpus)),
-            Self::Node => served(&|url| Section::read(&mut crate::wasm::bench(url)?)),
-            Self::Kotlin => served(&kotlin::compare),
-            Self::Swift => served(&swift::compare),
-            Self::Generator => generate::compare(corpus.context("give --corpus DIR")?),
-            Self::Load => rust(&["outage", "journal", "scale"]),
-            Self::Scenarios => return scenarios::compare().map(|()| None),
-        };
-        section.map(Some)
-    }
-
-    fn name(self) -> String {
-        let mut name = self.to_possible_value().unwrap_or_default().get_name().to_owned();
-        name[..1].make_ascii_uppercase();
-        name
-    }
+/// The titles of the sections of `docs/performance.md`, in the order of its chart.
+fn titles() -> impl Iterator<Item = &'static str> {
+    languages::ALL.map(|language| language.hosts()[0]).into_iter().chain(["Generator", "Load"])
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let everything = options.targets.is_empty();
+    let is_chosen = |name| languages::is_chosen(&options.targets, name);
     let corpus = options.corpus.as_deref().map(path::absolute).transpose()?;
     let (mut steps, mut results) = (Steps::default(), page::Results::new());
-    for &target in if everything { Target::value_variants() } else { &options.targets } {
-        if everything && target == Target::Generator && corpus.is_none() {
-            eprintln!("The generator is not measured without --corpus.");
-        } else if let Some(Some(section)) =
-            steps.run(&target.name(), || target.measure(corpus.as_deref()))
-        {
-            results.insert(target, section);
-        }
+    let mut measure = |title: &str, work: &dyn Fn() -> Result<Section>| {
+        results.extend(steps.run(title, work).map(|section| (title.to_owned(), section)));
+    };
+    for language in languages::chosen(&options.targets) {
+        measure(language.hosts()[0], &|| language.bench(&Server::start()?.url, corpus.as_deref()));
     }
-    for (target, section) in &results {
-        println!("\n## {}\n\n{section}", target.name());
+    if everything && corpus.is_none() {
+        eprintln!("The generator is not measured without --corpus.");
+    } else if is_chosen("generator") {
+        measure("Generator", &|| generate::compare(corpus.as_ref().context("give --corpus DIR")?));
+    }
+    if is_chosen("load") {
+        measure("Load", &|| rust::measure(&Server::start()?.url, &["outage", "journal", "scale"]));
+    }
+    if is_chosen("scenarios") {
+        steps.run("Scenarios", scenarios::compare);
+    }
+    for (title, section) in titles().filter_map(|title| results.get_key_value(title)) {
+        println!("\n## {title}\n\n{section}");
     }
     if everything || options.save {
         steps.run("docs/performance.md", || page::update(results));

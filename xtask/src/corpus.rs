@@ -1,16 +1,13 @@
 //! Generates and compiles an SDK for every document in a folder.
 
-mod kotlin;
-mod python;
-mod rust;
-mod swift;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{Run, cargo, root, target_dir};
+use crate::files;
+use crate::languages::{self, Language};
+use crate::shell::{Run, cargo, target_dir};
 
 /// The least share of a document's schemas that must get a type.
 const TYPED: f64 = 0.99;
@@ -19,8 +16,8 @@ const TYPED: f64 = 0.99;
 pub struct Options {
     /// A folder of OpenAPI documents
     folder: PathBuf,
-    #[arg(long, value_enum, default_value_t = Language::Rust)]
-    lang: Language,
+    #[arg(long, value_parser = languages::or([]), default_value = "rust")]
+    lang: String,
     /// Only the documents whose file names contain this
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
@@ -29,14 +26,11 @@ pub struct Options {
     lint: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Language {
-    Rust,
-    Python,
-    #[value(alias = "wasm")]
-    Typescript,
-    Kotlin,
-    Swift,
+/// A generated SDK that is to be checked.
+pub struct Sdk {
+    pub folder: PathBuf,
+    pub has_examples: bool,
+    pub lint: bool,
 }
 
 /// What the generator said of a document, as lines of `NAME=VALUE`.
@@ -44,12 +38,15 @@ struct Survey(String);
 
 pub fn run(options: &Options) -> Result<()> {
     let documents = documents(options)?;
+    let language = languages::ALL.into_iter().find(|it| it.names()[0] == options.lang);
+    let language = language.context("no such language")?;
+    let runtime = language.prepare_corpus()?;
     let mut rows = Vec::new();
     let mut failures = 0;
     for document in &documents {
         let name = document.file_name().unwrap_or_default().to_string_lossy();
         eprintln!("{name}");
-        let cells = examine(document, &name, options).unwrap_or_else(|error| {
+        let cells = examine(document, language, &runtime, options).unwrap_or_else(|error| {
             failures += 1;
             format!("FAILED: {error:#}")
         });
@@ -80,21 +77,17 @@ fn documents(options: &Options) -> Result<Vec<PathBuf>> {
 }
 
 /// The cells of a document's row.
-fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
-    let language = match options.lang {
-        Language::Rust => "rust",
-        Language::Typescript => "typescript",
-        Language::Python => "python",
-        Language::Kotlin => "kotlin",
-        Language::Swift => "swift",
-    };
-    let out = target_dir().join("corpus").join(language).join(name);
-    if out.exists() {
-        fs::remove_dir_all(&out)?;
-    }
-    let runtime = if matches!(options.lang, Language::Swift) { swift::runtime()? } else { root() };
+fn examine(
+    document: &Path,
+    language: &dyn Language,
+    runtime: &Path,
+    options: &Options,
+) -> Result<String> {
+    let name = document.file_name().unwrap_or_default();
+    let folder = target_dir().join("corpus").join(&options.lang).join(name);
+    files::empty(&folder)?;
     let mut survey = cargo("run --quiet --package surefoot-generator --example survey --");
-    let survey = Survey(survey.arg(document).arg(language).arg(&out).arg(runtime).read()?);
+    let survey = Survey(survey.arg(document).arg(&options.lang).args([&folder, runtime]).read()?);
 
     let mut operations = survey.get("operations")?.to_owned();
     let skipped: Vec<_> = survey.all("skipped").collect();
@@ -108,14 +101,27 @@ fn examine(document: &Path, name: &str, options: &Options) -> Result<String> {
     ensure!(typed >= TYPED, "only {:.1}% of its schemas are typed", typed * 100.0);
 
     let has_examples = survey.get("examples")? != "0";
-    let compiled = match options.lang {
-        Language::Rust => rust::compile(&out, has_examples, options.lint)?,
-        Language::Typescript => crate::wasm::check_sdk(&out, options.lint)?,
-        Language::Python => python::compile(&out)?,
-        Language::Kotlin => kotlin::compile(&out, has_examples, options.lint)?,
-        Language::Swift => swift::compile(&out, options.lint)?,
-    };
+    let compiled = language.corpus(&Sdk { folder, has_examples, lint: options.lint })?;
     Ok(format!("{operations} | {} | {:.1}% | {compiled}", survey.get("types")?, typed * 100.0))
+}
+
+impl Sdk {
+    /// The cell for its examples. `try_them` gives a line for each, which starts with a verdict.
+    pub fn tally(&self, try_them: impl FnOnce() -> Result<String>) -> Result<String> {
+        if !self.has_examples {
+            return Ok("none".into());
+        }
+        let (report, path) = (try_them()?, self.folder.join("examples.txt"));
+        fs::write(&path, &report)?;
+        let count = |verdict| report.lines().filter(|line| line.starts_with(verdict)).count();
+        let changed = count("changed");
+        ensure!(changed == 0, "{changed} examples came back changed; see {}", path.display());
+        let counts = [("fits", "fit"), ("misfits", "misfit"), ("refused", "refused")];
+        let counts = counts.map(|(verdict, word)| (count(verdict), word));
+        let counts =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}"));
+        Ok(counts.collect::<Vec<_>>().join(", "))
+    }
 }
 
 impl Survey {

@@ -6,9 +6,9 @@ use std::ffi::OsString;
 use anyhow::Result;
 use clap::Args;
 
+use crate::cli::PAYMENTS;
 use crate::shell::{Run, cargo, command, target_dir};
 
-const DOCUMENT: &str = "examples/payments/openapi.yaml";
 const SDK: &str = "examples/payments/sdk";
 
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub fn run(options: &Options) -> Result<()> {
     let program = |name| command(target_dir().join("debug").join(format!("{name}{EXE_SUFFIX}")));
     cargo(build).run()?;
 
-    let generate = ["generate", DOCUMENT, "--lang", "rust", "--out", SDK, "--runtime", "."];
+    let generate = ["generate", PAYMENTS, "--lang", "rust", "--out", SDK, "--runtime", "."];
     eprintln!("\n$ surefoot {}", generate.join(" "));
     let report = program("surefoot").args(generate).read()?;
     eprintln!("{}\n", report.lines().next().unwrap_or_default());

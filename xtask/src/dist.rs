@@ -1,62 +1,26 @@
 //! `cargo xtask dist`: what would be published, in `dist/`.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use clap::Args;
 
-use crate::shell::{Run, command, root};
+use crate::shell::root;
 use crate::steps::Steps;
-use crate::{notices, release};
-
-/// Each shell, and the name under which it looks for completions.
-const COMPLETIONS: [(&str, &str); 4] = [
-    ("bash", "surefoot.bash"),
-    ("fish", "surefoot.fish"),
-    ("powershell", "_surefoot.ps1"),
-    ("zsh", "_surefoot"),
-];
+use crate::{languages, notices};
 
 #[derive(Args)]
 pub struct Options {
-    /// What to build [default: everything]
-    targets: Vec<Target>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Target {
-    /// The `surefoot` binary
-    #[value(aliases = ["rust", "surefoot"])]
-    Cli,
-    /// The wheels `surefoot` and `surefoot-cli`
-    #[value(alias = "wheel")]
-    Python,
-    /// The npm package
-    #[value(aliases = ["typescript", "npm"])]
-    Wasm,
-    /// The jar, with this platform's library
-    #[value(alias = "jar")]
-    Kotlin,
-    /// The Swift package
-    Swift,
+    /// What to build [default: everything]. Rust's artifact is the `surefoot` command
+    #[arg(value_parser = languages::or([]))]
+    pub targets: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let dist = folder()?;
-    let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
-    let mut steps = Steps::default();
-    for target in Target::value_variants().iter().filter(wanted) {
-        match target {
-            Target::Cli => steps.run("the surefoot binary", || cli(&dist)),
-            Target::Python => steps.run("the wheels", || crate::python::wheels(&dist)),
-            Target::Wasm => steps.run("the npm package", || crate::wasm::dist(&dist)),
-            Target::Kotlin => steps.run("the jar", || crate::kotlin::dist(&dist).map(drop)),
-            Target::Swift => steps.run("the Swift package", || {
-                crate::swift::package::dist(&dist, &crate::ffi::Library::release()?).map(drop)
-            }),
-        };
+    let (dist, mut steps) = (folder()?, Steps::default());
+    for language in languages::chosen(&options.targets) {
+        steps.run(language.names()[0], || language.dist(&dist));
     }
     list(&dist)?;
     steps.finish()
@@ -67,23 +31,6 @@ pub fn folder() -> Result<PathBuf> {
     fs::create_dir_all(&dist).with_context(|| format!("cannot create {}", dist.display()))?;
     notices::copy_own(&dist)?;
     Ok(dist)
-}
-
-/// The binary, with its notices and its shell completions.
-pub fn cli(dist: &Path) -> Result<()> {
-    let built = release::binary()?;
-    release::ensure_anonymous(&built)?;
-    let binary = dist.join(format!("surefoot{EXE_SUFFIX}"));
-    fs::copy(built, &binary).with_context(|| format!("cannot write {}", binary.display()))?;
-    notices::write("-p surefoot-cli", dist)?;
-
-    let completions = dist.join("completions");
-    fs::create_dir_all(&completions)?;
-    for (shell, file) in COMPLETIONS {
-        let script = command(&binary).args(["completions", shell]).read()?;
-        fs::write(completions.join(file), script + "\n")?;
-    }
-    Ok(())
 }
 
 fn list(dist: &Path) -> Result<()> {

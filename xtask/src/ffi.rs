@@ -1,14 +1,14 @@
 //! The native library that Kotlin and Swift share, and uniffi's glue for it.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use anyhow::Result;
 
-use crate::release;
 use crate::shell::{Run, cargo, command, root, target_dir};
 use crate::steps::Steps;
+use crate::{files, release};
 
 const NAME: &str = "surefoot_ffi";
 
@@ -46,9 +46,7 @@ pub fn glue(language: &str) -> Result<PathBuf> {
     let library = Library::debug()?;
     cargo("build -p surefoot-bindgen").run()?;
     let folder = target_dir().join("glue").join(language);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
+    files::empty(&folder)?;
     command(target_dir().join("debug").join(format!("surefoot-bindgen{EXE_SUFFIX}")))
         .arg(language)
         .args([&library.shared, &root().join("ffi").join("uniffi.toml"), &folder])
@@ -56,9 +54,12 @@ pub fn glue(language: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Lints and tests the Rust half of both runtimes.
+/// Lints and tests the Rust half of both runtimes, for the first language that asks.
 pub fn check(steps: &mut Steps) {
-    let clippy = "clippy -p surefoot-ffi -p surefoot-bindgen --all-targets -- -D warnings";
-    steps.run("clippy, native library", || cargo(clippy).run());
-    steps.run("native library tests", || cargo("test -p surefoot-ffi").run());
+    static CHECKED: Once = Once::new();
+    CHECKED.call_once(|| {
+        let clippy = "clippy -p surefoot-ffi -p surefoot-bindgen --all-targets -- -D warnings";
+        steps.run("clippy, native library", || cargo(clippy).run());
+        steps.run("native library tests", || cargo("test -p surefoot-ffi").run());
+    });
 }

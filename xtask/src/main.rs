@@ -1,20 +1,19 @@
 //! The project's own commands, run as `cargo xtask COMMAND`.
 
 mod bench;
+mod cli;
 mod corpus;
 mod demo;
 mod dist;
 mod ffi;
-mod kotlin;
+mod files;
+mod languages;
 mod notices;
-mod python;
 mod release;
 mod shell;
 mod steps;
-mod swift;
 mod test;
 mod toolchains;
-mod wasm;
 
 use std::process::ExitCode;
 
@@ -45,7 +44,7 @@ fn main() -> ExitCode {
         Task::Corpus(options) => corpus::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Dist(options) => dist::run(&options),
-        Task::Playground => wasm::playground(),
+        Task::Playground => languages::typescript::playground(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -53,5 +52,18 @@ fn main() -> ExitCode {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_alias_chooses_its_language_and_no_other() {
+        let Task::Dist(dist) = Task::parse_from(["xtask", "dist", "npm", "cli"]) else { panic!() };
+        let chosen: Vec<_> = languages::chosen(&dist.targets).map(|it| it.names()[0]).collect();
+        assert_eq!(chosen, ["rust", "typescript"]);
+        assert!(Task::try_parse_from(["xtask", "dist", "release"]).is_err());
     }
 }

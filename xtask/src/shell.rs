@@ -1,11 +1,12 @@
 //! Running other programs from the root of the checkout.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the checkout")
@@ -43,11 +44,25 @@ pub fn find(program: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(&name)).find(|path| path.is_file())
 }
 
+/// What a program used, with its children.
+pub struct Cost {
+    pub cpu_seconds: f64,
+    pub peak_megabytes: u64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:.0} s, {} MB", self.cpu_seconds, self.peak_megabytes)
+    }
+}
+
 pub trait Run {
     /// Runs to the end, and fails unless the program succeeded.
     fn run(&mut self) -> Result<()>;
     /// The same, returning its standard output without the final line break.
     fn read(&mut self) -> Result<String>;
+    /// The same, returning what it used.
+    fn measure(&mut self) -> Result<Cost>;
 }
 
 impl Run for Command {
@@ -62,6 +77,13 @@ impl Run for Command {
         let output = output.with_context(|| format!("cannot start `{}`", line(self)))?;
         ensure!(output.status.success(), "`{}` failed ({})", line(self), output.status);
         Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    }
+
+    fn measure(&mut self) -> Result<Cost> {
+        let ended = self.spawn()?.wait4()?;
+        ensure!(ended.status.success(), "`{}` failed ({})", line(self), ended.status);
+        let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+        Ok(Cost { cpu_seconds, peak_megabytes: ended.rusage.maxrss / 1_000_000 })
     }
 }
 

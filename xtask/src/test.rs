@@ -1,56 +1,35 @@
-//! `cargo xtask test`. Each target is a module with a `run`, and a variant of [`Target`].
+//! `cargo xtask test`.
 
 mod conformance;
-mod kotlin;
-mod python;
 mod release;
-mod rust;
-mod swift;
-mod wasm;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::PossibleValue;
 
+use crate::languages;
 use crate::steps::Steps;
 
 #[derive(Args)]
 pub struct Options {
     /// What to test [default: everything]
-    targets: Vec<Target>,
+    #[arg(value_parser = languages::or([
+        PossibleValue::new("release").help("The release workflow, and the licences of dependencies"),
+    ]))]
+    targets: Vec<String>,
     /// Add the slow tests: third-party servers, large files, real documents
     #[arg(long)]
     slow: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Target {
-    /// The release workflow, and the licences of dependencies
-    Release,
-    Rust,
-    Python,
-    /// The npm package and TypeScript SDKs
-    #[value(alias = "typescript")]
-    Wasm,
-    Kotlin,
-    Swift,
-}
-
 pub fn run(options: &Options) -> Result<()> {
-    let wanted = |target: &&Target| options.targets.is_empty() || options.targets.contains(target);
-    let (mut steps, mut drivers) = (Steps::default(), Vec::new());
-    if wanted(&&Target::Kotlin) || wanted(&&Target::Swift) {
-        crate::ffi::check(&mut steps);
+    let mut steps = Steps::default();
+    if languages::is_chosen(&options.targets, "release") {
+        release::run(&mut steps);
     }
-    for target in Target::value_variants().iter().filter(wanted) {
-        match target {
-            Target::Release => release::run(&mut steps),
-            Target::Rust => rust::run(&mut steps, options.slow, &mut drivers),
-            Target::Python => python::run(&mut steps, options.slow, &mut drivers),
-            Target::Wasm => wasm::run(&mut steps, options.slow, &mut drivers),
-            Target::Kotlin => kotlin::run(&mut steps, options.slow, &mut drivers),
-            Target::Swift => swift::run(&mut steps, options.slow, &mut drivers),
-        }
-    }
-    conformance::run(&mut steps, &drivers);
+    let built: Vec<_> = languages::chosen(&options.targets)
+        .filter_map(|language| Some((language, language.test(&mut steps, options.slow)?)))
+        .collect();
+    conformance::run(&mut steps, &built);
     steps.finish()
 }

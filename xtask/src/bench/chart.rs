@@ -18,8 +18,9 @@ const STYLE: &str = "text { font: 12px system-ui, sans-serif; fill: #1f2328 } \
     .aim { fill: none; stroke-width: 2 }";
 
 pub fn draw(results: &Results) -> String {
-    let rows = results.iter().flat_map(|(target, section)| {
-        section.rows.iter().filter(|row| row.target.is_some()).map(|row| (target.name(), row))
+    let sections = super::titles().filter_map(|title| results.get_key_value(title));
+    let rows = sections.flat_map(|(title, section)| {
+        section.rows.iter().filter(|row| row.target.is_some()).map(move |row| (title, row))
     });
     let rows: Vec<_> = rows.collect();
     let most = rows.iter().map(|(_, row)| row.ratio[2]).fold(1.5, f64::max);

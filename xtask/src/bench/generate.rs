@@ -1,14 +1,13 @@
 //! Generating one language from a large document, beside `openapi-typescript`'s types alone.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use anyhow::{Result, ensure};
-use wait4::Wait4;
+use anyhow::Result;
 
 use super::section::{Rounds, Row, Section};
-use crate::shell::{command, target_dir};
-use crate::{release, toolchains};
+use crate::shell::{Run, command, target_dir};
+use crate::{files, release, toolchains};
 
 const ROUNDS: usize = 5;
 
@@ -19,17 +18,18 @@ pub fn compare(corpus: &Path) -> Result<Section> {
 
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
-        if out.exists() {
-            std::fs::remove_dir_all(&out)?;
-        }
+        files::empty(&out)?;
         let mut ours = command(&binary);
         ours.arg("generate").arg(&document).args(["--lang", "rust", "--out"]).arg(out.join("rust"));
         let mut theirs = command(peer.join(".bin/openapi-typescript"));
         theirs.arg(&document).arg("--output").arg(out.join("types.ts"));
-        rounds.push([measure(&mut ours)?, measure(&mut theirs)?]);
+        let [ours, theirs] = [ours, theirs]
+            .map(|mut side| side.stdout(Stdio::null()).stderr(Stdio::null()).measure());
+        rounds.push([ours?, theirs?]);
     }
 
-    let [ours, theirs] = [0, 1].map(|side| rounds.iter().map(|round| round[side].0).collect());
+    let [ours, theirs] =
+        [0, 1].map(|side| rounds.iter().map(|round| round[side].cpu_seconds * 1000.0).collect());
     let row = Row::of(Rounds {
         case: "A Rust SDK for OpenAI's API".into(),
         peer: "openapi-typescript".into(),
@@ -40,15 +40,8 @@ pub fn compare(corpus: &Path) -> Result<Section> {
         our_rates: Vec::new(),
         their_rates: Vec::new(),
     })?;
-    let peak = |side: usize| rounds.iter().map(|round| round[side].1).max().unwrap_or(0);
+    let peak =
+        |side: usize| rounds.iter().map(|round| round[side].peak_megabytes).max().unwrap_or(0);
     let notes = format!("Peak memory is {} MB, and the peer's {} MB.", peak(0), peak(1));
     Ok(Section { rows: vec![row], notes })
-}
-
-/// Milliseconds of CPU, and peak megabytes.
-fn measure(program: &mut Command) -> Result<(f64, u64)> {
-    let ended = program.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-    ensure!(ended.status.success(), "{program:?} failed");
-    let cpu = ended.rusage.utime + ended.rusage.stime;
-    Ok((cpu.as_secs_f64() * 1000.0, ended.rusage.maxrss / 1_000_000))
 }

@@ -5,10 +5,11 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use super::{Section, Target, chart};
+use super::{Section, chart};
 use crate::shell::root;
 
-pub type Results = BTreeMap<Target, Section>;
+/// Sections by their titles.
+pub type Results = BTreeMap<String, Section>;
 
 const PAGE: &str = "docs/performance.md";
 const CHART: &str = "docs/performance.svg";
@@ -29,30 +30,29 @@ fn saved() -> Result<Results> {
     serde_json::from_slice(&fs::read(root().join(RESULTS))?).context(RESULTS)
 }
 
-/// A target that the page does not have yet gets a section at its end.
+/// A section that the page does not have yet is added at its end.
 fn fill(mut page: String, results: &Results) -> Result<String> {
-    for (target, section) in results {
-        let name = target.name();
-        let start = start(*target);
+    for (title, section) in results {
+        let start = start(title);
         if !page.contains(&start) {
-            page += &format!("\n## {name}\n\n{start}\n{END}\n");
+            page += &format!("\n## {title}\n\n{start}\n{END}\n");
         }
-        replace(&mut page, *target, &section.to_string())?;
+        replace(&mut page, title, &section.to_string())?;
     }
     Ok(page)
 }
 
-/// Puts `text` between a target's marks.
-pub fn replace(page: &mut String, target: Target, text: &str) -> Result<()> {
-    let start = start(target);
+/// Puts `text` between a section's marks.
+pub fn replace(page: &mut String, title: &str, text: &str) -> Result<()> {
+    let start = start(title);
     let from = page.find(&start).with_context(|| format!("the page has no {start}"))? + start.len();
     let length = page[from..].find(END).with_context(|| format!("{start} has no {END}"))?;
     page.replace_range(from..from + length, &format!("\n\n{text}\n"));
     Ok(())
 }
 
-fn start(target: Target) -> String {
-    format!("<!-- cargo xtask bench {} -->", target.name().to_lowercase())
+fn start(title: &str) -> String {
+    format!("<!-- cargo xtask bench {} -->", title.to_lowercase())
 }
 
 #[cfg(test)]
@@ -64,7 +64,7 @@ mod tests {
         let page = |middle: &str| {
             format!("Before.\n<!-- cargo xtask bench load -->\n\n{middle}\n\n{END}\nAfter.\n")
         };
-        let results = Results::from([(Target::Load, Section::parse("New.").unwrap())]);
+        let results = Results::from([("Load".into(), Section::parse("New.").unwrap())]);
         assert_eq!(fill(page("Old."), &results).unwrap(), page("New."));
     }
 

@@ -4,9 +4,10 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::{Target, page};
+use super::page;
+use crate::languages::python;
 use crate::shell::{Run, command, root};
-use crate::{python, toolchains};
+use crate::toolchains;
 
 const PAGE: &str = "docs/scenarios.md";
 const PACKAGES: [&str; 4] =
@@ -19,6 +20,6 @@ pub fn compare() -> Result<()> {
     let tables = compare.read()? + "\n";
     println!("\n{tables}");
     let mut text = fs::read_to_string(root().join(PAGE))?;
-    page::replace(&mut text, Target::Scenarios, &tables)?;
+    page::replace(&mut text, "Scenarios", &tables)?;
     Ok(fs::write(root().join(PAGE), text)?)
 }

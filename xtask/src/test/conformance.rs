@@ -6,50 +6,26 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::cli;
+use crate::languages::{self, Driver, Language};
 use crate::shell::{Run, cargo, command, root, target_dir};
 use crate::steps::Steps;
 
 const PAGE: &str = "docs/conformance-matrix.md";
 
-/// A column of the matrix.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Host {
-    Rust,
-    Python,
-    AsyncPython,
-    Node,
-    Chromium,
-    Kotlin,
-    Swift,
-    UrlSession,
-}
-
-const COLUMNS: [(Host, &str); 8] = [
-    (Host::Rust, "Rust"),
-    (Host::Python, "Python"),
-    (Host::AsyncPython, "Python, async"),
-    (Host::Node, "Node"),
-    (Host::Chromium, "Chromium"),
-    (Host::Kotlin, "Kotlin"),
-    (Host::Swift, "Swift"),
-    (Host::UrlSession, "Swift over URLSession"),
-];
-
-/// A driver that has been built, and the command that starts it.
-pub type Driver = (Host, Command);
-
-pub fn run(steps: &mut Steps, drivers: &[Driver]) {
-    for (host, name) in COLUMNS {
-        let Some((_, driver)) = drivers.iter().find(|(built, _)| *built == host) else { continue };
-        steps.run(&format!("conformance: {name}"), || record(name, &conform(host, driver)?));
+pub fn run(steps: &mut Steps, built: &[(&dyn Language, Vec<Driver>)]) {
+    for (language, drivers) in built {
+        assert_eq!(drivers.len(), language.hosts().len(), "each host needs a driver");
+        for (host, driver) in language.hosts().iter().zip(drivers) {
+            steps.run(&format!("conformance: {host}"), || record(host, &conform(driver)?));
+        }
     }
 
-    // One for each language. The test brings Rust's itself.
-    let languages = [Host::Python, Host::Node, Host::Kotlin, Host::Swift];
-    let others: Vec<_> = drivers.iter().filter(|(host, _)| languages.contains(host)).collect();
+    // One driver for each language. The test brings Rust's itself.
+    let others: Vec<_> = built.iter().filter(|(it, _)| it.names()[0] != "rust").collect();
     if !others.is_empty() {
         steps.run("resuming across languages", || {
-            let lines = others.iter().map(|(_, driver)| line(driver));
+            let lines = others.iter().map(|(_, drivers)| line(&drivers[0].command));
             let lines = serde_json::to_string(&lines.collect::<Result<Vec<_>>>()?)?;
             // Without `-p`, so that this is the build that the Rust tests made.
             cargo("test --test it across:: -- --nocapture").env("SUREFOOT_DRIVERS", lines).run()
@@ -58,14 +34,12 @@ pub fn run(steps: &mut Steps, drivers: &[Driver]) {
 }
 
 /// Runs every case, and returns the table by requirement.
-fn conform(host: Host, driver: &Command) -> Result<String> {
+fn conform(driver: &Driver) -> Result<String> {
     let table = target_dir().join("conformance.md");
-    let mut runner = command(target_dir().join("debug/surefoot"));
+    let mut runner = command(cli::path());
     // A step may have to start a browser or a JVM.
-    runner.args(["conform", "--step-timeout", "120s", "--driver", &line(driver)?]);
-    if host == Host::Chromium {
-        runner.args(["--jobs", "3"]);
-    }
+    runner.args(["conform", "--step-timeout", "120s", "--driver", &line(&driver.command)?]);
+    runner.args(driver.jobs.map(|jobs| format!("--jobs={jobs}")));
     runner.arg("--matrix").arg(&table).run()?;
     Ok(fs::read_to_string(table)?)
 }
@@ -90,11 +64,11 @@ fn with_column(page: &str, name: &str, table: &str) -> String {
     }
     let row = |cells: &[&str]| format!("| {} |\n", cells.join(" | "));
     let earlier: BTreeMap<_, _> = rows(page).map(|cells| (cells[0], cells)).collect();
-    let names = COLUMNS.map(|(_, name)| name);
+    let names = languages::ALL.map(Language::hosts).concat();
 
     let mut text = page.split("| Requirement |").next().unwrap_or(page).to_owned();
     text += &row(&[&["Requirement", "The client"], &names[..]].concat());
-    text += &row(&["---"; 2 + COLUMNS.len()]);
+    text += &row(&vec!["---"; 2 + names.len()]);
     for cells in rows(table) {
         let results = names.iter().enumerate().map(|(index, column)| match *column == name {
             true => cells[2],

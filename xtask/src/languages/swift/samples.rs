@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::root;
+use crate::files;
 
 /// Every example of a generated SDK's README and reference, each as a function to compile.
 pub fn of_sdk(sdk: &Path) -> Result<String> {
@@ -26,10 +26,8 @@ pub fn of_sdk(sdk: &Path) -> Result<String> {
 
 /// Writes a test for each sample of the manual. Those marked `no_run` are only compiled.
 pub fn of_manual(folder: &Path) -> Result<()> {
-    let docs = fs::read_dir(root().join("docs"))?.flatten().map(|entry| entry.path());
-    let pages = docs.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     let fresh = tempfile::tempdir()?;
-    for page in pages.chain([root().join("README.md")]) {
+    for page in files::manual()? {
         let name = page.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
         for (index, (mark, code)) in blocks(&fs::read_to_string(&page)?).enumerate() {
             let (sample, mut source) = (format!("sample_{name}_{index}"), Source::default());
@@ -44,7 +42,7 @@ pub fn of_manual(folder: &Path) -> Result<()> {
         }
     }
     ensure!(fs::read_dir(&fresh)?.next().is_some(), "the manual has no Swift samples");
-    super::mirror(fresh.path(), folder)
+    files::mirror(fresh.path(), folder)
 }
 
 /// Each block's code, after what follows `swift` in its fence.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{mirror, put};
 use crate::ffi::{self, Library};
+use crate::files::{empty, mirror, put};
 use crate::shell::{Run, command, root};
 use crate::{notices, release};
 
@@ -23,11 +23,9 @@ const MERGED: [&str; 8] =
     ["text", "rodata", "data.rel.ro", "data", "bss", "tdata", "tbss", "gcc_except_table"];
 
 /// Builds `dist/surefoot-swift`.
-pub fn dist(dist: &Path, library: &Library) -> Result<PathBuf> {
-    if dist.join(NAME).exists() {
-        fs::remove_dir_all(dist.join(NAME))?;
-    }
-    let package = assemble(dist, library)?;
+pub fn dist(dist: &Path) -> Result<PathBuf> {
+    empty(&dist.join(NAME))?;
+    let package = assemble(dist, &Library::release()?)?;
     notices::copy_own(&package)?;
     notices::write("-p surefoot-ffi", &package)?;
     release::ensure_anonymous(&package)?;

@@ -7,25 +7,26 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::servers::{self, Sandbox};
-use crate::ffi::Library;
+use super::{Toolchain, generate, package};
+use crate::cli::PAYMENTS;
+use crate::files::{mirror, put};
 use crate::shell::{Run, root};
 use crate::steps::Steps;
-use crate::swift::{self, Swift, mirror, package, put};
 
 const PUBLISHED: &str = "bindings/swift/Tests/Published";
 
-pub fn run(steps: &mut Steps, swift: &Swift) {
-    let dist = || package::dist(&root().join("dist"), &Library::release()?);
+pub fn run(steps: &mut Steps, swift: &Toolchain) {
+    let dist = || package::dist(&root().join("dist"));
     let Some(runtime) = steps.run("the Swift package", dist) else { return };
     steps.run("the Swift example, installed", || example(&swift.outside(), &runtime));
     steps.run("two bundled Swift SDKs", || published(&swift.outside()));
 }
 
-fn example(swift: &Swift, runtime: &Path) -> Result<()> {
+fn example(swift: &Toolchain, runtime: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [copy, sdk, program] = ["surefoot-swift", "payments", "pay"].map(|n| folder.path().join(n));
     mirror(runtime, &copy)?;
-    swift::generate(&root().join("examples/payments/openapi.yaml"), &copy, &sdk).read()?;
+    generate(PAYMENTS, &copy, &sdk).read()?;
     mirror(&root().join("examples/swift"), &program)?;
 
     let sandbox = Sandbox::start()?;
@@ -38,13 +39,13 @@ fn example(swift: &Swift, runtime: &Path) -> Result<()> {
 }
 
 /// Svix's SDK and the payments SDK, each bundled, in one program that knows of nothing else.
-fn published(swift: &Swift) -> Result<()> {
+fn published(swift: &Toolchain) -> Result<()> {
     let corpus = env::var_os("SUREFOOT_CORPUS").map(PathBuf::from);
     let corpus = corpus.context("set SUREFOOT_CORPUS to a folder that holds svix.json")?;
     let folder = tempfile::tempdir()?;
     let [svix, payments, program] = ["svix", "payments", "program"].map(|n| folder.path().join(n));
     let generate_svix = || {
-        let mut generate = swift::generate(&corpus.join("svix.json"), root(), &svix);
+        let mut generate = generate(corpus.join("svix.json"), root(), &svix);
         generate.args(["--bundle", "--overlay", "examples/overlays/svix.yaml"]);
         generate.args(["--overlay", "examples/overlays/svix-tenant.yaml"]);
         generate
@@ -57,8 +58,7 @@ fn published(swift: &Swift) -> Result<()> {
     let reference = fs::read_to_string(svix.join("REFERENCE.md"))?;
     ensure!(reference.contains("/api/v1/app`"), "a public operation is missing");
     ensure!(!reference.contains("/api/v1/auth/whoami"), "an internal operation was published");
-    let document = root().join("examples/payments/openapi.yaml");
-    swift::generate(&document, root(), &payments).arg("--bundle").read()?;
+    generate(PAYMENTS, root(), &payments).arg("--bundle").read()?;
 
     for (name, place) in [("Package.swift", "Package.swift"), ("main.swift", "Sources/main.swift")]
     {
@@ -69,7 +69,7 @@ fn published(swift: &Swift) -> Result<()> {
     call(swift, &program)
 }
 
-fn call(swift: &Swift, program: &Path) -> Result<()> {
+fn call(swift: &Toolchain, program: &Path) -> Result<()> {
     let application = |name: &str| {
         let at = "2030-01-31T09:30:00Z";
         json!({ "id": "app_1", "name": name, "metadata": {}, "createdAt": at, "updatedAt": at })

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::shell::root;
+use crate::files;
 
 const HEAD: &str = "@file:Suppress(\"DEPRECATION\", \"UNREACHABLE_CODE\")";
 
@@ -47,14 +47,8 @@ pub fn of_sdk(sdk: &Path, out: &Path) -> Result<()> {
 
 /// The manual's samples, listed in `manual.SAMPLES` for a test to run.
 pub fn of_manual(out: &Path) -> Result<()> {
-    let mut pages = vec![root().join("README.md")];
-    for entry in fs::read_dir(root().join("docs"))? {
-        pages
-            .extend(Some(entry?.path()).filter(|page| page.extension().is_some_and(|e| e == "md")));
-    }
-    pages.sort();
     let (mut list, mut count) = (String::new(), 0);
-    for page in pages {
+    for page in files::manual()? {
         let name = page.file_name().unwrap_or_default().display().to_string();
         for (index, block) in blocks(&fs::read_to_string(&page)?).enumerate() {
             let (imports, body): (Vec<_>, Vec<_>) =

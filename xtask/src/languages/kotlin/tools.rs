@@ -1,27 +1,25 @@
 //! Kotlin's tools, and the builds of its runtime.
 
-mod glue;
-pub mod samples;
-
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use super::glue;
 use crate::ffi::{self, Library};
-use crate::shell::{Run, cargo, command, find, root, target_dir};
+use crate::files::empty;
+use crate::shell::{Run, command, find, root, target_dir};
 use crate::{notices, release, toolchains};
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0";
 const KTLINT: &str = "com.pinterest.ktlint:ktlint-cli:1.8.0:jar:all";
-const JAR: &str = concat!("surefoot-", env!("CARGO_PKG_VERSION"), ".jar");
 
 /// These JVMs end before the optimising compiler would pay for itself.
 pub const SHORT_RUN: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
-pub struct Kotlin {
+pub struct Tools {
     pub maven: PathBuf,
     pub java: PathBuf,
 }
@@ -32,34 +30,11 @@ pub fn folder() -> PathBuf {
 }
 
 /// Maven's local repository. It is not the developer's own, since test builds are installed in it.
-pub fn repository() -> PathBuf {
+fn repository() -> PathBuf {
     folder().join("repository")
 }
 
-/// Builds the `surefoot` command.
-pub fn binary() -> Result<PathBuf> {
-    cargo("build -p surefoot-cli").run()?;
-    Ok(target_dir().join(format!("debug/surefoot{EXE_SUFFIX}")))
-}
-
-/// Generates an SDK, and returns its folder.
-pub fn generate(binary: &Path, document: &Path, package: &str) -> Result<PathBuf> {
-    let out = folder().join("sdks").join(package);
-    empty(&out)?;
-    let mut generate = command(binary);
-    generate.arg("generate").arg(document).args(["--lang", "kotlin", "--package", package]);
-    generate.arg("--out").arg(&out).read()?;
-    Ok(out)
-}
-
-pub fn empty(folder: &Path) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)?;
-    }
-    Ok(fs::create_dir_all(folder)?)
-}
-
-impl Kotlin {
+impl Tools {
     pub fn install() -> Result<Self> {
         let maven = match cfg!(windows) {
             true => Some("mvn.cmd".into()),
@@ -178,14 +153,4 @@ fn stage(library: &Library, prebuilt: &Path) -> Result<()> {
     fs::create_dir_all(&native)?;
     fs::copy(&library.shared, native.join(library.shared.file_name().context("no name")?))?;
     Ok(())
-}
-
-/// Builds the jar in a folder, and returns its path.
-pub fn dist(out: &Path) -> Result<PathBuf> {
-    let kotlin = Kotlin::install()?;
-    kotlin.with_runtime(&stage_for_release()?, &[])?.args(["--quiet", "package"]).run()?;
-    release::ensure_anonymous(&folder().join("runtime/classes"))?;
-    fs::create_dir_all(out)?;
-    fs::copy(folder().join("runtime").join(JAR), out.join(JAR))?;
-    Ok(out.join(JAR))
 }

@@ -25,13 +25,13 @@ exec chroot "$root" /usr/bin/env "$@"
 "#;
 
 #[derive(Clone)]
-pub struct Swift {
+pub struct Toolchain {
     chroot: Option<PathBuf>,
     /// The folders of this machine that the chroot is shown.
     shown: Vec<PathBuf>,
 }
 
-impl Swift {
+impl Toolchain {
     pub fn install() -> Result<Self> {
         let advice = "put Swift 6 on PATH; without it, this needs to be root on Debian";
         let chroot = find("swift")
@@ -102,7 +102,7 @@ fn bootstrap(chroot: &Path) -> Result<()> {
     let mirror = mirrors.lines().next().context("apt has no Debian mirror")?;
     private("debootstrap").args(["--variant=minbase", RELEASE]).arg(chroot).arg(mirror).read()?;
 
-    let within = Swift { chroot: Some(chroot.to_owned()), shown: Vec::new() };
+    let within = Toolchain { chroot: Some(chroot.to_owned()), shown: Vec::new() };
     let install = format!("install --yes --no-install-recommends {PACKAGES}");
     for words in ["update", &install, "clean"] {
         let mut apt = within.program(Path::new("/"), "apt-get");

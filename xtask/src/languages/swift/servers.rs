@@ -9,8 +9,8 @@ use std::thread;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::cli;
 use crate::shell::command;
-use crate::swift;
 
 pub struct Sandbox {
     process: Child,
@@ -19,7 +19,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn start() -> Result<Self> {
-        let process = command(swift::binary()).arg("sandbox").stdout(Stdio::piped()).spawn()?;
+        let process = command(cli::path()).arg("sandbox").stdout(Stdio::piped()).spawn()?;
         let (mut sandbox, mut line) = (Self { process, info: Value::Null }, String::new());
         BufReader::new(sandbox.process.stdout.as_mut().context("no output")?)
             .read_line(&mut line)?;

@@ -1,0 +1,213 @@
+//! The Python runtime, its wheels, and SDKs generated for it.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Driver, Language};
+use crate::bench::{Section, Server};
+use crate::cli::{self, PAYMENTS};
+use crate::corpus::Sdk;
+use crate::shell::{self, Run, command, root, target_dir};
+use crate::steps::Steps;
+use crate::{files, notices, release, toolchains};
+
+const PACKAGES: [&str; 6] = [
+    "maturin==1.17.3",
+    "mypy==2.5.0",
+    "opentelemetry-sdk==1.46.2",
+    "pydantic==2.14.4",
+    "pytest==9.2.0",
+    "ruff==0.17.8",
+];
+
+const SOURCES: &str = "benches/python bindings/python conformance/drivers/python examples/python";
+
+const SDKS: [(&str, &str); 3] = [
+    (PAYMENTS, "payments"),
+    ("conformance/openapi.yaml", "conformance"),
+    ("bindings/python/tests/awkward.yaml", "awkward"),
+];
+
+/// The most that the runtime's wheel may weigh.
+const WHEEL_LIMIT: u64 = 5_000_000;
+
+pub struct Python;
+
+impl Language for Python {
+    fn names(&self) -> &'static [&'static str] {
+        &["python", "wheel"]
+    }
+
+    fn hosts(&self) -> &'static [&'static str] {
+        &["Python", "Python, async"]
+    }
+
+    fn test(&self, steps: &mut Steps, slow: bool) -> Option<Vec<Driver>> {
+        let mut python = steps.run("Python tools", Interpreter::install)?;
+        steps.run("ruff", || {
+            python.command(&format!("-m ruff check {SOURCES}")).run()?;
+            python.command(&format!("-m ruff format --check {SOURCES}")).run()
+        });
+        steps.run("clippy for Python", || cargo("clippy").args(["--", "-D", "warnings"]).run());
+        let sdks: Vec<_> = steps.run("Python build", || {
+            python.paths.push(build()?);
+            SDKS.iter().map(|(document, package)| python.generate(document, package)).collect()
+        })?;
+
+        steps.run("mypy and stubs", || {
+            python
+                .command("-m mypy --strict bindings/python/python/surefoot examples/python")
+                .run()?;
+            python.command("-m mypy.stubtest surefoot._native").run()
+        });
+        steps.run("generated Python", || {
+            python.command("bindings/python/tests/check_sdk.py").args(&sdks).run()
+        });
+        steps.run("Python tests", || python.command("-m pytest -q bindings/python").run());
+
+        if slow && let Some(prefect) = steps.run("Prefect", prefect) {
+            steps.run("slow Python tests", || {
+                self.dist(&root().join("dist"))?;
+                let server = Server::start()?;
+                let mut pytest = python.command("-m pytest -m slow -rP bindings/python");
+                pytest.env("SUREFOOT_PREFECT", prefect).env("SUREFOOT_BENCH_URL", &server.url).run()
+            });
+        }
+        let driver = |mode| python.command(&format!("conformance/drivers/python/driver.py {mode}"));
+        Some(vec![driver("sync").into(), driver("async").into()])
+    }
+
+    /// The runtime's wheel and the command's.
+    fn dist(&self, dist: &Path) -> Result<()> {
+        runtime_wheel(dist)?;
+        wheel("cli", "surefoot-cli", dist).map(drop)
+    }
+
+    /// Beside pyreqwest and `stripe`, each installed as its users would.
+    fn bench(&self, server: &str, corpus: Option<&Path>) -> Result<Section> {
+        let folder = folder().join("bench");
+        files::empty(&folder)?;
+        let mut packages = vec![runtime_wheel(&folder.join("wheels"))?];
+
+        cli::build()?;
+        let stripe = corpus.map(|corpus| ("stripe_sdk", corpus.join("stripe.yaml")));
+        for (package, document) in [("payments", PAYMENTS.into())].into_iter().chain(stripe) {
+            let out = folder.join(package);
+            cli::generate("python", document, &out).args(["--package", package]).read()?;
+            packages.push(out);
+        }
+
+        Interpreter::install()?.command("-m venv").arg(&folder).run()?;
+        let mut pip = command(folder.join("bin/pip"));
+        pip.args(["install", "--quiet", "pyreqwest==0.15.1", "stripe==17.2.0"])
+            .args(packages)
+            .run()?;
+        Section::read(command(folder.join("bin/python")).args(["benches/python/bench.py", server]))
+    }
+
+    fn prepare_corpus(&self) -> Result<PathBuf> {
+        build().map(|_| root().to_owned())
+    }
+
+    fn corpus(&self, sdk: &Sdk) -> Result<String> {
+        let mut python = Interpreter::install()?;
+        python.paths.push(folder().join("runtime"));
+        python.command("bindings/python/tests/check_sdk.py").arg(&sdk.folder).read()
+    }
+}
+
+/// Where the runtime is staged and SDKs are generated.
+fn folder() -> PathBuf {
+    target_dir().join("python")
+}
+
+/// A cargo command for the runtime and for `surefoot`, which then share their dependencies.
+fn cargo(verb: &str) -> Command {
+    let mut cargo = shell::cargo(&format!("{verb} -p surefoot-cli -p surefoot-python"));
+    cargo.env("PYO3_BUILD_EXTENSION_MODULE", "1").env("PYO3_NO_PYTHON", "1");
+    cargo
+}
+
+/// Builds the command and the runtime, and returns the folder that holds the runtime's package.
+pub fn build() -> Result<PathBuf> {
+    cargo("build").run()?;
+    let package = folder().join("runtime/surefoot");
+    files::empty(&package)?;
+    for entry in fs::read_dir(root().join("bindings/python/python/surefoot"))? {
+        let entry = entry?;
+        if entry.path().is_file() {
+            fs::copy(entry.path(), package.join(entry.file_name()))?;
+        }
+    }
+    let library = target_dir().join(format!("debug/{DLL_PREFIX}surefoot_python{DLL_SUFFIX}"));
+    fs::copy(library, package.join(if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" }))?;
+    Ok(folder().join("runtime"))
+}
+
+/// A Python with the project's tools.
+struct Interpreter {
+    program: PathBuf,
+    /// The folders that it imports from.
+    paths: Vec<PathBuf>,
+}
+
+impl Interpreter {
+    fn install() -> Result<Self> {
+        Ok(Self { program: toolchains::python("python", &PACKAGES)?, paths: Vec::new() })
+    }
+
+    /// Generates an SDK, which can then be imported, and returns its folder.
+    fn generate(&mut self, document: &str, package: &str) -> Result<PathBuf> {
+        let out = folder().join("sdks").join(package);
+        let mut generate = cli::generate("python", document, &out);
+        generate.args(["--package", package, "--runtime"]).arg(root()).read()?;
+        self.paths.push(out.join("src"));
+        Ok(out)
+    }
+
+    /// The interpreter with `words`, which are split at spaces.
+    fn command(&self, words: &str) -> Command {
+        let mut python = command(&self.program);
+        python.env("PYTHONPATH", env::join_paths(&self.paths).unwrap_or_default());
+        python.env("MYPY_CACHE_DIR", folder().join("mypy")).env("RUFF_NO_CACHE", "true");
+        python.env("SUREFOOT_BINARY", cli::path()).args(words.split_whitespace());
+        python
+    }
+}
+
+fn runtime_wheel(out: &Path) -> Result<PathBuf> {
+    let wheel = wheel("bindings/python", "surefoot-python", out)?;
+    let bytes = fs::metadata(&wheel)?.len();
+    ensure!(bytes <= WHEEL_LIMIT, "{} has {bytes} bytes, over {WHEEL_LIMIT}", wheel.display());
+    Ok(wheel)
+}
+
+fn wheel(project: &str, package: &str, out: &Path) -> Result<PathBuf> {
+    let (python, project) = (Interpreter::install()?, root().join(project));
+    let stage = tempfile::tempdir()?;
+    notices::write(&format!("-p {package}"), &project)?;
+    let mut maturin = command(python.program.with_file_name("maturin"));
+    release::configure(&mut maturin)?.current_dir(project).env("CARGO_TARGET_DIR", target_dir());
+    // "pypi" fails rather than fall back to a plain `linux` tag.
+    maturin.args(["build", "--locked", "--profile", release::PROFILE, "--compatibility", "pypi"]);
+    maturin.args(["--compression-level", "9", "--out"]).arg(stage.path()).run()?;
+    let built = fs::read_dir(&stage)?.next().context("maturin made no wheel")??;
+
+    let unpacked = stage.path().join("unpacked");
+    python.command("-m zipfile --extract").arg(built.path()).arg(&unpacked).run()?;
+    release::ensure_anonymous(&unpacked)?;
+    fs::create_dir_all(out)?;
+    let wheel = out.join(built.file_name());
+    fs::copy(built.path(), &wheel)?;
+    Ok(wheel)
+}
+
+fn prefect() -> Result<PathBuf> {
+    // Its server fails to start with a later FastAPI.
+    let python = toolchains::python("prefect", &["prefect==3.8.3", "fastapi==0.139.*"])?;
+    Ok(python.with_file_name("prefect"))
+}

@@ -1,0 +1,215 @@
+//! The npm package in `bindings/wasm` and TypeScript SDKs, in Node and in Chromium.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use super::{Driver, Language};
+use crate::bench::Section;
+use crate::corpus::Sdk;
+use crate::shell::{Run, cargo, command, find, root, target_dir};
+use crate::steps::Steps;
+use crate::toolchains::{self, Wasm};
+use crate::{cli, dist, notices, release};
+
+const PACKAGE: &str = "bindings/wasm";
+const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
+
+/// Inlining large functions and merging similar ones make the module shorter, but compress worse.
+const FOR_SIZE: &str = "-Oz --one-caller-inline-max-function-size 30 \
+    --skip-pass=merge-similar-functions --reorder-functions-by-name";
+
+const SCRIPTS: [&str; 6] = [
+    PACKAGE,
+    "benches/typescript",
+    "conformance/drivers/typescript",
+    "core/tests/proxies",
+    "examples/browser",
+    "examples/typescript",
+];
+
+const PRETTIER: [&str; 5] = [
+    "--check",
+    "--config=bindings/wasm/.prettierrc.json",
+    "--ignore-path=bindings/wasm/.gitignore",
+    "--ignore-path=.gitignore",
+    "--log-level=warn",
+];
+
+pub struct TypeScript;
+
+impl Language for TypeScript {
+    fn names(&self) -> &'static [&'static str] {
+        &["typescript", "wasm", "node", "npm"]
+    }
+
+    fn hosts(&self) -> &'static [&'static str] {
+        &["Node", "Chromium"]
+    }
+
+    fn test(&self, steps: &mut Steps, slow: bool) -> Option<Vec<Driver>> {
+        let tools = steps.run("npm tools", install_tools);
+        let toolchain = steps.run("wasm32 toolchain", Wasm::install);
+        let chromium = steps.run("Chromium", chromium);
+        let ((), toolchain, chromium) = (tools?, toolchain?, chromium?);
+
+        steps.run("clippy for wasm32", || {
+            toolchain.cargo(&format!("clippy {MODULE} --no-deps -- -D warnings")).run()
+        });
+        steps.run("prettier", || tool("prettier").args(SCRIPTS).args(PRETTIER).run());
+        steps.run("npm package", || build(&toolchain))?;
+        steps.run("TypeScript SDKs", stage)?;
+        steps.run("eslint", || {
+            tool("eslint")
+                .args(["--config", &format!("{PACKAGE}/eslint.config.mjs")])
+                .args(SCRIPTS)
+                .run()
+        });
+        steps.run("tsc", || {
+            tool("tsc").args(["--project", &format!("{PACKAGE}/tsconfig.programs.json")]).run()
+        });
+        steps.run("JavaScript tests", || tests("test", &chromium));
+        if slow {
+            steps.run("slow JavaScript tests", || {
+                self.dist(&dist::folder()?)?;
+                tests("test/slow", &chromium)
+            });
+        }
+        let driver = |script, jobs| {
+            let mut node = command("node");
+            node.current_dir(target_dir().join("typescript"));
+            node.env("SUREFOOT_CHROMIUM", &chromium).arg(script);
+            Driver { command: node, jobs }
+        };
+        Some(vec![driver("node.mjs", None), driver("chromium.mjs", Some(3))])
+    }
+
+    fn dist(&self, dist: &Path) -> Result<()> {
+        prepare()?;
+        npm("pack --loglevel=error --pack-destination").arg(dist).run()
+    }
+
+    fn bench(&self, server: &str, _: Option<&Path>) -> Result<Section> {
+        prepare()?;
+        stage()?;
+        let peers = toolchains::npm("stripe-node", &["stripe@23.4.0"])?;
+        Section::read(command("node").args(["benches/typescript/bench.mjs", server]).arg(peers))
+    }
+
+    fn corpus(&self, sdk: &Sdk) -> Result<String> {
+        if !root().join(PACKAGE).join("dist/types/index.d.ts").is_file() {
+            prepare()?;
+        }
+        script("scripts/check-sdk.mjs").arg(&sdk.folder).args(sdk.lint.then_some("--lint")).read()
+    }
+}
+
+/// Installs the tools that `package-lock.json` names, unless that has been done.
+fn install_tools() -> Result<()> {
+    let package = root().join(PACKAGE);
+    let (lock, receipt) =
+        (package.join("package-lock.json"), package.join("node_modules/.installed"));
+    if fs::read(&receipt).ok() != Some(fs::read(&lock)?) {
+        npm("ci --ignore-scripts --no-audit --no-fund --loglevel=error").run()?;
+        fs::copy(lock, receipt)?;
+    }
+    Ok(())
+}
+
+/// Makes `dist/` in the package. Tests use this same build, since they must see what ships.
+fn build(toolchain: &Wasm) -> Result<()> {
+    let generated = root().join(PACKAGE).join("generated");
+    compile(toolchain, "wasm-fast", "", &generated.join("node"))?;
+    let module = compile(toolchain, "wasm", FOR_SIZE, &generated)?;
+    let packed = generated.join("core.lzma");
+    cargo("run --quiet -p surefoot-wasm-glue -- pack").args([module, packed]).run()?;
+    script("scripts/build.mjs").run()?;
+    // An SDK that bundles the runtime copies this folder, notices and all.
+    let contents = root().join(PACKAGE).join("dist");
+    notices::write(MODULE, &contents)?;
+    release::ensure_anonymous(&contents)
+}
+
+/// Writes a module and the JavaScript that binds it, and returns the module's path.
+fn compile(toolchain: &Wasm, profile: &str, passes: &str, out: &Path) -> Result<PathBuf> {
+    let mut build = toolchain.cargo(&format!("build --profile {profile} {MODULE}"));
+    release::configure(&mut build)?.run()?;
+    let built = target_dir().join(format!("wasm/wasm32-unknown-unknown/{profile}"));
+    let mut bind = cargo("run --quiet -p surefoot-wasm-glue -- bind");
+    bind.arg(built.join("surefoot_wasm.wasm")).arg(out).run()?;
+
+    let optimiser = match toolchain {
+        Wasm::Cached { bin } => Ok(bin.join("wasm-opt")),
+        Wasm::Own => find("wasm-opt").map_or_else(
+            || toolchains::conda("binaryen", &["binaryen"]).map(|bin| bin.join("wasm-opt")),
+            Ok,
+        ),
+    };
+    let module = out.join("core_bg.wasm");
+    command(optimiser.context("wasm-opt is not on PATH; install binaryen")?)
+        .args(passes.split_whitespace())
+        .args(["--strip-debug", "--strip-producers", "-o"])
+        .args([&module, &module])
+        .run()?;
+    Ok(module)
+}
+
+/// Builds the package and everything that it needs.
+pub fn prepare() -> Result<()> {
+    install_tools()?;
+    build(&Wasm::install()?)
+}
+
+/// Generates the payments and conformance SDKs, and bundles their programs in `target/typescript`.
+fn stage() -> Result<()> {
+    cli::build()?;
+    script("scripts/stage.mjs").run()
+}
+
+pub fn playground() -> Result<()> {
+    prepare()?;
+    stage()?;
+    command("node").arg("examples/browser/serve.mjs").run()
+}
+
+fn tests(folder: &str, chromium: &Path) -> Result<()> {
+    let mut node = command("node");
+    node.args(["--expose-gc", "--test", "--test-reporter=spec"]).env("SUREFOOT_CHROMIUM", chromium);
+    for entry in fs::read_dir(root().join(PACKAGE).join(folder))? {
+        node.args(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.mjs")));
+    }
+    node.run()
+}
+
+/// The developer's Chromium, or else Debian's.
+fn chromium() -> Result<PathBuf> {
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let installed = || names.into_iter().find_map(find);
+    if let Some(own) = env::var_os("SUREFOOT_CHROMIUM").map(PathBuf::from).or_else(installed) {
+        return Ok(own);
+    }
+    let advice = "install Chromium, or name a browser like it in SUREFOOT_CHROMIUM";
+    toolchains::apt("update")
+        .and_then(|_| toolchains::apt("install --yes --no-install-recommends chromium"))
+        .context(advice)?;
+    installed().context(advice)
+}
+
+/// A program among the package's tools, run from the checkout's root.
+fn tool(name: &str) -> Command {
+    command(root().join(PACKAGE).join("node_modules/.bin").join(name))
+}
+
+fn script(path: &str) -> Command {
+    let mut node = command("node");
+    node.arg(root().join(PACKAGE).join(path));
+    node
+}
+
+fn npm(words: &str) -> Command {
+    let mut npm = command("npm");
+    npm.current_dir(root().join(PACKAGE)).args(words.split_whitespace());
+    npm
+}
