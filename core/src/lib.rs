@@ -26,19 +26,12 @@ mod call;
 mod client;
 mod flows;
 mod host;
-#[cfg(feature = "typed")]
-pub mod model;
 mod observe;
 mod state;
 pub mod testing;
-#[cfg(feature = "typed")]
-pub mod typed;
 mod util;
 mod values;
 mod wire;
-
-#[cfg(feature = "typed")]
-use {flows::long_running, wire::json};
 
 pub use call::request::Request;
 pub use client::{Client, ClientBuilder};
@@ -64,7 +57,7 @@ pub use values::cursor::Cursor;
 pub use values::error::{Error, Failure, UnknownOutcomeError};
 pub use values::intent::Intent;
 pub use values::meta::Meta;
-pub use values::response::Response;
+pub use values::response::{Decode, Decoder, Response};
 pub use wire::body::{Body, Source};
 pub use wire::envelope::Identity;
 pub use wire::fields;

@@ -51,7 +51,8 @@ pub struct ClientBuilder<C = Client> {
 }
 
 impl<C: From<Client>> ClientBuilder<C> {
-    pub(crate) fn new(api: Api) -> Self {
+    /// As [`Client::builder`], for an SDK that wraps the client in a type of its own.
+    pub fn new(api: Api) -> Self {
         Self {
             product: PhantomData,
             mistake: None,
@@ -229,8 +230,8 @@ impl<C: From<Client>> ClientBuilder<C> {
         self
     }
 
-    #[cfg(feature = "typed")]
-    pub(crate) fn refuse(mut self, message: String) -> Self {
+    /// Makes [`build`](Self::build) fail with this message.
+    pub fn refuse(mut self, message: String) -> Self {
         self.mistake = Some(Invalid(message));
         self
     }

@@ -159,6 +159,12 @@ impl OperationHandle {
         &self.meta
     }
 
+    /// A status's resource as a reply, for decoding. Its errors say that the operation started.
+    pub fn response(&self, status: &OperationStatus) -> Response {
+        let meta = Meta { verdict: Verdict::STARTED, ..self.meta.clone() };
+        Response::from_parts(meta, status.resource.clone())
+    }
+
     /// What [`Request::attach`] needs to find the operation again, in any process.
     pub fn save(&self) -> SavedOperation {
         self.route.address.without_headers()
@@ -265,7 +271,7 @@ impl OperationHandle {
 }
 
 /// A failed read's own outcome, `not_applied`, would invite starting the operation again.
-pub(crate) fn started(error: Error) -> Error {
+fn started(error: Error) -> Error {
     Error::Failed(error.into_failure().judged(Verdict::STARTED))
 }
 

@@ -70,13 +70,6 @@ impl Pages {
         Self { cursor, key, trail: Trail::default(), tally: None, pass_ended: false, ..self }
     }
 
-    /// Leaves it to the caller to notice an item that is not JSON, which saves a pass over each
-    /// page. The caller must decode every item, and on failure go back to the page's start.
-    #[cfg(feature = "typed")]
-    pub(crate) fn for_decoding(self) -> Self {
-        Self { items_are_decoded: true, ..self }
-    }
-
     /// Where the next page starts.
     pub fn cursor(&self) -> Cursor {
         self.cursor.clone()

@@ -1,5 +1,6 @@
 //! A successful reply: whole, or with its body still arriving.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -31,6 +32,11 @@ impl Response {
         &self.body
     }
 
+    /// A part of a reply, such as an item or an event, to be read as a reply of its own.
+    pub fn from_parts(meta: Meta, body: Bytes) -> Self {
+        Self { meta, body }
+    }
+
     pub fn into_parts(self) -> (Meta, Bytes) {
         (self.meta, self.body)
     }
@@ -44,12 +50,57 @@ impl Response {
         })
     }
 
+    /// Reads the body as one of an SDK's types, as is needed after [`Client::resume`].
+    pub fn decode<T: Decode<Decoder: Decoder<T>>>(&self) -> Result<T, Error> {
+        T::Decoder::response(self)
+    }
+
     /// The error for a body that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         let mut failure = self.meta.spoil(Failure::new(kind, message));
         failure.body = self.meta.excerpt(&self.body);
         Error::Failed(failure)
     }
+}
+
+impl Failure {
+    /// Reads the body of the server's reply as one of an SDK's types.
+    pub fn decode<T: Decode<Decoder: Decoder<T>>>(
+        &self,
+    ) -> Result<T, <T::Decoder as Decoder<T>>::Error> {
+        T::Decoder::failure(self)
+    }
+}
+
+/// A type of a generated SDK, or a collection of one. It names its decoder, so that the core can
+/// offer [`Response::decode`] and know nothing of models.
+pub trait Decode {
+    /// What reads this type.
+    type Decoder;
+}
+
+/// Reads bodies as `T`. The crate `surefoot-typed` implements it.
+pub trait Decoder<T> {
+    /// Why a failure's body is not a `T`.
+    type Error;
+
+    /// Does the work of [`Response::decode`].
+    fn response(response: &Response) -> Result<T, Error>;
+
+    /// Does the work of [`Failure::decode`].
+    fn failure(failure: &Failure) -> Result<T, Self::Error>;
+}
+
+impl<T: Decode> Decode for Option<T> {
+    type Decoder = T::Decoder;
+}
+
+impl<T: Decode> Decode for Vec<T> {
+    type Decoder = T::Decoder;
+}
+
+impl<T: Decode> Decode for BTreeMap<String, T> {
+    type Decoder = T::Decoder;
 }
 
 /// A reply whose body is read some other way, or is empty.

@@ -107,7 +107,7 @@ impl Language for Rust {
         };
 
         // The runtime comes first, so that the figures are the SDK's own.
-        cargo("check --quiet --package surefoot").run()?;
+        cargo("check --quiet --package surefoot-typed").run()?;
         let cost = cargo("rustc --quiet --lib --profile check -- -D warnings").measure();
         let cost = cost.context("it does not compile without warnings")?;
         if sdk.lint {

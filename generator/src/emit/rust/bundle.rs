@@ -10,6 +10,7 @@ use std::{env, fs, io};
 
 use serde::Deserialize;
 
+use super::package::RUNTIME;
 use crate::emit::json::toml_string;
 use crate::emit::layout::Code;
 use crate::output::{File, GenerateError, NOTICE, Owner};
@@ -60,7 +61,7 @@ pub fn files(sdk: &str, checkout: &Path) -> Result<Vec<File>, GenerateError> {
 fn collect(sdk: &str, checkout: &Path) -> io::Result<Vec<File>> {
     let workspace = workspace(checkout)?;
     let mut files = Vec::new();
-    let mut wanted = vec!["surefoot"];
+    let mut wanted = vec![RUNTIME];
     let mut done = 0;
     while let Some(name) = wanted.get(done) {
         let package = workspace.packages.iter().find(|package| package.name == *name);
@@ -104,8 +105,8 @@ fn copy(from: &Path, to: String, files: &mut Vec<File>) -> io::Result<()> {
     }
     for entry in fs::read_dir(from)? {
         let path = entry?.path();
-        if path.is_dir() || path.extension().is_some_and(|extension| extension == "rs") {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if !name.starts_with('.') {
             copy(&path, format!("{to}/{name}"), files)?;
         }
     }

@@ -1,4 +1,4 @@
-//! The Rust emitter. The crate that it writes stands on `surefoot::model` and `surefoot::typed`.
+//! The Rust emitter. The crate that it writes stands on `surefoot-typed`, in `bindings/rust`.
 
 mod bundle;
 mod client;

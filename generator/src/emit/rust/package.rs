@@ -7,9 +7,12 @@ use crate::emit::{Target, paths, prose};
 use crate::model::Model;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
+/// The crate that an SDK depends on, under the name `surefoot`.
+pub const RUNTIME: &str = "surefoot-typed";
+
 const YOURS: &str = "# Dependencies of src/custom.rs go below this line, and are kept.";
 
-const NEEDED: &str = r#"default-features = false, features = ["native", "typed"]"#;
+const NEEDED: &str = r#"default-features = false, features = ["native"]"#;
 
 const FEATURES: &str = r#"[features]
 default = ["crypto", "sqlite", "tracing"]
@@ -63,18 +66,19 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
         });
     }
     let checkout = paths::runtime(target)?;
-    let (mut files, runtime) = match (target.bundle, &target.runtime) {
-        (false, _) => (Vec::new(), format!("path = {}", toml_string(&format!("{checkout}/core")))),
+    let (mut files, package, path) = match (target.bundle, &target.runtime) {
+        (false, _) => (Vec::new(), RUNTIME.into(), format!("{checkout}/bindings/rust")),
         (true, None) => return Err(GenerateError::NothingToBundle),
         (true, Some(checkout)) => {
             let (sdk, folder) = (&model.package.name, bundle::FOLDER);
-            let name = toml_string(&bundle::name(sdk, "surefoot"));
             (
                 bundle::files(sdk, checkout)?,
-                format!("package = {name}, path = \"{folder}/surefoot\""),
+                bundle::name(sdk, RUNTIME),
+                format!("{folder}/{RUNTIME}"),
             )
         }
     };
+    let runtime = format!("package = {}, path = {}", toml_string(&package), toml_string(&path));
     let manifest = manifest(model, &runtime);
     files.extend([
         File { path: "Cargo.toml".into(), text: manifest, owner: Owner::Shared(YOURS) },

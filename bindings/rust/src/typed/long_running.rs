@@ -13,7 +13,7 @@ use bytes::Bytes;
 use super::content::{self, Content};
 use super::pump::{Pump, Source, Step, stream};
 use super::{Call, Output};
-use crate::long_running::started;
+use crate::model::Json;
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::{Client, Error, Meta, Request, Response, SavedOperation};
 
@@ -56,23 +56,23 @@ impl<R: Content, S: Content, P: Content, T: Content> Call<OperationHandle<R, S, 
         self,
         saved: &SavedOperation,
     ) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach(saved).await?))
+        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach(saved).await?))
     }
 
     /// Takes up the operation with this id, and starts none.
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach_id(id).await?))
+        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach_id(id).await?))
     }
 
     /// Takes up the operation that [`Client::resume`] found to have been started.
     pub fn attach_reply(self, reply: &Response) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client.clone(), self.request.attach_reply(reply)?))
+        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach_reply(reply)?))
     }
 }
 
 impl<R: Content, S: Content, P: Content, T: Content> Output for OperationHandle<R, S, P, T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::new(request.client.clone(), request.start().await?)) })
+        Box::pin(async { Ok(Self::new(request.client().clone(), request.start().await?)) })
     }
 }
 
@@ -142,9 +142,10 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
     }
 
     fn read(&self, raw: &crate::OperationStatus) -> Result<OperationStatus<R, S, P, T>, Error> {
-        let state = raw.state.as_deref().map(|state| crate::json::quote(state).into());
+        let state = raw.state.as_deref().map(|state| Json::from(state).to_string().into());
+        let response = self.raw.response(raw);
         Ok(OperationStatus {
-            resource: content::read(&self.client, self.meta(), &raw.resource).map_err(started)?,
+            resource: content::read(&self.client, response.meta(), response.body())?,
             state: part(state.as_ref()),
             settled: raw.settled,
             succeeded: raw.succeeded,

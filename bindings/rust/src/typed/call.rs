@@ -132,13 +132,13 @@ impl<T: Content> Call<T> {
     /// Makes the call, and gives the raw reply as well as its value.
     pub async fn send(self) -> Result<Reply<T>, Error> {
         let (client, response) = exchange(self.request).await?;
-        Ok(Reply { value: content::read(&client, &response.meta, &response.body)?, response })
+        Ok(Reply { value: content::read(&client, response.meta(), response.body())?, response })
     }
 }
 
 /// Not generic, so that the call loop is compiled once and not for each type.
 fn exchange(request: Request) -> BoxFuture<'static, Result<(Client, Response), Error>> {
-    Box::pin(async { Ok((request.client.clone(), request.send().await?)) })
+    Box::pin(async { Ok((request.client().clone(), request.send().await?)) })
 }
 
 fn argument(

@@ -61,7 +61,7 @@ macro_rules! formatted {
             }
         }
 
-        crate::__serde!($name);
+        crate::__traits!($name);
     };
 }
 

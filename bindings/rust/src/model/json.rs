@@ -133,4 +133,4 @@ impl Model for Json {
     }
 }
 
-crate::__serde!(Json);
+crate::__traits!(Json);

@@ -15,7 +15,7 @@ mod sdk;
 
 pub use batch::{Batch, BatchItem};
 pub use call::{Argument, Call, Output, Reply};
-pub use content::{Content, Text};
+pub use content::{Content, Models, Text};
 pub use events::Events;
 pub use long_running::{OperationHandle, OperationStatus, Watch};
 pub use pages::{Items, Page, Pages};

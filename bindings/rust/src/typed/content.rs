@@ -6,7 +6,7 @@ use std::ops::Deref;
 use bytes::Bytes;
 
 use crate::model::{self, Decoded, Misfit, Model};
-use crate::{Client, Error, ErrorKind, Event, Failure, Meta, Response};
+use crate::{Client, Decode, Decoder, Error, ErrorKind, Failure, Meta, Response};
 
 /// What a body can be read as: a model, [`Text`], or `()` to ignore it.
 pub trait Content: Sized + 'static {
@@ -62,37 +62,34 @@ pub(super) fn read<T: Content>(client: &Client, meta: &Meta, part: &Bytes) -> Re
 }
 
 fn report(client: &Client, meta: &Meta, part: &Bytes, misfits: &[Misfit]) -> Result<(), Error> {
-    for misfit in misfits {
-        client.emit(|| Event::Misfit {
-            operation: meta.operation().to_owned(),
-            path: misfit.path().to_owned(),
-            message: misfit.problem().to_string(),
-        });
-    }
-    match misfits.first() {
-        Some(misfit) if client.options.is_strict() => Err(unusable(meta, part, misfit)),
-        _ => Ok(()),
-    }
+    misfits.iter().try_for_each(|misfit| {
+        let response = Response::from_parts(meta.clone(), part.clone());
+        client.report_misfit(&response, misfit.path(), &misfit.problem().to_string())
+    })
 }
 
 fn unusable(meta: &Meta, part: &Bytes, misfit: &Misfit) -> Error {
     let message = format!("the reply does not fit its type: {misfit}");
-    let mut failure = meta.spoil(Failure::new(ErrorKind::Decode, message));
-    failure.body = meta.excerpt(part);
-    Error::Failed(failure)
+    Response::from_parts(meta.clone(), part.clone()).error(ErrorKind::Decode, message)
 }
 
-impl Response {
-    /// Reads the body as one of an SDK's types, as is needed after [`Client::resume`].
-    pub fn decode<T: Content>(&self) -> Result<T, Error> {
-        let decoded = T::from_body(&self.body);
-        decoded.map(|decoded| decoded.value).map_err(|m| unusable(&self.meta, &self.body, &m))
+/// The [`Decoder`] of every type of an SDK.
+#[derive(Debug)]
+pub struct Models;
+
+impl<T: Content> Decoder<T> for Models {
+    type Error = Misfit;
+
+    fn response(response: &Response) -> Result<T, Error> {
+        let (meta, body) = (response.meta(), response.body());
+        T::from_body(body).map(|decoded| decoded.value).map_err(|m| unusable(meta, body, &m))
+    }
+
+    fn failure(failure: &Failure) -> Result<T, Misfit> {
+        T::from_body(&failure.body).map(|decoded| decoded.value)
     }
 }
 
-impl Failure {
-    /// Reads the body of the server's reply as one of an SDK's types.
-    pub fn decode<T: Model>(&self) -> Result<T, Misfit> {
-        model::decode(&self.body).map(|decoded| decoded.value)
-    }
+impl Decode for Text {
+    type Decoder = Models;
 }

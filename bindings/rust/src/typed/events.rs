@@ -24,13 +24,13 @@ pub struct Events<T> {
 impl<T: Content> Call<Events<T>> {
     /// Opens a subscription after the event at which [`Events::cursor`] was taken.
     pub async fn starting_at(self, cursor: &Cursor) -> Result<Events<T>, Error> {
-        Ok(Events::new(self.request.client.clone(), self.request.stream_from(cursor).await?))
+        Ok(Events::new(self.request.client().clone(), self.request.stream_from(cursor).await?))
     }
 }
 
 impl<T: Content> Output for Events<T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::new(request.client.clone(), request.stream().await?)) })
+        Box::pin(async { Ok(Self::new(request.client().clone(), request.stream().await?)) })
     }
 }
 

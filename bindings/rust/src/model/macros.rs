@@ -6,7 +6,7 @@
 /// after `..`. Debug output hides the fields listed in `secret ["name"]`.
 ///
 /// ```
-/// use surefoot::model::{Extra, Maybe};
+/// use surefoot_typed::model::{Extra, Maybe};
 ///
 /// pub struct Payment {
 ///     pub id: String,
@@ -14,7 +14,7 @@
 ///     pub extra: Extra,
 /// }
 ///
-/// surefoot::object!(Payment { id: required "id", note: optional "customerNote" });
+/// surefoot_typed::object!(Payment { id: required "id", note: optional "customerNote" });
 /// ```
 #[macro_export]
 macro_rules! object {
@@ -54,7 +54,7 @@ macro_rules! object {
                 }
             }
         };
-        $crate::__serde!($name);
+        $crate::__traits!($name);
     };
     (@required) => { true };
     (@optional) => { false };
@@ -108,7 +108,7 @@ macro_rules! string_enum {
             }
         }
 
-        $crate::__serde!($name);
+        $crate::__traits!($name);
     };
 }
 
@@ -143,7 +143,7 @@ macro_rules! json_enum {
             }
         }
 
-        $crate::__serde!($name);
+        $crate::__traits!($name);
     };
 }
 
@@ -153,7 +153,7 @@ macro_rules! json_enum {
 /// lists its other constant fields. Variants without a value follow `or`, each with its JSON text.
 ///
 /// ```
-/// use surefoot::model::Json;
+/// use surefoot_typed::model::Json;
 ///
 /// #[derive(Debug)]
 /// pub enum Limit {
@@ -162,7 +162,7 @@ macro_rules! json_enum {
 ///     Unrecognised(Json),
 /// }
 ///
-/// surefoot::union!(Limit { Count } or { Unlimited = "\"inf\"" });
+/// surefoot_typed::union!(Limit { Count } or { Unlimited = "\"inf\"" });
 /// ```
 #[macro_export]
 macro_rules! union {
@@ -220,14 +220,19 @@ macro_rules! union {
                 }
             }
         };
-        $crate::__serde!($name);
+        $crate::__traits!($name);
     };
 }
 
+/// The traits that follow from being a model.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __serde {
+macro_rules! __traits {
     ($name:ident) => {
+        impl $crate::Decode for $name {
+            type Decoder = $crate::typed::Models;
+        }
+
         impl $crate::model::support::serde::Serialize for $name {
             fn serialize<__S>(&self, serializer: __S) -> ::std::result::Result<__S::Ok, __S::Error>
             where

@@ -44,7 +44,7 @@ impl<T: Content> Batch<T> {
 
 impl<T: Content> Output for Batch<T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::read(&request.client.clone(), request.batch().await?)) })
+        Box::pin(async { Ok(Self::read(&request.client().clone(), request.batch().await?)) })
     }
 }
 

@@ -97,7 +97,7 @@ impl Model for Number {
     }
 }
 
-crate::__serde!(Number);
+crate::__traits!(Number);
 
 /// A number as `digits` × 10^`exponent`, in the one form that equal numbers share.
 #[derive(Default, PartialEq)]

@@ -6,11 +6,11 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 
-use super::content::{self, Content};
+use super::content::{self, Content, Models};
 use super::pump::{Pump, Source, Step, stream};
 use super::{Call, Output};
 use crate::platform::BoxFuture;
-use crate::{Client, Cursor, Error, ErrorKind, Meta, Request, Response};
+use crate::{Client, Cursor, Decoder, Error, ErrorKind, Meta, Request, Response};
 
 /// One page of items `T`, from a reply of type `P`.
 pub struct Page<P, T> {
@@ -39,13 +39,13 @@ pub struct Items<T> {
 
 impl<P: Content, T: Content> Call<Page<P, T>> {
     pub fn pages(self) -> Pages<P, T> {
-        let pages = self.request.clone().pages().for_decoding();
+        let pages = self.request.clone().pages();
         let cursor = pages.cursor();
         Pages { request: self.request, pump: Pump::new(pages), cursor, types: PhantomData }
     }
 
     pub fn items(self) -> Items<T> {
-        Items::new(self.request.client.clone(), self.request.pages())
+        Items::new(self.request.client().clone(), self.request.pages())
     }
 }
 
@@ -62,8 +62,8 @@ impl<P: Content, T: Content> Output for Page<P, T> {
 /// Not generic, so that the call loop is compiled once and not for each type.
 fn first_page(request: Request) -> BoxFuture<'static, Result<(Client, crate::Page), Error>> {
     Box::pin(async {
-        let client = request.client.clone();
-        let first = request.pages().for_decoding().next().await?;
+        let client = request.client().clone();
+        let first = request.pages().next().await?;
         let none = || Error::unsent(ErrorKind::Protocol, "the listing has no first page");
         Ok((client, first.ok_or_else(none)?))
     })
@@ -80,7 +80,7 @@ impl<P: Content, T: Content> Page<P, T> {
 
     /// The whole reply, for what it has beside the items.
     pub fn decode(&self) -> Result<P, Error> {
-        self.raw.response().decode()
+        Models::response(self.raw.response())
     }
 }
 
@@ -127,7 +127,7 @@ impl<P: Content, T: Content> Pages<P, T> {
     /// Continues from a cursor or a checkpoint that the same call gave.
     pub fn starting_at(mut self, cursor: Cursor) -> Self {
         self.cursor = cursor;
-        self.pump = Pump::new(self.restarted().for_decoding());
+        self.pump = Pump::new(self.restarted());
         self
     }
 
@@ -138,7 +138,7 @@ impl<P: Content, T: Content> Pages<P, T> {
 
     /// The items from the next page on.
     pub fn items(self) -> Items<T> {
-        Items::new(self.request.client.clone(), self.restarted())
+        Items::new(self.request.client().clone(), self.restarted())
     }
 
     fn restarted(&self) -> crate::Pages {
@@ -147,12 +147,12 @@ impl<P: Content, T: Content> Pages<P, T> {
 
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<Page<P, T>>> {
         let (pages, step) = ready!(self.pump.poll(context));
-        let page = step?.map(|raw| Page::read(&self.request.client, raw)).transpose();
+        let page = step?.map(|raw| Page::read(self.request.client(), raw)).transpose();
         if page.is_ok() {
             self.cursor = pages.cursor();
         } else {
             // Nobody has seen this page's items, so a checkpoint must not pass them.
-            self.pump = Pump::failed(self.restarted().for_decoding());
+            self.pump = Pump::failed(self.restarted());
         }
         Poll::Ready(page)
     }
