@@ -88,12 +88,12 @@ pub enum RetryClass {
 }
 
 impl Kind {
+    /// The HTTP methods that only read.
+    pub const READ_METHODS: [&str; 5] = ["GET", "HEAD", "OPTIONS", "TRACE", "QUERY"];
+
     /// The kind of an operation that declares none.
     pub fn of_method(method: &str) -> Self {
-        match method {
-            "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY" => Self::Query,
-            _ => Self::Mutation,
-        }
+        if Self::READ_METHODS.contains(&method) { Self::Query } else { Self::Mutation }
     }
 
     /// Whether a call can change anything.

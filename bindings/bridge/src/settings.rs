@@ -1,10 +1,8 @@
 //! The settings of a new client.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use surefoot::contract::{Api, Contract, from_json};
-use surefoot::{BudgetPolicy, ClientBuilder, Credential, Error, Identity};
+use surefoot::{BudgetPolicy, ClientBuilder, Error, Identity};
 
 use crate::options::{self, Given, Millis};
 use crate::record::{self, invalid};
@@ -15,8 +13,9 @@ struct Settings {
     base_url: Option<String>,
     region: Option<String>,
     token: Option<String>,
-    /// Tokens by the name of their security scheme.
-    tokens: Option<BTreeMap<String, String>>,
+    /// The environment variables to fall back on. WebAssembly has none, so its host reads them.
+    credential_variable: Option<String>,
+    base_url_variable: Option<String>,
     principal: Option<String>,
     allow_plain_http: Option<bool>,
     budget: Option<Budget>,
@@ -64,6 +63,7 @@ pub fn builder(api: &str, settings: &str) -> Result<ClientBuilder, Error> {
     let builder = surefoot::Client::builder(parse_api(api)?)
         .contain_panics()
         .identity(identity)
+        .variables(settings.credential_variable.as_deref(), settings.base_url_variable.as_deref())
         .options(settings.options.unwrap_or_default().for_client()?)
         .given(settings.base_url, ClientBuilder::base_url)
         .given(settings.region, ClientBuilder::region)
@@ -77,10 +77,7 @@ pub fn builder(api: &str, settings: &str) -> Result<ClientBuilder, Error> {
         settings.journal.map(surefoot::journal::SqliteJournal::open).transpose()?,
         ClientBuilder::journal,
     );
-    let tokens = settings.tokens.into_iter().flatten();
-    Ok(tokens.fold(builder, |builder, (scheme, token)| {
-        builder.credential_for(scheme, Credential::token(token))
-    }))
+    Ok(builder)
 }
 
 fn parse_api(api: &str) -> Result<Api, Error> {

@@ -83,6 +83,17 @@ impl<C: From<Client>> ClientBuilder<C> {
         self
     }
 
+    /// For SDKs: takes a token and a base URL from the environment variables with these names.
+    /// Space around a value is dropped, and a blank one counts as unset.
+    #[doc(hidden)]
+    pub fn variables(mut self, credential: Option<&str>, base_url: Option<&str>) -> Self {
+        let read = |name: Option<&str>| {
+            Some(std::env::var(name?).ok()?.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        self.base_url = read(base_url).or(self.base_url);
+        read(credential).into_iter().fold(self, Self::token)
+    }
+
     /// The region to use among those that discovery offers, in place of its first choice.
     pub fn region(mut self, region: impl Into<String>) -> Self {
         self.region = Some(region.into());

@@ -3,12 +3,7 @@
 use serde::Serialize;
 use surefoot::{ErrorClass, ErrorKind, StopReason};
 
-use crate::{camel, each};
-
-/// A variant as it is written in JSON.
-fn word(variant: impl Serialize) -> String {
-    serde_json::to_string(&variant).unwrap().replace('"', "")
-}
+use crate::{camel, each, word};
 
 fn class_of(kind: ErrorKind) -> ErrorClass {
     kind.parent().unwrap_or_else(|| panic!("give the kind a class: `{kind:?} => SomeClass`"))

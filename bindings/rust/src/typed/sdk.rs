@@ -21,18 +21,13 @@ pub struct Sdk {
 
 impl Sdk {
     pub fn builder<C: From<Client>>(&self) -> ClientBuilder<C> {
-        let variable = |name| std::env::var(name).ok().filter(|value: &String| !value.is_empty());
-        let mut builder = match Api::from_json(self.api) {
+        let builder = match Api::from_json(self.api) {
             Ok(api) => ClientBuilder::new(api),
             Err(error) => ClientBuilder::new(Contract::plain().into()).refuse(error.to_string()),
         };
-        if let Some(token) = self.credential_variable.and_then(variable) {
-            builder = builder.token(token);
-        }
-        if let Some(url) = self.base_url_variable.and_then(variable) {
-            builder = builder.base_url(url);
-        }
-        builder.identity(Identity::new(self.name, self.version))
+        builder
+            .variables(self.credential_variable, self.base_url_variable)
+            .identity(Identity::new(self.name, self.version))
     }
 }
 

@@ -58,7 +58,7 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
         content: Upload? = null,
         options: Options? = null,
     ): Response {
-        val call = Call(engine, options, { method.uppercase() in READS }) { CoreTarget.Plain(method, path) }
+        val call = Call(engine, options, { method.uppercase() in READ_METHODS }) { CoreTarget.Plain(method, path) }
         if (json != null && content != null) call.refuse("give either `json` or `content`")
         return call.json(json).file(content).response()
     }
@@ -123,8 +123,6 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
             engine.ifOpen { it.how(cancel) } ?: throw errorOf(intent.core.notResumed(CLOSED))
         }
 }
-
-private val READS = setOf("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 
 class Failover<out Self> internal constructor(
     /** A new client, with a new session in the other region. */

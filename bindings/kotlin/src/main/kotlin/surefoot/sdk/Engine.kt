@@ -8,6 +8,7 @@ import surefoot.HostedTransport
 import surefoot.Model
 import surefoot.Options
 import surefoot.Progress
+import surefoot.READ_KINDS
 import surefoot.Record
 import surefoot.Settings
 import surefoot.Tracer
@@ -44,8 +45,10 @@ class Api(
         val routes = listOfNotNull(network, transport, mock)
         if (routes.size > 1) throw invalid("give one of `network`, `transport` and `mock`")
         val record = recordOf(
-            "base_url" to (baseUrl ?: environmentUrl ?: variable(baseUrlVariable)),
-            "token" to (token ?: variable(credentialVariable).takeIf { credential == null && credentials.isEmpty() }),
+            "base_url" to (baseUrl ?: environmentUrl),
+            "base_url_variable" to baseUrlVariable,
+            "token" to token,
+            "credential_variable" to credentialVariable.takeIf { credentials.isEmpty() },
             "name" to name,
             "version" to version,
             "platform" to "kotlin/${KotlinVersion.CURRENT} ${Platform.RESOURCE_PREFIX}",
@@ -69,18 +72,16 @@ class Api(
             transportMayResend = transport?.mayResend ?: false,
             mock = mock?.core,
         )
-        val offline = JsonObject(record - setOf("token", "journal", "network")).toString()
+        val offline = JsonObject(record - setOf("token", "credential_variable", "journal", "network")).toString()
         val standIn = { CoreMock().use { CoreClient(CoreSetup(descriptor, offline, mock = it)) } }
         Engine(native { CoreClient(setup) }, standIn, tracer, options?.onProgress)
     }
-
-    private fun variable(name: String?) = name?.let(System::getenv)?.trim()?.ifEmpty { null }
 }
 
 /** An operation's descriptor. It is not parsed until its first call. */
 class Operation(descriptor: String) {
     internal val core by lazy { native { CoreDescriptor(descriptor) } }
-    internal val onlyReads by lazy { Record(descriptor).text("kind") in setOf("query", "subscription") }
+    internal val onlyReads by lazy { Record(descriptor).text("kind") in READ_KINDS }
 }
 
 internal const val CLOSED = "the client is closed"
