@@ -82,11 +82,18 @@ def seconds(millis):
     return None if millis is None else timedelta(milliseconds=millis)
 
 
+def _by_name(given, *but):
+    return {
+        name.removesuffix("_ms"): seconds(value) if name.endswith("_ms") else value
+        for name, value in given.items()
+        if value not in (None, {}) and name not in but
+    }
+
+
 def settings(given):
     retry, root = given.get("retry") or {}, given.get("root_certificate")
-    names = ("base_url", "tenant", "journal", "max_reply_bytes", "max_event_bytes")
     return {
-        **{name: given.get(name) for name in names},
+        **_by_name(given, "contract", "root_certificate"),
         "credential": credential(given.get("credential") or {"type": "none"}),
         "root_certificates": root and [root],
         "retry": Retry(
@@ -99,11 +106,7 @@ def settings(given):
 
 def call_options(given):
     """Those for `with_options`, and those for the method."""
-    options = {
-        name.removesuffix("_ms"): seconds(value) if name.endswith("_ms") else value
-        for name, value in given.items()
-        if value not in (None, {})
-    }
+    options = _by_name(given)
     if "headers" in options:
         options["extra_headers"] = options.pop("headers")
     own = options.keys() & {"idempotency_key", "deadline", "retry_class", "extra_headers"}

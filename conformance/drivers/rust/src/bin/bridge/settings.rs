@@ -9,34 +9,26 @@ use surefoot_drivers::event;
 
 use crate::calls::MODEL;
 
-pub fn client(given: ClientOptions) -> Answer<Client> {
-    let api = match given.contract {
+pub fn client(mut given: ClientOptions) -> Answer<Client> {
+    let api = match given.contract.take() {
         None => json!(MODEL.api).to_string(),
         Some(Value::String(profile)) => profile,
         Some(whole) => whole.to_string(),
     };
-    let retry = given.retry.unwrap_or_default();
-    let settings = json!({
+    let (mut retry, secret) = (given.retry.take().unwrap_or_default(), given.credential.take());
+    let mut settings = json!({
         "name": MODEL.package.name,
         "version": MODEL.package.version,
-        "base_url": given.base_url,
-        "journal": given.journal,
-        "budget": { "reserve": retry.budget_reserve, "window_ms": retry.budget_window_ms },
-        "network": { "root_certificates": given.root_certificate.as_slice() },
-        "options": {
-            "tenant": given.tenant,
-            "max_reply_bytes": given.max_reply_bytes,
-            "max_event_bytes": given.max_event_bytes,
-            "retry": {
-                "max_attempts": retry.max_attempts,
-                "base_ms": retry.base_ms,
-                "cap_ms": retry.cap_ms,
-            },
-        },
+        "base_url": given.base_url.take(),
+        "journal": given.journal.take(),
+        "budget": { "reserve": retry.budget_reserve.take(), "window_ms": retry.budget_window_ms.take() },
+        "network": { "root_certificates": given.root_certificate.take().as_slice() },
     });
+    // What is left has the bridge's own names.
+    settings["options"] = json!(ClientOptions { retry: Some(retry), ..given });
     let mut builder = surefoot_bridge::builder(&api, &settings.to_string())?
         .on_event(|happened| event(event_json(happened).parse().unwrap_or_default()));
-    if let Some(credential) = given.credential.map(credential).transpose()?.flatten() {
+    if let Some(credential) = secret.map(credential).transpose()?.flatten() {
         builder = builder.credential(credential);
     }
     Ok(builder.build()?.into())
