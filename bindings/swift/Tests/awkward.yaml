@@ -51,6 +51,11 @@ paths:
       x-surefoot: { name: task.self }
       requestBody: { required: true, content: { multipart/form-data: {} } }
       responses: { "204": { description: Sent. } }
+  /avatar:
+    put:
+      x-surefoot: { name: avatar.set }
+      requestBody: { required: true, content: { image/png: {}, image/jpeg: {} } }
+      responses: { "204": { description: Stored. } }
   /notes:
     post:
       x-surefoot: { name: notes.create }

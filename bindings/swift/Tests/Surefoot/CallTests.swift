@@ -2,6 +2,8 @@ import Foundation
 import Payments
 import Testing
 
+import struct Awkward.Awkward
+
 @Suite struct CallTests {
     @Test func aWriteInDoubtIsResumedFromTheJournalWithOneCharge() async throws {
         try await Sandbox.run(["lose_replies": 1]) { sandbox in
@@ -130,7 +132,7 @@ import Testing
 
             let started = try await client.exports.create(format: .csv)
             let handle = try await sandbox.client().exports.attachCreate(.id(#require(started.id)))
-            let states = Heard<ExportState>()
+            let states = Recorded<ExportState>()
             try await handle.wait { states.add($0.state) }
             #expect(states.all.last == .complete && handle.succeeded == true)
 
@@ -180,7 +182,7 @@ import Testing
 
     @Test func anUploadIsRetriedOnlyIfItCanBeReadAgain() async throws {
         try await Sandbox.run(["lose_replies": 2]) { sandbox in
-            let (files, sent) = (try sandbox.client().files, Heard<Int64>())
+            let (files, sent) = (try sandbox.client().files, Recorded<Int64>())
             let once = UploadSource.once(pieces("ab", "cd"))
             let lost = try await thrown(UnknownOutcomeError.self) {
                 try await files.uploadRaw(body: once)
@@ -197,27 +199,37 @@ import Testing
         }
     }
 
+    @Test func anUploadHasItsOwnMediaTypeOrElseTheFirstThatIsDeclared() async throws {
+        let mock = MockServer()
+        try mock.on("PUT", "/avatar", .text("", status: 204))
+        let client = try Awkward(environment: .default, settings: .init(mock: mock))
+        for type in ["image/jpeg", nil] {
+            try await client.avatar.set(body: .data(Data([1]), mediaType: type))
+        }
+        #expect(mock.requests.map { $0.headers["content-type"] } == ["image/jpeg", "image/png"])
+    }
+
     @Test func aCallbackThatThrowsFailsOnlyItsCall() async throws {
         try await Sandbox.run { sandbox in
-            let asked = Heard<Bool>()
+            let asked = Recorded<Bool>()
             let credential = ClientCredential.callback { rejected in
                 asked.add(rejected)
-                if asked.all.count == 1 { throw Mishap() }
+                if asked.all.count == 1 { throw TestError() }
                 return .init(sandbox.token, expiresIn: .seconds(300))
             }
             let client = try Client(baseURL: sandbox.url, credential: credential)
             let error = try await thrown(APIError.self) {
                 try await client.payments.create(amount: 1, currency: "usd")
             }
-            #expect(error.kind == .credentials && error.description.contains("Mishap"))
+            #expect(error.kind == .credentials && error.description.contains("TestError"))
             try await client.payments.create(amount: 2, currency: "usd")
             #expect(try await sandbox.charges().map { $0["amount"] } == [2])
 
             do {
-                try await client.files.uploadRaw(body: .once(pieces("ab", failing: Mishap())))
+                try await client.files.uploadRaw(body: .once(pieces("ab", failing: TestError())))
                 Issue.record("half of a file was accepted")
             } catch let error as CallError {
-                #expect(error.description.contains("Mishap"))
+                #expect(error.description.contains("TestError"))
             }
         }
     }
@@ -225,12 +237,12 @@ import Testing
     @Test func aKeyStoreThatThrowsIsACredentialsError() async throws {
         try await Sandbox.run { sandbox in
             let key = DPoPKey(publicKey: Data([4] + [UInt8](repeating: 1, count: 64))) { _ in
-                throw Mishap()
+                throw TestError()
             }
             let client = try Client(
                 baseURL: sandbox.url, credential: .callback(dpop: key) { _ in .init("t") })
             let error = try await thrown(APIError.self) { try await client.payments.get(id: "p") }
-            #expect(error.kind == .credentials && error.description.contains("Mishap"))
+            #expect(error.kind == .credentials && error.description.contains("TestError"))
         }
     }
 

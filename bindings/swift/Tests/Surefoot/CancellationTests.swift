@@ -35,7 +35,7 @@ import Testing
 
     @Test func aWriteThatIsCancelledAsItSucceedsReturnsItsResult() async throws {
         try await Sandbox.run { sandbox in
-            let tasks = Heard<Task<Payment, any Error>>()
+            let tasks = Recorded<Task<Payment, any Error>>()
             let settings = ClientSettings(onEvent: { event in
                 if event.type == "attempt_ended", event.details["status"] == 201 {
                     tasks.all[0].cancel()
@@ -71,7 +71,7 @@ import Testing
 
     @Test func aWriteThatRanIsPendingWheneverItsTaskWasCancelled() async throws {
         try await Sandbox.run { sandbox in
-            let doomed = Heard<(at: String, task: Task<Payment, any Error>)>()
+            let doomed = Recorded<(at: String, task: Task<Payment, any Error>)>()
             let step: @Sendable (String) -> Void = { step in
                 if let last = doomed.all.last, last.at == step { last.task.cancel() }
             }
@@ -110,7 +110,7 @@ import Testing
     }
 
     @Test func aPageThatArrivesAsItsReaderIsCancelledIsNotLost() async throws {
-        let (mock, tasks) = (MockServer(), Heard<Task<Bool, any Error>>())
+        let (mock, tasks) = (MockServer(), Recorded<Task<Bool, any Error>>())
         try mock.on("GET", "/payments", .json(["data": [], "next_cursor": "c"]))
         let settings = ClientSettings(mock: mock) { event in
             guard event.type == "attempt_ended", event.details["operation"] == "payments.list"
@@ -165,7 +165,7 @@ import Testing
                 steps.yield("sending")
                 defer { steps.yield("stopped") }
                 try await Task.sleep(for: .seconds(600))
-                throw Mishap()
+                throw TestError()
             }
         }
         let (steps, input) = AsyncStream.makeStream(of: String.self)

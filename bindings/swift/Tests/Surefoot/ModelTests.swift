@@ -11,7 +11,7 @@ private let everything = """
 
 @Suite struct ModelTests {
     let mock = MockServer()
-    let events = Heard<ClientEvent>()
+    let events = Recorded<ClientEvent>()
 
     func client(strict: Bool = false) throws -> Client {
         let settings = ClientSettings(mock: mock, onEvent: events.add)
@@ -45,7 +45,7 @@ private let everything = """
 
     @Test func unknownMembersAndVariantsAreKept() throws {
         let cat: JSON = ["kind": "cat", "name": "Tom", "size": "huge", "friend": ["kind": "owl"]]
-        guard case .cat(let read) = try Pet(fromJSON: cat) else { throw Mishap() }
+        guard case .cat(let read) = try Pet(fromJSON: cat) else { throw TestError() }
         #expect(read.size == .unrecognised("huge") && read.friend == .unrecognised(["kind": "owl"]))
         #expect(read.toJSON() == cat)
         #expect(
@@ -66,7 +66,7 @@ private let everything = """
     @Test func anOptionalFieldThatDoesNotFitIsAbsentButKept() async throws {
         let cat: JSON = ["kind": "cat", "name": "Tom", "lives": "nine", "size": .null]
         try mock.on("GET", "/pets/1", .json(cat))
-        guard case .cat(let read) = try await client().pets.get(id: 1) else { throw Mishap() }
+        guard case .cat(let read) = try await client().pets.get(id: 1) else { throw TestError() }
         #expect(read.lives == nil && read.extraFields["lives"] == "nine" && read.toJSON() == cat)
         #expect(misfits == ["/lives", "/size"])
 

@@ -12,7 +12,7 @@ func nextPiece(of response: TransportResponse) async throws -> Data? { try await
 
 @Suite struct RuntimeTests {
     @Test func aPanicInTheCoreIsAnError() async throws {
-        let error = try await thrown(APIError.self) { try crossing { try provokePanic() } }
+        let error = try await thrown(APIError.self) { try callCore { try provokePanic() } }
         #expect(error.kind == .internal && error.outcome == .unknown)
         #expect(error.description.contains("a test asked for this panic"))
     }

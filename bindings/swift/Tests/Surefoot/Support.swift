@@ -69,7 +69,7 @@ final class Sandbox: Sendable {
 /// Answers requests that have no body, each with the next status, header and text. The status 0
 /// hangs up. Returns its URL and the requests' heads.
 func serve(_ replies: (status: Int, header: String, text: String)...) throws -> (
-    url: String, seen: Heard<String>
+    url: String, seen: Recorded<String>
 ) {
     #if canImport(Glibc)
         let listener = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
@@ -83,9 +83,9 @@ func serve(_ replies: (status: Int, header: String, text: String)...) throws -> 
             bind(listener, $0, size) == 0 && getsockname(listener, $0, &size) == 0
         }
     }
-    guard isBound, listen(listener, 4) == 0 else { throw Mishap() }
+    guard isBound, listen(listener, 4) == 0 else { throw TestError() }
 
-    let seen = Heard<String>()
+    let seen = Recorded<String>()
     Thread.detachNewThread {
         defer { close(listener) }
         for (status, header, text) in replies {
@@ -137,10 +137,10 @@ func pieces(_ texts: String..., failing: (any Error)? = nil) -> AsyncThrowingStr
     }
 }
 
-struct Mishap: Error {}
+struct TestError: Error {}
 
 /// What callbacks were given.
-final class Heard<Item>: @unchecked Sendable {
+final class Recorded<Item>: @unchecked Sendable {
     private let lock = NSLock()
     private var items: [Item] = []
 

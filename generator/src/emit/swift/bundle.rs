@@ -8,42 +8,48 @@ use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
-use super::Context;
+use super::tokens;
 use crate::emit::Sdk;
 use crate::output::{Binary, File, GenerateError};
 
-/// Every global symbol of the library has this in it.
-const SYMBOLS: &str = "ffi_surefoot_ffi_";
+/// Every global symbol of the native library has this in it.
+const SYMBOL: &str = "ffi_surefoot_ffi_";
 
-pub fn runtime(context: &Context<'_>, runtime: &Path) -> Result<Sdk, GenerateError> {
-    let module = &context.module;
-    // Of the same length, so that no offset in the library moves.
-    let mark: String =
-        Sha256::digest(module)[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    let symbols = SYMBOLS.replace("surefoot", &mark);
-    let rename = |text: &str| {
-        text.replace("SurefootGlue", &format!("{module}Glue"))
-            .replace("SurefootNative", &format!("{module}Native"))
-            .replace(SYMBOLS, &symbols)
+pub fn runtime(module: &str, runtime: &Path) -> Result<Sdk, GenerateError> {
+    // As long as the old one, so that no offset in the library moves.
+    let [a, b, c, d, ..] = <[u8; 32]>::from(Sha256::digest(module));
+    let symbol = format!("ffi_{:08x}_ffi_", u32::from_be_bytes([a, b, c, d]));
+    let rename = |source: &str| {
+        tokens::rename(source, |name| match name {
+            "Surefoot" => Some(format!("{module}Runtime")),
+            "SurefootGlue" => Some(format!("{module}Glue")),
+            "SurefootNative" => Some(format!("{module}Native")),
+            "libSurefootNative" => Some(format!("lib{module}Native")),
+            _ => name.split_once(SYMBOL).map(|(start, end)| format!("{start}{symbol}{end}")),
+        })
     };
 
     let failed = |error| GenerateError::Io { action: "bundle", path: runtime.to_owned(), error };
     let mut sdk = Sdk::default();
     for (path, mut bytes) in files_within(runtime).map_err(failed)? {
-        let path = match path.split_once('/') {
-            Some(("Sources" | "Native", _)) => rename(&path),
+        let path = match path.rsplit_once('/') {
             None if path.starts_with("LICENSE") => format!("Native/{path}"),
-            _ => continue,
+            _ if !path.starts_with("Sources/") && !path.starts_with("Native/") => continue,
+            // The module map names the header in a string, which stays as it is.
+            Some((folder, name)) if name.ends_with(".h") => format!("{}/{name}", rename(folder)),
+            _ => rename(&path),
         };
-        let path = path.replace("Sources/Surefoot/", &format!("Sources/{module}Runtime/"));
         if path.ends_with(".a") {
-            for at in memchr::memmem::find_iter(&bytes, SYMBOLS).collect::<Vec<_>>() {
-                bytes[at..][..symbols.len()].copy_from_slice(symbols.as_bytes());
+            for at in memchr::memmem::find_iter(&bytes, SYMBOL).collect::<Vec<_>>() {
+                bytes[at..][..symbol.len()].copy_from_slice(symbol.as_bytes());
             }
-            sdk.binaries.push(Binary { path, bytes });
-        } else {
-            let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-            sdk.files.push(File::generated(path, rename(&text)));
+        }
+        let is_code =
+            matches!(path.rsplit('.').next(), Some("swift" | "h" | "modulemap" | "plist"));
+        match str::from_utf8(&bytes).map(|text| text.replace("\r\n", "\n")) {
+            Ok(text) if is_code => sdk.files.push(File::generated(path, rename(&text))),
+            Ok(text) => sdk.files.push(File::generated(path, text)),
+            Err(_) => sdk.binaries.push(Binary { path, bytes }),
         }
     }
     Ok(sdk)
@@ -64,8 +70,28 @@ pub fn targets(module: &str, own: &str) -> (String, String) {
         native,
     ]"#
     );
-    let manifest = include_str!("native.txt").replace("\r\n", "\n");
-    (targets, format!("\n{}", manifest.replace("Surefoot", module)))
+    let native = format!(
+        r#"
+#if os(macOS)
+    var native: Target {{
+        .binaryTarget(name: "{module}Native", path: "Native/{module}Native.xcframework")
+    }}
+    var linkerSettings: [LinkerSetting] {{
+        ["CoreFoundation", "Security", "SystemConfiguration"].map {{ .linkedFramework($0) }}
+    }}
+#else
+    // SwiftPM has no binary targets here.
+    var native: Target {{ .systemLibrary(name: "{module}Native", path: "Native/include") }}
+    var linkerSettings: [LinkerSetting] {{
+        [
+            .unsafeFlags(["-L", Context.packageDirectory + "/Native"]),
+            .linkedLibrary("{module}Native"),
+        ]
+    }}
+#endif
+"#
+    );
+    (targets, native)
 }
 
 /// Every file beneath a folder but the hidden ones, sorted, with `/` between the parts of its path.
@@ -89,9 +115,55 @@ pub fn files_within(folder: &Path) -> io::Result<Vec<(String, Vec<u8>)>> {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// Bundles the real runtime, as `Pay`, with one more file in it.
+    fn bundle_with(path: &str, content: &[u8]) -> Sdk {
+        let folder = tempfile::tempdir().unwrap();
+        let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bindings/swift");
+        let added = (path.to_owned(), content.to_vec());
+        for (path, bytes) in files_within(&real).unwrap().into_iter().chain([added]) {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        runtime("Pay", folder.path()).unwrap()
+    }
+
+    #[test]
+    fn an_edit_of_the_runtime_has_only_its_references_to_modules_renamed() {
+        // `§` stands for the runtime's module, and `¶` for the glue's.
+        let source = r###"
+            @preconcurrency   import struct
+                ¶.CoreHeader // It's in "SurefootGlue
+            /* SurefootGlue /* nested */ " Surefoot */ struct SurefootGlueError: §.CallError {}
+            let a = "SurefootGlue \" ffi_surefoot_ffi_ \(f("Surefoot)", `§`.JSON.null)) Surefoot"
+            let b = #"SurefootGlue "\(Surefoot) \#(§.JSON.null) \"#, éSurefoot = ¶.version()
+            let c = """
+                "SurefootNative" // \(¶.version()) \""" Surefoot
+                """, d = #/"Surefoot\/#/#, e: §.JSON
+        "###;
+        let spelt = |runtime, glue| source.replace('§', runtime).replace('¶', glue);
+        let sdk =
+            bundle_with("Sources/Surefoot/New.swift", spelt("Surefoot", "SurefootGlue").as_bytes());
+        let new = sdk.files.iter().find(|file| file.path == "Sources/PayRuntime/New.swift");
+        assert_eq!(new.unwrap().text, spelt("PayRuntime", "PayGlue"));
+
+        let lines = sdk.files.iter().flat_map(|file| file.text.lines());
+        let imports: Vec<_> = lines.filter(|line| line.starts_with("internal import")).collect();
+        assert!(imports.len() > 5 && imports.iter().all(|line| line.ends_with(" PayGlue")));
+    }
+
+    #[test]
+    fn a_file_that_is_not_text_is_copied_as_it_is() {
+        let sdk = bundle_with("Sources/Surefoot/roots.der", b"\xff\r\nSurefootGlue");
+        assert_eq!(sdk.binaries[0].path, "Sources/PayRuntime/roots.der");
+        assert_eq!(sdk.binaries[0].bytes, b"\xff\r\nSurefootGlue");
+    }
+
     #[test]
     fn a_bundled_library_is_linked_as_the_runtimes_own_is() {
         let own = include_str!("../../../../bindings/swift/Package.swift");
-        assert!(own.ends_with(include_str!("native.txt")));
+        assert!(own.replace("\r\n", "\n").ends_with(&targets("Surefoot", "").1));
     }
 }

@@ -11,6 +11,7 @@ mod package;
 mod resources;
 mod sample;
 mod syntax;
+mod tokens;
 
 pub use sample::round_trip_program;
 

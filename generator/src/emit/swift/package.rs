@@ -40,7 +40,7 @@ pub fn sdk(context: &Context<'_>, target: &Target) -> Result<Sdk, GenerateError>
     let mut sdk = match (target.bundle, &target.runtime) {
         (false, _) => Sdk::default(),
         (true, None) => return Err(GenerateError::NothingToBundle),
-        (true, Some(_)) if is_built => bundle::runtime(context, &runtime)?,
+        (true, Some(_)) if is_built => bundle::runtime(module, &runtime)?,
         (true, Some(_)) => {
             return Err(GenerateError::RuntimeNotBuilt { checkout, target: "swift" });
         }

@@ -50,15 +50,15 @@ public enum _Body {
         return .multipart(fields: try JSON.object(fields).text, parts: parts)
     }
 
-    /// What is left of a body that cannot be sent. It may hold the caller's key.
-    func salvaged(extra: JSONObject?) -> CoreBody {
+    /// Valid JSON for a body that is refused, in which the core can still find the caller's key.
+    func sanitized(extra: JSONObject?) -> CoreBody {
         var json = JSON(members: members)
         if case .value(let value) = self { json = value._json ?? json }
         if let extra, var object = json.object {
             for (name, value) in extra { object[name] = value }
             json = .object(object)
         }
-        return .json(json: json.salvaged.description)
+        return .json(json: json.sanitized.description)
     }
 
     private var members: [Members.Element] {
@@ -82,12 +82,12 @@ public enum _Body {
 
 extension JSON {
     /// With null for each number that JSON lacks.
-    fileprivate var salvaged: JSON {
+    fileprivate var sanitized: JSON {
         switch self {
         case .number(let number) where !JSONParser.isNumber(number.text): return JSON.null
-        case .array(let items): return JSON.array(items.map { $0.salvaged })
+        case .array(let items): return JSON.array(items.map { $0.sanitized })
         case .object(var object):
-            object.members = object.members.map { (name: $0.name, value: $0.value.salvaged) }
+            object.members = object.members.map { (name: $0.name, value: $0.value.sanitized) }
             return JSON.object(object)
         default: return self
         }
@@ -121,31 +121,31 @@ public struct _Call: Sendable, CustomReflectable {
     private let target: Result<CoreTarget, any Error>
     private let options: String
     private let body: CoreBody
-    /// The first. It waits for the core, since under the caller's own key an earlier run may have
-    /// sent the write.
-    private let mistake: String?
+    /// Why the arguments are unusable. The core makes the error, because its outcome depends on
+    /// whether the caller gave a key, with which an earlier run may have sent the write.
+    private let refusal: String?
     private let progress: ProgressListener?
 
     init(
         _ client: CoreClient, _ body: _Body?, isMultipart: Bool, _ options: CallOptions?,
         arguments: Members = [:], target: (String) throws -> CoreTarget
     ) {
-        var mistake: String?
-        func noting<T>(_ make: () throws -> T) -> T? {
+        var refusal: String?
+        func attempt<T>(_ make: () throws -> T) -> T? {
             do { return try make() } catch {
-                mistake = mistake ?? String(describing: translate(error))
+                refusal = refusal ?? String(describing: translate(error))
                 return nil
             }
         }
-        let given = noting { arguments.isEmpty ? "" : try JSON(members: arguments).text }
-        let kept = given ?? JSON(members: arguments).salvaged.description
+        let given = attempt { arguments.isEmpty ? "" : try JSON(members: arguments).text }
+        let kept = given ?? JSON(members: arguments).sanitized.description
         self.target = Result { try target(kept) }
         self.options =
-            noting { try options?.record.text ?? "" } ?? options?.identifying.description ?? ""
+            attempt { try options?.record.text ?? "" } ?? options?.identifying.description ?? ""
         let (content, extra) = (body ?? _Body.file(nil), options?.extraBody)
-        let encoded = noting { try content.core(isMultipart: isMultipart, extra: extra) }
-        self.body = encoded ?? content.salvaged(extra: extra)
-        self.mistake = mistake
+        let encoded = attempt { try content.core(isMultipart: isMultipart, extra: extra) }
+        self.body = encoded ?? content.sanitized(extra: extra)
+        self.refusal = refusal
         self.client = client
         progress = options?.onProgress.map(ProgressListener.init)
     }
@@ -156,14 +156,14 @@ public struct _Call: Sendable, CustomReflectable {
     func core(_ cancel: CoreCancel?) throws -> CoreCall {
         CoreCall(
             target: try target.get(), options: options, body: body, cancel: cancel,
-            progress: progress, refusal: mistake)
+            progress: progress, refusal: refusal)
     }
 
-    /// Reading is part of the call, so a cancellation during it still leaves a write pending.
+    /// `read` runs within the call, so that a cancellation while decoding leaves a write pending.
     func reply<T>(_ read: (CoreItem) throws -> T) async throws -> T {
         try await cancellable {
             let item = try await client.send(call: core($0))
-            RawResponse.note(item.reply)
+            RawResponse.keep(item.reply)
             return try read(item)
         }
     }

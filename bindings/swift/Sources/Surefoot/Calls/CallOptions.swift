@@ -137,11 +137,11 @@ extension CallOptions: CustomReflectable {
 }
 
 final class ProgressListener: CoreProgress {
-    private let hear: @Sendable (CallOptions.Progress) -> Void
+    private let handler: @Sendable (CallOptions.Progress) -> Void
 
-    init(_ hear: @escaping @Sendable (CallOptions.Progress) -> Void) { self.hear = hear }
+    init(_ handler: @escaping @Sendable (CallOptions.Progress) -> Void) { self.handler = handler }
 
     func onProgress(upload: Bool, bytes: Int64, total: Int64?) {
-        hear(.init(isUpload: upload, bytes: bytes, total: total))
+        handler(.init(isUpload: upload, bytes: bytes, total: total))
     }
 }

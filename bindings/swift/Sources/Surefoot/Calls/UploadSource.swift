@@ -52,7 +52,7 @@ public struct UploadSource: Sendable {
     }
 }
 
-/// A multipart body takes its files out of its fields. Their JSON only tells them apart.
+/// This lets a file be a field of a multipart body. Its JSON is never sent, and serves only `==`.
 extension UploadSource: JSONConvertible, CustomStringConvertible {
     public static func _read(_: JSON, _: inout _Reader) throws -> Self {
         throw MisfitError("is a file, which JSON cannot hold")
@@ -78,7 +78,7 @@ where Pieces.Element == Data {
 
     init(_ pieces: Pieces) { iterator = pieces.makeAsyncIterator() }
 
-    func read() async throws -> Data? { try await hosting { try await iterator.next() } }
+    func read() async throws -> Data? { try await callApp { try await iterator.next() } }
 
     /// Releasing the iterator is what ends a sequence.
     func finish() {}

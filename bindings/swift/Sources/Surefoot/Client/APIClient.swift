@@ -28,7 +28,7 @@ extension APIClient {
 
     /// A copy with other options.
     public func withOptions(_ options: CallOptions) throws -> Self {
-        Self(core: try crossing { try core.withOptions(options: options.recordForClient.text) })
+        Self(core: try callCore { try core.withOptions(options: options.recordForClient.text) })
     }
 
     /// Makes a call, and gives its status, headers and raw body beside its value.
@@ -80,7 +80,7 @@ extension APIClient {
     @discardableResult
     public func resume(_ intent: Intent) async throws -> RawResponse {
         let item = try await cancellable { try await core.resume(intent: intent.core, cancel: $0) }
-        RawResponse.note(item.reply)
+        RawResponse.keep(item.reply)
         return RawResponse(item.reply)
     }
 
@@ -144,7 +144,7 @@ extension APIClient {
 
     /// A copy that continues an exported session.
     public func withSession(_ exported: String) throws -> Self {
-        Self(core: try crossing { try core.withSession(exported: exported) })
+        Self(core: try callCore { try core.withSession(exported: exported) })
     }
 
     /// Forgets the state token. Later reads may miss earlier writes.
@@ -152,7 +152,7 @@ extension APIClient {
 
     /// Replaces the credential of this client and its copies.
     public func rotateCredential(_ credential: ClientCredential, scheme: String? = nil) throws {
-        try crossing { try core.rotateCredential(grant: credential.grant(for: scheme)) }
+        try callCore { try core.rotateCredential(grant: credential.grant(for: scheme)) }
     }
 }
 

@@ -46,7 +46,7 @@ public struct ClientCredential: Sendable {
         public var customMirror: Mirror { Mirror(self, children: [:], displayStyle: .struct) }
     }
 
-    /// A fault is thrown when a client is given the credential.
+    /// An error in making the credential is thrown later, when a client is given it.
     private let core: Result<CoreCredential, any Error>
 
     /// A fixed token or key.
@@ -106,7 +106,7 @@ public struct DPoPKey: Sendable {
     let core: CoreDpop
 
     /// A key in PKCS #8 DER, or else a new one.
-    public init(pkcs8: Data? = nil) throws { core = try crossing { try CoreDpop(pkcs8: pkcs8) } }
+    public init(pkcs8: Data? = nil) throws { core = try callCore { try CoreDpop(pkcs8: pkcs8) } }
 
     /// A key that stays in a key store, such as the Secure Enclave.
     ///
@@ -126,7 +126,7 @@ private final class TokenSupplier: CoreTokenSupplier {
     }
 
     func token(rejected: Bool) async throws -> CoreToken {
-        try await hosting { try await supply(rejected).core }
+        try await callApp { try await supply(rejected).core }
     }
 }
 
@@ -141,6 +141,6 @@ private final class Signer: CoreSigner {
     func publicKey() -> Data { point }
 
     func sign(message: Data) async throws -> Data {
-        try await hosting { try await signature(message) }
+        try await callApp { try await signature(message) }
     }
 }

@@ -116,12 +116,12 @@ public struct ClientEvent: Sendable, CustomStringConvertible {
 }
 
 final class EventListener: CoreListener {
-    private let hear: @Sendable (ClientEvent) -> Void
+    private let handler: @Sendable (ClientEvent) -> Void
 
-    init(_ hear: @escaping @Sendable (ClientEvent) -> Void) { self.hear = hear }
+    init(_ handler: @escaping @Sendable (ClientEvent) -> Void) { self.handler = handler }
 
     func onEvent(level: String, line: String, record: String) {
         let level = ClientEvent.Level(rawValue: level) ?? .warn
-        hear(ClientEvent(level: level, description: line, details: JSON(record: record)))
+        handler(ClientEvent(level: level, description: line, details: JSON(record: record)))
     }
 }

@@ -1,7 +1,7 @@
 import Foundation
 internal import SurefootGlue
 
-/// An API's descriptor, and what its team calls things.
+/// An API's descriptor, with the SDK's name, version and environment variables.
 public struct _SDK: Sendable {
     let format: UInt32?
     let name: String?
@@ -19,13 +19,13 @@ public struct _SDK: Sendable {
     }
 }
 
-/// A client's hold on the core, which it shares with its resources.
+/// A client's handle on the core, which it shares with its resources.
 public struct _Engine: Sendable {
     let core: CoreClient
 
     init(core: CoreClient) { self.core = core }
 
-    /// `environment` is the URL of a named one.
+    /// `environment` is the base URL of one of the API's named environments.
     public init(
         _ sdk: _SDK, baseURL: String?, environment: String? = nil, token: String?,
         credential: ClientCredential?, options: CallOptions?, settings: ClientSettings?
@@ -37,12 +37,12 @@ public struct _Engine: Sendable {
             throw APIError.invalid("give either `token` or `credential`")
         }
         let settings = settings ?? ClientSettings()
-        let token = token ?? (settings.credentials.isEmpty ? variable(sdk.credentialVariable) : nil)
         let credential = credential ?? token.map(ClientCredential.token)
-        core = try crossing {
+        core = try callCore {
             if let format = sdk.format { try checkFormat(format: format) }
             let record = JSON.record([
-                "base_url": baseURL ?? environment ?? variable(sdk.baseURLVariable),
+                "base_url": baseURL ?? environment, "base_url_variable": sdk.baseURLVariable,
+                "credential_variable": settings.credentials.isEmpty ? sdk.credentialVariable : nil,
                 "name": sdk.name, "version": sdk.version, "platform": platform,
                 "options": try options?.recordForClient, "region": settings.region,
                 "principal": settings.principal, "allow_plain_http": settings.allowPlainHTTP,
@@ -56,17 +56,10 @@ public struct _Engine: Sendable {
                     api: sdk.api, settings: record.text,
                     credentials: (credential.map { [try $0.grant(for: nil)] } ?? []) + grants,
                     listener: settings.onEvent.map(EventListener.init),
-                    transport: settings.transport.map(HostedTransport.init),
+                    transport: settings.transport.map(TransportAdapter.init),
                     transportMayResend: settings.transport?.mayResend ?? true,
                     mock: settings.mock?.core))
         }
-    }
-}
-
-private func variable(_ name: String?) -> String? {
-    let value = name.flatMap { ProcessInfo.processInfo.environment[$0] }
-    return value.map { $0.trimmingCharacters(in: .whitespacesAndNewlines) }.flatMap {
-        $0.isEmpty ? nil : $0
     }
 }
 

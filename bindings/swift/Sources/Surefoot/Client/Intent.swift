@@ -12,7 +12,7 @@ public struct Intent: Sendable, Identifiable, Hashable, CustomStringConvertible 
 
     /// Reads what ``export()`` wrote, in this language or another.
     public init(exported: String) throws {
-        self.init(try crossing { try CoreIntent(exported: exported) })
+        self.init(try callCore { try CoreIntent(exported: exported) })
     }
 
     /// Text to store. Guard it as you would the request.

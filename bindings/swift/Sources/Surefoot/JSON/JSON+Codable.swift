@@ -62,7 +62,7 @@ extension JSONNumber: Codable {
             try value.encode(integer)
         } else if let integer = exactly(UInt64.self) {
             try value.encode(integer)
-        } else if let double = nearestDouble, survives(as: double) {
+        } else if let double = nearestDouble, roundTrips(as: double) {
             try value.encode(double)
         } else if let decimal {
             try value.encode(decimal)

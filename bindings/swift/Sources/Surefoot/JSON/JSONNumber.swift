@@ -27,17 +27,17 @@ public struct JSONNumber: Sendable, CustomStringConvertible {
     /// The number as an integer, unless that would change it.
     public func exactly<T: FixedWidthInteger>(_ type: T.Type = T.self) -> T? {
         if let plain = T(text) { return plain }
-        guard let value = Normal(text), (0...40).contains(value.exponent) else { return nil }
+        guard let value = Canonical(text), (0...40).contains(value.exponent) else { return nil }
         let digits = value.digits + repeatElement(UInt8(ascii: "0"), count: value.exponent)
         return T((value.isNegative ? "-0" : "0") + String(decoding: digits, as: UTF8.self))
     }
 
-    var isWhole: Bool { Normal(text).map { $0.exponent >= 0 } ?? false }
+    var isWhole: Bool { Canonical(text).map { $0.exponent >= 0 } ?? false }
 
-    var significantDigits: Int { Normal(text)?.digits.count ?? 0 }
+    var significantDigits: Int { Canonical(text)?.digits.count ?? 0 }
 
     /// Whether writing `double` gives this number again.
-    func survives(as double: Double) -> Bool {
+    func roundTrips(as double: Double) -> Bool {
         (text.utf8.count <= 15 && double.isNormal) || Self(double) == self
     }
 }
@@ -50,14 +50,14 @@ extension JSONNumber: ExpressibleByIntegerLiteral, ExpressibleByStringLiteral {
 /// Numbers are equal by value: `1.50` is `15e-1`.
 extension JSONNumber: Hashable {
     public static func == (one: Self, other: Self) -> Bool {
-        one.text == other.text || Normal(one.text).map { $0 == Normal(other.text) } ?? false
+        one.text == other.text || Canonical(one.text).map { $0 == Canonical(other.text) } ?? false
     }
 
-    public func hash(into hasher: inout Hasher) { hasher.combine(Normal(text)) }
+    public func hash(into hasher: inout Hasher) { hasher.combine(Canonical(text)) }
 }
 
 /// `digits` times ten to the `exponent`, with no zero at either end of the digits.
-private struct Normal: Hashable {
+private struct Canonical: Hashable {
     var isNegative = false
     var digits: [UInt8] = []
     var exponent = 0

@@ -28,7 +28,7 @@ extension APIModel {
 
     /// What `print` and `dump` show: the members by their names in JSON, without any secret.
     public var customMirror: Mirror {
-        Mirror(self, children: _storage.shown, displayStyle: .struct)
+        Mirror(self, children: _storage.mirrored, displayStyle: .struct)
     }
 }
 
@@ -69,7 +69,7 @@ public struct _Storage: @unchecked Sendable {
     public subscript<T: JSONConvertible>(index: Int) -> T {
         get { box.values[index] as! T }
         set {
-            own()
+            makeUnique()
             box.values[index] = newValue
             box.extra[box.fields.all[index].name] = nil
         }
@@ -77,7 +77,7 @@ public struct _Storage: @unchecked Sendable {
 
     /// The undeclared members that are of the type which the schema gives them.
     public func additional<T: JSONConvertible>() -> [String: T] {
-        let undeclared = box.extra.dictionary.filter { box.fields.places[$0.key] == nil }
+        let undeclared = box.extra.dictionary.filter { box.fields.indices[$0.key] == nil }
         return undeclared.compactMapValues { try? T(fromJSON: $0) }
     }
 
@@ -92,7 +92,7 @@ public struct _Storage: @unchecked Sendable {
     var extra: JSONObject {
         get { box.extra }
         set {
-            own()
+            makeUnique()
             box.extra = newValue
         }
     }
@@ -111,9 +111,9 @@ public struct _Storage: @unchecked Sendable {
 
     var declared: [Members.Element] { zip(box.fields.all, box.values).map { ($0.name, $1) } }
 
-    var shown: [Mirror.Child] {
+    var mirrored: [Mirror.Child] {
         object.map { name, json in
-            guard let index = box.fields.places[name] else { return (name, json) }
+            guard let index = box.fields.indices[name] else { return (name, json) }
             if box.fields.all[index].isSecret { return (name, "<redacted>") }
             // What did not fit may be an object with secrets of its own.
             let isUnread = box.values[index]._json == nil && !json.isNull
@@ -121,7 +121,7 @@ public struct _Storage: @unchecked Sendable {
         }
     }
 
-    private mutating func own() {
+    private mutating func makeUnique() {
         if !isKnownUniquelyReferenced(&box) { box = Box(box.fields, box.values, box.extra) }
     }
 }

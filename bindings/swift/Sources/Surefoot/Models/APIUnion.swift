@@ -73,8 +73,8 @@ public struct _Variant<Union: Sendable>: Sendable {
     /// How many of the value's members it declares.
     func score(_ json: JSON) -> Int {
         guard let object = json.object, let model = type as? any APIModel.Type else { return 0 }
-        let places = model._fields.places
-        return object.filter { places[$0.name] != nil }.count
+        let indices = model._fields.indices
+        return object.filter { indices[$0.name] != nil }.count
     }
 }
 

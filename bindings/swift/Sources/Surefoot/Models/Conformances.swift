@@ -49,7 +49,7 @@ extension Double: JSONConvertible {
     public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
         let number = try expect(json.number, "a number")
         let nearest = try expect(number.nearestDouble, "within the range of a Double")
-        if !number.survives(as: nearest) { reader.lose("has more digits than a Double holds") }
+        if !number.roundTrips(as: nearest) { reader.lose("has more digits than a Double holds") }
         return nearest
     }
 

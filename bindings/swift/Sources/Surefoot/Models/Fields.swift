@@ -33,14 +33,14 @@ public struct _Field: Sendable {
 /// A model's table of fields, by which it is read.
 public final class _Fields: Sendable {
     let all: [_Field]
-    let places: [String: Int]
+    let indices: [String: Int]
     private let required: [Int]
     /// The values of an empty object. `Unread` marks the required ones.
     private let blank: [any JSONConvertible]
 
     public init(_ all: [_Field]) {
         self.all = all
-        places = Dictionary(all.indices.map { (all[$0].name, $0) }) { first, _ in first }
+        indices = Dictionary(all.indices.map { (all[$0].name, $0) }) { first, _ in first }
         required = all.indices.filter { all[$0].isRequired }
         blank = all.map { $0.absent ?? Unread() }
     }
@@ -55,7 +55,7 @@ public final class _Fields: Sendable {
         for (name, json) in object.members {
             // Servers mostly send members in the document's order, which saves hashing the name.
             let isExpected = expected < all.count && all[expected].name == name
-            guard let index = isExpected ? expected : places[name] else {
+            guard let index = isExpected ? expected : indices[name] else {
                 extra.members.append((name, json))
                 continue
             }

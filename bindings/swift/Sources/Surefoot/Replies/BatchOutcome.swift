@@ -35,6 +35,6 @@ public struct BatchOutcome<Value: JSONConvertible>: Sendable {
         items = batch.items.map { Item($0, of: batch.reply) }
         intent = batch.intent.map(Intent.init)
         response = RawResponse(batch.reply)
-        RawResponse.note(batch.reply)
+        RawResponse.keep(batch.reply)
     }
 }

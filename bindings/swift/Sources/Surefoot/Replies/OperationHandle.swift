@@ -21,7 +21,7 @@ public struct OperationHandle<
 
     init(_ core: CoreOperation) {
         self.core = core
-        RawResponse.note(core.status().reply)
+        RawResponse.keep(core.status().reply)
     }
 
     public var id: String? { core.id() }
@@ -50,7 +50,7 @@ public struct OperationHandle<
     ) async throws -> Resource {
         let changes = try changes(timeout, pollInterval, streaming) { $0 }
         for try await change in changes { try await onProgress?(change.decode()) }
-        return try noted(crossing { try core.result() })
+        return try decode(callCore { try core.result() })
     }
 
     /// The operation as it is now and after each change, until it settles either way.
@@ -63,17 +63,17 @@ public struct OperationHandle<
     /// Fetches it once.
     @discardableResult
     public func poll() async throws -> Resource {
-        try await noted(cancellable { try await core.poll(cancel: $0) })
+        try await decode(cancellable { try await core.poll(cancel: $0) })
     }
 
     /// Asks the server to stop it.
     @discardableResult
     public func cancel() async throws -> Resource {
-        try await noted(cancellable { try await core.requestStop(cancel: $0) })
+        try await decode(cancellable { try await core.requestStop(cancel: $0) })
     }
 
-    private func noted(_ item: CoreItem) throws -> Resource {
-        RawResponse.note(item.reply)
+    private func decode(_ item: CoreItem) throws -> Resource {
+        RawResponse.keep(item.reply)
         return try item.decode()
     }
 
@@ -90,7 +90,7 @@ public struct OperationHandle<
         _ timeout: Duration?, _ interval: Duration?, _ streaming: Bool,
         _ read: @escaping @Sendable (CoreItem) throws -> T
     ) throws -> PartSequence<T> {
-        let sequence = try crossing {
+        let sequence = try callCore {
             try core.watch(
                 timeoutMs: timeout?.milliseconds, pollIntervalMs: interval?.milliseconds,
                 streaming: streaming)

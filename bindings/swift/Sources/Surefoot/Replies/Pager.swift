@@ -48,7 +48,7 @@ public struct Pager<Item: JSONConvertible, Body: JSONConvertible>: AsyncSequence
                     }
                 }
                 guard let item = fetched else { return nil }
-                RawResponse.note(item.reply)
+                RawResponse.keep(item.reply)
                 let page = try Page(item)
                 (fetched, cursor) = (nil, page.cursor)
                 return page

@@ -43,7 +43,7 @@ public struct RawResponse: Sendable, CustomStringConvertible {
     /// Where `withResponse` collects the reply.
     @TaskLocal static var last: Locked<RawResponse?>?
 
-    static func note(_ reply: @autoclosure () -> CoreReply) { last?.with { $0 = Self(reply()) } }
+    static func keep(_ reply: @autoclosure () -> CoreReply) { last?.with { $0 = Self(reply()) } }
 }
 
 /// A call's value, with the members of its ``RawResponse``.
@@ -72,7 +72,7 @@ extension CoreReply {
         do {
             let value = try read(&reader)
             for misfit in reader.misfits {
-                try crossing { try self.misfit(path: misfit.path, reason: misfit.problem) }
+                try callCore { try self.misfit(path: misfit.path, reason: misfit.problem) }
             }
             return value
         } catch let misfit as MisfitError {

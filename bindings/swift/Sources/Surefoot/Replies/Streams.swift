@@ -31,7 +31,7 @@ public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
     private let position: Locked<String?>
 
     init(_ core: CoreSequence, _ read: @escaping @Sendable (CoreItem) throws -> Element) throws {
-        response = try core.opening()
+        response = try core.response()
         position = Locked(core.cursor())
         parts = PartSequence(core: core) { [position] item in
             let element = try read(item)
@@ -64,7 +64,7 @@ public struct FileDownload: AsyncSequence, Sendable {
     public let response: RawResponse
     private let core: CoreSequence
 
-    init(_ core: CoreSequence) throws { (self.core, response) = (core, try core.opening()) }
+    init(_ core: CoreSequence) throws { (self.core, response) = (core, try core.response()) }
 
     public func makeAsyncIterator() -> PartSequence<Data> { PartSequence(core: core) { $0.data } }
 
@@ -87,9 +87,9 @@ public struct FileDownload: AsyncSequence, Sendable {
 }
 
 extension CoreSequence {
-    fileprivate func opening() throws -> RawResponse {
+    fileprivate func response() throws -> RawResponse {
         guard let reply = reply() else { throw APIError.broken("a stream has no reply") }
-        RawResponse.note(reply)
+        RawResponse.keep(reply)
         return RawResponse(reply)
     }
 }

@@ -79,7 +79,7 @@ public struct TransportResponse: Sendable, CustomReflectable {
     }
 }
 
-final class HostedTransport: CoreTransport {
+final class TransportAdapter: CoreTransport {
     private let transport: any HTTPTransport
 
     init(_ transport: any HTTPTransport) { self.transport = transport }
@@ -91,7 +91,7 @@ final class HostedTransport: CoreTransport {
             case .streamed(let upload, let length):
                 .streamed(length: length) { try await upload.read() }
             }
-        let response = try await hosting {
+        let response = try await callApp {
             try await transport.send(
                 TransportRequest(
                     method: request.method, url: request.url,
@@ -109,11 +109,11 @@ private final class BodyReader: CoreReader {
 
     init(_ response: TransportResponse) { self.response = Locked(response) }
 
-    /// A call that gave up as the headers arrived never takes the body, and so never finishes it.
+    /// The core never calls `finish` if the call gave up just as the headers arrived.
     deinit { finish() }
 
     func read() async throws -> Data? {
-        try await hosting { try await response.with { $0 }?.next() }
+        try await callApp { try await response.with { $0 }?.next() }
     }
 
     func finish() { response.with { $0.take() }?.close() }

@@ -47,7 +47,7 @@ public struct MockServer: Sendable {
     /// Answers with each reply in turn, and then repeats the last. `{id}` stands for any segment.
     public func on(_ method: String, _ path: String, _ replies: Reply...) throws {
         let script = JSON.array(replies.map(\.record))
-        try crossing { try core.on(method: method, path: path, replies: script.text) }
+        try callCore { try core.on(method: method, path: path, replies: script.text) }
     }
 
     /// Every attempt so far, retries included.

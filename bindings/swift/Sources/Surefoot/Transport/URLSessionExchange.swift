@@ -7,11 +7,11 @@ import Foundation
 /// Turns one task's callbacks into a reply and its pieces.
 final class URLSessionExchange: Sendable {
     #if canImport(FoundationNetworking)
-        /// Here a suspended task resumes by sending its request again, so none may be suspended.
-        private static let mostUnread = Int.max
+        /// On Linux a suspended task resumes by sending its request again, so none may be paused.
+        private static let maxUnread = Int.max
     #else
         /// The task is suspended while this much is unread.
-        private static let mostUnread = 1 << 20
+        private static let maxUnread = 1 << 20
     #endif
 
     private struct State {
@@ -81,14 +81,14 @@ final class URLSessionExchange: Sendable {
     func receive(_ data: Data, of task: URLSessionTask) {
         change { state in
             state.unread += data
-            if state.unread.count >= Self.mostUnread, !state.isSuspended {
+            if state.unread.count >= Self.maxUnread, !state.isSuspended {
                 state.isSuspended = true
                 task.suspend()
             }
         }
     }
 
-    /// The task's error alone cannot show this, since it may be that of an unseen second try.
+    /// Records that no try began to send. The task's error tells only of URLSession's last try.
     func noteUnsent() { change { $0.isUnsent = true } }
 
     func end(_ task: URLSessionTask, _ error: (any Error)?) {

@@ -14,7 +14,7 @@ public final class URLSessionTransport: HTTPTransport {
     )
 
     private let session: URLSession
-    private let router: Router
+    private let delegate: Delegate
 
     /// `authenticate` answers the session's challenges, such as whether to trust a server. Linux
     /// never asks that, so there a transport that has one refuses HTTPS.
@@ -24,8 +24,8 @@ public final class URLSessionTransport: HTTPTransport {
         // Linux heeds only the session's settings for these, and not a request's.
         let own = configuration.copy() as! URLSessionConfiguration
         (own.httpCookieStorage, own.httpShouldSetCookies, own.urlCache) = (nil, false, nil)
-        router = Router(authenticate)
-        session = URLSession(configuration: own, delegate: router, delegateQueue: nil)
+        delegate = Delegate(authenticate)
+        session = URLSession(configuration: own, delegate: delegate, delegateQueue: nil)
     }
 
     deinit { session.finishTasksAndInvalidate() }
@@ -35,7 +35,7 @@ public final class URLSessionTransport: HTTPTransport {
             throw TransportError.notSent("Foundation refuses the URL")
         }
         #if canImport(FoundationNetworking)
-            guard router.authenticate == nil || url.scheme != "https" else {
+            guard delegate.authenticate == nil || url.scheme != "https" else {
                 throw TransportError.certificate(
                     "URLSession on Linux would not call `authenticate`; leave it out there")
             }
@@ -59,7 +59,7 @@ public final class URLSessionTransport: HTTPTransport {
             task = session.uploadTask(with: outgoing, fromFile: spool.file)
             exchange = URLSessionExchange(spool: spool)
         }
-        router.exchanges.with { $0[task.taskIdentifier] = exchange }
+        delegate.exchanges.with { $0[task.taskIdentifier] = exchange }
         task.resume()
         let response = try await exchange.response(of: task)
         let headers = response.allHeaderFields.map { (name: "\($0.key)", value: "\($0.value)") }
@@ -85,7 +85,7 @@ public final class URLSessionTransport: HTTPTransport {
 }
 
 /// The session's delegate. Linux does not call a task's own.
-private final class Router: NSObject, URLSessionDataDelegate, Sendable {
+private final class Delegate: NSObject, URLSessionDataDelegate, Sendable {
     let exchanges = Locked<[Int: URLSessionExchange]>([:])
     let authenticate: URLSessionTransport.Authenticate?
 
@@ -112,7 +112,7 @@ private final class Router: NSObject, URLSessionDataDelegate, Sendable {
             return urlSession(session, didReceive: challenge, completionHandler: completionHandler)
         }
         #if canImport(FoundationNetworking)
-            // Here the whole reply has arrived, and a refusal would cancel the task.
+            // On Linux the whole reply has arrived, and a refusal would cancel the task.
             urlSession(session, task: task, didCompleteWithError: nil)
         #endif
         completionHandler(.rejectProtectionSpace, nil)

@@ -1,14 +1,14 @@
-// How errors, cancellation and records cross to and from the core.
+// Converts errors, cancellation and JSON records between Swift and the core.
 
 import Foundation
 internal import SurefootGlue
 
-/// Calls the core, and throws its failure as one of ours.
-func crossing<T>(_ work: () throws -> T) throws -> T {
+/// Calls the core, and throws its failure as a ``CallError``.
+func callCore<T>(_ work: () throws -> T) throws -> T {
     do { return try work() } catch { throw translate(error) }
 }
 
-/// The same for work that waits. uniffi does not pass on a task's cancellation, so a handle does.
+/// The same for async work. uniffi ignores a task's cancellation, so a handle passes it on.
 func cancellable<T>(_ work: (CoreCancel) async throws -> T) async throws -> T {
     let handle = CoreCancel()
     // A task group drops what a cancelled child gives, so a write that was applied must stay pending.
@@ -28,7 +28,7 @@ func translate(_ error: any Error) -> any Error {
     switch error {
     case CoreFailure.Failed(let problem):
         let error = callError(problem)
-        // Only an error of ours can say that a write was, or may have been, applied.
+        // `CancellationError` cannot say that a write was, or may have been, applied.
         return error.kind == .cancelled && error.outcome == .notApplied
             ? CancellationError() : error
     case CoreFailure.Interrupted:
@@ -40,20 +40,20 @@ func translate(_ error: any Error) -> any Error {
     case is any CallError:
         return error
     default:
-        // The core reports a panic within a call itself, with the outcome. This one was outside.
+        // A panic outside any call. One within a call comes as `Failed`, with its outcome.
         return APIError.broken(reason(for: error))
     }
 }
 
-/// What the core may show of an error from the application's code.
+/// Describes an error from the application's code, for the core's messages.
 func reason(for error: any Error) -> String {
     // Describing one of Foundation's errors would quote its URL, which may hold a credential.
     error is any LocalizedError || error is any CustomNSError || type(of: error) is NSError.Type
         ? error.localizedDescription : String(describing: error)
 }
 
-/// Runs the application's code for the core.
-func hosting<T>(_ work: () async throws -> T) async throws -> T {
+/// Runs one of the application's callbacks, and converts its error for the core.
+func callApp<T>(_ work: () async throws -> T) async throws -> T {
     do {
         return try await work()
     } catch TransportError.notSent(let reason) {
@@ -68,7 +68,7 @@ func hosting<T>(_ work: () async throws -> T) async throws -> T {
 typealias Members = KeyValuePairs<String, any JSONConvertible>
 
 extension JSON {
-    /// One of the core's own records. A server's value within it must not cost the rest.
+    /// Parses a record from the core. A server's value in it that is too deep is read as null.
     init(record: String) {
         self = (try? JSONParser.parse(Data(record.utf8), clipping: true).json) ?? .null
     }
