@@ -1,6 +1,6 @@
 //! What the commands need of a language. To add one, write its module and put it in [`ALL`].
 
-mod kotlin;
+pub mod kotlin;
 pub mod python;
 pub mod rust;
 mod swift;

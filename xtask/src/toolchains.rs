@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::shell::{Run, cargo, command, find, target_dir};
+use crate::languages::kotlin;
+use crate::shell::{Run, cargo, command, find, root, target_dir};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -192,6 +193,10 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_FASTAPI_PYTHON", None, || {
             let fastapi = ["fastapi==0.170.7", "fastapi-pagination==0.17.1"];
             python("fastapi", &[fastapi, ["python-multipart==0.0.37", "uvicorn==0.58.0"]].concat())
+        })?,
+        program("SUREFOOT_JAVA", Some("java"), || Ok(kotlin::Tools::install()?.java))?,
+        program("SUREFOOT_SPRING", None, || {
+            kotlin::Tools::install()?.libraries("spring", &root().join("cli/tests/programs/spring"))
         })?,
         program("SUREFOOT_FISH", Some("fish"), || Ok(conda("fish", &["fish=4"])?.join("fish")))?,
         program("SUREFOOT_ZSH", Some("zsh"), || Ok(conda("zsh", &["zsh=5.9"])?.join("zsh")))?,

@@ -103,6 +103,17 @@ fn every_page_is_given_once_whichever_number_the_first_has() {
 }
 
 #[test]
+fn a_reply_numbered_one_below_its_request_shows_that_requests_count_from_one() {
+    let fields = ["number: integer", "totalPages: integer"];
+    let stub = listing(&["page: integer, minimum: 0"], &fields, |query| {
+        let at = number(&query, "page").unwrap().saturating_sub(1);
+        json!({ "runs": runs(at * 2, 2, 6), "number": at, "totalPages": 3 })
+    });
+    assert_gives(&stub, "-p page=1", 0..6);
+    assert_gives(&stub, "-p page=2", 2..6);
+}
+
+#[test]
 fn a_listing_that_is_known_to_count_from_one_costs_no_further_request() {
     for (page, fields) in [
         ("page: integer, minimum: 1", &["total: integer"][..]),

@@ -1,10 +1,10 @@
-"""An application with FastAPI's usual paging, forms and uploads. It takes its port."""
+"""An application with FastAPI's usual paging, forms, uploads and errors. It takes its port."""
 
 import sys
 from typing import Annotated
 
 import uvicorn
-from fastapi import FastAPI, Form, Query, UploadFile
+from fastapi import FastAPI, Form, HTTPException, Query, UploadFile
 from fastapi_pagination import LimitOffsetPage, Page, add_pagination, paginate
 from fastapi_pagination.links import Page as LinkedPage
 from pydantic import BaseModel, Json
@@ -68,6 +68,11 @@ def review(tags: Annotated[list[str], Form()], book: Annotated[Json[Book], Form(
 @app.post("/covers")
 def cover(images: list[UploadFile], title: Annotated[str, Form()]) -> object:
     return {"title": title, "types": [image.content_type for image in images]}
+
+
+@app.post("/loans")
+def lend(book: Book) -> Book:
+    raise HTTPException(409, f"Book {book.id} is on loan")
 
 
 if __name__ == "__main__":

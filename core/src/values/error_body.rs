@@ -54,10 +54,17 @@ impl Problem {
         // The contract's own words are no secret.
         let code = if declared || known.role.is_some() { code } else { code.map(clean) };
 
-        let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
-            .iter()
-            .find_map(|names| find(&shape.message, &[names]).and_then(json::text))
-            .map(clean);
+        // The last is where FastAPI says why it refused an argument.
+        let said = [
+            &["detail"][..],
+            &["title"],
+            &["message"],
+            &["error", "message"],
+            &["detail", "0", "msg"],
+        ]
+        .iter()
+        .find_map(|names| find(&shape.message, &[names]).and_then(json::text))
+        .map(clean);
         let mut failure =
             Failure::new(ErrorKind::Server, Self::describe(answered(status, &code), said.clone()));
         failure.status = Some(status);

@@ -1,11 +1,11 @@
 //! Real servers, each called through the document that it serves and with no overlay.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::net::TcpStream;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
@@ -16,10 +16,9 @@ use crate::support::{Folder, Process, Ran, checkout, wait_until};
 const BOOTSTRAP: &str = "openapi: 3.1.0
 info: { title: Documents, version: '1' }
 paths:
-  /{name}:
+  /DOCUMENT:
     get:
       operationId: fetch
-      parameters: [{ name: name, in: path }]
       responses: { 200: { content: { application/json: {} } } }";
 
 struct Served {
@@ -35,16 +34,30 @@ impl Served {
         wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
         let (folder, url) = (Folder::new(), format!("http://127.0.0.1:{port}"));
         let served = Self { _server: server, folder, url, token: None };
-        served.folder.write("api.yaml", BOOTSTRAP);
-        served.folder.write("api.yaml", served.call(&format!("fetch -p name={document}")).stdout);
+        served.folder.write("api.yaml", BOOTSTRAP.replace("DOCUMENT", document));
+        served.folder.write("api.yaml", served.call("fetch").stdout);
         served
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut call =
+            self.folder.command(&format!("call api.yaml {line} --base-url {}", self.url));
+        call.envs(self.token.iter().map(|token| ("SUREFOOT_TOKEN", token)));
+        call
     }
 
     #[track_caller]
     fn call(&self, line: &str) -> Ran {
-        let mut call =
-            self.folder.command(&format!("call api.yaml {line} --base-url {}", self.url));
-        Ran::of(call.envs(self.token.iter().map(|token| ("SUREFOOT_TOKEN", token)))).exits(0)
+        Ran::of(&mut self.command(line)).exits(0)
+    }
+
+    /// The write fails with this kind of error, whose message has the server's reason.
+    #[track_caller]
+    fn assert_refuses(&self, line: &str, kind: &str, reason: &str) -> Value {
+        let error = Ran::of(&mut self.command(&format!("{line} --json"))).exits(1).json();
+        assert_eq!([&error["kind"], &error["outcome"]], [kind, "not_applied"], "{error}");
+        assert!(error["message"].as_str().unwrap().contains(reason), "{error}");
+        error
     }
 
     #[track_caller]
@@ -57,7 +70,7 @@ impl Served {
 
 #[test]
 #[ignore = "slow: runs a FastAPI application"]
-fn fastapi_gives_every_item_and_takes_forms_and_uploads() {
+fn fastapi_pages_takes_forms_and_uploads_and_explains_refusals() {
     let port = free_port();
     let mut server = Command::new(outside("SUREFOOT_FASTAPI_PYTHON"));
     server.arg(checkout().join("cli/tests/programs/library.py")).arg(port.to_string());
@@ -83,6 +96,88 @@ fn fastapi_gives_every_item_and_takes_forms_and_uploads() {
         r#"cover_covers_post --body '{"title":"é"}' --file images=a.png --file images=b.jpg"#;
     let expected = json!({ "title": "é", "types": ["image/png", "image/jpeg"] });
     assert_eq!(library.call(upload).json(), expected);
+
+    let lend = |id: &str| format!(r#"lend_loans_post --body '{{"id":{id}}}'"#);
+    library.assert_refuses(&lend("7"), "conflict", "Book 7 is on loan");
+    library.assert_refuses(&lend("1.5"), "bad_request", "valid integer");
+}
+
+/// Compiles the Spring Boot application into `classes`, and starts it with these settings.
+fn spring(classes: &Folder, settings: &[&str]) -> Served {
+    let (java, port) = (outside("SUREFOOT_JAVA"), free_port());
+    let classpath = env::join_paths([classes.path(""), outside("SUREFOOT_SPRING").join("*")]);
+    let classpath = classpath.unwrap();
+    let mut compile = Command::new(fs::canonicalize(&java).unwrap().with_file_name("javac"));
+    compile.args(["-parameters", "-cp"]).arg(&classpath).arg("-d").arg(classes.path(""));
+    Ran::of(compile.arg(checkout().join("cli/tests/programs/spring/Library.java"))).exits(0);
+
+    let mut server = Command::new(java);
+    server.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(classpath).arg("library.Library");
+    server.arg(format!("--server.tomcat.basedir={}", classes.path("tomcat").display()));
+    Served::start(server.arg(format!("--server.port={port}")).args(settings), port, "v3/api-docs")
+}
+
+/// `first` is the number of the first page.
+fn assert_spring_lists(library: &Served, first: usize) {
+    for listing in ["page", "model", "slice", "list"] {
+        library.assert_lists(listing, 123);
+        library.assert_lists(&format!("{listing} -p size=50"), 123);
+        library.assert_lists(&format!("{listing} -p size=10 -p page={}", first + 1), 113);
+    }
+    for listing in ["pageByObject", "modelByObject", "sliceByObject"] {
+        for (pageable, held) in [
+            (json!({}), 123),
+            (json!({ "size": 50 }), 123),
+            (json!({ "size": 10, "page": first }), 123),
+            (json!({ "size": 10, "page": first + 1 }), 113),
+        ] {
+            library.assert_lists(&format!("{listing} -p 'pageable={pageable}'"), held);
+        }
+    }
+    library.assert_lists("byHand", 123);
+    library.assert_lists(r#"search --body '{"fromShelf":1}'"#, 62);
+}
+
+#[test]
+#[ignore = "slow: runs a Spring Boot application"]
+fn spring_pages_sorts_takes_forms_and_uploads_and_explains_refusals() {
+    let classes = Folder::new();
+    let library = spring(&classes, &[]);
+    assert_spring_lists(&library, 0);
+
+    // Even ids are on shelf 0, and odd ones on shelf 1.
+    let sorted: Vec<_> = (2..=122).rev().step_by(2).chain((1..=123).rev().step_by(2)).collect();
+    for line in [
+        "page -p sort=shelf,asc -p sort=id,desc",
+        r#"sliceByObject -p 'pageable={"sort":["shelf,asc","id,desc"]}'"#,
+    ] {
+        let books = library.call(&format!("{line} --all")).lines();
+        assert_eq!(books.iter().map(|book| book["id"].clone()).collect::<Vec<_>>(), sorted);
+    }
+
+    let review = json!({ "title": "é + ü", "tags": ["a b", "c&d"] });
+    assert_eq!(library.call(&format!("review --body '{review}'")).json(), review);
+    ["a.png", "b.jpg"].into_iter().for_each(|name| library.folder.write(name, b"\xff\0\r\n"));
+    let upload =
+        format!(r#"cover --body '{{"review":{review}}}' --file images=a.png --file images=b.jpg"#);
+    let images = [["a.png", "image/png", "ff000d0a"], ["b.jpg", "image/jpeg", "ff000d0a"]];
+    assert_eq!(library.call(&upload).json(), json!({ "review": review, "images": images }));
+    assert_eq!(library.command("scan").output().unwrap().stdout, b"%PDF\xff\0\xfe\x80");
+
+    library.assert_refuses(r#"review --body '{"title":" "}'"#, "bad_request", "Invalid request");
+    let conflict = library.assert_refuses("lend -p book=7", "conflict", "Book 7 is on loan");
+    assert_eq!(conflict["code"], "on_loan");
+}
+
+/// With this setting a request counts pages from 1, while a reply's `number` still counts from 0.
+#[test]
+#[ignore = "slow: runs a Spring Boot application"]
+fn spring_gives_every_item_when_pages_count_from_one_and_their_size_is_capped() {
+    let settings = [
+        "--spring.data.web.pageable.one-indexed-parameters=true",
+        "--spring.data.web.pageable.max-page-size=30",
+    ];
+    assert_spring_lists(&spring(&Folder::new(), &settings), 1);
 }
 
 /// Gitea, with all of its files in `home`. It does not run as root, so root runs it as `nobody`.

@@ -148,7 +148,8 @@ fn by_page(
         }
         Some(Likeness::Other) | None => false,
     };
-    if is_repeat || (opening.is_some() && said.own == Some(0)) {
+    // Spring can count its requests from 1, and still numbers its replies from 0.
+    if is_repeat || (is_inferred && said.own.is_some() && said.own == this.checked_sub(1)) {
         first = Some(1);
     }
     // Page 1 may also look new because the first item has gone. Leaving it out of the count can

@@ -11,7 +11,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-use self::tools::{SHORT_RUN, Tools, folder, property, stage_for_release, stage_for_tests};
+pub use self::tools::Tools;
+use self::tools::{SHORT_RUN, folder, property, stage_for_release, stage_for_tests};
 use super::{Driver, Language};
 use crate::bench::Section;
 use crate::cli::{self, PAYMENTS};

@@ -96,6 +96,16 @@ impl Tools {
         classpath(&project.join("target/classes"), &file)
     }
 
+    /// A cached folder of the jars that a project depends on.
+    pub fn libraries(&self, name: &str, project: &Path) -> Result<PathBuf> {
+        let pom = fs::read_to_string(project.join("pom.xml"))?;
+        toolchains::cached(name, &[&pom], |folder| {
+            let mut maven = self.maven(project);
+            maven.args(["--quiet", &format!("{DEPENDENCY_PLUGIN}:copy-dependencies")]);
+            maven.arg(property("outputDirectory", folder)).run()
+        })
+    }
+
     /// Fails unless ktlint is content with every source file in these folders.
     pub fn lint(&self, folders: &[PathBuf]) -> Result<()> {
         let home = toolchains::cached("ktlint", &[KTLINT], |home| {
