@@ -6,11 +6,15 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::Context;
+use super::{Context, tokens};
 use crate::emit::Target;
 use crate::output::{Binary, File, GenerateError};
 
+const PACKAGE: &str = "surefoot";
 const LIBRARY: &str = "surefoot_ffi";
+
+/// The one file of the runtime that holds those two names as strings. A bundle has its own.
+const NAMES: &str = "Names.kt";
 
 pub fn files(
     context: &Context<'_>,
@@ -32,12 +36,18 @@ pub fn files(
 }
 
 fn copy(context: &Context<'_>, module: &Path) -> io::Result<(Vec<File>, Vec<Binary>)> {
-    let folder = context.runtime.replace('.', "/");
-    let library = format!("{}_ffi", context.package.replace('.', "_"));
+    let Context { package, runtime, .. } = context;
+    let folder = runtime.replace('.', "/");
+    let library = format!("{}_ffi", package.replace('.', "_"));
     let mut sources = Vec::new();
     for root in ["src/main/kotlin/surefoot", "prebuilt/kotlin/surefoot"] {
         for (name, path) in walk(&module.join(root))? {
-            let text = relocate(&fs::read_to_string(path)?, &context.runtime, &library);
+            let text = match name.as_str() {
+                NAMES => names(runtime, &library),
+                _ => relocate(&fs::read_to_string(path)?, runtime).ok_or_else(|| {
+                    io::Error::other(format!("{name} uses `{PACKAGE}` as a name; choose another"))
+                })?,
+            };
             sources.push(File::generated(format!("src/main/kotlin/{folder}/{name}"), text));
         }
     }
@@ -50,22 +60,28 @@ fn copy(context: &Context<'_>, module: &Path) -> io::Result<(Vec<File>, Vec<Bina
     Ok((sources, binaries))
 }
 
-/// The runtime names its packages only in `package` and `import` lines, and the glue its own.
-fn relocate(source: &str, package: &str, library: &str) -> String {
-    let line = |line: &str| match line.split_once(" surefoot") {
-        Some((keyword @ ("package" | "import"), rest)) => format!("{keyword} {package}{rest}\n"),
-        _ if line.contains("const val HOME =") => {
-            line.replace("surefoot", &package.replace('.', "/")) + "\n"
+fn names(package: &str, library: &str) -> String {
+    format!(
+        "package {package}\n\ninternal const val PACKAGE = \"{package}\"\n\
+         internal const val LIBRARY = \"{library}\"\n"
+    )
+}
+
+/// Moves source to another package, leaving its comments and strings as they are. It gives `None`
+/// if something else has the old package's name, since only a compiler could tell the two apart.
+fn relocate(source: &str, package: &str) -> Option<String> {
+    let mut tokens = tokens::split(source);
+    for at in 0..tokens.len() - 1 {
+        let previous = at.checked_sub(1).map_or("", |previous| &tokens[previous].text);
+        if tokens[at].text.trim_matches('`') != PACKAGE || previous == "." {
+            continue;
         }
-        _ if line.contains("const val LIBRARY =") => line.replace(LIBRARY, library) + "\n",
-        _ => line.replace("surefoot.ffi.", &format!("{package}.ffi.")) + "\n",
-    };
-    // Moving them may have put its imports out of order.
-    let text: String = source.lines().map(line).collect();
-    match text.contains("@file:Suppress") {
-        true => text,
-        false => format!("@file:Suppress(\"ktlint:standard:import-ordering\")\n\n{text}"),
+        if previous != "package" && tokens[at + 1].text != "." {
+            return None;
+        }
+        tokens[at].text = package.to_owned();
     }
+    Some(tokens::join(&tokens).replace("\r\n", "\n"))
 }
 
 /// Every file below a folder, in order, with its path from there.
@@ -83,4 +99,36 @@ fn walk(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     }
     files.sort();
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `@@` stands for the package wherever it must move.
+    const EDITED: &str = r#"/* package surefoot /* import surefoot.Gone */ surefoot.ffi.Gone " */
+package   @@ // import surefoot.Gone
+  import @@.sdk.Call; import
+    @@ . ffi . CoreCall
+// const val HOME = "surefoot", const val LIBRARY = "surefoot_ffi"
+val quotes = listOf('"', '\'', 'é', "\"surefoot.ffi.A\\", @@.ffi.B, other.surefoot.C, surefoots.D)
+val `it's surefoot.ffi.A` = "// ${ run { @@.encode("surefoot.ffi.A") } } surefoot.A \${surefoot.A}"
+val raw = """
+import surefoot.Gone \${@@.E} "surefoot.A"""" + @@.F + $$"${surefoot.A} $${@@.G}"
+"#;
+
+    #[test]
+    fn only_code_moves_however_it_is_written() {
+        let moved = relocate(&EDITED.replace("@@", PACKAGE), "acme.runtime");
+        assert_eq!(moved.unwrap(), EDITED.replace("@@", "acme.runtime"));
+        assert_eq!(relocate("val surefoot = 1; surefoot.inc()", "acme.runtime"), None);
+    }
+
+    #[test]
+    fn a_bundle_declares_the_names_that_the_runtime_does() {
+        let module = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bindings/kotlin");
+        let own = fs::read_to_string(module.join("src/main/kotlin/surefoot").join(NAMES)).unwrap();
+        let code = |source| tokens::split(source).into_iter().map(|token| token.text);
+        assert!(code(&own).eq(code(&names(PACKAGE, LIBRARY))));
+    }
 }

@@ -13,6 +13,7 @@ mod sample;
 mod scope;
 mod structs;
 mod syntax;
+mod tokens;
 
 pub use sample::round_trip_program;
 

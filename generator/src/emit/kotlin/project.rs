@@ -39,6 +39,9 @@ ktlint_standard_function-naming = disabled
 ktlint_standard_property-naming = disabled
 ";
 
+/// Moving the runtime to another package may put its imports out of order.
+const BUNDLED_STYLE: &str = "\n[**/runtime/**.kt]\nktlint_standard_import-ordering = disabled\n";
+
 const CUSTOM: &str = "\
 /*
  * Hand-written additions to the SDK. Generating it again touches no file that it did not write, and
@@ -76,9 +79,10 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
     let text = format!(
         "{CUSTOM}\n@file:Suppress(\"ktlint:standard:no-empty-file\")\n\npackage {package}\n"
     );
+    let bundled = if target.bundle { BUNDLED_STYLE } else { "" };
     Ok(vec![
         File::generated("pom.xml", pom(context, target)?),
-        File::generated(".editorconfig", format!("# {NOTICE}\n\n{STYLE}")),
+        File::generated(".editorconfig", format!("# {NOTICE}\n\n{STYLE}{bundled}")),
         File { path: path(package, name), text, owner: Owner::User },
     ])
 }

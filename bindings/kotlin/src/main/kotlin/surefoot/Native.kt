@@ -19,21 +19,17 @@ import java.util.logging.Logger
 import kotlin.coroutines.ContinuationInterceptor
 import kotlin.coroutines.cancellation.CancellationException
 
-// The generator rewrites these two lines when it bundles the runtime.
-private const val HOME = "surefoot"
-private const val LIBRARY = "surefoot_ffi"
-
 internal const val NOT_UNICODE = "a string holds half of a surrogate pair, so it has no UTF-8 form"
 
-internal val log: Logger = Logger.getLogger(HOME.replace('/', '.'))
+internal val log: Logger = Logger.getLogger(PACKAGE)
 
 /** What the glue calls: the library in this jar or, as on Android, an installed one. */
 internal val nativeLibrary: NativeLibrary by lazy {
     // Otherwise the JVM would adopt and release the core's thread at the end of every call.
-    val stayAttached = CallbackThreadInitializer(true, false, HOME)
+    val stayAttached = CallbackThreadInitializer(true, false, PACKAGE)
     Native.setCallbackThreadInitializer(uniffiRustFutureContinuationCallbackImpl, stayAttached)
 
-    val resource = "/$HOME/native/${Platform.RESOURCE_PREFIX}/${System.mapLibraryName(LIBRARY)}"
+    val resource = "/${PACKAGE.replace('.', '/')}/native/${Platform.RESOURCE_PREFIX}/${System.mapLibraryName(LIBRARY)}"
     val loader = Response::class.java.classLoader
     val url = Response::class.java.getResource(resource) ?: return@lazy NativeLibrary.getInstance(LIBRARY, loader)
     // Given the resource's name, JNA would first try it as a path, and on Windows any user can make that folder.
