@@ -11,15 +11,15 @@ use pyo3::prelude::*;
 use surefoot_bridge as bridge;
 use surefoot_bridge::core::transport::{ByteStream, TransportError, TransportErrorKind};
 
-use crate::mailbox::{Function, Mailbox};
+use crate::callbacks::{CallbackQueue, Function};
 
 /// How long a call waits for a file's first piece before it begins without.
-const PATIENCE: Duration = Duration::from_secs(1);
+const FIRST_PIECE_WAIT: Duration = Duration::from_secs(1);
 
 /// The start of a file that can be read only once, or why it cannot be read.
 pub type FirstPiece = Shared<BoxFuture<'static, Result<Bytes, String>>>;
 
-/// It becomes the core's body once its call is known, since the caller does the reading.
+/// It becomes the core's body only in `read_by`, since a reader runs on its call's callback queue.
 #[pyclass(frozen, module = "surefoot._native")]
 #[derive(Clone)]
 pub struct Body {
@@ -71,12 +71,16 @@ impl From<Content> for Body {
 }
 
 impl Body {
-    pub fn read_by(&self, caller: &Arc<Mailbox>, firsts: &mut Vec<FirstPiece>) -> bridge::Body {
+    pub fn read_by(
+        &self,
+        caller: &Arc<CallbackQueue>,
+        first_pieces: &mut Vec<FirstPiece>,
+    ) -> bridge::Body {
         let mut body = match self.content.clone() {
             Content::Ready(body) => body,
             Content::Reader { read, replayable: false } => {
                 let first = piece(caller.clone(), read.clone(), 0).boxed().shared();
-                firsts.push(first.clone());
+                first_pieces.push(first.clone());
                 bridge::Body::stream(pieces(caller.clone(), read, Some(first)), None)
             }
             Content::Reader { read, replayable: true } => {
@@ -84,8 +88,9 @@ impl Body {
                 bridge::Body::source(move || pieces(caller.clone(), read.clone(), None))
             }
             Content::Multipart(fields, files) => {
-                let files =
-                    files.into_iter().map(|(name, file)| (name, file.read_by(caller, firsts)));
+                let files = files
+                    .into_iter()
+                    .map(|(name, file)| (name, file.read_by(caller, first_pieces)));
                 bridge::Body::multipart(fields, files.collect())
             }
         };
@@ -99,19 +104,19 @@ impl Body {
     }
 }
 
-/// Finds what is no file while nothing has been sent. Once the request has begun, the same mistake
-/// would leave the write in doubt. The core checks the files that it can read again.
-pub async fn check(firsts: Vec<FirstPiece>) -> Result<(), String> {
-    let read = tokio::time::timeout(PATIENCE, try_join_all(firsts)).await;
+/// Reads the first piece of each one-shot file before anything is sent. A file that cannot be read
+/// is then invalid input, where later it would leave the write in doubt. The core checks the rest.
+pub async fn check(first_pieces: Vec<FirstPiece>) -> Result<(), String> {
+    let read = tokio::time::timeout(FIRST_PIECE_WAIT, try_join_all(first_pieces)).await;
     read.map_or(Ok(()), |read| read.map(drop))
 }
 
-async fn piece(caller: Arc<Mailbox>, read: Function, offset: u64) -> Result<Bytes, String> {
-    let given = caller.ask(&read, offset.to_string()).await;
-    Ok(given.unwrap_or_else(|| Err("the call that had the file has ended".into()))?.0)
+async fn piece(caller: Arc<CallbackQueue>, read: Function, offset: u64) -> Result<Bytes, String> {
+    let given = caller.call(&read, offset.to_string()).await;
+    Ok(given.unwrap_or_else(|| Err("the call that had the file has ended".into()))?.data)
 }
 
-fn pieces(caller: Arc<Mailbox>, read: Function, first: Option<FirstPiece>) -> ByteStream {
+fn pieces(caller: Arc<CallbackQueue>, read: Function, first: Option<FirstPiece>) -> ByteStream {
     Box::pin(stream::try_unfold((0, first), move |(offset, first)| {
         let (caller, read) = (caller.clone(), read.clone());
         async move {

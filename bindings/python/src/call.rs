@@ -5,16 +5,17 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use pyo3::exceptions::{PyImportError, PyRuntimeError};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use serde_json::json;
 use surefoot_bridge::core::{Direction, Options};
 use surefoot_bridge::{self as bridge, Pending};
 
 use crate::body::{self, Body, FirstPiece};
-use crate::failure::{self, Parts, raise};
-use crate::handles::{self, Operation, Reply, Sequence};
-use crate::mailbox::Mailbox;
+use crate::callbacks::CallbackQueue;
+use crate::failure::{exception, raise};
+use crate::handles::{Batch, Operation, Reply, Sequence};
 use crate::runtime::Runtime;
-use crate::task::{Replied, Task};
+use crate::task::{HasReply, Task};
 
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Descriptor(pub bridge::Descriptor);
@@ -27,7 +28,7 @@ pub struct Call {
     /// `None` once it has been made.
     call: Option<bridge::Call>,
     client: bridge::Client,
-    mailbox: Arc<Mailbox>,
+    callbacks: Arc<CallbackQueue>,
     first_pieces: Vec<FirstPiece>,
 }
 
@@ -64,7 +65,7 @@ impl Cancel {
 impl Call {
     pub fn new(client: &bridge::Client, call: bridge::Call) -> Self {
         let client = client.clone();
-        Self { call: Some(call), client, mailbox: Arc::default(), first_pieces: Vec::new() }
+        Self { call: Some(call), client, callbacks: Arc::default(), first_pieces: Vec::new() }
     }
 
     fn take(&mut self) -> PyResult<bridge::Call> {
@@ -72,7 +73,7 @@ impl Call {
         self.call.take().ok_or_else(made)
     }
 
-    fn make<T: Replied + 'static, P: for<'py> IntoPyObject<'py>>(
+    fn make<T: HasReply + 'static, P: for<'py> IntoPyObject<'py>>(
         &mut self,
         how: impl FnOnce(bridge::Call) -> Pending<T> + Send + 'static,
         convert: impl Fn(T) -> P + Send + 'static,
@@ -88,7 +89,7 @@ impl Call {
                 how(call).await
             }),
         };
-        Task::of_call(self.mailbox.clone(), self.client.clone(), future, convert)
+        Task::of_call(self.callbacks.clone(), self.client.clone(), future, convert)
     }
 
     fn open(&mut self, how: fn(bridge::Call) -> Pending<bridge::Sequence>) -> PyResult<Task> {
@@ -104,26 +105,32 @@ impl Call {
     }
 
     fn set_body(&mut self, body: &Body) {
-        let body = body.read_by(&self.mailbox, &mut self.first_pieces);
+        let body = body.read_by(&self.callbacks, &mut self.first_pieces);
         self.call = self.call.take().map(|call| call.body(body));
     }
 
     fn set_progress(&mut self, function: Py<PyAny>) {
-        let (function, own) = (Arc::new(function), self.mailbox.clone());
+        let (function, own) = (Arc::new(function), self.callbacks.clone());
         let options = Options::new().on_progress(move |progress| {
             let is_upload = progress.direction == Direction::Upload;
             let direction = if is_upload { "upload" } else { "download" };
             let argument = json!([direction, progress.bytes, progress.total]).to_string();
-            // The network's thread reports an upload, and whoever reads it a download.
-            Mailbox::current().as_ref().unwrap_or(&own).tell(&function, argument);
+            // A download's progress goes to the task that is reading it. An upload's comes from
+            // the network's thread, which has no queue.
+            CallbackQueue::current().as_ref().unwrap_or(&own).notify(&function, argument);
         });
         self.call = self.call.take().map(|call| call.host_options(options));
     }
 
     /// The error of this call if it is stopped here. It needs no runtime, which may be what failed.
-    fn refusal(&mut self, message: String) -> PyResult<Parts> {
+    #[pyo3(signature = (message, **changes))]
+    fn refusal(
+        &mut self,
+        message: String,
+        changes: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Py<PyAny>> {
         match self.take()?.refuse(message).send().now_or_never() {
-            Some(Err(error)) => Ok(failure::parts(&error)),
+            Some(Err(error)) => exception(&error, changes),
             _ => Err(PyRuntimeError::new_err("a refused call did not fail at once")),
         }
     }
@@ -145,7 +152,7 @@ impl Call {
     }
 
     fn batch(&mut self) -> PyResult<Task> {
-        self.make(bridge::Call::batch, handles::batch)
+        self.make(bridge::Call::batch, Batch)
     }
 
     fn start(&mut self) -> PyResult<Task> {

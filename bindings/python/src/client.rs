@@ -10,10 +10,10 @@ use surefoot_bridge::core::log::Level;
 use surefoot_bridge::core::{Event, Options};
 
 use crate::call::{Call, Cancel, Descriptor};
+use crate::callbacks::{CallbackQueue, Function};
 use crate::credentials::Credential;
 use crate::failure::raise;
-use crate::handles::{self, Intent, Reply};
-use crate::mailbox::{Function, Mailbox};
+use crate::handles::{Batch, Intent, Reply};
 use crate::task::Task;
 use crate::tracer::Tracer;
 
@@ -25,14 +25,14 @@ pub struct Mock(bridge::Mock);
 
 #[pymethods]
 impl Client {
-    /// `listener` hears debug events only when they are logged, unless it `hears_all`.
+    /// `listener` gets debug events only when they are logged, unless it `wants_debug`.
     #[new]
     fn new(
         api: &str,
         settings: &str,
         credentials: Vec<(Option<String>, PyRef<'_, Credential>)>,
         listener: Py<PyAny>,
-        hears_all: bool,
+        wants_debug: bool,
         start_span: Bound<'_, PyAny>,
         mock: Option<&Mock>,
     ) -> PyResult<Self> {
@@ -44,7 +44,7 @@ impl Client {
             .detach(|| bridge::builder(api, settings))
             .map_err(raise)?
             .options(Options::new().tracer(Tracer { start: start_span.unbind(), modules }))
-            .on_event(move |event| report(event, &listener, hears_all));
+            .on_event(move |event| report(event, &listener, wants_debug));
         for (scheme, credential) in credentials {
             builder = match scheme {
                 Some(scheme) => builder.credential_for(scheme, credential.0.clone()),
@@ -78,12 +78,7 @@ impl Client {
     }
 
     fn resume_batch(&self, intent: &Intent) -> PyResult<Task> {
-        Task::of_call(
-            Arc::default(),
-            self.0.clone(),
-            self.0.resume_batch(intent.0.clone()),
-            handles::batch,
-        )
+        Task::of_call(Arc::default(), self.0.clone(), self.0.resume_batch(intent.0.clone()), Batch)
     }
 
     fn pending(&self) -> PyResult<Task> {
@@ -141,11 +136,11 @@ fn intents(intents: Vec<bridge::Intent>) -> Vec<Intent> {
     intents.into_iter().map(Intent).collect()
 }
 
-fn report(event: &Event, listener: &Function, hears_all: bool) {
-    let Some(mailbox) = Mailbox::current() else { return };
+fn report(event: &Event, listener: &Function, wants_debug: bool) {
+    let Some(callbacks) = CallbackQueue::current() else { return };
     let level = event.level();
-    if hears_all || level > Level::Debug || mailbox.is_verbose() {
-        mailbox.tell(listener, json!([level.name(), event.to_string(), event]).to_string());
+    if wants_debug || level > Level::Debug || callbacks.is_verbose() {
+        callbacks.notify(listener, json!([level.name(), event.to_string(), event]).to_string());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Credentials.
+//! Tokens, and the ways to obtain them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,8 +7,8 @@ use pyo3::prelude::*;
 use surefoot_bridge as bridge;
 use surefoot_bridge::core::auth::{self, Es256Key, Issued, TokenCallback};
 
+use crate::callbacks::{CallbackQueue, Function, Returned};
 use crate::failure::raise;
-use crate::mailbox::{Function, Mailbox};
 
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Credential(pub bridge::Credential);
@@ -53,12 +53,12 @@ impl Credential {
     }
 }
 
-/// Calls share this future. If the one that took the errand gives up, the next to poll is asked.
+/// Calls share this future. If the one that is running `function` gives up, the next runs it.
 async fn issue(function: Function, rejected: bool) -> Result<Issued, String> {
     loop {
-        let mailbox = Mailbox::current().ok_or("no call is waiting for the token")?;
-        if let Some(given) = mailbox.ask(&function, rejected.to_string()).await {
-            let (token, seconds) = given?;
+        let callbacks = CallbackQueue::current().ok_or("no call is waiting for the token")?;
+        if let Some(returned) = callbacks.call(&function, rejected.to_string()).await {
+            let Returned { data: token, seconds } = returned?;
             let issued = Issued::new(String::from_utf8_lossy(&token));
             return Ok(
                 match seconds.map(|seconds| Duration::try_from_secs_f64(seconds.max(0.0))) {

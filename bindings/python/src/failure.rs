@@ -1,31 +1,44 @@
-//! The core's errors, on their way to becoming the package's exceptions.
+//! The core's errors as the package's exceptions.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
-use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use serde_json::value::RawValue;
 use surefoot_bridge::{Error, error_headers, error_json};
 
+use crate::callbacks::Function;
 use crate::handles::Intent;
+use crate::runtime::lock;
 
-pyo3::create_exception!(_native, Failure, PyException, "Its arguments are an error's parts.");
+/// Only ever locked with the GIL, so a fork cannot inherit it locked.
+static FACTORY: Mutex<Option<Function>> = Mutex::new(None);
 
-/// The record, the server's details, the reply's headers and body, and the intent. The details are
-/// apart because Python may be unable to parse them, and must still learn the outcome.
-pub type Parts = (String, String, Vec<(String, String)>, Vec<u8>, Option<Intent>);
+/// The exception classes are written in Python, so the package says how to make one.
+#[pyfunction]
+pub fn set_error_factory(factory: Py<PyAny>) {
+    let _earlier = lock(&FACTORY).replace(factory.into());
+}
 
-pub fn parts(error: &Error) -> Parts {
+/// `changes` go over the fields of the error's record.
+pub fn exception(error: &Error, changes: Option<&Bound<'_, PyDict>>) -> PyResult<Py<PyAny>> {
     let whole = error_json(error);
     let mut record: BTreeMap<&str, &RawValue> =
         serde_json::from_str(&whole).expect("a record is an object");
-    let params = record.remove("params").map_or("null", RawValue::get).to_owned();
+    // Python may be unable to parse the server's details, and must still learn the outcome.
+    let params = record.remove("params").map_or("null", RawValue::get);
     record.retain(|name, _| !matches!(*name, "body" | "intent_id"));
     let record = serde_json::to_string(&record).expect("a record is plain data");
     let intent = error.intent().cloned().map(Intent);
-    (record, params, error_headers(error), error.body.to_vec(), intent)
+    let arguments = (record, &error.message, params, error_headers(error), &error.body[..], intent);
+    let factory = lock(&FACTORY).clone().expect("importing the package sets the factory");
+    Python::attach(|py| factory.call(py, arguments, changes))
 }
 
 pub fn raise(error: Error) -> PyErr {
-    Failure::new_err(parts(&error))
+    match exception(&error, None) {
+        Ok(exception) => Python::attach(|py| PyErr::from_value(exception.into_bound(py))),
+        Err(interrupt) => interrupt,
+    }
 }

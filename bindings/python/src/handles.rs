@@ -3,13 +3,13 @@
 use std::future::ready;
 
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyDict};
 use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::{self as bridge, Error, Pending};
 
-use crate::failure::{self, Parts, raise};
+use crate::failure::{exception, raise};
 use crate::runtime::Runtime;
-use crate::task::{Replied, Task};
+use crate::task::{HasReply, Task};
 
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Reply(pub bridge::Reply);
@@ -28,13 +28,24 @@ pub struct Sequence {
 }
 
 /// The core's bytes, on their way to Python's.
+#[derive(Clone)]
 pub struct Data(bytes::Bytes);
 
-/// Its data, its details as JSON, and its reply.
-type Item = (Data, String, Reply);
+/// A page, an event, a piece of a file, or an operation's state.
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Item(bridge::Item);
 
-/// Its key, whether it was replayed, its outcome, and its value or its error.
-type BatchItem = (String, bool, &'static str, Option<Data>, Option<Parts>);
+#[pyclass(frozen, module = "surefoot._native")]
+pub struct Batch(pub bridge::Batch);
+
+#[pyclass(frozen, get_all, module = "surefoot._native")]
+pub struct BatchItem {
+    key: String,
+    replayed: bool,
+    outcome: &'static str,
+    data: Option<Data>,
+    error: Option<Py<PyAny>>,
+}
 
 impl<'py> IntoPyObject<'py> for Data {
     type Target = PyBytes;
@@ -46,41 +57,67 @@ impl<'py> IntoPyObject<'py> for Data {
     }
 }
 
-impl Replied for bridge::Reply {
+impl HasReply for bridge::Reply {
     fn reply(&self) -> Option<bridge::Reply> {
         Some(self.clone())
     }
 }
 
-impl Replied for bridge::Batch {
+impl HasReply for bridge::Batch {
     fn reply(&self) -> Option<bridge::Reply> {
         Some(self.reply.clone())
     }
 }
 
-impl Replied for bridge::Operation {
+impl HasReply for bridge::Operation {
     fn reply(&self) -> Option<bridge::Reply> {
         Some(self.status().reply)
     }
 }
 
-impl Replied for bridge::Sequence {
+impl HasReply for bridge::Sequence {
     fn reply(&self) -> Option<bridge::Reply> {
         self.reply()
     }
 }
 
-fn item(item: bridge::Item) -> Item {
-    (Data(item.data), item.info, Reply(item.reply))
+#[pymethods]
+impl Item {
+    fn data(&self) -> &[u8] {
+        &self.0.data
+    }
+
+    fn info(&self) -> &str {
+        &self.0.info
+    }
+
+    fn reply(&self) -> Reply {
+        Reply(self.0.reply.clone())
+    }
 }
 
-pub fn batch(batch: bridge::Batch) -> (Vec<BatchItem>, Option<Intent>, Reply) {
-    let items = batch.items.into_iter().map(|item| {
-        let outcome = item.outcome().name();
-        let error = item.result.as_ref().err().map(failure::parts);
-        (item.key, item.replayed, outcome, item.result.ok().map(Data), error)
-    });
-    (items.collect(), batch.intent.map(Intent), Reply(batch.reply))
+#[pymethods]
+impl Batch {
+    fn items(&self) -> PyResult<Vec<BatchItem>> {
+        let items = self.0.items.iter().map(|item| {
+            Ok(BatchItem {
+                key: item.key.clone(),
+                replayed: item.replayed,
+                outcome: item.outcome().name(),
+                data: item.result.as_ref().ok().cloned().map(Data),
+                error: item.result.as_ref().err().map(|e| exception(e, None)).transpose()?,
+            })
+        });
+        items.collect()
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        self.0.intent.clone().map(Intent)
+    }
+
+    fn reply(&self) -> Reply {
+        Reply(self.0.reply.clone())
+    }
 }
 
 #[pymethods]
@@ -91,6 +128,14 @@ impl Reply {
 
     fn body(&self) -> &[u8] {
         self.0.body()
+    }
+
+    fn text(&self) -> PyResult<&str> {
+        self.0.text().map_err(raise)
+    }
+
+    fn value(&self) -> PyResult<Data> {
+        self.0.value().map(Data).map_err(raise)
     }
 
     fn headers(&self) -> Vec<(String, String)> {
@@ -104,11 +149,11 @@ impl Reply {
     /// Reports each path and message. The task never waits.
     fn misfits(&self, misfits: Vec<(String, String)>) -> PyResult<Task> {
         let reply = self.0.clone();
-        Task::immediate(move || misfits.iter().try_for_each(|(path, why)| reply.misfit(path, why)))
+        Task::immediate(move || reply.misfits(&misfits))
     }
 
-    fn undecodable(&self, message: &str) -> Parts {
-        failure::parts(&self.0.undecodable(message))
+    fn undecodable(&self, message: &str) -> PyResult<Py<PyAny>> {
+        exception(&self.0.undecodable(message), None)
     }
 }
 
@@ -131,8 +176,13 @@ impl Intent {
         bridge::intent_json(&self.0)
     }
 
-    fn not_resumed(&self, message: &str) -> Parts {
-        failure::parts(&Error::not_resumed(&self.0, ErrorKind::InvalidInput, message))
+    #[pyo3(signature = (message, **changes))]
+    fn not_resumed(
+        &self,
+        message: &str,
+        changes: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Py<PyAny>> {
+        exception(&Error::not_resumed(&self.0, ErrorKind::InvalidInput, message), changes)
     }
 }
 
@@ -143,7 +193,7 @@ impl Operation {
     }
 
     fn status(&self) -> Item {
-        item(self.0.status())
+        Item(self.0.status())
     }
 
     fn export(&self) -> String {
@@ -151,11 +201,11 @@ impl Operation {
     }
 
     fn poll(&self) -> PyResult<Task> {
-        Task::new(self.0.poll(), item)
+        Task::new(self.0.poll(), Item)
     }
 
     fn cancel(&self) -> PyResult<Task> {
-        Task::new(self.0.cancel(), item)
+        Task::new(self.0.cancel(), Item)
     }
 
     fn watch(
@@ -169,7 +219,7 @@ impl Operation {
     }
 
     fn result(&self) -> PyResult<Item> {
-        self.0.result().map(item).map_err(raise)
+        self.0.result().map(Item).map_err(raise)
     }
 }
 
@@ -182,7 +232,7 @@ impl Sequence {
         self.runtime.is_some_and(Runtime::is_inherited)
     }
 
-    fn ask<T: Send + 'static>(
+    fn unless_inherited<T: Send + 'static>(
         &self,
         what: impl FnOnce(&bridge::Sequence) -> Pending<T>,
     ) -> Pending<T> {
@@ -197,15 +247,19 @@ impl Sequence {
 #[pymethods]
 impl Sequence {
     fn next(&self) -> PyResult<Task> {
-        Task::new(self.ask(bridge::Sequence::next), |next| next.map(item))
+        Task::new(self.unless_inherited(bridge::Sequence::next), |next| next.map(Item))
     }
 
     fn save(&self, path: String) -> PyResult<Task> {
-        Task::new(self.ask(|download| download.save(path)), |length| length)
+        Task::new(self.unless_inherited(|download| download.save(path)), |length| length)
     }
 
     fn read(&self) -> PyResult<Task> {
-        Task::new(self.ask(bridge::Sequence::bytes), Data)
+        Task::new(self.unless_inherited(bridge::Sequence::bytes), Data)
+    }
+
+    fn reject(&self, index: u32, delivered: bool, message: &str) -> PyResult<Py<PyAny>> {
+        exception(&self.sequence.reject(index, delivered, message), None)
     }
 
     fn cursor(&self) -> Option<String> {

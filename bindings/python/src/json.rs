@@ -6,14 +6,15 @@ use std::io::Write;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
+use serde_json::value::RawValue;
 
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 /// A double keeps this many digits of any number.
 const SAFE_DIGITS: usize = 15;
 
-/// How far a number is followed each way. A longer one is taken to be rounded.
-const LONGEST_SEEN: usize = 64;
+/// How far a number is scanned on each side of its point. A longer one counts as rounded.
+const MAX_SCAN: usize = 64;
 
 struct Writer<'a, 'py> {
     out: Vec<u8>,
@@ -34,20 +35,27 @@ pub fn to_json<'py>(
     Ok(String::from_utf8(writer.out)?)
 }
 
+/// The JSON of each item of a list, however deep it is.
+#[pyfunction]
+pub fn split_list(json: &[u8]) -> PyResult<Vec<String>> {
+    let items: Vec<&RawValue> = serde_json::from_slice(json).map_err(std::io::Error::from)?;
+    Ok(items.into_iter().map(RawValue::to_string).collect())
+}
+
 /// Whether some JSON may hold a fraction or an exponent whose digits a `float` would change.
 #[pyfunction]
 pub fn has_long_fraction(json: &[u8]) -> bool {
     let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
     let marks = memchr::memchr3_iter(b'.', b'e', b'E', json);
     marks.filter(|&at| json[..at].last().is_some_and(u8::is_ascii_digit)).any(|at| {
-        let start = at - json[..at].iter().rev().take(LONGEST_SEEN).take_while(in_number).count();
-        let end = at + json[at..].iter().take(LONGEST_SEEN).take_while(in_number).count();
+        let start = at - json[..at].iter().rev().take(MAX_SCAN).take_while(in_number).count();
+        let end = at + json[at..].iter().take(MAX_SCAN).take_while(in_number).count();
         // An id such as "550e8400" is text.
         let is_text = json[..start].last().is_some_and(|b| *b == b'"' || b.is_ascii_alphabetic());
         let number = String::from_utf8_lossy(&json[start..end]);
         let is_short = json[at] == b'.' && end - start <= SAFE_DIGITS + 1;
-        let is_endless = (at - start).max(end - at) == LONGEST_SEEN;
-        !is_text && !is_short && (is_endless || is_rounded(&number))
+        let is_too_long = (at - start).max(end - at) == MAX_SCAN;
+        !is_text && !is_short && (is_too_long || is_rounded(&number))
     })
 }
 
@@ -61,7 +69,7 @@ fn is_rounded(number: &str) -> bool {
 
 impl<'py> Writer<'_, 'py> {
     fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Err(PyValueError::new_err(
                 "the value contains itself, or is nested too deeply",
             ));
@@ -92,9 +100,12 @@ impl<'py> Writer<'_, 'py> {
             write!(self.out, "{number}")?;
         } else {
             let converted = self.convert.call1((value,))?;
-            match converted.cast_exact::<PyBytes>() {
-                Ok(json) => self.out.extend(json.as_bytes()),
-                Err(_) => self.value(&converted, depth + 1)?,
+            if let Ok(json) = converted.cast_exact::<PyBytes>() {
+                self.out.extend(json.as_bytes());
+            } else {
+                // A model is one level, as its dict is.
+                let is_dict = converted.is_exact_instance_of::<PyDict>();
+                self.value(&converted, depth + usize::from(!is_dict))?;
             }
         }
         Ok(())

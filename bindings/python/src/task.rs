@@ -11,37 +11,40 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use surefoot_bridge::{self as bridge, Error, Pending};
 
-use crate::bell::{Bell, Ringer};
+use crate::callbacks::{CallbackQueue, Invocation};
 use crate::failure::raise;
 use crate::handles::Reply;
-use crate::mailbox::{Collected, Mailbox};
+use crate::loop_waker::{LoopWaker, Wakeups};
 use crate::runtime::Runtime;
 
 /// How often a blocked thread looks for Ctrl-C.
-const SLICE: Duration = Duration::from_millis(50);
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-static NUMBERS: AtomicU64 = AtomicU64::new(0);
+static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
 
-/// A result, and the reply that it came in.
-type Polled = Poll<(PyResult<Py<PyAny>>, Option<bridge::Reply>)>;
-type Work = Box<dyn FnMut(Python<'_>, &mut Context<'_>) -> Polled + Send>;
+struct Finished {
+    result: PyResult<Py<PyAny>>,
+    reply: Option<bridge::Reply>,
+}
+
+type Work = Box<dyn FnMut(Python<'_>, &mut Context<'_>) -> Poll<Finished> + Send>;
 
 #[pyclass(module = "surefoot._native")]
 pub struct Task {
     /// `None` once it has ended. The mutex only makes it `Sync`.
     work: Mutex<Option<Work>>,
-    outcome: Option<PyResult<Py<PyAny>>>,
-    /// Of a call that the server accepted, since its result has yet to reach the caller.
+    result: Option<PyResult<Py<PyAny>>>,
+    /// The reply that accepted a call. If the caller never gets the result, it keeps the write pending.
     reply: Option<bridge::Reply>,
-    mailbox: Arc<Mailbox>,
+    callbacks: Arc<CallbackQueue>,
     runtime: Runtime,
-    /// What a bell calls it.
+    /// How a `LoopWaker` names it.
     #[pyo3(get)]
     number: u64,
 }
 
-/// What a call gives.
-pub trait Replied {
+/// A call's result, which knows the reply that it came in.
+pub trait HasReply {
     fn reply(&self) -> Option<bridge::Reply>;
 }
 
@@ -50,7 +53,10 @@ struct Parked {
     woken: AtomicBool,
 }
 
-struct Ringing(Arc<Ringer>, u64);
+struct TaskWaker {
+    wakeups: Arc<Wakeups>,
+    number: u64,
+}
 
 impl Task {
     pub fn new<T: 'static, P: for<'py> IntoPyObject<'py>>(
@@ -60,8 +66,8 @@ impl Task {
         Self::build(Arc::default(), future, |_| None, convert)
     }
 
-    pub fn of_call<T: Replied + 'static, P: for<'py> IntoPyObject<'py>>(
-        mailbox: Arc<Mailbox>,
+    pub fn of_call<T: HasReply + 'static, P: for<'py> IntoPyObject<'py>>(
+        callbacks: Arc<CallbackQueue>,
         client: bridge::Client,
         future: Pending<T>,
         convert: impl Fn(T) -> P + Send + 'static,
@@ -70,11 +76,11 @@ impl Task {
             Ok(value) => value.reply(),
             Err(error) => client.accepting_reply(error),
         };
-        Self::build(mailbox, future, reply, convert)
+        Self::build(callbacks, future, reply, convert)
     }
 
     fn build<T: 'static, P: for<'py> IntoPyObject<'py>>(
-        mailbox: Arc<Mailbox>,
+        callbacks: Arc<CallbackQueue>,
         mut future: Pending<T>,
         reply: impl Fn(&Result<T, Error>) -> Option<bridge::Reply> + Send + 'static,
         convert: impl Fn(T) -> P + Send + 'static,
@@ -82,16 +88,17 @@ impl Task {
         let work: Work = Box::new(move |py, context| {
             future.as_mut().poll(context).map(|result| {
                 let reply = reply(&result);
-                (result.map_err(raise).and_then(|value| convert(value).into_py_any(py)), reply)
+                let result = result.map_err(raise).and_then(|value| convert(value).into_py_any(py));
+                Finished { result, reply }
             })
         });
         Ok(Self {
             work: Mutex::new(Some(work)),
-            outcome: None,
+            result: None,
             reply: None,
-            mailbox,
+            callbacks,
             runtime: Runtime::current()?,
-            number: NUMBERS.fetch_add(1, Ordering::Relaxed),
+            number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed),
         })
     }
 
@@ -105,41 +112,41 @@ impl Task {
     }
 
     fn advance(&mut self, py: Python<'_>, waker: &Waker, verbose: bool) -> PyResult<bool> {
-        let (mailbox, runtime) = (self.mailbox.clone(), self.runtime);
+        let (callbacks, runtime) = (self.callbacks.clone(), self.runtime);
         if runtime.is_inherited() {
             return Err(PyRuntimeError::new_err("this call was begun by the parent process"));
         }
         let work = self.work().as_mut().ok_or_else(ended)?;
-        mailbox.verbose.store(verbose, Ordering::Relaxed);
-        mailbox.owner.register(waker);
+        callbacks.verbose.store(verbose, Ordering::Relaxed);
+        callbacks.owner.register(waker);
         let _entered = runtime.handle.enter();
-        let polled = mailbox.receiving(|| work(py, &mut Context::from_waker(waker)));
-        let Poll::Ready((outcome, reply)) = polled else { return Ok(false) };
-        (self.outcome, self.reply) = (Some(outcome), reply);
-        mailbox.check().map(|_| true)
+        let polled = callbacks.as_current(|| work(py, &mut Context::from_waker(waker)));
+        let Poll::Ready(Finished { result, reply }) = polled else { return Ok(false) };
+        (self.result, self.reply) = (Some(result), reply);
+        callbacks.check().map(|_| true)
     }
 
     /// Dropping a call's future is what cancels it, and leaves its write pending.
     fn stop(&mut self) -> bool {
         let Some(work) = self.work().take() else { return false };
         if self.runtime.is_inherited() {
-            std::mem::forget((work, self.mailbox.clone()));
+            std::mem::forget((work, self.callbacks.clone()));
             return false;
         }
         let _entered = self.runtime.handle.enter();
-        self.mailbox.receiving(|| drop(work));
+        self.callbacks.as_current(|| drop(work));
         true
     }
 }
 
 #[pymethods]
 impl Task {
-    /// Waits without the GIL. True once it has ended, and false when it has errands.
+    /// Waits without the GIL. True once it has ended, and false when it has callbacks to run.
     fn block(&mut self, py: Python<'_>, verbose: bool) -> PyResult<bool> {
         let parked = Arc::new(Parked { thread: thread::current(), woken: false.into() });
         let waker = Waker::from(parked.clone());
         while !self.advance(py, &waker, verbose)? {
-            if self.mailbox.check()? {
+            if self.callbacks.check()? {
                 return Ok(false);
             }
             // Even if it has been woken already, other threads and signals get their turn.
@@ -154,18 +161,19 @@ impl Task {
         Ok(true)
     }
 
-    /// True once it has ended. Otherwise the bell will ring.
-    fn poll(&mut self, py: Python<'_>, bell: &Bell, verbose: bool) -> PyResult<bool> {
-        let waker = Waker::from(Arc::new(Ringing(bell.0.clone(), self.number)));
+    /// True once it has ended. Otherwise `waker` will say when to poll again.
+    fn poll(&mut self, py: Python<'_>, waker: &LoopWaker, verbose: bool) -> PyResult<bool> {
+        let waker =
+            Waker::from(Arc::new(TaskWaker { wakeups: waker.0.clone(), number: self.number }));
         self.advance(py, &waker, verbose)
     }
 
-    fn errands(&self, py: Python<'_>) -> PyResult<Vec<Collected>> {
-        self.mailbox.check().map(|_| self.mailbox.collect(py, false))
+    fn callbacks(&self) -> PyResult<Vec<Invocation>> {
+        self.callbacks.check().map(|_| self.callbacks.drain(false))
     }
 
     fn result(&mut self) -> PyResult<Py<PyAny>> {
-        self.outcome.take().ok_or_else(ended)?
+        self.result.take().ok_or_else(ended)?
     }
 
     fn reply(&self) -> Option<Reply> {
@@ -180,9 +188,9 @@ impl Task {
         }
     }
 
-    /// Cancels it unless it has ended, and returns its last errands.
-    fn close(&mut self, py: Python<'_>) -> Vec<Collected> {
-        if self.stop() { self.mailbox.collect(py, true) } else { Vec::new() }
+    /// Cancels it unless it has ended, and returns its last callbacks.
+    fn close(&mut self) -> Vec<Invocation> {
+        if self.stop() { self.callbacks.drain(true) } else { Vec::new() }
     }
 }
 
@@ -199,7 +207,7 @@ fn ended() -> PyErr {
 impl Parked {
     fn wait(&self) -> bool {
         if !self.woken.load(Ordering::Acquire) {
-            thread::park_timeout(SLICE);
+            thread::park_timeout(SIGNAL_INTERVAL);
         }
         self.woken.swap(false, Ordering::AcqRel)
     }
@@ -212,8 +220,8 @@ impl Wake for Parked {
     }
 }
 
-impl Wake for Ringing {
+impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
-        self.0.ring(self.1);
+        self.wakeups.push(self.number);
     }
 }

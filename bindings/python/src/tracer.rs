@@ -6,10 +6,10 @@ use pyo3::prelude::*;
 use serde_json::json;
 use surefoot_bridge::core::trace::{self, SpanEnd, SpanStart, TraceContext};
 
-use crate::mailbox::{Function, Mailbox};
+use crate::callbacks::{CallbackQueue, Function};
 
-/// Takes a span's name and attributes, and returns `(end, traceparent, tracestate)`.
 pub struct Tracer {
+    /// Takes a span's name and attributes, and returns a [`Started`] or `None`.
     pub start: Py<PyAny>,
     /// `sys.modules`. Nothing is traced until the application has imported OpenTelemetry.
     pub modules: Py<PyAny>,
@@ -21,7 +21,12 @@ struct Span {
     context: Option<TraceContext>,
 }
 
-type Started = (Py<PyAny>, Option<String>, Option<String>);
+#[derive(FromPyObject)]
+struct Started {
+    end: Py<PyAny>,
+    parent: Option<String>,
+    state: Option<String>,
+}
 
 impl Tracer {
     fn begin(&self, py: Python<'_>, start: &SpanStart) -> PyResult<Option<Started>> {
@@ -33,13 +38,13 @@ impl Tracer {
 }
 
 impl trace::Tracer for Tracer {
-    /// The request needs the span's id, so this cannot wait in the mailbox. It runs within a poll,
+    /// The request needs the span's id, so this cannot be queued. It runs within a poll,
     /// on a thread that has the GIL already.
     fn start(&self, start: &SpanStart) -> Box<dyn trace::Span> {
-        let started = Mailbox::current().and_then(|mailbox| {
-            Python::attach(|py| self.begin(py, start)).map_err(|e| mailbox.interrupt(e)).ok()?
+        let started = CallbackQueue::current().and_then(|callbacks| {
+            Python::attach(|py| self.begin(py, start)).map_err(|e| callbacks.interrupt(e)).ok()?
         });
-        Box::new(started.map_or_else(Span::default, |(end, parent, state)| Span {
+        Box::new(started.map_or_else(Span::default, |Started { end, parent, state }| Span {
             end: Some(Arc::new(end)),
             context: parent.map(|parent| TraceContext { parent, state }),
         }))
@@ -53,9 +58,9 @@ impl trace::Span for Span {
 
     fn end(self: Box<Self>, end: &SpanEnd) {
         if let Some(function) = &self.end
-            && let Some(mailbox) = Mailbox::current()
+            && let Some(callbacks) = CallbackQueue::current()
         {
-            mailbox.tell(function, json!([end.attributes, end.failed]).to_string());
+            callbacks.notify(function, json!([end.attributes, end.failed]).to_string());
         }
     }
 }

@@ -75,6 +75,20 @@ paths:
       x-surefoot: { name: filters.delete }
       responses:
         "204": { description: Gone. }
+  /stock:
+    put:
+      x-surefoot: { name: stock.replace }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Stock" } } }
+      responses:
+        "200":
+          description: The stock.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Stock" } } }
+    get:
+      x-surefoot: { name: stock.report }
+      responses:
+        "200": { description: A file., content: { "*/*": { schema: { type: string, format: byte } } } }
 components:
   securitySchemes:
     key: { type: http, scheme: bearer }
@@ -101,6 +115,15 @@ components:
         filter: { $ref: "#/components/schemas/Filter" }
         pet: { $ref: "#/components/schemas/Pet" }
         other: { $ref: "#/components/schemas/RecordParam" }
+    Stock:
+      type: object
+      required: [site]
+      properties: { site: { type: string }, property: { type: string } }
+      additionalProperties: { $ref: "#/components/schemas/Bin" }
+    Bin:
+      type: object
+      required: [count]
+      properties: { count: { type: integer, format: int32 }, checked: { type: string, format: date } }
     RecordParam: { type: object, properties: { "@id": { type: string } } }
     Field: { type: object, properties: { type: { type: string, enum: [any] }, $ref: { type: string } } }
     Warning: { type: object, properties: { level: { type: integer, enum: [1, 2] } } }

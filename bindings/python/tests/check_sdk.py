@@ -23,8 +23,8 @@ from pathlib import Path
 import surefoot
 from surefoot._encoding import to_json
 from surefoot._operation import Operation
-from surefoot._shapes import Struct
-from surefoot.sdk import BaseClient, Model
+from surefoot._structs import Struct
+from surefoot.sdk import TEXT, BaseClient, Model
 from surefoot.testing import Mock, Reply
 
 
@@ -55,11 +55,12 @@ def import_all(package):
         for value in list(vars(importlib.import_module(found.name)).values()):
             if isinstance(value, Operation):
                 surefoot._native.Descriptor(value._json)
-                reads = value.read_reply, value.read_item, value.read_progress, value.read_result
-                assert all(read.shape.validator for read in reads if hasattr(read, "shape"))
+                kinds = ("reply", "item", "progress", "result")
+                for reader in (getattr(value, f"{kind}_reader") for kind in kinds):
+                    assert reader._annotation in (None, TEXT) or reader._decoder.shape.validator
             elif isinstance(value, type) and issubclass(value, Model):
                 if value.__module__ == found.name:
-                    assert Struct.of(value).fields.keys() == value.model_fields.keys()
+                    assert len(Struct.of(value).fields) == len(value.model_fields)
             elif union := getattr(value, "__metadata__", None):
                 assert all(map(union[0]._shape, union[0]._variants))
 

@@ -104,12 +104,13 @@ class _Handler(BaseHTTPRequestHandler):
             "body": self.rfile.read(int(self.headers.get("content-length", 0))),
         }
         self.server.seen.append(request)
-        media_type, text = self.server.answer(request)
+        media_type, body = self.server.answer(request)
+        body = body.encode() if isinstance(body, str) else body
         self.send_response(200)
         self.send_header("content-type", media_type)
-        self.send_header("content-length", str(len(text.encode())))
+        self.send_header("content-length", str(len(body)))
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(body)
 
     do_GET = do_POST
 

@@ -74,6 +74,43 @@ def test_a_listing_goes_on_from_a_cursor_without_skipping(client):
     assert [one.amount for one in page] == [1]
 
 
+def listing(mock, kind, odd, **settings):
+    """Two pages of payments, in which the second of four has `odd` for its amount."""
+
+    def page(amounts, cursor):
+        rest = '"currency":"usd","status":"succeeded","created_at":"2026-01-02T03:04:05Z"'
+        items = ",".join(f'{{"id":"p","amount":{amount},{rest}}}' for amount in amounts)
+        return Reply(text=f'{{"data":[{items}],"next_cursor":{cursor}}}')
+
+    mock.on("GET", "/payments", page([1, odd, 3], '"c"'), page([4], "null"))
+    return kind(token="t", mock=mock, **settings).payments.list()
+
+
+@pytest.mark.parametrize(
+    ("odd", "strict"), [('"x"', True), ("[" * 99999 + "]" * 99999, False)], ids=["misfit", "deep"]
+)
+def test_a_listing_is_read_on_after_an_item_that_cannot_be_decoded(mock, odd, strict):
+    pager = listing(mock, Client, odd, strict=strict)
+    assert next(pager).amount == 1
+    with pytest.raises(payments.DecodeError) as raised:
+        next(pager)
+    assert str(raised.value).count("payments.list") == 1
+    assert raised.value.body.startswith(f'{{"id":"p","amount":{odd[:3]}'.encode())
+    assert pager.cursor == raised.value.cursor_before
+    assert [payment.amount for payment in pager] == [3, 4]
+    assert len(mock.requests) == 2
+
+
+def test_async_pages_are_read_on_too(mock):
+    async def main():
+        pages = listing(mock, AsyncClient, '"x"', strict=True).pages()
+        with pytest.raises(payments.DecodeError):
+            await anext(pages)
+        return [[payment.amount for payment in page] async for page in pages]
+
+    assert asyncio.run(main()) == [[1, 3], [4]]
+
+
 def test_an_operation_is_followed_by_another_client(client, sandbox, tmp_path):
     client.payments.create(amount=4242, currency="usd")
     started = client.exports.create(format="csv")

@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+import sys
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
@@ -11,7 +12,9 @@ import pydantic
 import pytest
 from awkward import Awkward, UnknownVariant, types
 from awkward.testing import Reply
-from support import python
+from support import Server, python, run
+
+import conformance
 
 
 @pytest.fixture
@@ -77,6 +80,8 @@ def test_a_constructor_checks_its_arguments():
         '"display_name":"not the field"',
         '"class":"5"',
         '"class":true',
+        '"class":1e400',
+        '"class":1e99999999999999999999',
         '"colour":"mauve"',
         '"pet":{"type":"fish","fins":2}',
         '"pet":{"type":"cat"}',
@@ -133,6 +138,88 @@ def test_a_misfit_is_handed_over_and_reported_and_its_neighbours_are_typed(recei
     assert "secret" not in str(misfits)
     with pytest.raises(awkward.DecodeError, match="/0/list/0/id"):
         client.with_options(strict=True).records.list("r")
+
+
+def test_a_missing_constant_is_a_misfit_in_a_reply_and_filled_in_otherwise(client, mock, events):
+    mock.on("GET", "/records/r", Reply(json=[{"id": "r"}]))
+    assert client.records.list("r")[0].to_dict() == {"id": "r"}
+    assert [event.details["path"] for event in events if event.type == "misfit"] == ["/0/kind"]
+    assert types.Record.model_validate({"id": "r"}).kind == "record"
+
+
+def test_a_reply_with_a_misfit_gives_the_same_model_as_one_without(receive):
+    members = '"displayName":"d","display_name":1,"cls":2,"pet":{"type":"cat","lives":9}'
+    fitting, other = receive(members), receive(members + ',"class":"5"')
+    assert other.model_fields_set == fitting.model_fields_set | {"class_"}
+    other.class_ = None
+    assert (other, repr(other)) == (fitting, repr(fitting))
+
+
+def test_an_applications_own_values_are_not_held_to_a_replys_ranges():
+    assert types.Record(id="r", class_=2**70, ratio=2**53 + 1).to_dict()["class"] == 2**70
+
+
+def test_nested_unions_in_an_applications_data_are_each_tried_once():
+    tree = {"count": "x"}
+    for _ in range(60):
+        tree = {"next": tree}
+    with pytest.raises(pydantic.ValidationError, match="/next" * 60):
+        conformance.types.Sample.model_validate({"tree": tree})
+    assert isinstance(
+        conformance.types.Sample(pick={"id": "1", "note": 7}).pick, conformance.types.Numbered
+    )
+
+
+def test_extra_members_have_their_declared_type(client, mock):
+    bins = {"north": {"count": 1, "checked": "2026-01-02"}}
+    mock.on("PUT", "/stock", Reply(json={"site": "a", **bins}))
+    stock = client.stock.replace(body={"site": "a", **bins})
+    assert stock.model_extra == {"north": types.Bin(count=1, checked=date(2026, 1, 2))}
+    assert stock == types.Stock(site="a", **bins)
+    assert stock.to_dict() == mock.requests[0].json()
+
+    class Mine(types.Stock):
+        pass
+
+    for model in (types.Stock, Mine):
+        assert model(site="a", **bins).north.checked == date(2026, 1, 2)
+        with pytest.raises(pydantic.ValidationError, match="north"):
+            model(site="a", north=7)
+
+
+def test_a_type_checker_knows_extra_members(tmp_path):
+    (tmp_path / "app.py").write_text(
+        "from typing_extensions import assert_type\n"
+        "from awkward import Awkward, types\n"
+        "replace = Awkward().stock.replace\n"
+        'stock = replace(body={"site": "a", "north": {"count": 1}, "south": types.Bin(count=2)})\n'
+        'assert_type(stock.model_extra["north"], types.Bin)\n'
+        'replace(body={"site": "a", "north": 7})  # type: ignore[dict-item]\n'
+        "assert_type(types.Bin(count=1).count, int)\n"
+    )
+    run(sys.executable, "-m", "mypy", "--strict", "app.py", cwd=tmp_path)
+
+
+def test_iterating_a_model_is_refused_and_names_its_lists(receive):
+    record = receive('"list":[],"more":[1]')
+    with pytest.raises(TypeError, match=r"Record is a model.* iterate over `.list` or `.more`$"):
+        list(record)
+    with pytest.raises(TypeError, match="holds no list"):
+        iter(types.Cat(lives=9))
+
+
+def test_what_pydantic_does_by_iterating_still_works(receive):
+    record = receive('"displayName":"d","more":[1]')
+    assert list(dict(record).items()) == list(pydantic.BaseModel.__iter__(record))
+    assert record == copy.copy(record) == record.model_copy(deep=True)
+    assert receive('"keys":[1]').keys == [1]
+    assert not hasattr(record, "other_name")
+
+
+def test_bytes_of_any_media_type_arrive_whole():
+    pdf = b"%PDF-\xff\xfe\x00\x80"
+    with Server(lambda _: ("application/pdf", pdf)) as server:
+        assert Awkward(base_url=server.url, token="t").stock.report().read() == pdf
 
 
 def test_a_write_whose_reply_is_not_json_was_still_applied(client, mock):
@@ -207,6 +294,7 @@ def test_models_work_within_the_applications_own():
 
     mine = Mine(id="r", display_name="d", note="hi", schema_={"type": "any"})
     assert (mine.note, mine.display_name, mine.schema_) == ("HI", "d", types.Field(type="any"))
+    assert Mine.model_validate({"id": "r", "display_name": "d"}).display_name is None
     given = {"record": {"id": "r", "displayName": "d"}, "pet": {"type": "cat", "lives": 1}}
     outer = Outer.model_validate(given)
     assert (outer.record.display_name, outer.pet.lives) == ("d", 1)
@@ -244,7 +332,7 @@ def test_only_what_is_used_is_imported():
         show()
         client.cards, payments.types.Export
         show()
-        assert "surefoot._aio" not in sys.modules
+        assert "asyncio" not in sys.modules
         """
     )
     assert loaded.splitlines() == [

@@ -7,13 +7,13 @@ import asyncio
 import contextlib
 import functools
 import inspect
-import itertools
 import json
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import protocol
+import samples
 
 import conformance
 import surefoot
@@ -34,10 +34,16 @@ async def run(function, /, *arguments, **keywords):
     return await result if inspect.isawaitable(result) else result
 
 
-async def drain(parts, take, into):
-    """What was read before an error stays in `into`."""
-    for _ in itertools.count() if take is None else range(take):
-        part = await run(next if BLOCKING else anext, parts, END)
+async def drain(parts, take, into, errors=None):
+    """What was read before an error stays in `into`. With `errors`, it reads on past bad items."""
+    while take is None or len(into) < take:
+        try:
+            part = await run(next if BLOCKING else anext, parts, END)
+        except conformance.DecodeError as error:
+            if errors is None:
+                raise
+            errors.append(error)
+            continue
         if part is END:
             return
         into.append(part)
@@ -108,15 +114,24 @@ class Command:
     async def iterate(self):
         resource, name, arguments = self.method()
         parts, take = await run(getattr(resource, name), **arguments), self.given.get("take")
-        if not self.given.get("pages"):
-            with parts if hasattr(parts, "close") else contextlib.nullcontext():
-                return await drain(parts, take, self.answer.setdefault("items", []))
-        pages = []
+        errors = self.answer.setdefault("errors", []) if self.given.get("read_on") else None
+        read, by_page = [], self.given.get("pages")
         try:
-            return await drain(parts.pages(), take, pages)
+            with parts if hasattr(parts, "close") else contextlib.nullcontext():
+                await drain(parts.pages() if by_page else parts, take, read, errors)
         finally:
-            shown = [{"items": page.items, "position": page.cursor} for page in pages]
-            self.answer.update(pages=shown, position=parts.cursor)
+            self.answer["position"] = parts.cursor
+            if by_page:
+                self.answer["pages"] = [
+                    {"items": one.items, "position": one.cursor} for one in read
+                ]
+            else:
+                self.answer["items"] = read
+
+    async def decode(self):
+        resource, name, _ = self.method()
+        result = await run(getattr(resource, name))
+        self.answer.update(samples.report(self.given["operation"], result))
 
     async def request(self):
         client, own = self.prepare()
@@ -194,7 +209,7 @@ async def main():
         given = json.loads(line)
         answer = {"id": given["id"]}
         if given["do"] == "hello":
-            answer.update(protocol=1, name=f"Python ({sys.argv[1]})", lacks=[])
+            answer.update(protocol=1, name=f"Python ({sys.argv[1]})", lacks=["required_fields"])
         elif given["do"] == "cancel":
             running[given["target"]].stop()
         elif given["do"] == "reset":

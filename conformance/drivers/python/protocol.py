@@ -41,10 +41,11 @@ def _plain(value):
 
 
 def _error(error):
-    names = ("kind", "outcome", "attempts", "stop", "status", "code", "fault", "params")
+    names = "kind outcome attempts stop status code fault params request_id release"
+    names += " cursor_before cursor_after"
     printed = [str(error), repr(error), repr(vars(error)), pickle.dumps(error).decode("latin-1")]
     return {
-        **{name: getattr(error, name) for name in (*names, "request_id", "release")},
+        **{name: getattr(error, name) for name in names.split()},
         "retry_after_ms": _millis(error.retry_after),
         "body": None if error.status is None else error.body.decode(errors="replace"),
         "alternates": [{"region": region.name} for region in error.alternates],

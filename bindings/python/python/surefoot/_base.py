@@ -5,28 +5,27 @@ from __future__ import annotations
 import functools
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from typing_extensions import Self, Unpack
 
-from . import _native
+from . import _aio, _native
+from ._arguments import Duration, check_names, millis
+from ._blocking import deliver, wait
 from ._cached import cached_property
 from ._connection import Address, Connection
 from ._encoding import UNSET, members, to_json
 from ._engine import AsyncEngine, Engine
+from ._reading import parse_json
 from ._setup import Sdk, connect
-from ._waiting import aio, deliver, deliver_async, wait, wait_async
 from .batch import Batch
 from .credentials import Credential, to_native
-from .errors import Error, UnknownOutcomeError, checked, invalid
+from .errors import Error, UnknownOutcomeError, invalid
 from .files import FileContent, to_body
 from .intent import Intent
 from .meta import Region
-from .options import CallOptions, Duration, Options, Settings, check_names, millis, record
-from .response import Response, parse_json
-
-if TYPE_CHECKING:
-    from ._native import _Batch
+from .options import CallOptions, Options, Settings, record
+from .response import Response
 
 C = TypeVar("C")
 
@@ -49,7 +48,7 @@ def _intent(intent: Intent | str) -> _native.Intent:
     raise UnknownOutcomeError(message, outcome_reason="the write was not resumed")
 
 
-def _plain_batch(batch: _Batch) -> Batch[Any]:
+def _plain_batch(batch: _native.Batch) -> Batch[Any]:
     return Batch(batch, parse_json)
 
 
@@ -61,13 +60,13 @@ class _Client:
             type(self).__name__, settings, [*Settings.__optional_keys__, "base_url", "token"]
         )
         address = Address(sdk.api, base_url, settings.get("tenant"))
-        self._adopt(Connection(connect(sdk, base_url, token, settings), address, self._get_ready))
+        self._bind(Connection(connect(sdk, base_url, token, settings), address, self._prepare))
 
     @staticmethod
-    def _get_ready() -> None:
+    def _prepare() -> None:
         _native.start()
 
-    def _adopt(self, connection: Connection) -> None:
+    def _bind(self, connection: Connection) -> None:
         self._connection = connection
 
     def _copy(self, native: _native.Client | None, tenant: str | None = None) -> Self:
@@ -79,7 +78,7 @@ class _Client:
                 vars(copy)[name] = value
         address = self._connection.address
         address = address._replace(tenant=tenant or address.tenant)
-        copy._adopt(Connection(native, address, self._get_ready))
+        copy._bind(Connection(native, address, self._prepare))
         return copy
 
     def with_options(self, **options: Unpack[Options]) -> Self:
@@ -89,7 +88,7 @@ class _Client:
         if self._connection.is_closed:
             # So that it is the call that fails, which can say what is known of its write.
             return self._copy(None, tenant)
-        native = checked(self._connection.native.with_options, to_json(record(options)))
+        native = self._connection.native.with_options(to_json(record(options)))
         return self._copy(native.with_cancel(cancel._native) if cancel else native, tenant)
 
     @property
@@ -117,7 +116,7 @@ class _Client:
 
     def with_session(self, exported: str) -> Self:
         """A copy that continues an exported session."""
-        return self._copy(checked(self._connection.native.with_session, exported))
+        return self._copy(self._connection.native.with_session(exported))
 
     def reset_session(self) -> None:
         """Forgets the state token. Later reads may miss earlier writes."""
@@ -125,7 +124,7 @@ class _Client:
 
     def rotate_credential(self, credential: Credential, *, scheme: str | None = None) -> None:
         """Replaces the credential of this client and its copies."""
-        checked(self._connection.native.rotate_credential, scheme, to_native(credential))
+        self._connection.native.rotate_credential(scheme, to_native(credential))
 
     def _request(
         self,
@@ -138,7 +137,7 @@ class _Client:
         check_names("request", options, [*CallOptions.__optional_keys__, "json", "content"])
         extra = options.get("extra_body")
 
-        def give_body(call: _native.Call) -> None:
+        def set_body(call: _native.Call) -> None:
             body = {**({} if json is UNSET else members(json)), **extra} if extra else json
             if body is not UNSET and content is not None:
                 raise invalid("give either `json` or `content`")
@@ -150,13 +149,13 @@ class _Client:
         def begin(native: _native.Client, _: str, options: str) -> _native.Call:
             return native.request(method, path, options)
 
-        return self._connection.call(begin, None, options, give_body, (json, extra)).send()
+        return self._connection.call(begin, None, options, set_body, (json, extra)).send()
 
     def _resume(self, intent: Intent | str) -> _native.Task[_native.Reply]:
         write = _intent(intent)
         return self._connection.to_resume(write).resume(write)
 
-    def _resume_batch(self, intent: Intent | str) -> _native.Task[_Batch]:
+    def _resume_batch(self, intent: Intent | str) -> _native.Task[_native.Batch]:
         write = _intent(intent)
         return self._connection.to_resume(write).resume_batch(write)
 
@@ -173,8 +172,8 @@ class _Client:
 class BaseClient(_Client):
     """Any number of threads can share one, and it works on after `fork`."""
 
-    def _adopt(self, connection: Connection) -> None:
-        super()._adopt(connection)
+    def _bind(self, connection: Connection) -> None:
+        super()._bind(connection)
         self._engine = Engine(connection)
 
     def request(
@@ -227,14 +226,13 @@ class BaseClient(_Client):
 class AsyncBaseClient(_Client):
     """It belongs to no event loop, so it can be made at import and used from several."""
 
-    def _adopt(self, connection: Connection) -> None:
-        super()._adopt(connection)
+    def _bind(self, connection: Connection) -> None:
+        super()._bind(connection)
         self._engine = AsyncEngine(connection)
 
     @staticmethod
-    def _get_ready() -> None:
-        _native.start()
-        aio().get_ready()
+    def _prepare() -> None:
+        _aio.prepare()
 
     async def request(
         self,
@@ -246,33 +244,33 @@ class AsyncBaseClient(_Client):
         **options: Unpack[CallOptions],
     ) -> Response:
         """Calls any path under the base URL, with the keys and retries that the contract allows."""
-        return await deliver_async(self._request(method, path, json, content, options), Response)
+        return await _aio.deliver(self._request(method, path, json, content, options), Response)
 
     async def resume(self, intent: Intent | str) -> Response:
         """Resolves a write in doubt by sending the same key and bytes to the same region."""
-        return await deliver_async(self._resume(intent), Response)
+        return await _aio.deliver(self._resume(intent), Response)
 
     async def resume_batch(self, intent: Intent | str) -> Batch[Any]:
         """Resolves the items of a batch that are in doubt. Their values are plain JSON."""
-        return await deliver_async(self._resume_batch(intent), _plain_batch)
+        return await _aio.deliver(self._resume_batch(intent), _plain_batch)
 
     async def pending(self) -> list[Intent]:
         """The writes whose outcome is unknown, cancelled ones included."""
-        return [Intent(intent) for intent in await wait_async(self._connection.native.pending())]
+        return [Intent(intent) for intent in await _aio.wait(self._connection.native.pending())]
 
     async def dismiss(self, intent: Intent) -> bool:
         """Drops a write that was resolved some other way. Returns whether it was pending."""
-        return await wait_async(self._connection.native.dismiss(intent.id))
+        return await _aio.wait(self._connection.native.dismiss(intent.id))
 
     async def forget_settled(self, age: Duration) -> int:
         """Drops the journal's settled keys that are older than `age`, and returns how many."""
-        return await wait_async(self._forget_settled(age))
+        return await _aio.wait(self._forget_settled(age))
 
     async def failover(
         self, region: str | None = None, *, endpoint: str | None = None
     ) -> Failover[Self]:
         """A new client in the named region, or in the first alternate. This one stays usable."""
-        return self._moved(await wait_async(self._connection.native.failover(region, endpoint)))
+        return self._moved(await _aio.wait(self._connection.native.failover(region, endpoint)))
 
     async def close(self) -> None:
         """Ends this client. Connections close once its copies and their calls have ended too."""

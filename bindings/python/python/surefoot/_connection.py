@@ -1,4 +1,4 @@
-"""A client's hold on the core, and the making of a call from a method's arguments."""
+"""A client's handle on the core, which turns a method's arguments into a call."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, get_args
 
 from . import _native
-from ._encoding import members, to_json
+from ._arguments import DurationError
+from ._encoding import is_model, members, to_json
 from ._operation import MissingArgument
 from ._tracing import start_span
-from .errors import InvalidInputError, describe, from_parts, invalid
-from .options import DurationError, Progress, RetryClass, record
+from .errors import InvalidInputError, describe, invalid
+from .meta import RetryClass
+from .options import Progress, record
 
 Begin = Callable[[_native.Client, str, str], _native.Call]
 """Starts a call of a client, from its parameters and its options as JSON."""
@@ -31,12 +33,12 @@ class Address(NamedTuple):
 
 
 class Connection:
-    """A client shares it with its resources. `get_ready` starts what waiting for a call needs."""
+    """A client shares it with its resources. `prepare` starts what waiting for a call needs."""
 
     def __init__(
-        self, native: _native.Client | None, address: Address, get_ready: Callable[[], object]
+        self, native: _native.Client | None, address: Address, prepare: Callable[[], object]
     ) -> None:
-        self._native, self.address, self._get_ready = native, address, get_ready
+        self._native, self.address, self._prepare = native, address, prepare
 
     @property
     def is_closed(self) -> bool:
@@ -56,12 +58,12 @@ class Connection:
         begin: Begin,
         params: Mapping[str, object] | None,
         options: Mapping[str, Any],
-        give_body: Callable[[_native.Call], None] | None,
+        set_body: Callable[[_native.Call], None] | None,
         bodies: tuple[object, ...],
         *,
         waits: bool = True,
     ) -> _native.Call:
-        """A call that is ready to send. `bodies` are the arguments that `give_body` puts together.
+        """A call that is ready to send. `bodies` are the arguments that `set_body` puts together.
 
         If anything stops it, the core decides the outcome: an earlier run may have used its key.
         """
@@ -69,33 +71,31 @@ class Connection:
         try:
             text = _encode_options(options) if options else ""
             call = begin(self.native, to_json(params) if params else "", text)
-            if give_body is not None:
-                give_body(call)
+            if set_body is not None:
+                set_body(call)
             if options and (on_progress := options.get("on_progress")):
                 call.set_progress(lambda *progress: on_progress(Progress(*progress)))
             if waits:
                 kind = "connection"
-                self._get_ready()
+                self._prepare()
             return call
         except MissingArgument:
             raise
-        except _native.Failure as failure:
-            raise from_parts(failure.args) from None
         except Exception as error:
             message, cause = _explain(error)
-        # Only what may be a key is kept, since the rest may be what cannot be encoded.
-        texts = _texts(options)
+        # The core needs only the key and what scopes it. Those are strings, which always encode.
+        given = _string_members(options)
         kept = {
-            "idempotency_key": texts.get("idempotency_key"),
-            "retry_class": next((c for c in _RETRY_CLASSES if c == texts.get("retry_class")), None),
-            "headers": _texts(options.get("extra_headers")),
+            "idempotency_key": given.get("idempotency_key"),
+            "retry_class": next((c for c in _RETRY_CLASSES if c == given.get("retry_class")), None),
+            "headers": _string_members(options.get("extra_headers")),
         }
-        native = self._native or self._stand_in()
-        call = begin(native, json.dumps(_texts(params)), json.dumps(kept))
-        call.set_json(json.dumps(_salvage_body(bodies)))
+        native = self._native or self._offline_client()
+        call = begin(native, json.dumps(_string_members(params)), json.dumps(kept))
+        call.set_json(json.dumps(_body_strings(bodies)))
         # A closed client no longer knows whether the key is one of its pending writes'.
         unsure = {"catchable_by_kind": False} if self.is_closed else {}
-        raise from_parts(call.refusal(message), kind=kind, **unsure) from cause
+        raise call.refusal(message, kind=kind, **unsure) from cause
 
     def to_resume(self, intent: _native.Intent) -> _native.Client:
         """The client to resume a write with. Whatever stops that, the write stays in doubt."""
@@ -103,16 +103,18 @@ class Connection:
         try:
             native = self.native
             kind = "connection"
-            self._get_ready()
+            self._prepare()
             return native
         except Exception as error:
             message, cause = _explain(error)
-        raise from_parts(intent.not_resumed(message), kind=kind) from cause
+        raise intent.not_resumed(message, kind=kind) from cause
 
-    def _stand_in(self) -> _native.Client:
-        """A closed client has let go of the core. This one has no network, and only refuses."""
+    def _offline_client(self) -> _native.Client:
+        """Replaces a closed client, so that the core can still give a refused call's outcome."""
         api, base_url, tenant = self.address
-        settings = json.dumps({"base_url": base_url, "options": _texts({"tenant": tenant})})
+        settings = json.dumps(
+            {"base_url": base_url, "options": _string_members({"tenant": tenant})}
+        )
         return _native.Client(api, settings, [], id, False, start_span, _native.Mock())
 
 
@@ -127,16 +129,16 @@ def _explain(error: Exception) -> tuple[str, Exception | None]:
     return f"preparing the call raised {describe(error)}", error
 
 
-def _texts(given: object) -> dict[str, str]:
+def _string_members(given: object) -> dict[str, str]:
     """Those members of a mapping or a model that can be sent as text, as a UUID can."""
-    kept = _salvage(given)
+    kept = _strings(given)
     pairs = kept.items() if isinstance(kept, dict) else ()
     return {name: value for name, value in pairs if isinstance(value, str)}
 
 
-def _salvage_body(bodies: tuple[object, ...]) -> object:
+def _body_strings(bodies: tuple[object, ...]) -> object:
     merged: dict[str, object] = {}
-    for kept in map(_salvage, bodies):
+    for kept in map(_strings, bodies):
         if isinstance(kept, list):
             return kept
         if isinstance(kept, dict):
@@ -144,17 +146,17 @@ def _salvage_body(bodies: tuple[object, ...]) -> object:
     return merged
 
 
-def _salvage(given: object, parents: tuple[int, ...] = ()) -> object:
-    """The texts in a value, each in its place, and `None` for whatever else it holds."""
+def _strings(given: object, parents: tuple[int, ...] = ()) -> object:
+    """A copy of a value with only what can be sent as a string. The rest becomes `None`."""
     if len(parents) > _KEY_DEPTH or id(given) in parents:
         return None
     path = (*parents, id(given))
     with contextlib.suppress(Exception):
-        if isinstance(given, Mapping) or hasattr(given, "__pydantic_serializer__"):
-            pairs = ((_salvage(k), _salvage(v, path)) for k, v in members(given).items())
+        if isinstance(given, Mapping) or is_model(given):
+            pairs = ((_strings(k), _strings(v, path)) for k, v in members(given).items())
             return {k: v for k, v in pairs if isinstance(k, str) and v is not None}
         if isinstance(given, list | tuple):
-            return [_salvage(item, path) for item in given]
+            return [_strings(item, path) for item in given]
         # Anything else that can be iterated may be a file, which must stay unread.
         if isinstance(given, str) or not hasattr(given, "__iter__"):
             plain = json.loads(to_json(given))

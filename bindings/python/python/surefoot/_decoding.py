@@ -1,4 +1,4 @@
-"""Replies as typed values. One that departs from its schema is still handed over."""
+"""JSON as typed values. A value that departs from its schema is still handed over."""
 
 from __future__ import annotations
 
@@ -7,48 +7,32 @@ import functools
 import json
 from typing import Any
 
-from pydantic_core import ValidationError
-
 from . import _native
 from ._exact import ExactFloat
-from ._scalars import reading_reply
-from ._shapes import Misfits, Nullable, Shape, shape_in, shape_of
-from ._waiting import wait
-from .errors import from_parts
-from .response import parse_json
-
-# Every item of a page may be wrong in the same way.
-_MOST_REPORTED = 20
+from ._scalars import Rounded, reading_reply
+from ._shapes import Decoded, Shape, Walk
+from ._structs import shape_in, shape_of
 
 
 class Decoder:
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
+        self._for_status = functools.cache(shape.for_status)
 
-    def __call__(self, reply: _native.Reply, data: bytes) -> Any:
-        misfits: Misfits = []
+    def decode(self, data: bytes, status: int | None = None) -> Decoded:
+        """`status` is given for a whole reply. It raises only what `json.loads` can raise."""
+        shape = self.shape if status is None else self._for_status(status)
         outer = reading_reply.set(True)
         try:
-            value = self._read(reply, data, misfits)
+            # pydantic's parser reads every fraction as a float.
+            if not _native.has_long_fraction(data):
+                try:
+                    return Decoded(shape.validator.validate_json(data))
+                except (ValueError, Rounded, RecursionError):
+                    pass
+            return Walk().decode(shape, json.loads(data, parse_float=ExactFloat))
         finally:
             reading_reply.reset(outer)
-        if misfits:
-            wait(reply.misfits(misfits[:_MOST_REPORTED]))
-        return value
-
-    def _read(self, reply: _native.Reply, data: bytes, misfits: Misfits) -> Any:
-        if not _native.has_long_fraction(data):
-            try:
-                return self.shape.validator.validate_json(data)
-            except (ValidationError, RecursionError):
-                pass
-        # A declared redirect, "not modified" and a DELETE's 404 are results that have no value.
-        if not data.strip() and (isinstance(self.shape, Nullable) or reply.status() >= 300):
-            return None
-        try:
-            return self.shape.salvage(parse_json(reply, data, parse_float=ExactFloat), "", misfits)
-        except RecursionError:
-            raise from_parts(reply.undecodable("the reply is nested too deeply")) from None
 
 
 def decoder_in(module: str, annotation: str) -> Decoder:
@@ -62,8 +46,8 @@ def decoder_for(annotation: object) -> Decoder:
 
 def decode_quietly(annotation: object, data: bytes) -> Any:
     """`None` unless the data is JSON of the right kind."""
-    shape, misfits = decoder_for(annotation).shape, Misfits()
+    decoder = decoder_for(annotation)
     with contextlib.suppress(ValueError, RecursionError):
-        value = shape.salvage(json.loads(data, parse_float=ExactFloat), "", misfits)
-        return value if all(path for path, _ in misfits) else None
+        value, misfits, _ = decoder.decode(data)
+        return value if all(misfit.path for misfit in misfits) else None
     return None

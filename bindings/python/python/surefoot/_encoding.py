@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import numbers
+import sys
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -46,6 +47,12 @@ def members(value: object) -> Mapping[str, Any]:
     return converted
 
 
+def is_model(value: object) -> bool:
+    """Whether it is a pydantic model. A client with no SDK need not import pydantic to tell."""
+    pydantic = sys.modules.get("pydantic")
+    return pydantic is not None and isinstance(value, pydantic.BaseModel)
+
+
 def _convert(value: Any) -> object:
     """A simpler value, or bytes that are JSON. No message quotes the value."""
     if hasattr(type(value), "__wire_members__"):
@@ -72,7 +79,7 @@ def _convert(value: Any) -> object:
         return value.isoformat()
     if isinstance(value, Mapping):
         return dict(value)
-    if hasattr(value, "__pydantic_serializer__"):
+    if is_model(value):
         return _keep_models(value, value.model_dump(by_alias=True))
     if hasattr(value, "urn"):  # A UUID, without the cost of importing its module.
         return str(value)
@@ -84,18 +91,17 @@ def _convert(value: Any) -> object:
 
 
 def _keep_models(value: Any, dumped: Any) -> object:
-    """Puts our models back into the dump of an application's, which has their unset as null."""
-    kind = type(value)
-    if hasattr(kind, "__wire_members__"):
+    """Puts our models back into an application's `model_dump`, which sends unset fields as null."""
+    if hasattr(type(value), "__wire_members__"):
         return value if isinstance(dumped, dict) else dumped
-    if getattr(kind, "__pydantic_root_model__", False):
-        return _keep_models(value.root, dumped)
-    if hasattr(kind, "__pydantic_fields__"):
-        fields = kind.__pydantic_fields__.items()
+    if is_model(value):
+        if isinstance(value, sys.modules["pydantic"].RootModel):
+            return _keep_models(value.root, dumped)
+        fields = type(value).model_fields.items()
         named = {
             field.serialization_alias or name: getattr(value, name, None) for name, field in fields
         }
-        value = {**named, **(getattr(value, "__pydantic_extra__", None) or {})}
+        value = {**named, **(value.model_extra or {})}
     if isinstance(value, Mapping) and isinstance(dumped, dict):
         return {key: _keep_models(value.get(key), member) for key, member in dumped.items()}
     is_list = isinstance(value, list | tuple) and isinstance(dumped, list | tuple)

@@ -10,15 +10,17 @@ from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from typing_extensions import Unpack
 
-from . import _native
+from . import _aio, _native
+from ._arguments import check_names
+from ._blocking import deliver
 from ._connection import Connection
 from ._encoding import UNSET
-from ._operation import Operation, Read
-from ._waiting import deliver, deliver_async
+from ._operation import Operation
+from ._reading import Reader
 from .batch import Batch
 from .errors import Error
 from .long_running import AsyncOperationHandle, OperationHandle
-from .options import CallOptions, ListOptions, check_names
+from .options import CallOptions, ListOptions
 from .paging import AsyncPager, Pager
 from .response import Response
 from .streams import AsyncDownload, AsyncStream, Download, Stream
@@ -63,13 +65,13 @@ class _Engine:
             lambda native, params, options: native.call(descriptor, params, options),
             params,
             options,
-            (lambda call: operation.give_body(call, body, fields, extra)) if has_body else None,
+            (lambda call: operation.set_body(call, body, fields, extra)) if has_body else None,
             (body, fields, extra),
             waits=waits,
         )
 
-    def _reader(self, read: Read) -> Callable[[_native.Reply], Any]:
-        return lambda reply: read(reply, reply.body())
+    def _reader(self, reader: Reader) -> Callable[[_native.Reply], Any]:
+        return reader.whole
 
 
 def _attach(
@@ -97,7 +99,7 @@ class Engine(_Engine):
     def value(  # type: ignore[type-var]
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> T:
-        read: Callable[[_native.Reply], T] = self._reader(operation.read_reply)
+        read: Callable[[_native.Reply], T] = self._reader(operation.reply_reader)
         return deliver(self._call(operation, options, **given).send(), read)
 
     send: Callable[..., None] = value
@@ -113,7 +115,7 @@ class Engine(_Engine):
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> Stream[Any]:
         call = self._call(operation, options, _LIST, **given)
-        return deliver(call.stream(), partial(Stream, read=operation.read_item))
+        return deliver(call.stream(), partial(Stream, read=operation.item_reader.part))
 
     def download(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
@@ -124,7 +126,7 @@ class Engine(_Engine):
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
         call = self._call(operation, options, **given)
-        return deliver(call.batch(), partial(Batch, read=operation.read_item))
+        return deliver(call.batch(), partial(Batch, read=operation.item_reader.part))
 
     def start(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
@@ -147,8 +149,8 @@ class Engine(_Engine):
 
 class AsyncEngine(_Engine):
     async def value(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> T:
-        read: Callable[[_native.Reply], T] = self._reader(operation.read_reply)
-        return await deliver_async(self._call(operation, options, **given).send(), read)
+        read: Callable[[_native.Reply], T] = self._reader(operation.reply_reader)
+        return await _aio.deliver(self._call(operation, options, **given).send(), read)
 
     send: Callable[..., Coroutine[Any, Any, None]] = value
     """For an operation whose reply has no body."""
@@ -163,25 +165,27 @@ class AsyncEngine(_Engine):
         self, operation: Operation, options: ListOptions, **given: Unpack[Given]
     ) -> AsyncStream[Any]:
         call = self._call(operation, options, _LIST, **given)
-        return await deliver_async(call.stream(), partial(AsyncStream, read=operation.read_item))
+        return await _aio.deliver(
+            call.stream(), partial(AsyncStream, read=operation.item_reader.part)
+        )
 
     async def download(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncDownload:
         call = self._call(operation, options, **given)
-        return await deliver_async(call.download(), AsyncDownload)
+        return await _aio.deliver(call.download(), AsyncDownload)
 
     async def batch(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> Batch[Any]:
         call = self._call(operation, options, **given)
-        return await deliver_async(call.batch(), partial(Batch, read=operation.read_item))
+        return await _aio.deliver(call.batch(), partial(Batch, read=operation.item_reader.part))
 
     async def start(
         self, operation: Operation, options: CallOptions, **given: Unpack[Given]
     ) -> AsyncOperationHandle[Any, Any, Any]:
         call = self._call(operation, options, **given)
-        return await deliver_async(call.start(), partial(AsyncOperationHandle, operation))
+        return await _aio.deliver(call.start(), partial(AsyncOperationHandle, operation))
 
     async def attach(
         self,
@@ -193,4 +197,4 @@ class AsyncEngine(_Engine):
     ) -> AsyncOperationHandle[Any, Any, Any]:
         with _attaching():
             task = _attach(self._call(operation, options, params=params), saved, id)
-        return await deliver_async(task, partial(AsyncOperationHandle, operation))
+        return await _aio.deliver(task, partial(AsyncOperationHandle, operation))

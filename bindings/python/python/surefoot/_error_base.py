@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any, TypeVar, overload
 
 from .intent import Intent
-from .meta import Headers, Region
-from .options import Outcome
+from .meta import Headers, Outcome, Region
 
 T = TypeVar("T")
 
@@ -49,6 +48,8 @@ class Error(Exception):
     headers: Headers = Headers([])
     body: bytes = b""
     """The reply's body, without any credential that it echoed."""
+    _problem: str = ""
+    """The message without the operation's name, the attempts and the outcome."""
 
     def __init__(
         self, *args: object, outcome: Outcome = "unknown", outcome_reason: str = "not stated"

@@ -2,60 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import sys
 import warnings
 from collections.abc import Mapping
 from types import FrameType
-from typing import TYPE_CHECKING, Any
-
-from typing_extensions import Self
+from typing import Any
 
 from . import _native
 from ._cached import cached_property
 from ._encoding import UNSET, members, to_json
-from .errors import checked, invalid, unreadable
+from ._reading import Reader
+from .errors import invalid
 from .files import to_body, to_form
-
-if TYPE_CHECKING:
-    from ._decoding import Decoder
-
-TEXT = "text"
-"""In place of a type: the data is not JSON."""
 
 
 class MissingArgument(TypeError):
     """A mistake in a method's signature, which is raised as Python would raise it."""
-
-
-class Read:
-    """Turns a reply's data into a value of one type. It raises nothing but `DecodeError`."""
-
-    def __init__(self, module: str, annotation: str | None) -> None:
-        self._module, self._annotation = module, annotation
-
-    def __call__(self, reply: _native.Reply, data: bytes) -> Any:
-        try:
-            if self._annotation == TEXT:
-                return data.decode(errors="replace")
-            return None if self._annotation is None else self._decoder(reply, data)
-        except Exception as error:
-            raise unreadable(reply, error)  # noqa: B904
-
-    def load(self) -> Self:
-        """Imports what it needs. By the time a reply comes, a burst may have every descriptor."""
-        if self._annotation not in (None, TEXT):
-            with contextlib.suppress(Exception):  # It is tried again, and reported, with a reply.
-                self._decoder.shape.validator  # noqa: B018
-        return self
-
-    @cached_property
-    def _decoder(self) -> Decoder:
-        from ._decoding import decoder_in
-
-        assert self._annotation is not None
-        return decoder_in(self._module, self._annotation)
 
 
 class Operation:
@@ -84,30 +47,30 @@ class Operation:
     def descriptor(self) -> _native.Descriptor:
         if self._details.get("deprecated"):
             self._warn()
-        return checked(_native.Descriptor, self._json)
+        return _native.Descriptor(self._json)
 
     @property
     def name(self) -> str:
         return str(self._details["name"])
 
     @cached_property
-    def read_reply(self) -> Read:
-        return Read(self._module, self._reply).load()
+    def reply_reader(self) -> Reader:
+        return Reader(self._reply, self._module).load()
 
     @cached_property
-    def read_item(self) -> Read:
+    def item_reader(self) -> Reader:
         """For a page's list of items, an event, or a batch's value."""
-        return Read(self._module, self._item).load()
+        return Reader(self._item, self._module).load()
 
     @cached_property
-    def read_progress(self) -> Read:
-        return Read(self._module, self._progress)
+    def progress_reader(self) -> Reader:
+        return Reader(self._progress, self._module)
 
     @cached_property
-    def read_result(self) -> Read:
-        return Read(self._module, self._result)
+    def result_reader(self) -> Reader:
+        return Reader(self._result, self._module)
 
-    def give_body(
+    def set_body(
         self,
         call: _native.Call,
         body: Any,
@@ -154,7 +117,7 @@ class Operation:
         return self._details.get("body") or {}
 
     def _warn(self) -> None:
-        """Blames the application's line, since Python shows the warning only for that."""
+        """Points at the application's line, since by default Python hides a library's warning."""
         ours = {name.partition(".")[0] for name in (__name__, self._module, "functools")}
         frame: FrameType | None = sys._getframe()
         level = 1

@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _native
 from ._engine import AsyncEngine, Engine
-from ._operation import Read
+from ._reading import Reader
 from .response import RawResponse
 
 T = TypeVar("T")
@@ -15,8 +15,8 @@ P = ParamSpec("P")
 
 
 class _Raw:
-    def _reader(self, read: Read) -> Callable[[_native.Reply], Any]:
-        return lambda reply: RawResponse(reply, read)
+    def _reader(self, reader: Reader) -> Callable[[_native.Reply], Any]:
+        return lambda reply: RawResponse(reply, reader.whole)
 
 
 class _RawEngine(_Raw, Engine):

@@ -17,18 +17,25 @@ from ._exact import ExactDateTime, ExactFloat, float_or_exact
 
 _DAY = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _PLAIN_TIME = _DAY + r"T[0-9:]{8}(\.[0-9]{1,6})?(Z|[+-][0-9:]{5})$"
+_EXACT = 2**53
+"""A double holds every integer up to this one."""
 
 reading_reply = ContextVar("reading_reply", default=False)
+"""A reply is held to its schema more strictly than the application's own values are."""
 
 
-def deferred(function: Callable[[Any], Any]) -> CoreSchema:
-    """A value that Python validates. It is serialised by whatever type it turns out to have."""
+class Rounded(Exception):
+    """A reply's number has more digits than a double. pydantic would catch a `ValueError`."""
+
+
+def in_python(function: Callable[[Any], Any]) -> CoreSchema:
+    """A value that `function` validates. It is serialised by whatever type it turns out to have."""
     return core_schema.no_info_before_validator_function(function, core_schema.any_schema())
 
 
-def _first(*choices: CoreSchema) -> CoreSchema:
+def _first(*choices: CoreSchema, error: str | None = None) -> CoreSchema:
     return core_schema.union_schema(
-        list(choices), mode="left_to_right", serialization={"type": "any"}
+        list(choices), mode="left_to_right", custom_error_type=error, serialization={"type": "any"}
     )
 
 
@@ -51,14 +58,59 @@ def _unusual_time(value: object) -> datetime:
     return exact
 
 
+def _digits(number: float) -> Decimal:
+    """The number as it was written, or NaN if its exponent is too large even for a `Decimal`."""
+    with contextlib.suppress(InvalidOperation):
+        return Decimal(number.text if isinstance(number, ExactFloat) else repr(number))
+    return Decimal("NaN")
+
+
+def as_integer(value: object) -> int | None:
+    """`1.0` and `1e2` are integers too."""
+    if isinstance(value, float):
+        exact = _digits(value)
+        # The limit on digits is Python's own for reading an integer.
+        is_whole = exact.is_finite() and exact.adjusted() < 4300 and exact == int(exact)
+        return int(exact) if is_whole else None
+    return value if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+def integer(least: int | None = -(2**63), most: int | None = 2**63 - 1) -> CoreSchema:
+    def unusual(value: object) -> int:
+        whole = as_integer(value)
+        if whole is None or (most and reading_reply.get() and not (least or 0) <= whole <= most):
+            raise ValueError("an integer is needed")
+        return whole
+
+    return _first(
+        core_schema.int_schema(strict=True, ge=least, le=most),
+        core_schema.no_info_before_validator_function(unusual, core_schema.int_schema()),
+        error="int_type",
+    )
+
+
+def _long_number(value: object) -> float:
+    if not isinstance(value, int | float) or isinstance(value, bool):
+        raise ValueError("a number is needed")
+    if reading_reply.get() and (exact := _digits(value)) != _digits(float(exact)):
+        raise Rounded
+    return float_or_exact(value.text) if isinstance(value, ExactFloat) else value
+
+
 def _number() -> CoreSchema:
-    """pydantic alone would make a plain `float` of one that has more digits."""
-    plain = core_schema.int_schema(strict=True), core_schema.float_schema(strict=True)
+    """pydantic alone would round an `ExactFloat`, or a large integer, to a plain `float`."""
+    plain = (
+        core_schema.int_schema(strict=True, ge=-_EXACT, le=_EXACT),
+        core_schema.float_schema(strict=True, gt=-_EXACT, lt=_EXACT),
+        in_python(_long_number),
+    )
     exact = core_schema.no_info_after_validator_function(
-        lambda number: float_or_exact(number.text), core_schema.is_instance_schema(ExactFloat)
+        _long_number, core_schema.is_instance_schema(ExactFloat)
     )
     return core_schema.json_or_python_schema(
-        _first(*plain), _first(exact, *plain), serialization={"type": "any"}
+        _first(*plain, error="float_type"),
+        _first(exact, *plain, error="float_type"),
+        serialization={"type": "any"},
     )
 
 
@@ -68,8 +120,8 @@ def _decimal(value: object) -> Decimal:
             return Decimal(value.text)
         if isinstance(value, Decimal | int) and not isinstance(value, bool):
             return Decimal(value)
-        # Refusing a reply's float has it read again, with its digits. The application's own data
-        # has floats from `json.loads`, and strings from `model_dump_json`.
+        # A reply's plain float is refused, so that the reply is parsed again with its digits. The
+        # application's own data has floats from `json.loads`, and strings from `model_dump_json`.
         if isinstance(value, float | str) and not reading_reply.get():
             number = Decimal(str(value))
             is_exact = isinstance(value, str) or float(f"{value:.{sys.float_info.dig}g}") == value
@@ -82,13 +134,13 @@ SCALARS: dict[object, Callable[[], CoreSchema]] = {
     Any: core_schema.any_schema,
     str: core_schema.str_schema,
     bool: lambda: core_schema.bool_schema(strict=True),
-    int: lambda: core_schema.int_schema(strict=True),
+    int: integer,
     float: _number,
-    Decimal: lambda: deferred(_decimal),
+    Decimal: lambda: in_python(_decimal),
     date: lambda: _first(
         _text(_DAY + "$", core_schema.date_schema()), core_schema.is_instance_schema(date)
     ),
     datetime: lambda: _first(
-        _text(_PLAIN_TIME, core_schema.datetime_schema()), deferred(_unusual_time)
+        _text(_PLAIN_TIME, core_schema.datetime_schema()), in_python(_unusual_time)
     ),
 }

@@ -13,7 +13,7 @@ from . import _native
 from ._encoding import to_json
 from ._tracing import start_span
 from .credentials import to_native
-from .errors import checked, invalid
+from .errors import invalid
 from .events import listener
 from .options import Options, Settings, record
 
@@ -73,15 +73,14 @@ def connect(sdk: Sdk, base_url: str | None, token: str | None, given: Settings) 
         "options": some(Options.__optional_keys__ - {"cancel"}),
         **some(_PLAIN),
     }
-    native = checked(
-        _native.Client,
+    native = _native.Client(
         sdk.api,
         to_json(settings),
         [(scheme, to_native(one)) for scheme, one in credentials if one is not None],
         listener(on_event),
         on_event is not None,
         start_span,
-        mock and mock._native,
+        mock._native if mock else None,
     )
     cancel = given.get("cancel")
     return native.with_cancel(cancel._native) if cancel else native

@@ -1,40 +1,49 @@
-"""Annotations as the shapes of JSON values: for pydantic to validate, and to salvage if it cannot.
+"""The types of JSON values, each of which can be decoded in two ways.
 
-A model is imported, and its validator built, only when a value needs it.
+`Shape.schema` is for pydantic, which is fast, but accepts only a value that fits throughout.
+`Shape.decode` walks any value in Python, types what fits, and leaves the rest as it came.
 """
 
 from __future__ import annotations
 
-import builtins
-import functools
-import importlib.util
-import re
-import sys
-import types
-import typing
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
-from pydantic import BaseModel
-from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
+from pydantic_core import CoreSchema, SchemaValidator, core_schema
 
 from ._cached import cached_property
-from ._scalars import SCALARS, deferred
+from ._scalars import Rounded, integer, reading_reply
 
-Misfits: TypeAlias = list[tuple[str, str]]
-"""Each a JSON Pointer and what is wrong there."""
-
-_CONFIG = core_schema.CoreConfig(
+CONFIG = core_schema.CoreConfig(
     extra_fields_behavior="allow", serialize_by_alias=True, hide_input_in_errors=True
 )
+MISSING = object()
+"""Stands for a required member that an object lacks."""
+
+_FAST_LEVELS = 3
+"""A walk offers values to pydantic down to this depth. Every level would take quadratic time."""
+
+
+class Misfit(NamedTuple):
+    path: str
+    """A JSON Pointer."""
+    message: str
+
+
+class Decoded(NamedTuple):
+    value: Any
+    misfits: Sequence[Misfit] = ()
+    failed: bool = False
+    """There is a misfit that no optional field contains, so a union must try another variant."""
 
 
 class Inlining:
-    """The models within one validator. Those that are left over get their own when first seen."""
+    """Counts the models in one validator. Any further model gets its own when it is first met."""
 
     def __init__(self) -> None:
         self.left = 12
-        self.open: set[Struct] = set()
+        self.open: set[Shape] = set()
 
 
 class Shape:
@@ -43,19 +52,50 @@ class Shape:
 
     @cached_property
     def validator(self) -> SchemaValidator:
-        return SchemaValidator(self.schema(Inlining()), _CONFIG)
+        return SchemaValidator(self.schema(Inlining()), CONFIG)
 
-    def salvage(self, value: Any, path: str, misfits: Misfits) -> Any:
-        """Types all of a value that fits, and leaves the rest as it came."""
-        try:
-            return self.validator.validate_python(value)
-        except ValidationError:
-            return self.salvage_parts(value, path, misfits)
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
+        raise NotImplementedError
 
-    def salvage_parts(self, value: Any, path: str, misfits: Misfits) -> Any:
-        found = "float" if isinstance(value, float) else type(value).__name__
-        misfits.append((path, f"a {found} that does not fit its type"))
-        return value
+    def for_status(self, status: int) -> Shape:
+        """What a whole reply with this status is read as."""
+        return self
+
+
+class Walk:
+    """One pass over a value. It remembers its results, since a union's variants share parts."""
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[Shape, int], Decoded] = {}
+        self._fast_levels = _FAST_LEVELS if reading_reply.get() else 0
+
+    def decode(self, shape: Shape, value: Any, depth: int = 0) -> Decoded:
+        if value is MISSING:
+            return Decoded(None, [Misfit("", "a required field is missing")], failed=True)
+        if not isinstance(value, dict | list):
+            return shape.decode(value, self, depth)
+        key = shape, id(value)
+        if key not in self._results and depth < self._fast_levels:
+            with contextlib.suppress(ValueError, Rounded, RecursionError):
+                self._results[key] = Decoded(shape.validator.validate_python(value))
+        if key not in self._results:
+            self._results[key] = shape.decode(value, self, depth)
+        return self._results[key]
+
+
+def combine(value: object, parts: Iterable[tuple[object, Decoded]], failed: bool) -> Decoded:
+    """A list or an object, with the misfits of its parts, each given with its index or name."""
+    misfits = [
+        Misfit(f"/{str(key).replace('~', '~0').replace('/', '~1')}{path}", message)
+        for key, part in parts
+        for path, message in part.misfits
+    ]
+    return Decoded(value, misfits, failed)
+
+
+def mismatch(value: object) -> Decoded:
+    found = "float" if isinstance(value, float) else type(value).__name__
+    return Decoded(value, [Misfit("", f"a {found} that does not fit its type")], failed=True)
 
 
 class Scalar(Shape):
@@ -65,16 +105,28 @@ class Scalar(Shape):
     def schema(self, inlining: Inlining) -> CoreSchema:
         return self._make()
 
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
+        try:
+            return Decoded(self.validator.validate_python(value))
+        except Rounded:
+            return Decoded(value, [Misfit("", "a number with more digits than a double holds")])
+        except ValueError:
+            return mismatch(value)
+
 
 class Nullable(Shape):
     def __init__(self, inner: Shape) -> None:
-        self.inner = inner
+        self._inner = inner
 
     def schema(self, inlining: Inlining) -> CoreSchema:
-        return core_schema.nullable_schema(self.inner.schema(inlining))
+        return core_schema.nullable_schema(self._inner.schema(inlining))
 
-    def salvage(self, value: Any, path: str, misfits: Misfits) -> Any:
-        return None if value is None else self.inner.salvage(value, path, misfits)
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
+        return Decoded(None) if value is None else self._inner.decode(value, walk, depth)
+
+    def for_status(self, status: int) -> Shape:
+        inner = self._inner.for_status(status)
+        return self if inner is self._inner else Nullable(inner)
 
 
 class ListOf(Shape):
@@ -84,189 +136,30 @@ class ListOf(Shape):
     def schema(self, inlining: Inlining) -> CoreSchema:
         return core_schema.list_schema(self._item.schema(inlining))
 
-    def salvage_parts(self, value: Any, path: str, misfits: Misfits) -> Any:
-        if not isinstance(value, list):
-            return super().salvage_parts(value, path, misfits)
-        return [self._item.salvage(item, f"{path}/{i}", misfits) for i, item in enumerate(value)]
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
+        if not isinstance(value, list | tuple):
+            return mismatch(value)
+        items = [walk.decode(self._item, item, depth + 1) for item in value]
+        failed = any(item.failed for item in items)
+        return combine([item.value for item in items], enumerate(items), failed)
 
 
 class MapOf(Shape):
     def __init__(self, member: Shape) -> None:
-        self._member = member
+        self.member = member
 
     def schema(self, inlining: Inlining) -> CoreSchema:
-        return core_schema.dict_schema(core_schema.str_schema(), self._member.schema(inlining))
+        return core_schema.dict_schema(core_schema.str_schema(), self.member.schema(inlining))
 
-    def salvage_parts(self, value: Any, path: str, misfits: Misfits) -> Any:
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
         if not isinstance(value, dict):
-            return super().salvage_parts(value, path, misfits)
-        return {key: self._member.salvage(value[key], _below(path, key), misfits) for key in value}
+            return mismatch(value)
+        members = {key: walk.decode(self.member, value[key], depth + 1) for key in value}
+        failed = any(member.failed for member in members.values())
+        return combine({key: one.value for key, one in members.items()}, members.items(), failed)
 
 
-class Layout(NamedTuple):
-    wires: dict[str, str]
-    """Each field's name in JSON."""
-    constants: dict[str, object]
-    """The members that a new model is given."""
-
-
-@functools.cache
-def layout(model: type[BaseModel]) -> Layout:
-    fields = model.__pydantic_fields__
-    wires = {name: field.serialization_alias or name for name, field in fields.items()}
-    defaults = {wires[name]: field.default for name, field in fields.items()}
-    kinds = (str, int, float)
-    return Layout(wires, {w: value for w, value in defaults.items() if isinstance(value, kinds)})
-
-
-class Struct(Shape):
-    """A generated model, known by name until it is needed. It can stand in an annotation."""
-
-    def __init__(self, package: str, name: str) -> None:
-        self._package, self._name = package, name
-
-    @staticmethod
-    def of(model: type) -> Struct:
-        return _struct(model.__module__.rpartition(".")[0], model.__name__)
-
-    @cached_property
-    def model(self) -> type[BaseModel]:
-        model: type[BaseModel] = load_type(self._package, self._name)
-        return model
-
-    @cached_property
-    def fields(self) -> dict[str, Shape]:
-        annotations = self.model.__annotations__.items()
-        return {name: shape_in(self.model.__module__, text) for name, text in annotations}
-
-    def link(self) -> None:
-        """Imports the models that its fields name, which pydantic needs to complete the class."""
-        module = vars(sys.modules[self.model.__module__])
-        for annotation in self.model.__annotations__.values():
-            for name in compile(annotation, "<annotation>", "eval").co_names:
-                if name not in module and _exists(self._package, name.lstrip("_")):
-                    module[name] = load_type(self._package, name.lstrip("_"))
-
-    def schema(self, inlining: Inlining) -> CoreSchema:
-        if inlining.left == 0 or self in inlining.open:
-            return deferred(lambda value: self.validator.validate_python(value))
-        inlining.left -= 1
-        inlining.open.add(self)
-        fields = {name: self._field(name, shape, inlining) for name, shape in self.fields.items()}
-        inlining.open.remove(self)
-        members = core_schema.model_fields_schema(fields, model_name=self._name)
-        return core_schema.model_schema(
-            self.model, members, extra_behavior="allow", config={**_CONFIG, "title": self._name}
-        )
-
-    def _field(self, name: str, shape: Shape, inlining: Inlining) -> core_schema.ModelField:
-        info, schema = self.model.__pydantic_fields__[name], shape.schema(inlining)
-        if not info.is_required():
-            schema = core_schema.with_default_schema(schema, default=info.default)
-        wire = info.serialization_alias
-        return core_schema.model_field(schema, validation_alias=wire, serialization_alias=wire)
-
-    def salvage_parts(self, value: Any, path: str, misfits: Misfits) -> Any:
-        if not isinstance(value, dict):
-            return super().salvage_parts(value, path, misfits)
-        values, extra, given = {}, dict(value), set()
-        for name, wire in layout(self.model).wires.items():
-            info, place = self.model.__pydantic_fields__[name], _below(path, wire)
-            if wire in extra:
-                values[name] = self.fields[name].salvage(extra.pop(wire), place, misfits)
-                given.add(name)
-            elif info.is_required():
-                values[name] = None
-                misfits.append((place, "a required field is missing"))
-            else:
-                values[name] = info.default
-        model = self.model.__new__(self.model)
-        model.__setstate__(
-            {
-                "__dict__": values,
-                "__pydantic_extra__": extra,
-                "__pydantic_fields_set__": given | extra.keys(),
-                "__pydantic_private__": None,
-            }
-        )
-        return model
-
-    def __or__(self, none: None) -> Shape:
-        return Nullable(self)
-
-
-_struct = functools.cache(Struct)
-
-
-def is_generated(model: type) -> bool:
-    return ".types._" in model.__module__
-
-
-def load_type(package: str, name: str) -> Any:
-    """A model, enum, union or typed dict. Each has a module of its name, so no index is needed."""
-    for owner in (name, re.sub(r"Param_*$", "", name)):
-        if _exists(package, owner):
-            module = importlib.import_module(_module(package, owner))
-            if name in vars(module):
-                return vars(module)[name]
-    raise AttributeError(f"module {package!r} has no attribute {name!r}")
-
-
-def _module(package: str, name: str) -> str:
-    return f"{package}.{re.sub(r'[A-Z]', lambda capital: '_' + capital[0].lower(), name)}"
-
-
-def _exists(package: str, name: str) -> bool:
-    return name[:1].isupper() and importlib.util.find_spec(_module(package, name)) is not None
-
-
-class _Names(dict[str, Any]):
-    """A generated module's names. `find` gives the types that it has not imported."""
-
-    def __init__(self, module: str, find: Callable[[str, str], object]) -> None:
-        self._module, self._find = module, find
-
-    def __missing__(self, name: str) -> Any:
-        for scope in (sys.modules[self._module], builtins):
-            if name in vars(scope):
-                return vars(scope)[name]
-        # A model that is named like a builtin is known here with an underscore before it.
-        return self._find(self._module.rpartition(".")[0], name.lstrip("_"))
-
-
-def shape_in(module: str, annotation: str, find: Callable[[str, str], object] = _struct) -> Shape:
-    """The generator wrote the annotation, as it did the rest of the module."""
-    return shape_of(eval(annotation, {}, _Names(module, find)))
-
-
-def shape_of(annotation: Any) -> Shape:
-    if isinstance(annotation, Shape):
-        return annotation
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin is typing.Annotated and isinstance(arguments[1], Shape):
-        return arguments[1]
-    if origin is typing.Literal:
-        return shape_of(type(arguments[0]))
-    if origin is list:
-        return ListOf(shape_of(arguments[0]))
-    if origin is dict:
-        return MapOf(shape_of(arguments[1]))
-    if origin in (typing.Union, types.UnionType):
-        others = [argument for argument in arguments if argument is not type(None)]
-        # An enum is its known members, or any other of their kind.
-        is_enum = typing.get_origin(others[0]) is typing.Literal
-        shape = shape_of(others[0]) if is_enum or len(others) == 1 else shape_of(Any)
-        return Nullable(shape) if len(others) < len(arguments) else shape
-    if annotation in SCALARS:
-        return Scalar(SCALARS[annotation])
-    if isinstance(annotation, type) and is_generated(annotation):
-        return Struct.of(annotation)
-
-    from pydantic import TypeAdapter
-
-    adapter = TypeAdapter(annotation)
-    return Scalar(lambda: deferred(adapter.validate_python))
-
-
-def _below(path: str, name: str) -> str:
-    return f"{path}/{name.replace('~', '~0').replace('/', '~1')}"
+# Each is an `int`. A reply's is a misfit outside its range, which for a plain `int` is 64 bits.
+Int32: TypeAlias = Annotated[int, Scalar(lambda: integer(-(2**31), 2**31 - 1))]
+UInt64: TypeAlias = Annotated[int, Scalar(lambda: integer(0, 2**64 - 1))]
+BigInt: TypeAlias = Annotated[int, Scalar(lambda: integer(None, None))]

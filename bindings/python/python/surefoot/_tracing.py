@@ -6,15 +6,19 @@ import contextlib
 import functools
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native
-from ._waiting import log
+from ._callbacks import log
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Span, Tracer
 
-Started = tuple[Callable[..., None], str | None, str | None]
+
+class Started(NamedTuple):
+    end: Callable[..., None]
+    parent: str
+    state: str
 
 
 def start_span(name: str, attributes: str) -> Started | None:
@@ -35,7 +39,7 @@ def _start(name: str, attributes: str) -> Started | None:
     if not context.is_valid:
         return None
     parent = f"00-{context.trace_id:032x}-{context.span_id:016x}-{context.trace_flags:02x}"
-    return functools.partial(_end, span), parent, context.trace_state.to_header()
+    return Started(functools.partial(_end, span), parent, context.trace_state.to_header())
 
 
 def _end(span: Span, attributes: list[Any], failed: bool) -> None:

@@ -1,22 +1,22 @@
-"""Chooses a union's variant, by the rule that the generator settled for every language."""
+"""Chooses a union's variant from the generator's table, by the rules in docs/decoding.md."""
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BaseModel
-from pydantic_core import CoreSchema, ValidationError
+from pydantic_core import CoreSchema
 
-from ._scalars import deferred
-from ._shapes import Inlining, Misfits, Shape, Struct, layout, load_type, shape_in
+from ._scalars import as_integer, in_python, reading_reply
+from ._shapes import Decoded, Inlining, Misfit, Shape, Walk
+from ._structs import Struct, layout, load_type, shape_in
 from .models import UnknownVariant
 
 _KINDS: dict[str, type | tuple[type, ...]] = {
     "boolean": bool,
-    "integer": int,
+    "integer": (int, float),
     "number": (int, float),
     "string": str,
     "array": (list, tuple),
@@ -24,13 +24,19 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
 }
 
 
+def _is_among(value: object, literals: list[object]) -> bool:
+    """To Python, `True` equals 1."""
+    return value in literals and isinstance(value, bool) == isinstance(literals[0], bool)
+
+
 @dataclass(eq=False)
 class Variant:
-    """A type, and the shallow test that a value must pass to be one."""
+    """A type, what names it outright, and the shallow test that a value must pass to be one."""
 
     annotation: str
     kind: str
     tags: list[object] = field(default_factory=list)
+    statuses: list[int] = field(default_factory=list)
     values: list[object] = field(default_factory=list)
     required: list[str] = field(default_factory=list)
     constants: Mapping[str, object] = field(default_factory=dict)
@@ -40,9 +46,10 @@ class Variant:
         return (
             is_kind
             and isinstance(value, bool) == (self.kind == "boolean")
+            and (self.kind != "integer" or as_integer(value) is not None)
             and (not self.values or value in self.values)
             and all(name in value for name in self.required)
-            and all(value.get(name, one) == one for name, one in self.constants.items())
+            and all(_is_among(value.get(name, one), [one]) for name, one in self.constants.items())
         )
 
 
@@ -54,42 +61,60 @@ class OneOf(Shape):
         self._shapes: dict[Variant, Shape] = {}
 
     def schema(self, inlining: Inlining) -> CoreSchema:
-        return deferred(self._validate)
+        return in_python(self._validate)
 
     def __get_pydantic_core_schema__(self, source: object, handler: object) -> CoreSchema:
-        return deferred(self._validate)
+        return in_python(self._validate)
 
-    def salvage_parts(self, value: Any, path: str, misfits: Misfits) -> Any:
-        return self._candidates(value)[0].salvage(value, path, misfits)
+    def for_status(self, status: int) -> Shape:
+        listed = tuple(variant for variant in self._variants if status in variant.statuses)
+        if len(listed) == 1:
+            return self._shape(listed[0])
+        return OneOf(self._module, listed, self._discriminator) if listed else self
+
+    def decode(self, value: Any, walk: Walk, depth: int) -> Decoded:
+        if isinstance(value, BaseModel):
+            return Decoded(value)
+        candidates, is_tagged = self._candidates(value)
+        best: Decoded | None = None
+        best_rank = 0
+        for shape in candidates:
+            if best is not None and _rank(shape, value) < best_rank:
+                break
+            decoded = walk.decode(shape, value, depth)
+            if is_tagged or not decoded.misfits:
+                return decoded
+            if best is None and not decoded.failed:
+                best, best_rank = decoded, _rank(shape, value)
+        misfits = [Misfit("", "a value that none of its variants can read")] if candidates else []
+        return best or Decoded(_unrecognised(value), misfits)
 
     def _validate(self, value: Any) -> Any:
-        if isinstance(value, BaseModel):
-            return value
-        candidates = self._candidates(value)
-        if not candidates:
-            return UnknownVariant.model_validate(value) if isinstance(value, dict) else value
-        for shape in candidates[:-1]:
-            with contextlib.suppress(ValidationError):
-                return shape.validator.validate_python(value)
-        return candidates[-1].validator.validate_python(value)
+        if not reading_reply.get():
+            decoded = Walk().decode(self, value)
+            for path, message in decoded.misfits:
+                raise ValueError(f"{message} at {path}" if path else message)
+            return decoded.value
+        # If the best candidate does not fit, the reply is walked. To try the next one here would
+        # double the work at each level of nesting.
+        candidates, _ = self._candidates(value)
+        return (
+            candidates[0].validator.validate_python(value) if candidates else _unrecognised(value)
+        )
 
-    def _candidates(self, value: Any) -> list[Shape]:
-        """The best comes first."""
+    def _candidates(self, value: Any) -> tuple[list[Shape], bool]:
+        """The variants that the value may be, best first, and whether its tag names just one."""
         variants = self._variants
         if isinstance(value, dict) and self._discriminator and self._discriminator in value:
             tag = value[self._discriminator]
-            variants = tuple(
-                [variant for variant in variants if tag in variant.tags]
-                or [
-                    variant for variant in variants if variant.kind == "object" and not variant.tags
-                ]
-            )
-            if len(variants) == 1:
-                return [self._shape(variants[0])]
+            tagged = tuple(one for one in variants if tag in one.tags and _is_among(tag, one.tags))
+            if len(tagged) == 1:
+                return [self._shape(tagged[0])], True
+            variants = tagged or tuple(v for v in variants if v.kind == "object" and not v.tags)
         shapes = [self._shape(variant) for variant in variants if variant.fits(value)]
-        if len(shapes) > 1 and isinstance(value, dict):
-            shapes.sort(key=lambda shape: -_declared(shape, value))
-        return shapes
+        if len(shapes) > 1:
+            shapes.sort(key=lambda shape: -_rank(shape, value))
+        return shapes, False
 
     def _shape(self, variant: Variant) -> Shape:
         if variant not in self._shapes:
@@ -97,9 +122,14 @@ class OneOf(Shape):
         return self._shapes[variant]
 
 
-def _declared(shape: Shape, members: dict[str, object]) -> int:
+def _rank(shape: Shape, value: Any) -> int:
+    """How many of the value's members the variant declares."""
     wires = layout(shape.model).wires.values() if isinstance(shape, Struct) else ()
-    return sum(wire in members for wire in wires)
+    return sum(wire in value for wire in wires)
+
+
+def _unrecognised(value: object) -> object:
+    return UnknownVariant.model_validate(value) if isinstance(value, dict) else value
 
 
 def one_of(module: str, *variants: Variant, discriminator: str | None = None) -> Any:

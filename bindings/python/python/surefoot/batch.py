@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from . import _native
-from .errors import DecodeError, Error, from_parts
+from .errors import DecodeError, Error
 from .intent import Intent
-from .options import Outcome
+from .meta import Outcome
 from .response import Response
-
-if TYPE_CHECKING:
-    from ._native import _Batch
 
 T = TypeVar("T")
 
@@ -41,16 +38,16 @@ class Batch(Generic[T]):
     """The items whose outcome is still unknown, for `resume_batch`."""
     response: Response
 
-    def __init__(self, batch: _Batch, read: Callable[[_native.Reply, bytes], T]) -> None:
-        items, intent, reply = batch
+    def __init__(self, batch: _native.Batch, read: Callable[[_native.Reply, bytes], T]) -> None:
+        reply, intent = batch.reply(), batch.intent()
         self.items = []
-        for key, replayed, outcome, data, parts in items:
-            value, error = None, from_parts(parts) if parts else None
+        for item in batch.items():
+            value, error = None, item.error
             try:
-                value = None if data is None else read(reply, data)
+                value = None if (data := item.data) is None else read(reply, data)
             except DecodeError as undecodable:
                 error = undecodable
-            self.items.append(BatchItem(key, outcome, replayed, value, error))
+            self.items.append(BatchItem(item.key, item.outcome, item.replayed, value, error))
         self.intent = None if intent is None else Intent(intent)
         self.response = Response(reply)
 

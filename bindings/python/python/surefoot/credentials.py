@@ -10,17 +10,16 @@ from typing import TypeAlias, TypedDict
 from typing_extensions import Unpack
 
 from . import _native
+from ._arguments import Duration, check_names
+from ._callbacks import Callback
 from ._encoding import to_json
-from ._waiting import Question
-from .errors import checked
-from .options import Duration, check_names
 
 
 class Dpop:
     """A P-256 key that tokens are bound to: a new one, or yours as PKCS #8 DER."""
 
     def __init__(self, pkcs8: bytes | None = None) -> None:
-        self._native = checked(_native.Dpop, pkcs8)
+        self._native = _native.Dpop(pkcs8)
 
 
 class Token:
@@ -88,20 +87,20 @@ Issued: TypeAlias = str | Token | Awaitable[str | Token]
 class TokenCallback(_Provider):
     """A source of tokens that needs DPoP, or to be told that the server rejected the last one.
 
-    `function` is given `True` in that case. Any other can be a credential as it is. It is called
-    when there is no token, shortly before one expires, and once after a 401; concurrent calls
-    share one call to it.
+    `function` is given `True` in that case. A function that needs neither is a credential as it
+    is. Either is called when there is no token, shortly before one expires, and once after a 401.
+    Concurrent calls share its result.
     """
 
     def __init__(self, function: Callable[[bool], Issued], *, dpop: Dpop | None = None) -> None:
-        supply = _Supply(function, inspect.iscoroutinefunction(function))
-        self._native = _native.Credential.callback(supply, dpop._native if dpop else None)
+        source = _TokenSource(function, inspect.iscoroutinefunction(function))
+        self._native = _native.Credential.callback(source, dpop._native if dpop else None)
 
 
 Credential: TypeAlias = str | Basic | OAuth | TokenExchange | TokenCallback | Callable[[], Issued]
 
 
-class _Supply(Question):
+class _TokenSource(Callback):
     subject = "the credential's callback"
 
     def __init__(self, function: Callable[[bool], Issued], is_async: bool) -> None:
@@ -111,12 +110,13 @@ class _Supply(Question):
     def __call__(self, rejected: int, /) -> object:
         return self._function(bool(rejected))
 
-    def convert(self, result: object) -> tuple[bytes, float | None]:
+    def resolve(self, invocation: _native.Invocation, result: object) -> None:
         token = Token(result) if isinstance(result, str) else result
         if not isinstance(token, Token):
             raise TypeError(f"a token must be a str or a Token, not {type(token).__name__}")
         life = token.expires_in
-        return token.value.encode(), life.total_seconds() if isinstance(life, timedelta) else life
+        seconds = life.total_seconds() if isinstance(life, timedelta) else life
+        invocation.resolve(token.value.encode(), seconds)
 
 
 def to_native(credential: Credential) -> _native.Credential:
@@ -125,8 +125,8 @@ def to_native(credential: Credential) -> _native.Credential:
     if isinstance(credential, _Provider):
         return credential._native
     if callable(credential):
-        supply = _Supply(lambda _: credential(), inspect.iscoroutinefunction(credential))
-        return _native.Credential.callback(supply, None)
+        source = _TokenSource(lambda _: credential(), inspect.iscoroutinefunction(credential))
+        return _native.Credential.callback(source, None)
     raise TypeError(f"a {type(credential).__name__} is not a credential; give a str or a function")
 
 
@@ -141,4 +141,4 @@ def _grant(
     check_names(caller, options, OAuthOptions.__optional_keys__)
     dpop = options.pop("dpop", None)
     settings = to_json({"client_id": client_id, "client_secret": client_secret, **options})
-    return checked(_native.Credential.oauth, settings, subject, actor, dpop and dpop._native)
+    return _native.Credential.oauth(settings, subject, actor, dpop._native if dpop else None)

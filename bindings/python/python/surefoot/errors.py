@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 from . import _error_classes, _native
 from ._error_classes import *  # noqa: F403
 from ._error_classes import BY_KIND, DecodeError, Error, InvalidInputError, UnknownOutcomeError
 from .intent import Intent
 from .meta import Headers, Region, seconds
-
-T = TypeVar("T")
 
 # Tracebacks and pickles name this module, and not the private ones.
 for _name in _error_classes.__all__:
@@ -30,9 +26,16 @@ def _also_unknown(kind: type[Error]) -> type[Error]:
 _ALSO_UNKNOWN = {kind: _also_unknown(kind) for kind in set(BY_KIND.values())}
 
 
-def from_parts(parts: tuple[Any, ...], **changes: object) -> Error:
-    """The core's error as an exception. `changes` go over the fields of its record."""
-    text, params, headers, body, intent = parts
+def _from_core(
+    text: str,
+    problem: str,
+    params: str,
+    headers: list[tuple[str, str]],
+    body: bytes,
+    intent: _native.Intent | None,
+    **changes: object,
+) -> Error:
+    """The core's error as an exception. `changes` go over the fields of its record, `text`."""
     record = {**json.loads(text), **changes}
     kind, is_catchable = BY_KIND.get(record["kind"], Error), record.pop("catchable_by_kind")
     if intent is not None:
@@ -41,24 +44,27 @@ def from_parts(parts: tuple[Any, ...], **changes: object) -> Error:
     error = kind(record.pop("message"))
     record["retry_after"] = seconds(record.pop("retry_after_ms"))
     record["alternates"] = Region._all(record["alternates"])
-    vars(error).update(record, headers=Headers(headers), body=body)
+    vars(error).update(record, headers=Headers(headers), body=body, _problem=problem)
     # Details that are too deep or too long for Python are still in the body.
     with contextlib.suppress(ValueError, RecursionError, MemoryError):
         error.params = json.loads(params)
     return error
 
 
-def unreadable(reply: _native.Reply, error: Exception) -> Error:
+_native.set_error_factory(_from_core)
+
+
+def unreadable(reply: _native.Reply, error: Exception) -> Exception:
     """What was raised while a reply was read, as an error with the outcome of its write."""
     if isinstance(error, DecodeError):
         return error
-    ours = from_parts(reply.undecodable(f"reading the reply raised {describe(error)}"))
+    ours = reply.undecodable(f"reading the reply raised {describe(error)}")
     ours.__cause__ = error
     return ours
 
 
 def invalid(message: str) -> InvalidInputError:
-    """For a mistake in what is not yet a call. Within one, `Connection` has the core judge it."""
+    """A bad argument. If it stops a call, `Connection` asks the core for the real outcome."""
     return InvalidInputError(message, outcome="not_applied", outcome_reason="never sent")
 
 
@@ -66,11 +72,3 @@ def describe(error: Exception) -> str:
     """An exception that is not ours, without its text, which may quote a secret."""
     reason = error.strerror if isinstance(error, OSError) else None
     return type(error).__name__ + (f" ({reason})" if reason else "")
-
-
-def checked(function: Callable[..., T], *arguments: object) -> T:
-    """Calls the core, and raises its failure as one of ours."""
-    try:
-        return function(*arguments)
-    except _native.Failure as failure:
-        raise from_parts(failure.args) from None

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ._waiting import log
+from ._callbacks import log
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING}
 
@@ -21,10 +21,10 @@ class Event(NamedTuple):
 
 
 def listener(on_event: Callable[[Event], object] | None) -> Callable[..., None]:
-    def hear(level: str, line: str, details: dict[str, Any]) -> None:
+    def on_core_event(level: str, line: str, details: dict[str, Any]) -> None:
         event = Event(details.pop("type"), details)
         log.log(_LEVELS[level], "%s", line, extra={"event": event})
         if on_event is not None:
             on_event(event)
 
-    return hear
+    return on_core_event

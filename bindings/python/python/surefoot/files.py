@@ -9,8 +9,8 @@ from collections.abc import AsyncIterable, Collection, Iterable, Mapping, Set
 from typing import IO, Any, TypeAlias
 
 from . import _native
+from ._callbacks import Callback
 from ._encoding import UNSET, to_json
-from ._waiting import Question
 from .errors import InvalidInputError, invalid
 
 _PIECE = 256 * 1024
@@ -39,11 +39,11 @@ def _piece(piece: object) -> bytes | bytearray | memoryview:
     return piece
 
 
-class _Reader(Question):
+class _Reader(Callback):
     subject = "reading the file"
 
-    def convert(self, result: object) -> tuple[bytes, float | None]:
-        return bytes(_piece(result)), None
+    def resolve(self, invocation: _native.Invocation, result: object) -> None:
+        invocation.resolve(bytes(_piece(result)), None)
 
     def explain(self, error: Exception) -> str:
         return str(error) if isinstance(error, InvalidInputError) else super().explain(error)

@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from . import _native
-from .meta import moment
-from .options import RetryClass
+from .meta import RetryClass, moment
 
 
 class Intent:
@@ -42,9 +41,7 @@ class Intent:
     @staticmethod
     def load(exported: str) -> Intent:
         """Reads what `export` wrote."""
-        from .errors import checked
-
-        return Intent(checked(_native.Intent, exported))
+        return Intent(_native.Intent(exported))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Intent.load, (self._native.redacted().export(),)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 from typing_extensions import Unpack
 
-from . import _native
+from . import _aio, _native
+from ._arguments import Duration, check_names, millis
+from ._blocking import wait
 from ._encoding import to_json
 from ._exact import ExactFloat
-from ._waiting import wait, wait_async
-from .errors import checked, unreadable
-from .options import Duration, check_names, millis
-from .response import Response, parse_json
-
-if TYPE_CHECKING:
-    from ._native import _Item
-    from ._operation import Operation, Read
+from ._operation import Operation
+from ._reading import Reader, parse_json
+from .errors import unreadable
+from .response import Response
 
 Resource = TypeVar("Resource")
 Progress = TypeVar("Progress")
@@ -66,18 +64,18 @@ class _Handle(Generic[Resource, Progress, Result]):
 
     @property
     def progress(self) -> Progress | None:
-        progress: Progress | None = self._part("progress", self._operation.read_progress)
+        progress: Progress | None = self._part("progress", self._operation.progress_reader)
         return progress
 
     @property
     def result(self) -> Result | None:
-        result: Result | None = self._part("result", self._operation.read_result)
+        result: Result | None = self._part("result", self._operation.result_reader)
         return result
 
     @property
     def response(self) -> Response:
         """The status and headers of the reply that made this handle."""
-        return Response(self._native.status()[2])
+        return Response(self._native.status().reply())
 
     def export(self) -> str:
         """Text to store. The resource's `attach_…` method takes it up, in any process."""
@@ -87,24 +85,24 @@ class _Handle(Generic[Resource, Progress, Result]):
         return f"{type(self).__name__}(id={self.id!r}, state={self.state!r})"
 
     def _detail(self, name: str) -> Any:
-        _, details, reply = self._native.status()
-        return parse_json(reply, details.encode(), parse_float=ExactFloat)[name]
+        status = self._native.status()
+        return parse_json(status.reply(), status.info(), parse_float=ExactFloat)[name]
 
-    def _part(self, name: str, read: Read) -> Any:
+    def _part(self, name: str, reader: Reader) -> Any:
         part, reply = self._detail(name), self.response._reply
         try:
-            return None if part is None else read(reply, to_json(part).encode())
+            return None if part is None else reader.part(reply, to_json(part).encode())
         except Exception as error:
             raise unreadable(reply, error)  # noqa: B904
 
-    def _read(self, status: _Item) -> Resource:
-        resource: Resource = self._operation.read_reply(status[2], status[0])
+    def _read(self, status: _native.Item) -> Resource:
+        resource: Resource = self._operation.reply_reader.part(status.reply(), status.data())
         return resource
 
     def _watch(self, timeout: Duration | None, options: WaitOptions) -> _native.Sequence:
         check_names("wait", options, WaitOptions.__optional_keys__)
         interval, streaming = millis(options.get("poll_interval")), options.get("streaming", True)
-        return checked(self._native.watch, millis(timeout), interval, streaming)
+        return self._native.watch(millis(timeout), interval, streaming)
 
 
 class OperationHandle(_Handle[Resource, Progress, Result]):
@@ -128,7 +126,7 @@ class OperationHandle(_Handle[Resource, Progress, Result]):
                     on_progress(self._read(status))
         finally:
             changes.close()
-        return self._read(checked(self._native.result))
+        return self._read(self._native.result())
 
     def watch(
         self, timeout: Duration | None = None, **options: Unpack[WaitOptions]
@@ -162,25 +160,25 @@ class AsyncOperationHandle(_Handle[Resource, Progress, Result]):
         """
         changes = self._watch(timeout, options)
         try:
-            while status := await wait_async(changes.next()):
+            while status := await _aio.wait(changes.next()):
                 reported = on_progress(self._read(status)) if on_progress else None
                 if isinstance(reported, Awaitable):
                     await reported
         finally:
             changes.close()
-        return self._read(checked(self._native.result))
+        return self._read(self._native.result())
 
     async def watch(
         self, timeout: Duration | None = None, **options: Unpack[WaitOptions]
     ) -> AsyncIterator[Resource]:
         """The operation as it is now and after each change, until it settles either way."""
         changes = self._watch(timeout, options)
-        while status := await wait_async(changes.next()):
+        while status := await _aio.wait(changes.next()):
             yield self._read(status)
 
     async def poll(self) -> Resource:
-        return self._read(await wait_async(self._native.poll()))
+        return self._read(await _aio.wait(self._native.poll()))
 
     async def cancel(self) -> Resource:
         """Asks the server to stop it."""
-        return self._read(await wait_async(self._native.cancel()))
+        return self._read(await _aio.wait(self._native.cancel()))

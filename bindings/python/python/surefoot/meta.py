@@ -1,10 +1,13 @@
-"""What a reply says beside its body. Durations are in seconds."""
+"""What is known of a call beside its body. Durations are in seconds."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta, timezone
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Outcome: TypeAlias = Literal["not_applied", "applied", "unknown"]
+RetryClass: TypeAlias = Literal["safe", "keyed", "unprotected"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _LAST = datetime.max.replace(tzinfo=timezone.utc)

@@ -12,7 +12,8 @@ from pydantic_core import CoreSchema
 from . import _native
 from ._encoding import to_json
 from ._exact import float_or_exact
-from ._shapes import Inlining, Struct, is_generated, layout
+from ._shapes import Inlining
+from ._structs import Struct, is_generated, layout
 
 UnknownStr = NewType("UnknownStr", str)
 """An enum's member that is newer than this SDK. At run time it is a plain `str`."""
@@ -46,12 +47,12 @@ class Model(BaseModel):
         return to_json(self)
 
     def __wire_members__(self) -> dict[str, object]:
-        values, given = vars(self), self.__pydantic_fields_set__
-        extra = self.__pydantic_extra__ or {}
+        values, given = vars(self), self.model_fields_set
+        extra = self.model_extra or {}
         members = {
             wire: values[name]
             for name, wire in layout(type(self)).wires.items()
-            # pydantic counts an unknown member as set, even if it is spelt like another's field.
+            # An unknown member that is spelt like a field's name in Python marks that field as set.
             if name in given and not (name in extra and values[name] is None)
         }
         return {**members, **extra} if extra else members
@@ -60,8 +61,16 @@ class Model(BaseModel):
     def __get_pydantic_core_schema__(
         cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
     ) -> CoreSchema:
-        # pydantic would build every model that this one can reach, which may be thousands.
-        return Struct.of(cls).schema(Inlining()) if is_generated(cls) else handler(source)
+        if is_generated(cls):
+            # pydantic would build every model that this one can reach, which may be thousands.
+            return Struct.of(cls).schema(Inlining())
+        schema = handler(source)
+        inner: Any = handler.resolve_ref_schema(schema)
+        while inner["type"] != "model":
+            inner = inner["schema"]
+        # Our `__init__` takes Python's names, so validating the API's must not go through it.
+        inner["custom_init"] = cls.__init__ not in (Model.__init__, BaseModel.__init__)
+        return schema
 
     if not TYPE_CHECKING:
 
@@ -70,7 +79,23 @@ class Model(BaseModel):
             members = {known.wires.get(name, name): value for name, value in fields.items()}
             super().__init__(**{**known.constants, **members})
 
-        __init__.__pydantic_base_init__ = True
+        def __iter__(self):
+            # pydantic's `(field, value)` pairs would pass for the items of a listing.
+            pairs = super().__iter__()
+            lists = [f"`.{name}`" for name, value in pairs if isinstance(value, list)]
+            remedy = f"iterate over {' or '.join(lists)}" if lists else "it holds no list"
+            raise TypeError(f"{type(self).__name__} is a model, not a list; {remedy}")
+
+        # `dict(model)` uses `keys` and `__getitem__` where it cannot iterate. A method named `keys`
+        # would hide a member of that name.
+        def __getattr__(self, name):
+            if name == "keys" and name not in (extra := self.model_extra or {}):
+                return {**vars(self), **extra}.keys
+            return super().__getattr__(name)
+
+        def __getitem__(self, name):
+            extra = self.model_extra or {}
+            return extra[name] if name in extra else vars(self)[name]
 
         def __init_subclass__(cls, **options):
             # An application's subclass inherits fields whose types only their own module can name.
@@ -91,7 +116,7 @@ class Model(BaseModel):
         @classmethod
         def model_rebuild(cls, *, _parent_namespace_depth=2, **options):
             if is_generated(cls):
-                Struct.of(cls).link()
+                Struct.of(cls).import_field_types()
             depth = _parent_namespace_depth and _parent_namespace_depth + 1
             return super().model_rebuild(_parent_namespace_depth=depth, **options)
 

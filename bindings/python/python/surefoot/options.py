@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import numbers
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from . import _native
+from ._arguments import Duration, millis
+from .credentials import Credential
+from .events import Event
+from .meta import RetryClass
 
 if TYPE_CHECKING:
-    from .credentials import Credential
-    from .events import Event
     from .testing import Mock
-
-Outcome: TypeAlias = Literal["not_applied", "applied", "unknown"]
-RetryClass: TypeAlias = Literal["safe", "keyed", "unprotected"]
-Duration: TypeAlias = float | timedelta
 
 
 class Retry(NamedTuple):
@@ -148,21 +144,6 @@ _DURATIONS |= {"idle_connection_timeout", "base", "cap", "window"}
 _RENAMED = {"extra_headers": "headers", "extra_query": "query", "start_at": "cursor"}
 
 
-class DurationError(TypeError):
-    """Its text is ours, and so can be shown."""
-
-
-def millis(duration: Duration | None) -> float | None:
-    if duration is None:
-        return None
-    if isinstance(duration, timedelta):
-        return duration.total_seconds() * 1000
-    if not isinstance(duration, numbers.Number):
-        kind = type(duration).__name__
-        raise DurationError(f"a duration is a number of seconds or a timedelta, not a {kind}")
-    return min(duration * 1000, 1e300)
-
-
 def record(given: Mapping[str, Any]) -> dict[str, object]:
     """The bridge's form of some options."""
     converted: dict[str, object] = {}
@@ -174,14 +155,3 @@ def record(given: Mapping[str, Any]) -> dict[str, object]:
         else:
             converted[_RENAMED.get(name, name)] = value
     return converted
-
-
-def check_names(caller: str, given: Collection[str], known: Collection[str]) -> None:
-    for name in given:
-        if name not in known:
-            from difflib import get_close_matches
-
-            hint = "".join(
-                f"; did you mean {near!r}?" for near in get_close_matches(name, known, 1)
-            )
-            raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}{hint}")

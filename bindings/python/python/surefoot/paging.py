@@ -5,18 +5,16 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar
+from typing import Generic, TypedDict, TypeVar
 
 from typing_extensions import Self
 
-from . import _native
+from . import _aio, _native
+from ._blocking import wait
 from ._cached import cached_property
-from ._waiting import wait, wait_async
+from ._operation import Operation
+from ._reading import PageItems
 from .response import Response
-
-if TYPE_CHECKING:
-    from ._native import _Item
-    from ._operation import Operation
 
 Item = TypeVar("Item")
 Body = TypeVar("Body")
@@ -31,12 +29,8 @@ class _Info(TypedDict):
 class Page(Generic[Item, Body]):
     """One page. Iterating over it gives only its own items."""
 
-    items: list[Item]
-
-    def __init__(self, operation: Operation, page: _Item) -> None:
-        data, self._details, self._reply = page
-        self._operation = operation
-        self.items = operation.read_item(self._reply, data)
+    def __init__(self, operation: Operation, page: _native.Item, items: list[Item]) -> None:
+        self._operation, self._native, self.items = operation, page, items
 
     @property
     def cursor(self) -> str:
@@ -49,23 +43,23 @@ class Page(Generic[Item, Body]):
 
     @property
     def release(self) -> str | None:
-        """The high water of a change feed's pass."""
+        """The release up to which this pass of a change feed reads."""
         return self._info["release"]
 
     @cached_property
     def _info(self) -> _Info:
-        info: _Info = json.loads(self._details)
+        info: _Info = json.loads(self._native.info())
         return info
 
     @cached_property
     def body(self) -> Body:
         """The whole reply, with whatever it has beside the items."""
-        body: Body = self._operation.read_reply(self._reply, self._reply.body())
+        body: Body = self._operation.reply_reader.whole(self._native.reply())
         return body
 
     @cached_property
     def response(self) -> Response:
-        return Response(self._reply)
+        return Response(self._native.reply())
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.items)
@@ -77,31 +71,45 @@ class Page(Generic[Item, Body]):
 class _Pager(Generic[Item, Body]):
     def __init__(self, operation: Operation, sequence: _native.Sequence) -> None:
         self._operation, self._sequence = operation, sequence
-        self._left: deque[Item] = deque()
-        # A page that failed to decode stays here, so that asking again cannot skip it.
-        self._fetched: _Item | None = None
+        # The page in hand, until the caller has had all of it, and the cursor before that page.
+        self._page: _native.Item | None = None
         self._start: str | None = None
+        self._decoded: PageItems | None = None
+        self._left: deque[Item] = deque()
+        self._after_rejected: str | None = None
 
     @property
     def cursor(self) -> str:
         """Where to go on, for `start_at`. A page that is only partly read is given again."""
-        cursor = self._start if self._left or self._fetched else self._sequence.cursor()
+        cursor = self._start if self._left or self._page else self._sequence.cursor()
         assert cursor is not None
         return cursor
 
     def _must_fetch(self) -> bool:
         if self._left:
             raise RuntimeError("a page is partly read; take either items or pages from a pager")
-        if self._fetched is None:
-            self._start = self._sequence.cursor()
-        return self._fetched is None
+        if self._page is None:
+            self._start = self._after_rejected or self._sequence.cursor()
+        return self._page is None
 
-    def _decode(self) -> Page[Item, Body] | None:
-        if self._fetched is None:
-            return None
-        page: Page[Item, Body] = Page(self._operation, self._fetched)
-        self._fetched = None
-        return page
+    def _take_page(self) -> Page[Item, Body] | None:
+        page = self._page
+        return page and Page(self._operation, page, self._take(page, by_item=False))
+
+    def _take(self, page: _native.Item, *, by_item: bool) -> list[Item]:
+        """The page's items. By item, it gives those before a bad one first, and then the error."""
+        delivered, self._decoded = self._decoded, None
+        decoded = delivered or self._operation.item_reader.page(page.reply(), page.data())
+        items, problem = decoded
+        if problem is not None and by_item and not delivered:
+            self._decoded = decoded
+            return items
+        self._page = self._after_rejected = None
+        if problem is not None:
+            error = self._sequence.reject(len(items), delivered is not None, problem)
+            self._after_rejected = error.cursor_after
+            raise error
+        return items
 
 
 class Pager(_Pager[Item, Body]):
@@ -113,8 +121,8 @@ class Pager(_Pager[Item, Body]):
     def next_page(self) -> Page[Item, Body] | None:
         """One more page, or `None` after the last."""
         if self._must_fetch():
-            self._fetched = wait(self._sequence.next())
-        return self._decode()
+            self._page = wait(self._sequence.next())
+        return self._take_page()
 
     def pages(self) -> Iterator[Page[Item, Body]]:
         return iter(self.next_page, None)
@@ -124,9 +132,11 @@ class Pager(_Pager[Item, Body]):
 
     def __next__(self) -> Item:
         while not self._left:
-            if (page := self.next_page()) is None:
+            if self._must_fetch():
+                self._page = wait(self._sequence.next())
+            if self._page is None:
                 raise StopIteration
-            self._left.extend(page.items)
+            self._left.extend(self._take(self._page, by_item=True))
         return self._left.popleft()
 
 
@@ -139,19 +149,20 @@ class AsyncPager(_Pager[Item, Body]):
     async def next_page(self) -> Page[Item, Body] | None:
         """One more page, or `None` after the last."""
         if self._must_fetch():
-            self._fetched = await wait_async(self._sequence.next())
-        return self._decode()
+            self._page = await _aio.wait(self._sequence.next())
+        return self._take_page()
 
-    async def pages(self) -> AsyncIterator[Page[Item, Body]]:
-        while (page := await self.next_page()) is not None:
-            yield page
+    def pages(self) -> AsyncIterator[Page[Item, Body]]:
+        return _aio.Repeat(self.next_page)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Item:
         while not self._left:
-            if (page := await self.next_page()) is None:
+            if self._must_fetch():
+                self._page = await _aio.wait(self._sequence.next())
+            if self._page is None:
                 raise StopAsyncIteration
-            self._left.extend(page.items)
+            self._left.extend(self._take(self._page, by_item=True))
         return self._left.popleft()

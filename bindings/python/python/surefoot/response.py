@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from . import _native
 from ._cached import cached_property
-from .errors import from_parts, unreadable
+from ._reading import Reader, parse_json
 from .meta import Headers, Meta, read_meta
 
 T = TypeVar("T")
@@ -39,11 +39,12 @@ class Response:
 
     @property
     def text(self) -> str:
-        return self.content.decode(errors="replace")
+        """The body in its declared charset, or UTF-8. Invalid bytes raise `DecodeError`."""
+        return self._reply.text()
 
     def json(self, **options: Any) -> Any:
         """The body as plain values. The options are those of `json.loads`."""
-        return parse_json(self._reply, self.content, **options)
+        return parse_json(self._reply, self.text, **options)
 
     @overload
     def decode(self, as_type: type[T]) -> T: ...
@@ -51,12 +52,7 @@ class Response:
     def decode(self, as_type: object) -> Any: ...
     def decode(self, as_type: object) -> Any:
         """The body as one of an SDK's types, such as that of a write which was resumed."""
-        try:
-            from ._decoding import decoder_for
-
-            return decoder_for(as_type)(self._reply, self.content)
-        except Exception as error:
-            raise unreadable(self._reply, error)  # noqa: B904
+        return Reader(as_type).whole(self._reply)
 
     def __repr__(self) -> str:
         return f"<Response {self.status}>"
@@ -65,22 +61,11 @@ class Response:
 class RawResponse(Response, Generic[T_co]):
     """What a method of `with_raw_response` returns."""
 
-    def __init__(self, reply: _native.Reply, read: Callable[[_native.Reply, bytes], T_co]) -> None:
+    def __init__(self, reply: _native.Reply, read: Callable[[_native.Reply], T_co]) -> None:
         super().__init__(reply)
         self._read = read
 
     @cached_property
     def value(self) -> T_co:
         """What the method would have returned. It is decoded when first asked for."""
-        return self._read(self._reply, self.content)
-
-
-def parse_json(reply: _native.Reply, data: bytes, **options: Any) -> Any:
-    try:
-        return json.loads(data, **options)
-    except json.JSONDecodeError as error:
-        problem = f"is not JSON at {error.lineno}:{error.colno}" if data else "is empty"
-    except (ValueError, RecursionError, MemoryError):
-        problem = "is not JSON that Python can read"
-    # Raised out here, so that it has no context that holds the body.
-    raise from_parts(reply.undecodable(f"the reply {problem}"))
+        return self._read(self._reply)

@@ -4,15 +4,18 @@ from ._base import AsyncBaseClient as AsyncBaseClient
 from ._base import BaseClient as BaseClient
 from ._cached import cached_property as cached_property
 from ._native import check_format as check_format
-from ._operation import TEXT as TEXT
 from ._operation import Operation as Operation
+from ._reading import TEXT as TEXT
 from ._resources import AsyncResource as AsyncResource
 from ._resources import RawResource as RawResource
 from ._resources import Resource as Resource
 from ._resources import async_raw as async_raw
 from ._resources import raw as raw
 from ._setup import Sdk as Sdk
-from ._shapes import load_type as load_type
+from ._shapes import BigInt as BigInt
+from ._shapes import Int32 as Int32
+from ._shapes import UInt64 as UInt64
+from ._structs import load_type as load_type
 from ._unions import Variant as Variant
 from ._unions import one_of as one_of
 from .exports import *  # noqa: F403

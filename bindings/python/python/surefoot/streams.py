@@ -6,17 +6,15 @@ import json
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from typing_extensions import Self
 
-from . import _native
+from . import _aio, _native
+from ._blocking import wait
 from ._cached import cached_property
-from ._waiting import wait, wait_async
+from .errors import DecodeError
 from .response import Response
-
-if TYPE_CHECKING:
-    from ._native import _Item
 
 T = TypeVar("T")
 
@@ -78,9 +76,14 @@ class _Events(_Open, Generic[T]):
         assert cursor is not None
         return cursor
 
-    def _event(self, item: _Item) -> StreamEvent[T]:
-        data, details, reply = item
-        return StreamEvent(self._read(reply, data), **json.loads(details))
+    def _data(self, item: _native.Item) -> T:
+        try:
+            return self._read(item.reply(), item.data())
+        except DecodeError as error:
+            raise self._sequence.reject(0, True, error._problem) from error.__cause__
+
+    def _event(self, item: _native.Item | None) -> StreamEvent[T] | None:
+        return item and StreamEvent(self._data(item), **json.loads(item.info()))
 
 
 class Stream(_Events[T]):
@@ -88,32 +91,33 @@ class Stream(_Events[T]):
 
     def events(self) -> Iterator[StreamEvent[T]]:
         """The events with their names and ids."""
-        while item := wait(self._sequence.next()):
-            yield self._event(item)
+        return iter(lambda: self._event(wait(self._sequence.next())), None)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> T:
         if item := wait(self._sequence.next()):
-            return self._read(item[2], item[0])
+            return self._data(item)
         raise StopIteration
 
 
 class AsyncStream(_Events[T], _AsyncOpen):
     """An async iterator over the data of each event."""
 
-    async def events(self) -> AsyncIterator[StreamEvent[T]]:
+    def events(self) -> AsyncIterator[StreamEvent[T]]:
         """The events with their names and ids."""
-        while item := await wait_async(self._sequence.next()):
-            yield self._event(item)
+        return _aio.Repeat(self._next_event)
+
+    async def _next_event(self) -> StreamEvent[T] | None:
+        return self._event(await _aio.wait(self._sequence.next()))
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> T:
-        if item := await wait_async(self._sequence.next()):
-            return self._read(item[2], item[0])
+        if item := await _aio.wait(self._sequence.next()):
+            return self._data(item)
         raise StopAsyncIteration
 
 
@@ -133,7 +137,7 @@ class Download(_Open):
 
     def __next__(self) -> bytes:
         if item := wait(self._sequence.next()):
-            return item[0]
+            return item.data()
         raise StopIteration
 
 
@@ -142,16 +146,16 @@ class AsyncDownload(_AsyncOpen):
 
     async def save(self, path: str | os.PathLike[str]) -> int:
         """Writes it to a file, which appears only when it is whole. Returns its length."""
-        return await wait_async(self._sequence.save(os.fspath(path)))
+        return await _aio.wait(self._sequence.save(os.fspath(path)))
 
     async def read(self) -> bytes:
         """All of it, up to `max_reply_bytes`."""
-        return await wait_async(self._sequence.read())
+        return await _aio.wait(self._sequence.read())
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> bytes:
-        if item := await wait_async(self._sequence.next()):
-            return item[0]
+        if item := await _aio.wait(self._sequence.next()):
+            return item.data()
         raise StopAsyncIteration

@@ -9,7 +9,6 @@ from urllib.parse import parse_qs
 
 from . import _native
 from ._encoding import UNSET, to_json
-from .errors import checked
 from .meta import Headers
 
 __all__ = ["Mock", "Reply", "Request"]
@@ -69,7 +68,7 @@ class Mock:
 
     def on(self, method: str, path: str, *replies: Reply) -> None:
         """Answers with each reply in turn, and then repeats the last. `{id}` is any segment."""
-        checked(self._native.on, method, path, to_json([reply._record for reply in replies]))
+        self._native.on(method, path, to_json([reply._record for reply in replies]))
 
     @property
     def requests(self) -> list[Request]:

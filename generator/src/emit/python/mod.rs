@@ -1,4 +1,4 @@
-//! The Python emitter. The package that it writes stands on `surefoot.sdk`.
+//! The Python emitter. The package that it writes imports its runtime from `surefoot.sdk`.
 
 mod client;
 mod manual;

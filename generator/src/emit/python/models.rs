@@ -5,9 +5,9 @@ use super::syntax::{self, literal, string};
 use super::types;
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Field, Struct, Type, TypeId, Usage};
+use crate::model::{Extra, Field, Struct, Type, TypeId, Usage};
 
-/// What a model, or its class, has already.
+/// The names of pydantic's own attributes, which a field must not hide.
 const TAKEN: &str = "construct copy dict from_orm json model_computed_fields model_config \
     model_construct model_copy model_dump model_dump_json model_extra model_fields \
     model_fields_set model_json_schema model_parametrized_name model_post_init model_rebuild \
@@ -24,18 +24,46 @@ pub fn write(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct
     code.open(format!("class {}({}):", context.type_name(id), scope.runtime("Model")));
     if types::describe(code, definition, "") {
         code.gap();
-    } else if object.fields.is_empty() {
+    } else if object.fields.is_empty() && !matches!(object.extra, Extra::Typed(_)) {
         code.line("pass");
     }
     for field in &object.fields {
         model_field(code, scope, field, definition.usage);
         document(code, field);
     }
-    code.dedent();
-    if types::has_param(definition) {
-        syntax::section(code);
-        typed_dict(code, scope, id, object);
+    if let Extra::Typed(ty) = &object.extra {
+        typed_extra(code, scope, ty);
     }
+    code.dedent();
+    if !types::has_param(definition) {
+        return;
+    }
+    syntax::section(code);
+    let name = context.param_name(id);
+    let Extra::Typed(extra) = &object.extra else {
+        return typed_dict(code, scope, &name, id, object);
+    };
+    // mypy allows a typed dict no other keys, so a mapping of any of the members' types will do.
+    typed_dict(code, scope, "_Declared", id, object);
+    let members: Vec<_> = object.fields.iter().map(|field| &field.ty).chain([extra]).collect();
+    let member = string(&scope.union(&members, Way::Given, &[]));
+    let (alias, key) = (scope.import("typing", "TypeAlias"), scope.builtin("str"));
+    let mapping = scope.import("collections.abc", "Mapping");
+    syntax::section(code);
+    code.line(format!("{name}: {alias} = _Declared | {mapping}[{key}, {member}]"));
+}
+
+/// A type checker would take pydantic's annotation for a field, so it is shown a property.
+fn typed_extra(code: &mut Code, scope: &mut Scope<'_>, member: &Type) {
+    let members = scope.ty(&Type::Map(Box::new(member.clone())), Way::Received);
+    code.gap();
+    code.open(format!("if {}:", scope.import("typing", "TYPE_CHECKING")));
+    code.line(format!("@{}", scope.builtin("property")));
+    code.line(format!("def model_extra(self) -> {members}: ..."));
+    code.close("else:");
+    code.indent();
+    code.line(format!("__pydantic_extra__: {members}"));
+    code.dedent();
 }
 
 fn model_field(code: &mut Code, scope: &mut Scope<'_>, field: &Field, usage: Usage) {
@@ -71,8 +99,7 @@ fn document(code: &mut Code, field: &Field) {
 }
 
 /// Its keys are the API's own, so that it is sent as it is.
-fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct) {
-    let name = scope.context.param_name(id);
+fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, name: &str, id: TypeId, object: &Struct) {
     let base = scope.import("typing_extensions", "TypedDict");
     let mut annotate = |field: &Field| match scope.ty(&field.ty, Way::Given) {
         ty if field.required && !field.read_only => {
@@ -82,7 +109,7 @@ fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struc
     };
     if !object.fields.iter().all(|field| syntax::is_attribute(&field.wire)) {
         let keys = object.fields.iter().map(|field| (&field.wire, string(&annotate(field))));
-        let arguments = [string(&name).into(), syntax::dict(keys), "total=False".into()];
+        let arguments = [string(name).into(), syntax::dict(keys), "total=False".into()];
         return code.expr(&format!("{name} = "), &Expr::call(&base, arguments), "");
     }
     let lines: Vec<_> =
@@ -94,4 +121,5 @@ fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struc
         code.line(line);
         document(code, field);
     }
+    code.dedent();
 }

@@ -6,9 +6,17 @@ use indexmap::IndexSet;
 
 use super::{Context, syntax};
 use crate::emit::layout::{Code, Doc};
-use crate::model::{JsonKind, Literal, Shape, StringFormat, Type, TypeId};
+use crate::model::{IntegerFormat, JsonKind, Literal, Shape, StringFormat, Type, TypeId};
 
-type Imports = BTreeMap<(u8, String), BTreeSet<String>>;
+/// The names that are imported from each module, in the order in which isort puts the modules.
+type Imports = BTreeMap<(Origin, String), BTreeSet<String>>;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Standard,
+    ThirdParty,
+    Relative,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -33,12 +41,12 @@ pub struct Scope<'a> {
     declared: HashSet<String>,
     imports: Imports,
     /// What only a type checker imports.
-    checked: Imports,
+    checker_imports: Imports,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(context: &'a Context<'a>, place: Place, declared: HashSet<String>) -> Self {
-        Self { context, place, declared, imports: Imports::new(), checked: Imports::new() }
+        Self { context, place, declared, imports: Imports::new(), checker_imports: Imports::new() }
     }
 
     pub fn import(&mut self, module: &str, name: &str) -> String {
@@ -52,7 +60,7 @@ impl<'a> Scope<'a> {
 
     pub fn import_for_checker(&mut self, module: &str, name: &str) {
         self.import("typing", "TYPE_CHECKING");
-        add(&mut self.checked, module, name.to_owned());
+        add(&mut self.checker_imports, module, name.to_owned());
     }
 
     pub fn runtime(&mut self, name: &str) -> String {
@@ -87,7 +95,7 @@ impl<'a> Scope<'a> {
             }
             Type::Json => (self.import("typing", "Any"), None),
             Type::Boolean => (self.builtin("bool"), None),
-            Type::Integer(_) => (self.builtin("int"), None),
+            Type::Integer(format) => (self.integer(*format, way), None),
             Type::Number => (self.builtin("float"), None),
             Type::Decimal => (self.import("decimal", "Decimal"), Some(("builtins", "float"))),
             Type::String(StringFormat::Date) => {
@@ -114,6 +122,16 @@ impl<'a> Scope<'a> {
         };
         let also = also.filter(|_| way == Way::Given).map(|(from, name)| self.import(from, name));
         [own].into_iter().chain(also).collect()
+    }
+
+    /// Every name is an `int` to a type checker. The runtime holds a reply to the format's range.
+    fn integer(&mut self, format: IntegerFormat, way: Way) -> String {
+        match (way, format) {
+            (Way::Given, _) | (_, IntegerFormat::I64) => self.builtin("int"),
+            (_, IntegerFormat::I32) => self.runtime("Int32"),
+            (_, IntegerFormat::U64) => self.runtime("UInt64"),
+            (_, IntegerFormat::Big) => self.runtime("BigInt"),
+        }
     }
 
     fn literal(&mut self, value: &Literal) -> String {
@@ -146,7 +164,7 @@ impl<'a> Scope<'a> {
             || matches!(self.context.model[own].shape, Shape::Union(_));
         let import = |name: String| match is_lazy {
             _ if id == own => name,
-            // Until it is imported, pydantic would find the builtin.
+            // Under its own name, pydantic would take it for the builtin until it is imported.
             true if syntax::may_be_builtin(&name) => {
                 self.import_for_checker(&module, &format!("{name} as _{name}"));
                 format!("_{name}")
@@ -170,15 +188,16 @@ impl<'a> Scope<'a> {
         code.gap();
         code.line("from __future__ import annotations");
         write(&mut code, &self.imports, true);
-        if !self.checked.is_empty() {
+        if !self.checker_imports.is_empty() {
             code.gap();
             code.open("if TYPE_CHECKING:");
-            write(&mut code, &self.checked, false);
+            write(&mut code, &self.checker_imports, false);
         }
         let body = body.finish();
         let body = body.trim_start_matches('\n');
-        // A union's block goes on from that of its imports.
-        let shared = body.strip_prefix("if TYPE_CHECKING:\n").filter(|_| !self.checked.is_empty());
+        // A union's body opens an `if TYPE_CHECKING:` too, so the two blocks are joined.
+        let shared =
+            body.strip_prefix("if TYPE_CHECKING:\n").filter(|_| !self.checker_imports.is_empty());
         let body = shared.unwrap_or(body);
         let gap = if body.starts_with("class ") { "\n\n" } else { "\n" };
         code.finish() + gap + body
@@ -187,9 +206,9 @@ impl<'a> Scope<'a> {
 
 fn add(imports: &mut Imports, module: &str, item: String) {
     let group = match module.split('.').next() {
-        Some("") => 2,
-        Some("pydantic" | "surefoot" | "typing_extensions") => 1,
-        _ => 0,
+        Some("") => Origin::Relative,
+        Some("pydantic" | "surefoot" | "typing_extensions") => Origin::ThirdParty,
+        _ => Origin::Standard,
     };
     imports.entry((group, module.to_owned())).or_default().insert(item);
 }

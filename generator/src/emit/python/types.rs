@@ -47,7 +47,7 @@ fn file(context: &Context<'_>, id: TypeId) -> String {
     for field in definition.shape.as_struct().iter().flat_map(|object| &object.fields) {
         declared.extend([models::attribute(field), field.wire.clone()]);
     }
-    // The typed dict has no attribute of this name, whatever its keys are.
+    // Type checkers know this import only by its own name, and a key cannot hide it.
     declared.remove("TYPE_CHECKING");
     let mut scope = Scope::new(context, Place::Type(id), declared);
     let mut code = Code::default();

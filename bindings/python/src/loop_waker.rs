@@ -9,9 +9,9 @@ use pyo3::prelude::*;
 use crate::runtime::lock;
 
 #[pyclass(frozen, module = "surefoot._native")]
-pub struct Bell(pub Arc<Ringer>);
+pub struct LoopWaker(pub Arc<Wakeups>);
 
-pub struct Ringer {
+pub struct Wakeups {
     /// Only `send` is used, which any kind of socket takes.
     socket: TcpStream,
     /// The numbers of the tasks to poll.
@@ -19,11 +19,11 @@ pub struct Ringer {
 }
 
 #[pymethods]
-impl Bell {
+impl LoopWaker {
     /// Takes over a socket that Python has detached.
     #[new]
     fn new(socket: u64) -> Self {
-        Self(Arc::new(Ringer { socket: adopt(socket), woken: Mutex::default() }))
+        Self(Arc::new(Wakeups { socket: adopt(socket), woken: Mutex::default() }))
     }
 
     /// Read the socket first, or a task that is woken in between would be missed.
@@ -32,8 +32,8 @@ impl Bell {
     }
 }
 
-impl Ringer {
-    pub fn ring(&self, task: u64) {
+impl Wakeups {
+    pub fn push(&self, task: u64) {
         let mut woken = lock(&self.woken);
         woken.push(task);
         let is_first = woken.len() == 1;
