@@ -304,6 +304,75 @@ paths:
             application/octet-stream:
               schema: { type: string, format: binary }
 
+  /samples/get:
+    get:
+      summary: A reply with a field for each way of decoding.
+      x-surefoot: { name: samples.get }
+      responses:
+        "200":
+          description: The sample.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Sample" }
+
+  /samples/create:
+    post:
+      summary: A write whose status says which type its reply has.
+      x-surefoot: { name: samples.create }
+      responses:
+        "200":
+          description: It is ready.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Report" }
+        "202":
+          description: It is queued.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Ticket" }
+
+  /samples/find:
+    get:
+      summary: A reply that may be null.
+      x-surefoot: { name: samples.find }
+      responses:
+        "200":
+          description: The report, if there is one.
+          content:
+            application/json:
+              schema: { oneOf: [{ $ref: "#/components/schemas/Report" }, { type: "null" }] }
+
+  /samples/refresh:
+    get:
+      summary: A conditional read.
+      x-surefoot: { name: samples.refresh }
+      parameters: [{ name: If-None-Match, in: header, schema: { type: string } }]
+      responses:
+        "200":
+          description: The ticket.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Ticket" }
+        "304": { description: It has not changed. }
+
+  /samples/describe:
+    get:
+      summary: A reply in plain text.
+      x-surefoot: { name: samples.describe }
+      responses:
+        "200":
+          description: The text.
+          content:
+            text/plain:
+              schema: { type: string }
+
+  /samples/peek:
+    get:
+      summary: A reply with no schema.
+      x-surefoot: { name: samples.peek }
+      responses:
+        "200": { description: Something. }
+
 components:
   securitySchemes:
     oauth:
@@ -367,6 +436,7 @@ components:
         colour: { $ref: "#/components/schemas/Colour" }
         shape: { $ref: "#/components/schemas/Shape" }
         parts: { type: array, items: { $ref: "#/components/schemas/Thing" } }
+        revision: { type: integer, readOnly: true }
     Colour: { type: string, enum: [red, green] }
     Shape:
       oneOf: [{ $ref: "#/components/schemas/Circle" }, { $ref: "#/components/schemas/Square" }]
@@ -445,3 +515,96 @@ components:
       properties:
         file: { type: string, format: binary }
         name: { type: string }
+    Sample:
+      type: object
+      properties:
+        pick: { $ref: "#/components/schemas/Pick" }
+        panel: { $ref: "#/components/schemas/Panel" }
+        figure: { $ref: "#/components/schemas/Figure" }
+        scalar: { $ref: "#/components/schemas/Scalar" }
+        tree: { $ref: "#/components/schemas/Tree" }
+        count: { type: integer, format: int64 }
+        small: { type: integer, format: int32 }
+        ratio: { type: number }
+        price: { type: number, format: decimal }
+        quote: { $ref: "#/components/schemas/Quote" }
+        blob: { type: string, format: byte }
+        at: { type: string, format: date-time }
+        day: { type: string, format: date }
+        shelf: { $ref: "#/components/schemas/Shelf" }
+        parts: { type: array, items: { $ref: "#/components/schemas/Sample" } }
+    Pick:
+      anyOf:
+        - { $ref: "#/components/schemas/Noted" }
+        - { $ref: "#/components/schemas/Labelled" }
+        - { $ref: "#/components/schemas/Numbered" }
+    Noted:
+      type: object
+      required: [id]
+      properties: { id: { type: string }, note: { type: string } }
+    Labelled:
+      type: object
+      required: [id, name]
+      properties: { id: { type: string }, name: { type: string }, tag: { type: string } }
+    Numbered:
+      type: object
+      required: [id]
+      properties: { id: { type: string }, note: { type: integer } }
+    Panel:
+      type: object
+      required: [gauge]
+      properties:
+        gauge: { $ref: "#/components/schemas/Gauge" }
+    Gauge:
+      oneOf: [{ $ref: "#/components/schemas/Counter" }, { $ref: "#/components/schemas/Caption" }]
+    Counter:
+      type: object
+      required: [count]
+      properties: { count: { type: integer } }
+    Caption:
+      type: object
+      required: [text]
+      properties: { text: { type: string } }
+    Figure:
+      oneOf: [{ $ref: "#/components/schemas/Circle" }, { $ref: "#/components/schemas/Outline" }]
+      discriminator:
+        propertyName: type
+        mapping: { circle: "#/components/schemas/Circle" }
+        defaultMapping: "#/components/schemas/Outline"
+    Outline:
+      type: object
+      required: [type, points]
+      properties: { type: { type: string }, points: { type: integer } }
+    Scalar:
+      anyOf:
+        - { type: integer }
+        - { type: string }
+        - { type: array, items: { type: integer } }
+        - { type: array, items: { type: string } }
+    Tree:
+      anyOf:
+        - { $ref: "#/components/schemas/Left" }
+        - { $ref: "#/components/schemas/Right" }
+        - { $ref: "#/components/schemas/Counter" }
+    Left:
+      type: object
+      required: [next]
+      properties: { next: { $ref: "#/components/schemas/Tree" }, left: { type: integer } }
+    Right:
+      type: object
+      required: [next]
+      properties: { next: { $ref: "#/components/schemas/Tree" }, right: { type: integer } }
+    Quote:
+      type: object
+      properties: { price: { type: number } }
+    Shelf:
+      type: object
+      properties: { name: { type: string } }
+      additionalProperties: { $ref: "#/components/schemas/Counter" }
+    Report:
+      type: object
+      properties: { id: { type: string }, total: { type: integer } }
+    Ticket:
+      type: object
+      required: [id]
+      properties: { id: { type: string }, queue: { type: string } }

@@ -18,6 +18,15 @@ cases:
       PUT /things/t1: { replies: [{ json: { id: t1 }, sees: { json: { $exact: *with-fields } } }] }
     steps: [*round-trip]
 
+  - name: read-only-fields-are-not-sent-back
+    checks: [R102]
+    routes:
+      GET /things/t1:
+        replies: [{ json: { id: t1, revision: 3, parts: [{ id: t2, revision: 1 }], added: { revision: 2 } } }]
+      PUT /things/t1:
+        replies: [{ json: { id: t1 }, sees: { json: { $exact: { id: t1, parts: [{ id: t2 }], added: { revision: 2 } } } } }]
+    steps: [*round-trip]
+
   - name: an-unknown-enum-member-is-written-back
     checks: [R102]
     routes:

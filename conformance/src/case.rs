@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use crate::pattern::Pattern;
 use crate::protocol::{ClientOptions, Feature};
-pub use route::{Chunk, End, Fault, Range, Reply, Route, RouteName, Server};
+pub use route::{Chunk, Content, End, Fault, Range, Reply, Route, RouteName, Server};
 pub use step::{Action, Control, Step};
 
 /// A file of conformance cases.
@@ -68,6 +68,8 @@ pub struct Tally {
     pub count: Range,
     /// A field that must not be the same in all that match.
     pub varies: Option<String>,
+    /// In `events`, a feature without which a driver is not held to this.
+    pub needs: Option<Feature>,
 }
 
 impl Case {

@@ -15,6 +15,7 @@ mod run;
 mod servers;
 mod suite;
 mod variables;
+mod vector;
 
 pub use case::Case;
 pub use driver::{Driver, DriverCommand, DriverError};

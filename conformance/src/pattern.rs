@@ -1,5 +1,7 @@
 //! Patterns over JSON: what a result, an event or a request must look like.
 
+mod exact;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,11 +10,12 @@ use serde_json::Value;
 use crate::Failure;
 use crate::variables::Variables;
 
-const OPERATORS: [&str; 11] = [
+const OPERATORS: [&str; 12] = [
     "$any_of",
     "$contains",
     "$each",
     "$exact",
+    "$json",
     "$length",
     "$list",
     "$max",
@@ -26,7 +29,7 @@ const OPERATORS: [&str; 11] = [
 ///
 /// An object matches one with at least those members, a list one of the same length, and `null` a
 /// null or absent value. Members that begin with `$` are operators: `$any_of`, `$contains`,
-/// `$each`, `$exact`, `$length`, `$list`, `$max`, `$min`, `$not`, `$present` and `$regex`.
+/// `$each`, `$exact`, `$json`, `$length`, `$list`, `$max`, `$min`, `$not`, `$present` and `$regex`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
 pub struct Pattern(Value);
@@ -67,6 +70,7 @@ fn validate(pattern: &Value) -> Result<(), String> {
                 ("$exact", _)
                 | ("$min" | "$max", Value::Number(_))
                 | ("$present", Value::Bool(true))
+                | ("$json", Value::String(_))
                 | ("$list", Value::Array(_)) => Ok(()),
                 ("$regex", Value::String(text)) => {
                     Regex::new(text).map(drop).map_err(|error| error.to_string())
@@ -136,6 +140,7 @@ fn holds(operator: &str, operand: &Value, actual: &Value) -> bool {
     match (operator, operand, actual) {
         ("$present", _, _) => !actual.is_null(),
         ("$exact", _, _) => operand == actual,
+        ("$json", Value::String(expected), Value::String(text)) => exact::same_json(expected, text),
         ("$not", _, _) => !matches(operand, actual),
         ("$min", _, _) => bounds().is_some_and(|(value, min)| value >= min),
         ("$max", _, _) => bounds().is_some_and(|(value, max)| value <= max),
@@ -181,6 +186,10 @@ mod tests {
             (json!(9007199254740993_u64), json!("9007199254740993"), json!(9007199254740992.0)),
             (json!({"$present": true}), json!(false), json!(null)),
             (json!({"$exact": {"a": null}}), json!({"a": null}), json!({})),
+            (json!({"$json": "[1e400]"}), json!(" [10.0E+399] "), json!("[1e401]")),
+            (json!({"$json": "0.10"}), json!("1e-1"), json!("0.10000000000000000001")),
+            (json!({"$json": "-0"}), json!("0.0"), json!("false")),
+            (json!({"$json": r#"{"a":"\u00e9"}"#}), json!(r#"{"a":"é"}"#), json!("{}")),
             (json!({"$not": "a"}), json!("b"), json!("a")),
             (json!({"$min": 2}), json!("2"), json!(1.9)),
             (json!({"$max": 2}), json!(2), json!(null)),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
 
-use crate::case::{Action, Case, Control, Step};
+use crate::case::{Action, Case, Control, Step, Tally};
 use crate::driver::{Driver, SECRET};
 use crate::protocol::{Command, Credential, Feature};
 use crate::servers::{Script, Servers};
@@ -206,8 +206,8 @@ impl Play<'_> {
     }
 
     fn judge(&self, place: &str, step: &Step, results: &[Value]) -> Result<(), Vec<Failure>> {
-        let replaced = self.player.lacks.iter().find_map(|feature| step.lacking.get(feature));
-        let expect = replaced.or(step.expect.as_ref());
+        let replaced = step.lacking.iter().find(|(feature, _)| self.player.lacks.contains(feature));
+        let expect = replaced.map(|(_, pattern)| pattern).or(step.expect.as_ref());
         let variables = &self.script().log().variables;
         if expect.is_some() || step.tally.is_empty() {
             for result in results {
@@ -222,15 +222,15 @@ impl Play<'_> {
     /// A binding may deliver an event after the call that caused it has returned.
     async fn events(&self, case: &Case) -> Vec<Failure> {
         let variables = self.script().log().variables.clone();
+        let applies = |tally: &&Tally| tally.needs.is_none_or(|f| !self.player.lacks.contains(&f));
+        let tallies = || case.events.iter().filter(applies);
         let enough = |events: &[Value]| {
-            case.events
-                .iter()
-                .all(|t| judge::matching(t, events, &variables).len() >= t.count.min())
+            tallies().all(|t| judge::matching(t, events, &variables).len() >= t.count.min())
         };
         self.driver.until(self.patience() / 6, |output| enough(&output.events)).await;
         sleep(QUIET).await;
         let events = &self.driver.output().events;
-        case.events.iter().filter_map(|t| judge::tally("events", t, events, &variables)).collect()
+        tallies().filter_map(|t| judge::tally("events", t, events, &variables)).collect()
     }
 
     fn leak(&self) -> Option<Failure> {

@@ -81,6 +81,12 @@ pub enum Command {
         client: String,
         thing: String,
     },
+    /// Call an operation of `samples`, and report what was read from its reply.
+    Decode {
+        #[serde(default = "main_client")]
+        client: String,
+        operation: String,
+    },
     /// Attach to a saved long-running operation, and wait for it, poll it or cancel it.
     Follow {
         #[serde(default = "main_client")]
@@ -168,6 +174,9 @@ pub struct Invocation {
     /// For `iterate`: a position, reported earlier, to continue from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// For `iterate`: go on after an error of kind `decode`, and report each in `errors`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_on: bool,
 }
 
 /// The content of an upload.

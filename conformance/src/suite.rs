@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::case::{Case, CaseFile};
+use crate::vector::Vectors;
 
 const FORMAT: u32 = 1;
 
@@ -40,6 +41,7 @@ const BUILT_IN: &[(&str, &str)] = &case_files![
     "batches",
     "requests",
     "models",
+    "bad-records",
 ];
 
 /// Something that a client must do, by which cases are grouped in the matrix.
@@ -86,6 +88,11 @@ impl Suite {
                 panic!("the built-in {topic} cases, which the tests read, are broken: {problem}");
             }
         }
+        let vectors = serde_yaml_ng::from_str::<Vectors>(include_str!("../decoding.yaml"));
+        let cases = vectors.map_err(|error| error.to_string()).and_then(Vectors::into_cases);
+        if let Err(problem) = cases.and_then(|cases| suite.add_cases("decoding", cases)) {
+            panic!("the decoding vectors, which the tests read, are broken: {problem}");
+        }
         suite
     }
 
@@ -122,7 +129,11 @@ impl Suite {
             return Err(format!("it has format {format}, and this runner reads format {FORMAT}"));
         }
         let file: CaseFile = serde_yaml_ng::from_str(text).map_err(|error| error.to_string())?;
-        for mut case in file.cases {
+        self.add_cases(topic, file.cases)
+    }
+
+    fn add_cases(&mut self, topic: &str, cases: Vec<Case>) -> Result<(), String> {
+        for mut case in cases {
             case.validate().map_err(|problem| format!("case `{}`: {problem}", case.name))?;
             case.name = format!("{topic}/{}", case.name);
             if self.cases.iter().any(|other| other.name == case.name) {

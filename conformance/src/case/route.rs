@@ -131,6 +131,8 @@ pub struct Reply {
     pub code: Option<String>,
     pub json: Option<Value>,
     pub text: Option<String>,
+    /// A body's exact bytes. `headers` gives its type.
+    pub content: Option<Content>,
     /// Spaces to put before the body.
     pub pad: usize,
     pub gzip: bool,
@@ -176,6 +178,43 @@ pub enum Chunk {
     Pad {
         pad: usize,
     },
+}
+
+/// Bytes, as text in UTF-8, one byte, something repeated, or a list of these.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "content is text, a byte, `{ times: N, repeat: CONTENT }` or a list of these")]
+pub enum Content {
+    /// Text in UTF-8.
+    Text(String),
+    /// One byte.
+    Byte(u8),
+    /// Each part in turn.
+    Parts(Vec<Content>),
+    /// The same content several times.
+    Repeated {
+        /// How often.
+        times: usize,
+        /// What is repeated.
+        repeat: Box<Content>,
+    },
+}
+
+impl Content {
+    pub(crate) fn bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.clone().into_bytes(),
+            Self::Byte(byte) => vec![*byte],
+            Self::Parts(parts) => parts.iter().flat_map(Self::bytes).collect(),
+            Self::Repeated { times, repeat } => repeat.bytes().repeat(*times),
+        }
+    }
+}
+
+impl Default for Content {
+    fn default() -> Self {
+        Self::Parts(Vec::new())
+    }
 }
 
 /// A number, or the bounds on one.
@@ -261,9 +300,12 @@ impl Reply {
 
     fn validate(&self) -> Result<(), &'static str> {
         let json = self.json.is_some() || self.code.is_some();
-        let bodies = [json, self.text.is_some(), self.chunks.is_some(), self.fault.is_some()];
+        let (text, content) = (self.text.is_some(), self.content.is_some());
+        let bodies = [json, text, content, self.chunks.is_some(), self.fault.is_some()];
         if bodies.into_iter().filter(|given| *given).count() > 1 {
-            return Err("give only one of `json` (or `code`), `text`, `chunks` and `fault`");
+            return Err(
+                "give only one of `json` (or `code`), `text`, `content`, `chunks` and `fault`",
+            );
         }
         if self.chunks.is_some() && (self.gzip || self.pad > 0) {
             return Err("`gzip` and `pad` do not apply to `chunks`");

@@ -18,6 +18,8 @@ pub enum Feature {
     Contracts,
     /// Credentials from a callback, and rotation.
     Credentials,
+    /// The `decode` command, which needs a generated SDK.
+    Decoding,
     Dpop,
     Events,
     Failover,
@@ -29,6 +31,8 @@ pub enum Feature {
     Intents,
     /// A journal that outlives the driver's process.
     Journal,
+    /// Reading replies into models: choosing a variant, and noticing a value of the wrong type.
+    Models,
     /// Client credentials and token exchange.
     Oauth,
     /// Long-running operations.
@@ -36,6 +40,8 @@ pub enum Feature {
     Paging,
     /// Seeing a redirect, and deciding whether to follow it.
     Redirects,
+    /// Refusing a reply that lacks a required field, where others hand it over as it came.
+    RequiredFields,
     /// Exporting, importing and resetting a session.
     Sessions,
     Streams,
@@ -69,6 +75,7 @@ impl Command {
                     needs.insert(Feature::FilePaths);
                 }
             }
+            Self::Decode { .. } => needs.extend([Feature::Decoding]),
             Self::Request { .. } => needs.extend([Feature::Contracts]),
             Self::Follow { .. } => needs.extend([Feature::Operations]),
             Self::Cancel { .. } => needs.extend([Feature::Cancellation]),

@@ -29,6 +29,9 @@ pub struct ClientOptions {
     pub max_reply_bytes: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_event_bytes: Option<usize>,
+    /// Fail on a value that departs from its schema.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strict: Option<bool>,
     /// A further certificate authority to trust, as PEM.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub root_certificate: Option<String>,

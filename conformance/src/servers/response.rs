@@ -11,7 +11,7 @@ use wiremock::http::{HeaderName, HeaderValue};
 
 use super::request::Request;
 use crate::Failure;
-use crate::case::{Chunk, End, Fault, Reply, Server};
+use crate::case::{Chunk, Content, End, Fault, Reply, Server};
 use crate::variables::Variables;
 
 #[derive(Default)]
@@ -120,7 +120,10 @@ impl Response {
                 self.pieces = Some(pieces.collect::<Result<_, _>>()?);
                 ("text/event-stream", String::new())
             }
-            _ => return Ok(()),
+            _ => {
+                self.body = reply.content.as_ref().map(Content::bytes).unwrap_or_default();
+                return Ok(());
+            }
         };
         self.set("content-type", media_type);
         self.body = vec![b' '; reply.pad];

@@ -44,6 +44,7 @@ impl Bridge {
     async fn answer(&self, id: &str, command: Command) -> Answer {
         let clients = &self.clients;
         Ok(match command {
+            Command::Decode { .. } => return Err(Stop::Driver("it cannot decode".into())),
             Command::Open { client, options } => clients.put(client, settings::client(*options)?),
             Command::Copy { client, to, options } => {
                 clients.put(to, clients.get(&client)?.with_options(&json!(options).to_string())?)

@@ -1,0 +1,99 @@
+//! Decoding vectors: a reply, and what every language must read from it. Each becomes a case.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::case::{Case, Content};
+use crate::protocol::Feature;
+
+/// `decoding.yaml`, whose first lines explain the members.
+#[derive(Deserialize)]
+pub(crate) struct Vectors(BTreeMap<String, Vec<Vector>>);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Vector {
+    name: String,
+    operation: Option<String>,
+    status: Option<u16>,
+    #[serde(rename = "type")]
+    media_type: Option<String>,
+    input: Content,
+    variants: Map<String, Value>,
+    values: Map<String, Value>,
+    misfits: Vec<String>,
+    misfit_count: Option<Value>,
+    rounded: Vec<String>,
+    written: Option<String>,
+    refused: bool,
+    refused_with: Option<Feature>,
+}
+
+impl Vectors {
+    pub fn into_cases(self) -> Result<Vec<Case>, String> {
+        let mut cases = Vec::new();
+        for (requirement, vectors) in self.0 {
+            for vector in vectors {
+                let case = serde_json::from_value(vector.case(&requirement));
+                cases.push(case.map_err(|error| format!("vector `{}`: {error}", vector.name))?);
+            }
+        }
+        Ok(cases)
+    }
+}
+
+impl Vector {
+    fn case(&self, requirement: &str) -> Value {
+        let operation = self.operation.as_deref().unwrap_or("samples.get");
+        let writes = operation == "samples.create";
+        let method = if writes { "POST" } else { "GET" };
+        let route = format!("{method} /{}", operation.replace('.', "/"));
+        let reply = json!({
+            "status": self.status,
+            "headers": { "Content-Type": self.media_type.as_deref().unwrap_or("application/json") },
+            "content": self.input,
+        });
+
+        let input = String::from_utf8_lossy(&self.input.bytes()).into_owned();
+        let written = json!({ "$json": self.written.clone().unwrap_or(input) });
+        let untyped = json!({ "written": written, "values": self.values });
+        let mut typed = untyped.clone();
+        typed["variants"] = self.variants.clone().into();
+        let mut refusal = json!({ "error": { "kind": "decode" } });
+        if writes {
+            refusal["error"]["outcome"] = "applied".into();
+        }
+        let (expect, lacking) = match self.refused_with {
+            _ if self.refused => (refusal, json!({})),
+            Some(feature) => (refusal, json!({ feature.to_string(): untyped })),
+            None => (typed, json!({ "models": untyped })),
+        };
+
+        json!({
+            "name": self.name,
+            "checks": [requirement],
+            "routes": { route: { "replies": [reply] } },
+            "steps": [{ "do": "decode", "operation": operation, "expect": expect, "lacking": lacking }],
+            "events": self.events(),
+        })
+    }
+
+    fn events(&self) -> Vec<Value> {
+        if self.refused || self.refused_with.is_some() {
+            return Vec::new();
+        }
+        let at = |path: &String, needs: Option<Feature>| {
+            let pattern = json!({ "type": "misfit", "path": path });
+            json!({ "match": pattern, "count": 1, "needs": needs })
+        };
+        let all = self.misfits.len() + self.rounded.len();
+        let count = self.misfit_count.clone().unwrap_or(all.into());
+        // A language that checks no types still must not report more than is wrong.
+        let needs = (!self.misfits.is_empty()).then_some(Feature::Models);
+        let total = json!({ "match": { "type": "misfit" }, "count": count, "needs": needs });
+        let misfits = self.misfits.iter().map(|path| at(path, Some(Feature::Models)));
+        misfits.chain(self.rounded.iter().map(|path| at(path, None))).chain([total]).collect()
+    }
+}
