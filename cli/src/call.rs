@@ -123,7 +123,8 @@ async fn call(options: &Options, model: &Model, operation: &model::Operation) ->
     } else if descriptor.download {
         printer.download(request).await
     } else {
-        printer.body(request, matches!(operation.reply, Reply::Json { .. })).await
+        let is_json = matches!(operation.reply, Reply::Json { .. });
+        printer.body(request, is_json && !operation.descriptor.returns_nothing).await
     };
     printed.and_then(|()| printer.output.finish()).map_err(|failure| {
         let failure = if descriptor.kind.writes() { failure.after_write() } else { failure };

@@ -35,9 +35,12 @@ pub struct Operation {
     /// Which of 302, 303 and 304 the document gives as a result of the operation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<u16>,
-    /// No successful reply has content.
+    /// No successful reply declares content.
     #[serde(default, skip_serializing_if = "is_default")]
     pub returns_nothing: bool,
+    /// What a success with an empty body is read as.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub empty_reply: EmptyReply,
     /// The reply is a file, to be streamed and not buffered.
     #[serde(default, skip_serializing_if = "is_default")]
     pub download: bool,
@@ -72,6 +75,19 @@ pub enum Kind {
     Mutation,
     Subscription,
     LongRunning,
+}
+
+/// What a success with an empty body is read as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EmptyReply {
+    /// No value, which the result's type allows.
+    #[default]
+    Null,
+    /// An object with no members, since the type requires none.
+    Object,
+    /// An error, since the document promises a value.
+    Refused,
 }
 
 /// When a call may be sent again.
@@ -132,6 +148,7 @@ impl Operation {
             accept: None,
             results: Vec::new(),
             returns_nothing: false,
+            empty_reply: EmptyReply::Null,
             download: false,
             security: None,
             paging: None,

@@ -123,6 +123,25 @@ pub struct RequestBody {
     /// Top-level fields that are sent with these values unless the caller gives others.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub defaults: BTreeMap<String, serde_json::Value>,
+    /// Where the body has `readOnly` fields. The first entry is for the body itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_only: Vec<ReadOnly>,
+}
+
+/// The `readOnly` fields of one kind of object, or of each item of a list. Entries refer to each
+/// other by index, since a type may contain itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOnly {
+    /// The members that are never sent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub omit: Vec<String>,
+    /// The entry for a member's value, if it has one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub within: BTreeMap<String, Option<usize>>,
+    /// The entry for the values of all other members.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub others: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

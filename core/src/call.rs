@@ -131,7 +131,7 @@ impl Call {
             return Box::pin(self.run_batch()).await?.into_response();
         }
         let (opened, body) = self.run().await?;
-        Ok(Response { meta: opened.meta, body })
+        Ok(Response::new(opened.meta, body))
     }
 
     pub(crate) async fn run(mut self) -> Result<Success, Error> {

@@ -1,6 +1,7 @@
 //! Reads and writes URLs, JSON, header fields and bodies. It keeps no state and sends nothing.
 
 pub(crate) mod body;
+pub(crate) mod charset;
 pub(crate) mod encode;
 pub(crate) mod envelope;
 pub mod fields;

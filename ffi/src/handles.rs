@@ -15,6 +15,15 @@ pub struct CoreHeader {
     pub value: String,
 }
 
+/// A value that departs from its schema.
+#[derive(uniffi::Record)]
+pub struct CoreMisfit {
+    /// A JSON Pointer.
+    pub path: String,
+    /// It must not quote the value.
+    pub reason: String,
+}
+
 /// A whole reply, or one part of a sequence.
 #[derive(uniffi::Record)]
 pub struct CoreItem {
@@ -80,10 +89,20 @@ impl CoreReply {
         self.0.meta_json()
     }
 
-    /// Reports a value that departs from its schema: as an event, or in strict mode by failing.
-    /// `path` is a JSON Pointer. The reason must not quote the value.
-    pub fn misfit(&self, path: &str, reason: &str) -> Result<()> {
-        Ok(self.0.misfit(path, reason)?)
+    /// The body as text, by its declared charset.
+    pub fn text(&self) -> Result<String> {
+        Ok(self.0.text()?.to_owned())
+    }
+
+    /// The JSON text from which a typed result is decoded. No value is `null`.
+    pub fn value(&self) -> Result<Blob> {
+        Ok(Blob(self.0.value()?))
+    }
+
+    /// Reports the values that depart from their schemas: as events, or in strict mode by failing.
+    pub fn misfits(&self, misfits: Vec<CoreMisfit>) -> Result<()> {
+        let misfits: Vec<_> = misfits.into_iter().map(|one| (one.path, one.reason)).collect();
+        Ok(self.0.misfits(&misfits)?)
     }
 
     /// The error for a body that cannot be decoded at all. A write was still applied.
@@ -138,6 +157,12 @@ impl CoreSequence {
     /// The rest of a download, up to the limit on a buffered reply.
     pub async fn bytes(&self, cancel: Option<Arc<CoreCancel>>) -> Result<Blob> {
         run_until(self.0.bytes(), cancel).await.map(Blob)
+    }
+
+    /// The error for the latest event, or for the item at `index` of the latest page, which would
+    /// not decode. `delivered` says whether the application has had the items before it.
+    pub fn reject(&self, index: i32, delivered: bool, reason: &str) -> CoreProblem {
+        (&self.0.reject(index.cast_unsigned(), delivered, reason)).into()
     }
 
     /// Where pages or events would continue, as text to store.

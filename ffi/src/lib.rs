@@ -26,7 +26,7 @@ pub use credentials::CoreTokenSupplier;
 pub use credentials::{CoreCredential, CoreDpop, CoreGrant, CoreSigner, CoreToken};
 pub use failure::{CoreFailure, CoreHostFailure, CoreProblem, provoke_panic};
 pub use handles::{CoreBatch, CoreBatchItem, CoreHeader, CoreIntent, CoreItem};
-pub use handles::{CoreOperation, CoreReply, CoreSequence};
+pub use handles::{CoreMisfit, CoreOperation, CoreReply, CoreSequence};
 pub use observers::{CoreListener, CoreProgress, CoreSpan, CoreStartedSpan, CoreTracer};
 pub use transport::{CoreRequest, CoreRequestBody, CoreResponse, CoreTransport, CoreUpload};
 

@@ -15,6 +15,7 @@ mod names;
 mod operations;
 mod output;
 mod package;
+mod read_only;
 mod schema;
 mod secrets;
 mod settings;

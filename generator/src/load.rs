@@ -9,7 +9,7 @@ use crate::names::Tree;
 use crate::operations::{self, Builder};
 use crate::schema::Types;
 use crate::settings::{self, RootSettings};
-use crate::{Diagnostic, Diagnostics, Model, Severity, api, package, secrets};
+use crate::{Diagnostic, Diagnostics, Model, Severity, api, package, read_only, secrets};
 
 /// Room for input at the nesting limits, whatever stack the caller has.
 const STACK_BYTES: usize = 64 << 20;
@@ -111,6 +111,8 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
     for definition in &mut model.types {
         definition.usage.partial = definition.usage.reply && settings.optional_replies;
     }
+    read_only::settle(&mut model);
+    operations::settle_empty_replies(&mut model);
 
     let tags = document.member(document.root, "tags").map_or(&[][..], |tags| tags.items());
     let described: std::collections::HashMap<_, _> =

@@ -8,14 +8,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use surefoot_contract::Pointer;
 
-use crate::model::{Definition, Extra, Field, Model, Shape, Type, TypeId};
+use crate::model::{Definition, Extra, Field, Model, Shape, Type, TypeId, holders};
 
 /// How many structs and unions of one body are visited before its passwords are listed by name
 /// instead. A type that contains itself has no end of places, and shared types multiply them.
 const MOST_VISITS: usize = 64;
 
 pub(crate) fn settle(model: &mut Model) {
-    let holders = Holders::new(&model.types);
+    let holders =
+        Holders { types: &model.types, holds: holders(&model.types, |field| field.secret) };
     let mut declared = HashSet::new();
     for operation in &mut model.operations {
         let descriptor = &mut operation.descriptor;
@@ -51,22 +52,6 @@ struct Holders<'a> {
 }
 
 impl<'a> Holders<'a> {
-    fn new(types: &'a [Definition]) -> Self {
-        let mut users = vec![Vec::new(); types.len()];
-        let mut next = Vec::new();
-        for (at, Definition { shape, .. }) in types.iter().enumerate() {
-            shape.types().into_iter().filter_map(Type::mentions).for_each(|t| users[t.0].push(at));
-            next.extend(fields(shape).iter().any(|field| field.secret).then_some(at));
-        }
-        let mut holds = vec![false; types.len()];
-        while let Some(at) = next.pop() {
-            if !std::mem::replace(&mut holds[at], true) {
-                next.extend(&users[at]);
-            }
-        }
-        Self { types, holds }
-    }
-
     fn within(&self, ty: &Type) -> bool {
         ty.mentions().is_some_and(|id| self.holds[id.0])
     }

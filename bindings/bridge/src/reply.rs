@@ -49,10 +49,20 @@ impl Reply {
         record::write(self.response().meta())
     }
 
-    /// Reports a value that departs from its schema: as an event, or in strict mode as an error.
-    /// `path` is a JSON Pointer. The message must not quote the value.
-    pub fn misfit(&self, path: &str, message: &str) -> Result<(), Error> {
-        self.0.client.report_misfit(self.response(), path, message)
+    /// The body as text, by its declared charset.
+    pub fn text(&self) -> Result<&str, Error> {
+        self.response().text()
+    }
+
+    /// The JSON text from which a typed result is decoded. No value is `null`.
+    pub fn value(&self) -> Result<Bytes, Error> {
+        self.response().value()
+    }
+
+    /// Reports the values that depart from their schemas: as events, or in strict mode as an
+    /// error. Each is a JSON Pointer and a message, which must not quote the value.
+    pub fn misfits(&self, misfits: &[(String, String)]) -> Result<(), Error> {
+        self.0.client.report_misfits(self.response(), misfits)
     }
 
     /// The caller never got this reply, so its write is pending again.

@@ -38,20 +38,21 @@ struct Shared {
 }
 
 enum Source {
-    Pages(surefoot::Client, Pages),
-    Events(Reply, Box<EventStream>),
+    Pages(surefoot::Client, Box<Pages>),
+    /// With the latest event's data.
+    Events(Reply, Box<EventStream>, Bytes),
     Download(Reply, Download),
     Watch(Reply, Watch),
 }
 
 impl Sequence {
     pub(crate) fn of_pages(client: surefoot::Client, pages: Pages) -> Self {
-        Self::new(None, Source::Pages(client, pages))
+        Self::new(None, Source::Pages(client, Box::new(pages)))
     }
 
     pub(crate) fn of_events(client: &surefoot::Client, events: EventStream) -> Self {
         let reply = Reply::bodiless(client, events.meta());
-        Self::new(Some(reply.clone()), Source::Events(reply, Box::new(events)))
+        Self::new(Some(reply.clone()), Source::Events(reply, Box::new(events), Bytes::new()))
     }
 
     pub(crate) fn of_download(client: &surefoot::Client, download: Download) -> Self {
@@ -83,10 +84,27 @@ impl Sequence {
                     Either::Right((item, _)) => item,
                 }
             };
-            *shared.cursor.lock().unwrap_or_else(PoisonError::into_inner) = source.cursor();
+            shared.note_cursor(source);
             held.take_if(|_| shared.closed.is_cancelled());
             item
         })
+    }
+
+    /// The error for the latest event, or for the item at `index` of the latest page, which would
+    /// not decode. `delivered` says whether the application has had the items before it. The
+    /// cursor stays before it until `next` goes past it, with what is left of that page.
+    pub fn reject(&self, index: u32, delivered: bool, message: &str) -> Error {
+        let mut held = self.0.source.try_lock();
+        let Some(source) = held.as_mut().and_then(|held| held.as_mut()) else {
+            return self.error(ErrorKind::Decode, message);
+        };
+        let error = match source {
+            Source::Pages(_, pages) => pages.reject(index as usize, delivered, message),
+            Source::Events(_, events, data) => events.reject(data, message),
+            Source::Download(..) | Source::Watch(..) => self.error(ErrorKind::Decode, message),
+        };
+        self.0.note_cursor(source);
+        error
     }
 
     /// Where pages or events would continue after the last that was given, as text to store.
@@ -148,6 +166,12 @@ impl Sequence {
     }
 }
 
+impl Shared {
+    fn note_cursor(&self, source: &Source) {
+        *self.cursor.lock().unwrap_or_else(PoisonError::into_inner) = source.cursor();
+    }
+}
+
 impl Source {
     async fn next(&mut self) -> Result<Option<Item>, Error> {
         #[derive(Serialize)]
@@ -172,10 +196,10 @@ impl Source {
                     reply: Reply::new(client, page.into_response()),
                 }
             }),
-            Self::Events(reply, events) => events.next().await?.map(|event| Item {
-                info: record::write(&EventInfo { name: &event.name, id: event.id.as_deref() }),
-                data: event.data.into(),
-                reply: reply.clone(),
+            Self::Events(reply, events, data) => events.next().await?.map(|event| {
+                let info = record::write(&EventInfo { name: &event.name, id: event.id.as_deref() });
+                *data = event.data.into();
+                Item { data: data.clone(), info, reply: reply.clone() }
             }),
             Self::Download(reply, download) => {
                 let piece = download.next().await?;
@@ -190,7 +214,7 @@ impl Source {
     fn cursor(&self) -> Option<Cursor> {
         match self {
             Self::Pages(_, pages) => Some(pages.cursor()),
-            Self::Events(_, events) => Some(events.cursor()),
+            Self::Events(_, events, _) => Some(events.cursor()),
             Self::Download(..) | Self::Watch(..) => None,
         }
     }

@@ -104,7 +104,7 @@ impl Reply {
     /// Reports each path and message. The task never waits.
     fn misfits(&self, misfits: Vec<(String, String)>) -> PyResult<Task> {
         let reply = self.0.clone();
-        Task::immediate(move || misfits.iter().try_for_each(|(path, why)| reply.misfit(path, why)))
+        Task::immediate(move || reply.misfits(&misfits))
     }
 
     fn undecodable(&self, message: &str) -> Parts {

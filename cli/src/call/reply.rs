@@ -23,7 +23,7 @@ impl Printer {
         if response.status() >= 300 {
             return self.bodiless(response.meta());
         }
-        let body = response.body();
+        let body = if declared_json { response.text()?.as_bytes() } else { response.body() };
         if declared_json && !body.is_empty() {
             response.json::<&RawValue>()?;
         }

@@ -59,6 +59,10 @@ impl Client {
         resources::reports::Reports(&self.0)
     }
 
+    pub fn samples(&self) -> resources::samples::Samples<'_> {
+        resources::samples::Samples(&self.0)
+    }
+
     pub fn things(&self) -> resources::things::Things<'_> {
         resources::things::Things(&self.0)
     }

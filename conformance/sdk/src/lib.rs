@@ -10,6 +10,8 @@
 // The API decides what is deprecated, what methods are called and how many arguments they have.
 #![allow(deprecated, clippy::should_implement_trait, clippy::too_many_arguments)]
 #![allow(clippy::new_ret_no_self, clippy::type_complexity, clippy::wrong_self_convention)]
+// The compiler goes from each type to those within it, and may pass through them all.
+#![recursion_limit = "256"]
 
 // Generated code is left as it is, so that formatting does not put it out of date.
 #[rustfmt::skip]

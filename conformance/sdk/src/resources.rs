@@ -14,4 +14,5 @@ pub mod links;
 pub mod logs;
 pub mod notices;
 pub mod reports;
+pub mod samples;
 pub mod things;

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use surefoot::model::{Boxed, Extra, Json, Maybe, Upload};
+use surefoot::model::{Base64, Boxed, Date, DateTime, Extra, Json, Maybe, Number, Upload};
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -76,6 +76,15 @@ surefoot::object!(BatchResult {
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
+pub struct Caption {
+    pub text: String,
+    pub extra: Extra,
+}
+
+surefoot::object!(Caption { text: required "text" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Circle {
     pub r#type: String,
     pub radius: i64,
@@ -100,6 +109,15 @@ pub enum Colour {
 }
 
 surefoot::string_enum!(Colour { Red = "red", Green = "green" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Counter {
+    pub count: i64,
+    pub extra: Extra,
+}
+
+surefoot::object!(Counter { count: required "count" });
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -163,6 +181,17 @@ surefoot::string_enum!(ExportState {
     Cancelled = "cancelled",
 });
 
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Figure {
+    Outline(Boxed<Outline>),
+    Circle(Boxed<Circle>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(Figure by "type" { Outline, Circle = "circle" });
+
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Form {
@@ -184,6 +213,38 @@ impl Form {
 }
 
 surefoot::object!(Form { file: required "file", name: optional "name" });
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Gauge {
+    Counter(Boxed<Counter>),
+    Caption(Boxed<Caption>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(Gauge { Counter, Caption });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Labelled {
+    pub id: String,
+    pub name: String,
+    pub tag: Option<String>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Labelled { id: required "id", name: required "name", tag: optional "tag" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Left {
+    pub next: Tree,
+    pub left: Option<i64>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Left { next: required "next", left: optional "left" });
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -218,6 +279,36 @@ surefoot::object!(NewThing {
     request_id: optional "request_id",
 } secret ["name"]);
 
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Noted {
+    pub id: String,
+    pub note: Option<String>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Noted { id: required "id", note: optional "note" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Numbered {
+    pub id: String,
+    pub note: Option<i64>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Numbered { id: required "id", note: optional "note" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Outline {
+    pub r#type: String,
+    pub points: i64,
+    pub extra: Extra,
+}
+
+surefoot::object!(Outline { r#type: required "type", points: required "points" });
+
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Page {
@@ -238,6 +329,119 @@ surefoot::object!(Page {
     has_more: optional "has_more",
     release: optional "release",
 });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Panel {
+    pub gauge: Gauge,
+    pub extra: Extra,
+}
+
+surefoot::object!(Panel { gauge: required "gauge" });
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Pick {
+    Noted(Boxed<Noted>),
+    Labelled(Boxed<Labelled>),
+    Numbered(Boxed<Numbered>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(Pick { Noted, Labelled, Numbered });
+
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Quote {
+    pub price: Option<f64>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Quote { price: optional "price" });
+
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    pub id: Option<String>,
+    pub total: Option<i64>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Report { id: optional "id", total: optional "total" });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Right {
+    pub next: Tree,
+    pub right: Option<i64>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Right { next: required "next", right: optional "right" });
+
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    pub pick: Option<Pick>,
+    pub panel: Option<Panel>,
+    pub figure: Option<Figure>,
+    pub scalar: Option<Scalar>,
+    pub tree: Option<Tree>,
+    pub count: Option<i64>,
+    pub small: Option<i32>,
+    pub ratio: Option<f64>,
+    pub price: Option<Number>,
+    pub quote: Option<Quote>,
+    pub blob: Option<Base64>,
+    pub at: Option<DateTime>,
+    pub day: Option<Date>,
+    pub shelf: Option<Shelf>,
+    pub parts: Option<Vec<Sample>>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Sample {
+    pick: optional "pick",
+    panel: optional "panel",
+    figure: optional "figure",
+    scalar: optional "scalar",
+    tree: optional "tree",
+    count: optional "count",
+    small: optional "small",
+    ratio: optional "ratio",
+    price: optional "price",
+    quote: optional "quote",
+    blob: optional "blob",
+    at: optional "at",
+    day: optional "day",
+    shelf: optional "shelf",
+    parts: optional "parts",
+});
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SamplesCreateResult {
+    Report(Boxed<Report>),
+    Ticket(Boxed<Ticket>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(SamplesCreateResult { Report, Ticket });
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Scalar {
+    Integer(i64),
+    String(String),
+    IntegerList(Vec<i64>),
+    StringList(Vec<String>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(Scalar { Integer, String, IntegerList, StringList });
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -261,6 +465,17 @@ impl From<Square> for Shape {
 }
 
 surefoot::union!(Shape by "type" { Circle = "circle", Square = "square" });
+
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Shelf {
+    pub name: Option<String>,
+    /// The fields that have no name of their own.
+    pub additional: BTreeMap<String, Counter>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Shelf { name: optional "name", ..additional });
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -289,6 +504,7 @@ pub struct Thing {
     pub colour: Option<Colour>,
     pub shape: Option<Shape>,
     pub parts: Option<Vec<Thing>>,
+    pub revision: Option<i64>,
     pub extra: Extra,
 }
 
@@ -303,6 +519,7 @@ impl Thing {
             colour: None,
             shape: None,
             parts: None,
+            revision: None,
             extra: Extra::new(),
         }
     }
@@ -359,4 +576,27 @@ surefoot::object!(Thing {
     colour: optional "colour",
     shape: optional "shape",
     parts: optional "parts",
+    revision: optional "revision",
 });
+
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Ticket {
+    pub id: String,
+    pub queue: Option<String>,
+    pub extra: Extra,
+}
+
+surefoot::object!(Ticket { id: required "id", queue: optional "queue" });
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Tree {
+    Left(Boxed<Left>),
+    Right(Boxed<Right>),
+    Counter(Boxed<Counter>),
+    /// A value that this version of the SDK does not know.
+    Unrecognised(Json),
+}
+
+surefoot::union!(Tree { Left, Right, Counter });

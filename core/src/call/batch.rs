@@ -41,7 +41,7 @@ impl Call {
         redirected: bool,
     ) -> Result<Success, Setback> {
         let Some(tally) = &mut self.tally else { return Ok((opened, body)) };
-        let reply = Response { meta: opened.meta.clone(), body };
+        let reply = Response::new(opened.meta.clone(), body);
         let again = tally.read(&reply, self.client.contract(), redirected);
         let (status, is_waiting) = (opened.meta.status, tally.is_only_waiting());
         self.begin_anew(self.entry.as_ref().map(|entry| &entry.intent));

@@ -138,6 +138,7 @@ impl Call {
         let soon = self.client.now().saturating_add(ERROR_BODY_TIME);
         reader.deadline = Some(reader.deadline.map_or(soon, |deadline| deadline.min(soon)));
         let (body, _) = reader.collect(LARGEST_ERROR).await;
+        let body = meta.to_utf8(&body).unwrap_or(body);
         let remedy = if bare { None } else { flight.grants.observe(&meta, &body) };
 
         let contract = self.client.contract();

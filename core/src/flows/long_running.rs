@@ -63,14 +63,15 @@ impl Request {
         let (declared, meta) = (self.to_attach().map_err(started)?, &response.meta);
         let lifecycle = &declared.lifecycle;
         let id_at = lifecycle.id.clone().unwrap_or_else(|| Pointer::to(["id"]));
-        let id = json::text_at(&response.body, &id_at).filter(|id| !id.is_empty());
+        let body = response.utf8()?;
+        let id = json::text_at(body, &id_at).filter(|id| !id.is_empty());
         let url = lifecycle.url_header.as_ref().and_then(|name| meta.header(name));
         let url =
             url.and_then(|url| Some(self.client.without_credentials(&meta.url.join(url).ok()?)));
 
         // The reply may be only a receipt, in another shape than the resource.
-        let receipt = || OperationStatus { resource: response.body.clone(), ..Default::default() };
-        let status = status::read(lifecycle, &response.body).unwrap_or_else(receipt);
+        let receipt = || OperationStatus { resource: body.clone(), ..Default::default() };
+        let status = status::read(lifecycle, body).unwrap_or_else(receipt);
         if id.is_none() && url.is_none() && !status.settled {
             let place = lifecycle.url_header.as_deref().unwrap_or(id_at.as_str());
             let message = format!("the reply has no `{place}` to follow the operation by");
@@ -132,7 +133,7 @@ impl Route {
             request = request.follow(url.clone());
         }
         let response = request.send().await.map_err(started)?;
-        match status::read(&self.declared.lifecycle, &response.body) {
+        match status::read(&self.declared.lifecycle, response.utf8().map_err(started)?) {
             Some(status) => Ok((status, response.meta)),
             None => {
                 let message = "the reply does not say whether the operation has settled; check \
@@ -201,7 +202,7 @@ impl OperationHandle {
             return Err(Error::Failed(failure.judged(Verdict::NEVER_SENT)));
         };
         let response = self.route.request(follow).send().await?;
-        match self.read(&response.body) {
+        match self.read(response.utf8()?) {
             Some(status) => Ok(self.observe(status)),
             None => self.poll().await,
         }

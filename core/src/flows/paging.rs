@@ -40,6 +40,10 @@ pub struct Pages {
     tally: Option<Tally>,
     /// A feed's pass has ended, and `next` has yet to say so.
     pass_ended: bool,
+    /// The page that was given last or, after a rejection, what is left of it.
+    latest: Option<Page>,
+    /// The cursor before a rejected item, until the rest of its page has been given.
+    rejected: Option<Cursor>,
     items_are_decoded: bool,
 }
 
@@ -56,6 +60,8 @@ impl Request {
             empty_pages: EmptyPages::default(),
             tally: None,
             pass_ended: false,
+            latest: None,
+            rejected: None,
             items_are_decoded: false,
         }
     }
@@ -67,12 +73,29 @@ impl Pages {
     pub fn starting_at(self, cursor: Cursor) -> Self {
         // The caller's key belongs to the first page, and would be refused on another.
         let key = self.key.clone().filter(|_| cursor.position == self.cursor.position);
-        Self { cursor, key, trail: Trail::default(), tally: None, pass_ended: false, ..self }
+        Self { cursor, key, ..self.request.pages() }
     }
 
     /// Where the next page starts.
     pub fn cursor(&self) -> Cursor {
-        self.cursor.clone()
+        self.rejected.as_ref().unwrap_or(&self.cursor).clone()
+    }
+
+    /// The error for the item at `index` of the latest page, which would not decode. `delivered`
+    /// says whether the application has had the items before it.
+    ///
+    /// The error has a cursor on each side of the item. [`cursor`](Self::cursor) stays before the
+    /// item until [`next`](Self::next) gives what is left of the page, which needs no request.
+    pub fn reject(&mut self, index: usize, delivered: bool, message: &str) -> Error {
+        let page = self.latest.as_ref();
+        let Some((page, (before, after))) = page.zip(page.and_then(|p| p.around(index, delivered)))
+        else {
+            return self.request.failure(Failure::new(ErrorKind::Decode, message));
+        };
+        let error = page.response().meta.undecodable(&page.items()[index], message);
+        let error = error.between(before.start(), after.start());
+        (self.rejected, self.latest) = (Some(before.start()), Some(after));
+        error
     }
 
     /// The items of the remaining pages.
@@ -88,6 +111,10 @@ impl Pages {
         let Some(paging) = &operation.paging else {
             return Err(self.request.undeclared("paging"));
         };
+        if self.rejected.take().is_some() {
+            return Ok(self.latest.clone());
+        }
+        self.latest = None;
         self.cursor.scope.check(&self.request, "cursor")?;
         while !self.cursor.is_end() && !std::mem::take(&mut self.pass_ended) {
             let request = self.next_request(scheme(paging, &self.cursor.position));
@@ -105,7 +132,8 @@ impl Pages {
                 sent => sent?,
             };
 
-            let turn = self.read(paging, &response).map_err(|flaw| match flaw {
+            let text = response.utf8()?.clone();
+            let turn = self.read(paging, &response.meta, &text).map_err(|flaw| match flaw {
                 Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
                 Flaw::DeadEnd(message) if paging.inferred.is_some() => {
                     let guess = scheme(paging, &self.cursor.position).clone().declaration();
@@ -119,12 +147,14 @@ impl Pages {
             self.empty_pages.note(asked_at, turn.last || !turn.items.is_empty());
             self.key = None;
             self.cursor.scope.place = Some(response.meta.place.clone());
-            self.cursor.position = turn.next.clone();
+            let start = self.cursor.clone();
+            (self.cursor.position, self.cursor.skip) = (turn.next.clone(), None);
             if turn.last {
                 (self.pass_ended, self.trail) = (true, Trail::default());
             }
             if !turn.is_repeat {
-                return Ok(Some(Page::new(response, turn, self.cursor())));
+                self.latest = Some(Page::new(response, &text, turn, start, self.cursor()));
+                return Ok(self.latest.clone());
             }
         }
         Ok(None)

@@ -4,16 +4,17 @@
 mod lines;
 mod parser;
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, slice};
 
+use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 
 use self::lines::TooLarge;
 use self::parser::{Parser, Remainder};
 use crate::contract::{Slot, Stream, StreamFormat};
 use crate::flows::reconnect::Reconnection;
-use crate::values::cursor::{Position, Scope};
+use crate::values::cursor::{Position, Scope, Skip};
 use crate::values::response::Opened;
 use crate::wire::{encode, json};
 use crate::{Cursor, Error, ErrorKind, Invalid, Meta, Request};
@@ -47,6 +48,12 @@ pub struct EventStream {
     state: State,
     reconnection: Reconnection,
     delivered_any: bool,
+    /// The id that the stream had reached before its latest event, and with it.
+    ids: (Option<String>, Option<String>),
+    /// The latest event would not decode, and the application has not read on.
+    is_rejected: bool,
+    /// An event that the cursor leaves out, since no id of its own leads past it.
+    skip: Option<Skip>,
 }
 
 enum State {
@@ -94,6 +101,9 @@ impl Request {
         let mut scope = cursor.scope.clone();
         scope.place = Some(opened.meta.place.clone());
         let mut stream = EventStream {
+            ids: (None, last_id.clone()),
+            is_rejected: false,
+            skip: cursor.skip.clone(),
             parser: Parser::new(declared.format, self.client.options.event_limit(), last_id),
             meta: opened.meta.clone(),
             reconnection: Reconnection::after(&opened),
@@ -124,6 +134,7 @@ impl EventStream {
     /// A stream that was cut off keeps giving its error. If it declares resumption, calling this
     /// again tries to continue instead.
     pub async fn next(&mut self) -> Result<Option<StreamEvent>, Error> {
+        self.is_rejected = false;
         loop {
             let connection = match &mut self.state {
                 State::Open(connection) => connection,
@@ -162,9 +173,26 @@ impl EventStream {
 
     /// Where a subscription continues after the last event that was delivered.
     pub fn cursor(&self) -> Cursor {
-        let id = self.parser.last_id.as_deref();
-        let position = id.map_or(Position::Start, |id| Position::Value(json::quote(id)));
-        Cursor { scope: self.scope.clone(), position }
+        self.cursor_at(if self.is_rejected { &self.ids.0 } else { &self.parser.last_id })
+    }
+
+    /// The error for the latest event, whose `data` would not decode. If the stream can be resumed,
+    /// the error has a cursor on each side of the event. [`cursor`](Self::cursor) stays before the
+    /// event until [`next`](Self::next) goes past it.
+    pub fn reject(&mut self, data: &Bytes, message: &str) -> Error {
+        self.is_rejected = true;
+        let error = self.meta.undecodable(data, message);
+        if !self.declared.resume {
+            return error;
+        }
+        let (before, with) = &self.ids;
+        let skip = (before == with).then(|| Skip::default().with(0, slice::from_ref(data)));
+        error.between(self.cursor_at(before), Cursor { skip, ..self.cursor_at(with) })
+    }
+
+    fn cursor_at(&self, id: &Option<String>) -> Cursor {
+        let position = id.as_ref().map_or(Position::Start, |id| Position::Value(json::quote(id)));
+        Cursor { scope: self.scope.clone(), position, skip: None }
     }
 
     /// The reply that opened the latest connection.
@@ -199,7 +227,10 @@ impl EventStream {
         }
         self.delivered_any = true;
         self.reconnection.note_progress();
-        (!is_marker).then_some(event)
+        self.ids = (self.ids.1.take(), event.id.clone());
+        self.skip.take_if(|_| self.ids.0 != self.ids.1);
+        let is_skipped = self.skip.take_if(|skip| skip.matches(&[event.data.clone().into()]));
+        (!is_marker && is_skipped.is_none()).then_some(event)
     }
 
     /// The server has ended the body. Returns a last line that lacked only its ending.

@@ -1,11 +1,14 @@
 //! A place in a listing, a change feed or a subscription, which can be saved.
 
+mod skip;
+
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
+pub(crate) use self::skip::Skip;
 use crate::contract::{KeyLocation, Pointer, SecurityScheme};
 use crate::wire::{json, versioned};
 use crate::{Client, Error, Invalid, Request, Url};
@@ -18,6 +21,7 @@ const FORMAT: u32 = 2;
 pub struct Cursor {
     pub(crate) scope: Scope,
     pub(crate) position: Position,
+    pub(crate) skip: Option<Skip>,
 }
 
 /// What a server's cursor or id means something to.
@@ -89,11 +93,13 @@ struct Stored {
     format: u32,
     scope: Scope,
     position: Position,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    skip: Option<Skip>,
 }
 
 impl Cursor {
     pub(crate) fn start(request: &Request) -> Self {
-        Self { scope: Scope::of(request), position: Position::Start }
+        Self { scope: Scope::of(request), position: Position::Start, skip: None }
     }
 
     /// The server's own cursor, id, number or URL. `None` at the start and at the end.
@@ -121,8 +127,9 @@ impl Cursor {
 
     /// Versioned JSON, which any language's runtime can import.
     pub fn export(&self) -> String {
-        let Self { scope, position } = self.clone();
-        serde_json::to_string(&Stored { format: position.format(), scope, position })
+        let Self { scope, position, skip } = self.clone();
+        let format = if skip.is_some() { FORMAT } else { position.format() };
+        serde_json::to_string(&Stored { format, scope, position, skip })
             .expect("a cursor is only strings and numbers")
     }
 
@@ -130,11 +137,12 @@ impl Cursor {
     pub fn import(json: &str) -> Result<Self, Error> {
         let is_first = json::number_at(json.as_bytes(), &Pointer::to(["format"])) == Some(1.0);
         let format = if is_first { 1 } else { FORMAT };
-        let Stored { scope, position, .. } = versioned::read(json.as_bytes(), "cursor", format)?;
+        let Stored { scope, position, skip, .. } =
+            versioned::read(json.as_bytes(), "cursor", format)?;
         if let Position::Value(value) = &position {
             json::check(value.as_bytes(), "the saved cursor's value")?;
         }
-        Ok(Self { scope, position })
+        Ok(Self { scope, position, skip })
     }
 }
 
@@ -221,6 +229,7 @@ mod tests {
         for (position, value) in [
             (r#"{"page":{"number":1,"seen":2,"first":0,"opening":"5d41"}}"#, Some("1")),
             (r#"{"offset":{"offset":6,"first":1,"beyond":"5d41"}}"#, Some("6")),
+            (r#""start","skip":{"first":2,"also":[5],"digest":"5d41"}"#, None),
             (r#"{"short":{"seen":5,"total":12}}"#, None),
         ] {
             let saved = version_1(position).replace(r#""format":1"#, r#""format":2"#);

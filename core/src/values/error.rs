@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use surefoot_rules::{Doubt, Verdict};
 
 use crate::contract::{Fault, RetryClass};
-use crate::{ErrorKind, Intent, Invalid, Meta, Outcome, Region, StopReason};
+use crate::{Cursor, ErrorKind, Intent, Invalid, Meta, Outcome, Region, StopReason};
 
 /// A failed call. Both variants dereference to the [`Failure`].
 #[derive(Clone, Debug)]
@@ -63,6 +63,10 @@ pub struct Failure {
     pub alternates: Vec<Region>,
     /// The release from which to resynchronise a change feed.
     pub release: Option<String>,
+    /// For an item or event that would not decode: the cursor that gives it again.
+    pub cursor_before: Option<Cursor>,
+    /// For an item or event that would not decode: the cursor that goes on without it.
+    pub cursor_after: Option<Cursor>,
     /// The reply's headers and envelope, if there was a reply.
     pub meta: Option<Meta>,
     /// The reply's body, up to 1 MiB, without any credential or sensitive field that it echoes.
@@ -91,6 +95,8 @@ impl Failure {
             retry_after: None,
             alternates: Vec::new(),
             release: None,
+            cursor_before: None,
+            cursor_after: None,
             meta: None,
             body: Bytes::new(),
         })
@@ -158,6 +164,13 @@ impl Error {
             Self::Failed(_) => None,
             Self::UnknownOutcome(unknown) => Some(&unknown.intent),
         }
+    }
+
+    /// Marks the error as that of one item or event, which lies between these cursors.
+    pub(crate) fn between(self, before: Cursor, after: Cursor) -> Self {
+        let mut failure = self.into_failure();
+        (failure.cursor_before, failure.cursor_after) = (Some(before), Some(after));
+        Self::Failed(failure)
     }
 
     pub(crate) fn into_failure(self) -> Box<Failure> {
@@ -288,6 +301,8 @@ impl Serialize for Error {
         map.serialize_entry("retry_after_ms", &self.retry_after.map(crate::util::millis::whole))?;
         map.serialize_entry("alternates", &self.alternates)?;
         map.serialize_entry("release", &self.release)?;
+        map.serialize_entry("cursor_before", &self.cursor_before.as_ref().map(Cursor::export))?;
+        map.serialize_entry("cursor_after", &self.cursor_after.as_ref().map(Cursor::export))?;
         map.serialize_entry("body", &self.status.map(|_| String::from_utf8_lossy(&self.body)))?;
         map.end()
     }

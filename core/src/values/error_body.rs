@@ -39,7 +39,12 @@ impl Problem {
         };
         let text = |declared, usual| find(declared, usual).and_then(json::text);
 
-        let code = text(&shape.code, &[&["code"]]);
+        // Problem details have no `code`: their `type` names the problem, unless it is blank.
+        // Beside an `error` member, a `type` says only that the body is an error.
+        let has_error = find(&None, &[&["error"]]).is_some();
+        let problem_type = || text(&shape.code, &[&["type"]]).filter(|name| name != "about:blank");
+        let code = text(&shape.code, &[&["code"], &["error", "code"]])
+            .or_else(|| problem_type().filter(|_| !has_error));
         let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
         let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
         let declared = code.as_ref().is_some_and(|code| shape.codes.contains_key(code));

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::AsHeaderName;
+use http::header::{AsHeaderName, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use surefoot_rules::{Place, Verdict};
 
 use crate::contract::Operation;
 use crate::state::auth::Scrubber;
+use crate::wire::charset;
 use crate::wire::envelope::Envelope;
 use crate::wire::fields::{self, ClientSupport, Deprecation, RateLimit, Timing, TraceParent};
 use crate::{Error, ErrorKind, Failure, Intent, Url};
@@ -132,6 +133,18 @@ impl Meta {
     /// The error for a successful reply that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::Failed(self.spoil(Failure::new(kind, message)))
+    }
+
+    /// The same for a body, or a part of one, that cannot be decoded. The error holds the part.
+    pub fn undecodable(&self, part: &Bytes, message: impl Into<String>) -> Error {
+        let mut failure = self.spoil(Failure::new(ErrorKind::Decode, message));
+        failure.body = self.excerpt(part);
+        Error::Failed(failure)
+    }
+
+    /// This reply's body as UTF-8, unless it is not valid in its declared charset.
+    pub(crate) fn to_utf8(&self, body: &Bytes) -> Option<Bytes> {
+        charset::to_utf8(self.header(CONTENT_TYPE), body)
     }
 
     /// What an error may hold of a successful reply's body: its start, without credentials.

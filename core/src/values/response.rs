@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::StreamExt;
 use serde::Deserialize;
 
+use crate::contract::EmptyReply;
 use crate::host::transport::ByteStream;
 use crate::state::cancel::Interrupt;
+use crate::wire::json;
 use crate::{Client, Error, ErrorKind, Event, Failure, Meta};
 
 /// A successful reply.
@@ -17,9 +20,18 @@ use crate::{Client, Error, ErrorKind, Event, Failure, Meta};
 pub struct Response {
     pub(crate) meta: Meta,
     pub(crate) body: Bytes,
+    /// The body as UTF-8, once that has been asked for.
+    utf8: OnceLock<Option<Bytes>>,
 }
 
+/// Every item of a page may be wrong in the same way, so no more than this are reported.
+const MOST_MISFITS: usize = 20;
+
 impl Response {
+    pub(crate) fn new(meta: Meta, body: Bytes) -> Self {
+        Self { meta, body, utf8: OnceLock::new() }
+    }
+
     pub fn status(&self) -> u16 {
         self.meta.status
     }
@@ -34,15 +46,57 @@ impl Response {
 
     /// A part of a reply, such as an item or an event, to be read as a reply of its own.
     pub fn from_parts(meta: Meta, body: Bytes) -> Self {
-        Self { meta, body }
+        // The part was cut from text that is UTF-8 already.
+        Self { meta, utf8: Some(body.clone()).into(), body }
     }
 
     pub fn into_parts(self) -> (Meta, Bytes) {
         (self.meta, self.body)
     }
 
+    /// The body as text, by its declared charset or else as UTF-8. Invalid bytes are an error.
+    pub fn text(&self) -> Result<&str, Error> {
+        let utf8 = self.utf8()?;
+        str::from_utf8(utf8).map_err(|_| self.not_text())
+    }
+
+    /// The JSON text from which a typed result is decoded. A reply with no value gives `null`.
+    /// Where the document describes no reply, text that is not JSON is given as a JSON string.
+    pub fn value(&self) -> Result<Bytes, Error> {
+        let (operation, status) = (&self.meta.operation, self.meta.status);
+        let null = Bytes::from_static(b"null");
+        // A declared redirect, "not modified" and a DELETE's 404 are results with no value.
+        let text = match self.utf8() {
+            Ok(text) if status < 300 && !text.trim_ascii().is_empty() => text,
+            Err(error) if status < 300 && !operation.returns_nothing => return Err(error),
+            _ => {
+                let problem = match operation.empty_reply {
+                    EmptyReply::Null => return Ok(null),
+                    EmptyReply::Object if status < 300 => return Ok(Bytes::from_static(b"{}")),
+                    _ if status == 304 => "the reply is \"not modified\"; ask for the raw response",
+                    _ => "the reply is empty",
+                };
+                return Err(self.error(ErrorKind::Decode, problem));
+            }
+        };
+        if operation.returns_nothing && json::check(text, "").is_err() {
+            return Ok(json::quote(self.text()?).into());
+        }
+        Ok(text.clone())
+    }
+
+    pub(crate) fn utf8(&self) -> Result<&Bytes, Error> {
+        let utf8 = self.utf8.get_or_init(|| self.meta.to_utf8(&self.body));
+        utf8.as_ref().ok_or_else(|| self.not_text())
+    }
+
+    fn not_text(&self) -> Error {
+        self.error(ErrorKind::Decode, "the reply is not valid text in its charset")
+    }
+
+    /// Reads the body with serde.
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
-        serde_json::from_slice(&self.body).map_err(|error| {
+        serde_json::from_slice(self.utf8()?).map_err(|error| {
             // serde's own message quotes the offending value, which may be secret.
             let problem = if error.is_data() { "does not fit its type" } else { "is not JSON" };
             let (line, column) = (error.line(), error.column());
@@ -106,24 +160,32 @@ impl<T: Decode> Decode for BTreeMap<String, T> {
 /// A reply whose body is read some other way, or is empty.
 impl From<Meta> for Response {
     fn from(meta: Meta) -> Self {
-        Self { meta, body: Bytes::new() }
+        Self::new(meta, Bytes::new())
     }
 }
 
 impl Client {
-    /// Reports a value in a reply that departs from its schema: as an event and, in strict mode,
-    /// as an error. `path` is a JSON Pointer. The message must not quote the value.
-    pub fn report_misfit(&self, reply: &Response, path: &str, message: &str) -> Result<(), Error> {
-        self.emit(|| Event::Misfit {
-            operation: reply.meta.operation().to_owned(),
-            path: path.to_owned(),
-            message: message.to_owned(),
-        });
-        if !self.options.is_strict() {
-            return Ok(());
+    /// Reports the values in a reply that depart from its schema: as events and, in strict mode,
+    /// as an error. Each is a JSON Pointer and a message, which must not quote the value.
+    pub fn report_misfits(
+        &self,
+        reply: &Response,
+        misfits: &[(String, String)],
+    ) -> Result<(), Error> {
+        for (path, message) in misfits.iter().take(MOST_MISFITS) {
+            self.emit(|| Event::Misfit {
+                operation: reply.meta.operation().to_owned(),
+                path: path.clone(),
+                message: message.clone(),
+            });
         }
-        let message = format!("the reply does not fit its schema at `{path}`: {message}");
-        Err(reply.error(ErrorKind::Decode, message))
+        match misfits.first().filter(|_| self.options.is_strict()) {
+            None => Ok(()),
+            Some((path, message)) => {
+                let message = format!("the reply does not fit its schema at `{path}`: {message}");
+                Err(reply.error(ErrorKind::Decode, message))
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod format_1;
 mod media_type;
 mod multipart;
 mod path;
+mod read_only;
 mod styles;
 
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE, Entry};
@@ -60,18 +61,13 @@ pub(crate) fn request(
     let mut draft = Draft::new(operation, body);
     for Bound { parameter, value } in &bound {
         // That the two are one argument may be a guess, so a value in the body is never replaced.
-        if let Some(pointer) = &parameter.also_in_body
-            && fields(body).and_then(|fields| json::at(fields, pointer)).is_none()
-        {
-            draft.set(pointer, value.get())?;
+        if let Some(pointer) = &parameter.also_in_body {
+            draft.set_if_absent(pointer, value.get())?;
         }
     }
     draft.check_present()?;
     for (name, value) in operation.body.iter().flat_map(|declared| &declared.defaults) {
-        let pointer = Pointer::to([name]);
-        if fields(body).and_then(|fields| json::at(fields, &pointer)).is_none() {
-            draft.set(&pointer, &value.to_string())?;
-        }
+        draft.set_if_absent(&Pointer::to([name]), &value.to_string())?;
     }
     if let (Some(key), Some(idempotency)) = (key, &operation.idempotency) {
         match idempotency.placement() {

@@ -26,6 +26,7 @@ pub use operation::{Operation, OperationId, Parameter, Reply, Response, Sample, 
 pub use package::{Environment, Package};
 pub use types::{Definition, Enum, Extra, Field, Fit, IntegerFormat, Member, Shape};
 pub use types::{StringFormat, Struct, Type, TypeId, Union, Usage, Variant};
+pub(crate) use walk::holders;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {

@@ -141,13 +141,7 @@ pub struct Member {
 
 /// An open union: a value that no variant takes is kept as JSON.
 ///
-/// To decode a value:
-/// 1. If there is a `discriminator` and the value is an object with that member, the candidates
-///    are the variants whose `tags` hold the member's value, or failing that the object variants
-///    with no tags. One candidate is the answer.
-/// 2. Of the candidates (otherwise, of all variants), keep those whose [`Fit`] the value passes.
-/// 3. Of those, take the one that declares most of the value's members (a map declares none); the
-///    first wins a tie. If it fails to decode, try the next best.
+/// A runtime chooses the variant from this table, by the steps in `docs/decoding.md`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Union {
     /// The member that tells object variants apart, whether declared or inferred from constants.
@@ -164,6 +158,8 @@ pub struct Variant {
     /// The discriminator's values for this variant. A struct with tags has the discriminator
     /// among its fields, so encoding adds nothing.
     pub tags: Vec<Literal>,
+    /// In the union of an operation's successes, the statuses that have this type.
+    pub statuses: Vec<u16>,
     pub fit: Fit,
     /// The value contains this union again with no list or map between, so it needs a box.
     pub indirect: bool,

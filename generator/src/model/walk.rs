@@ -1,7 +1,25 @@
 //! Visits the types that the model mentions.
 
 use super::{BatchTypes, BodyContent, EventType, Extra, LongRunningTypes, Model, Operation, Reply};
-use super::{Shape, Struct, Type};
+use super::{Definition, Field, Shape, Struct, Type};
+
+/// For each type, whether it has such a field anywhere within it.
+pub(crate) fn holders(types: &[Definition], is_wanted: impl Fn(&Field) -> bool) -> Vec<bool> {
+    let mut users = vec![Vec::new(); types.len()];
+    let mut next = Vec::new();
+    for (at, Definition { shape, .. }) in types.iter().enumerate() {
+        shape.types().into_iter().filter_map(Type::mentions).for_each(|t| users[t.0].push(at));
+        let has_one = shape.as_struct().is_some_and(|object| object.fields.iter().any(&is_wanted));
+        next.extend(has_one.then_some(at));
+    }
+    let mut holds = vec![false; types.len()];
+    while let Some(at) = next.pop() {
+        if !std::mem::replace(&mut holds[at], true) {
+            next.extend(&users[at]);
+        }
+    }
+    holds
+}
 
 impl Model {
     /// The types that requests hold, and those that replies and webhooks do.

@@ -156,6 +156,7 @@ impl<'d> Builder<'_, 'd> {
                 filled: Vec::new(),
             },
             wire: RequestBody {
+                read_only: Vec::new(),
                 media_type: media_type.to_owned(),
                 encoding,
                 required,
@@ -198,6 +199,7 @@ impl<'d> Builder<'_, 'd> {
         Payload {
             typed: Body { content, required, description: None, filled: Vec::new() },
             wire: RequestBody {
+                read_only: Vec::new(),
                 media_type: media_type.to_owned(),
                 encoding,
                 required,

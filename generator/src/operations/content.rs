@@ -111,6 +111,8 @@ impl<'d> Builder<'_, 'd> {
         let bytes = says("format", "binary") || says("type", "file");
         let (name, format) = match format_of(name) {
             Format::Json | Format::Text | Format::Any if bytes => (name, Format::Binary),
+            // Spring declares raw bytes so. Base64 would need a type of text.
+            Format::Any if says("format", "byte") => (name, Format::Binary),
             Format::Any if says("type", "string") && !self.document.is_swagger() => {
                 (name, Format::Text)
             }

@@ -24,6 +24,7 @@ use std::collections::HashSet;
 
 use surefoot_contract::{self as contract, Kind, Pointer};
 
+pub(crate) use replies::settle_empty_replies;
 pub(crate) use select::select;
 
 use self::arguments::Arguments;
@@ -150,6 +151,10 @@ impl<'a, 'd> Builder<'a, 'd> {
         self.ask_for_stream(found, descriptor.stream.is_some(), &mut arguments);
         arguments.settle_names(&self.types);
 
+        let is_conditional = arguments.parameters.iter().any(|argument| {
+            let name = argument.typed.wire.to_ascii_lowercase();
+            matches!(&*name, "if-none-match" | "if-modified-since")
+        });
         let inherited = |key| {
             found
                 .node
@@ -169,7 +174,16 @@ impl<'a, 'd> Builder<'a, 'd> {
             tags: found.tags.clone(),
             parameters: Vec::new(),
             body: None,
-            reply: answer.reply,
+            reply: match answer.reply {
+                // Servers often send a body that their documents do not mention.
+                Reply::Empty if replies.may_have_body => {
+                    Reply::Json { ty: Type::Json, optional: true }
+                }
+                Reply::Json { ty, .. } if replies.results.contains(&304) && is_conditional => {
+                    Reply::Json { ty, optional: true }
+                }
+                reply => reply,
+            },
             successes: replies.successes.clone(),
             errors: replies.errors.clone(),
             page_item: None,

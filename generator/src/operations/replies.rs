@@ -1,12 +1,12 @@
 //! What an operation answers.
 
-use surefoot_contract::{Kind, OrFalse, Stream};
+use surefoot_contract::{EmptyReply, Kind, OrFalse, Stream};
 
 use super::arguments::Arguments;
 use super::content::{Format, Media};
 use super::{Builder, Found};
 use crate::document::{Node, Target};
-use crate::model::{Reply, Response, Status, Type};
+use crate::model::{Definition, Model, Reply, Response, Status, Type};
 use crate::names::Placed;
 use crate::schema::Hint;
 
@@ -19,6 +19,8 @@ pub(super) struct Replies<'d> {
     pub has_link: bool,
     /// Which of 302, 303 and 304 end a call well, perhaps with no value.
     pub results: Vec<u16>,
+    /// Some success has a status that allows a body.
+    pub may_have_body: bool,
     /// It has no success, and redirects.
     only_redirects: bool,
     /// The type of every JSON success together.
@@ -53,6 +55,7 @@ impl<'d> Builder<'_, 'd> {
             errors: Vec::new(),
             media: Vec::new(),
             has_link: false,
+            may_have_body: declared.is_empty() && found.method != "HEAD",
             results: declared.iter().filter_map(result).collect(),
             only_redirects: !has_success
                 && declared.iter().any(|(s, _)| matches!(s, Status::Exact(302 | 303 | 307))),
@@ -98,6 +101,7 @@ impl<'d> Builder<'_, 'd> {
                     .node
                     .entries("headers")
                     .any(|(name, _)| name.eq_ignore_ascii_case("link"));
+                replies.may_have_body |= !bodiless;
                 replies.media.extend(media);
                 replies.successes.push(response);
             } else if !matches!(status, Status::Exact(..400) | Status::Range(..4)) {
@@ -112,7 +116,16 @@ impl<'d> Builder<'_, 'd> {
             [] => None,
             [only] => Some((*only).clone()),
             _ if types.iter().filter(|ty| ***ty != Type::Json).count() < 2 => Some(Type::Json),
-            _ => Some(self.types.any_of(&schemas, &Hint::new(placed.full_name.with("result")))),
+            _ => {
+                let all = self.types.any_of(&schemas, &Hint::new(placed.full_name.with("result")));
+                // Successes that are all one type leave nothing for a status to choose.
+                for success in replies.successes.iter().filter(|_| !types.contains(&&all)) {
+                    if let (Status::Exact(status), Some(ty)) = (success.status, &success.ty) {
+                        self.types.note_status(&all, status, ty);
+                    }
+                }
+                Some(all)
+            }
         };
         replies
     }
@@ -236,6 +249,22 @@ impl<'d> Builder<'_, 'd> {
             }
             (None, None, None) => vec![answer(Reply::Empty, &[])],
         }
+    }
+}
+
+/// Tells each descriptor what its type makes of an empty body, once the types are final.
+pub(crate) fn settle_empty_replies(model: &mut Model) {
+    for operation in &mut model.operations {
+        let Reply::Json { ty, optional: false } = &operation.reply else { continue };
+        let needs_nothing = |Definition { shape, usage, .. }: &Definition| {
+            shape.as_struct().is_some_and(|s| !s.fields.iter().any(|f| f.always_present(*usage)))
+        };
+        operation.descriptor.empty_reply = match ty {
+            Type::Json | Type::Nullable(_) => EmptyReply::Null,
+            Type::Map(_) => EmptyReply::Object,
+            Type::Named(id) if needs_nothing(&model.types[id.0]) => EmptyReply::Object,
+            _ => EmptyReply::Refused,
+        };
     }
 }
 

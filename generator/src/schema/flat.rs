@@ -191,9 +191,22 @@ impl<'d> Flat<'d> {
         })
     }
 
+    /// ASP.NET Core writes numbers, but also reads them from strings, and says so in each schema.
+    fn is_number_or_its_digits(&self, kinds: &[JsonKind]) -> bool {
+        let is_numeric = |kind: &JsonKind| matches!(kind, JsonKind::Integer | JsonKind::Number);
+        let pattern = self.get("pattern").and_then(Node::as_text).unwrap_or_default();
+        kinds.len() == 2
+            && kinds.contains(&JsonKind::String)
+            && kinds.iter().any(is_numeric)
+            && pattern.starts_with(r"^-?(?:0|[1-9]\d*)")
+    }
+
     /// The kinds of value that are allowed, by `type` or else by what the keywords imply.
     pub fn kinds(&self) -> Vec<JsonKind> {
         let mut kinds = self.declared_kinds();
+        if self.is_number_or_its_digits(&kinds) {
+            kinds.retain(|kind| *kind != JsonKind::String);
+        }
         let mut listed: Vec<_> = self.values().iter().map(Literal::kind).collect();
         if listed.contains(&JsonKind::Number) || kinds == [JsonKind::Number] {
             listed

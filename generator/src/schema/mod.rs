@@ -176,6 +176,21 @@ impl<'d> Types<'d> {
         }
     }
 
+    /// Records which variants of the union of an operation's successes a status has.
+    pub fn note_status(&mut self, successes: &Type, status: u16, ty: &Type) {
+        let own = match self.shape(ty) {
+            Some(Shape::Union(union)) => union.variants.iter().map(|v| v.ty.clone()).collect(),
+            _ => vec![ty.non_null().clone()],
+        };
+        if let Type::Named(id) = successes.non_null()
+            && let Shape::Union(union) = &mut self.drafts[id.0].definition.shape
+            && own.iter().all(|ty| union.variants.iter().any(|variant| variant.ty == *ty))
+        {
+            let variants = union.variants.iter_mut().filter(|variant| own.contains(&variant.ty));
+            variants.for_each(|variant| variant.statuses.push(status));
+        }
+    }
+
     fn complete(&mut self) {
         while let Some((id, pending)) = self.queue.pop_front() {
             match pending {

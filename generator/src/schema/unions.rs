@@ -177,6 +177,7 @@ impl<'d> Types<'d> {
                 name: own,
                 ty,
                 tags: Vec::new(),
+                statuses: Vec::new(),
                 fit,
                 indirect: false,
                 description,

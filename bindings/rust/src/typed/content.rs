@@ -64,7 +64,7 @@ pub(super) fn read<T: Content>(client: &Client, meta: &Meta, part: &Bytes) -> Re
 fn report(client: &Client, meta: &Meta, part: &Bytes, misfits: &[Misfit]) -> Result<(), Error> {
     misfits.iter().try_for_each(|misfit| {
         let response = Response::from_parts(meta.clone(), part.clone());
-        client.report_misfit(&response, misfit.path(), &misfit.problem().to_string())
+        client.report_misfits(&response, &[(misfit.path().into(), misfit.problem().to_string())])
     })
 }
 

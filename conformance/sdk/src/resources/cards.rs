@@ -33,6 +33,7 @@ mod descriptors {
         },
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}],
         "sensitive": ["/name"]
     }"#);

@@ -50,6 +50,7 @@ mod descriptors {
         "idempotency": {"header":"Idempotency-Key","retention":"1day","conflict":"key-reused"},
         "parameters": [{"name":"cursor","in":"query"}],
         "accept": "application/json",
+        "empty_reply": "object",
         "security": [{"oauth":[]}],
         "paging": {
             "style": "feed",

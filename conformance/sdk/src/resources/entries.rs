@@ -41,6 +41,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"after","in":"query"}],
         "accept": "application/json",
+        "empty_reply": "object",
         "security": [{"oauth":[]}],
         "paging": {
             "style": "last-item",

@@ -71,6 +71,7 @@ mod descriptors {
             "replay_marker": "Idempotent-Replayed"
         },
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}],
         "long_running": {
             "lifecycle": {
@@ -143,6 +144,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 
@@ -173,6 +175,7 @@ mod descriptors {
         },
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 }

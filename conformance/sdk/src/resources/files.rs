@@ -48,6 +48,7 @@ mod descriptors {
         },
         "body": {"media_type":"application/octet-stream","encoding":"raw","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 
@@ -70,6 +71,7 @@ mod descriptors {
             "fields": {"file":{"file":true}}
         },
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 

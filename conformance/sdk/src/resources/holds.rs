@@ -29,6 +29,7 @@ mod descriptors {
         "idempotency": {"body":"/request_id","retention":"3s"},
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 }

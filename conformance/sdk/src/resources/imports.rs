@@ -48,6 +48,7 @@ mod descriptors {
             "replay_marker": "Idempotent-Replayed"
         },
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}],
         "long_running": {
             "lifecycle": {"url_header":"Location"},

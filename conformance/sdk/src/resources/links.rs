@@ -27,6 +27,7 @@ mod descriptors {
         "kind": "query",
         "retry": "safe",
         "accept": "application/json",
+        "empty_reply": "object",
         "security": [{"oauth":[]}],
         "paging": {"style":"next-url","items":"/data","next":"/next_url"}
     }"#);

@@ -29,6 +29,7 @@ mod descriptors {
         "idempotency": {"header":"Idempotency-Key","retention":"1day","conflict":"key-reused"},
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 }

@@ -86,6 +86,7 @@ mod descriptors {
         },
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 
@@ -98,6 +99,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"tag","in":"query"},{"name":"cursor","in":"query"}],
         "accept": "application/json",
+        "empty_reply": "object",
         "security": [{"oauth":[]}],
         "paging": {
             "style": "cursor",
@@ -116,6 +118,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 
@@ -127,8 +130,14 @@ mod descriptors {
         "kind": "mutation",
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true,"also_in_body":"/id"}],
-        "body": {"media_type":"application/json","encoding":"json","required":true},
+        "body": {
+            "media_type": "application/json",
+            "encoding": "json",
+            "required": true,
+            "read_only": [{"omit":["revision"],"within":{"parts":0}}]
+        },
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}]
     }"#);
 
@@ -154,6 +163,7 @@ mod descriptors {
         "retry": "keyed",
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":[]}],
         "batch": {
             "items": "/items",

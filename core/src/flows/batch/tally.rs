@@ -100,7 +100,7 @@ impl Tally {
     ) -> Option<Box<Failure>> {
         let mut sent: Vec<_> = self.lines.iter_mut().filter(|line| line.open).collect();
         let keys: Vec<_> = sent.iter().map(|line| line.item.key.as_str()).collect();
-        let answers = items::answers(&self.batch, &reply.body, &keys);
+        let answers = items::answers(&self.batch, reply.utf8().unwrap_or(&reply.body), &keys);
         if answers.iter().any(Option::is_some) {
             self.reply = Some(reply.clone());
         }

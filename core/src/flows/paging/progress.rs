@@ -7,7 +7,7 @@ use super::totals::Tally;
 use super::{Pages, numbered, slot};
 use crate::contract::{Paging, PagingStyle};
 use crate::values::cursor::Position;
-use crate::{ErrorKind, Failure, Response};
+use crate::{ErrorKind, Failure, Meta};
 
 impl Pages {
     /// The JSON that the request for the page to come has in the scheme's slot.
@@ -20,8 +20,7 @@ impl Pages {
         }
     }
 
-    pub(super) fn read(&mut self, paging: &Paging, response: &Response) -> Result<Turn, Flaw> {
-        let (meta, body) = (&response.meta, &response.body[..]);
+    pub(super) fn read(&mut self, paging: &Paging, meta: &Meta, body: &[u8]) -> Result<Turn, Flaw> {
         if body.trim_ascii().is_empty() && meta.status != 204 {
             return Err(Flaw::Shape("the page has no body".into()));
         }
@@ -63,7 +62,7 @@ impl Pages {
         if let Position::Url(url) = &mut turn.next {
             *url = self.request.client.without_credentials(url);
         }
-        self.check_progress(paging, response, &turn)?;
+        self.check_progress(paging, meta, body, &turn)?;
 
         if let Some(tally) = &mut self.tally {
             if paging.style == PagingStyle::Page {
@@ -87,19 +86,20 @@ impl Pages {
     fn check_progress(
         &mut self,
         paging: &Paging,
-        response: &Response,
+        meta: &Meta,
+        body: &[u8],
         turn: &Turn,
     ) -> Result<(), Flaw> {
         // A server that ignores a number gives the same items for ever, under ever new numbers.
         let may_go_on = !turn.last && (turn.figures.more.is_some() || !turn.figures.is_bounded());
         // Within a count, only ids show a repeat: other items may be equal by chance.
         let is_guessed = paging.style.counts() && paging.inferred.is_some();
-        let page = Listed { body: &response.body, items: &turn.items };
+        let page = Listed { body, items: &turn.items };
         let ids = is_guessed.then(|| page.ids()).flatten();
         let is_doubtful = paging.style.counts() && (may_go_on || ids.is_some());
         if let Some(list) = turn.list.clone().filter(|_| is_doubtful && !turn.items.is_empty()) {
             // Fields may change from one request to the next, but one id alone may be shared.
-            let known_by = ids.filter(|ids| ids.len() > 1).ok_or(&response.body[list]);
+            let known_by = ids.filter(|ids| ids.len() > 1).ok_or(&body[list]);
             if self.trail.has(&known_by) {
                 return Err(Flaw::DeadEnd("the page repeats an earlier one".into()));
             }
@@ -107,7 +107,7 @@ impl Pages {
         } else if !turn.last {
             let here = match self.asked(paging) {
                 Some(asked) => Position::Value(asked),
-                None => Position::Url(response.meta.url.clone()),
+                None => Position::Url(meta.url.clone()),
             };
             if turn.next == here || self.trail.has(&turn.next) {
                 return Err(Flaw::DeadEnd("the page repeats an earlier cursor".into()));

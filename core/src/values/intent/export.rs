@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
 use super::{Data, Fingerprints, Intent, Key, Message, Origin};
-use crate::contract::{Batch, Idempotency, Kind, Operation, Parameter, Pointer};
+use crate::contract::{Batch, EmptyReply, Idempotency, Kind, Operation, Parameter, Pointer};
 use crate::contract::{Requirement, RetryClass};
 use crate::state::auth::sensitive_fields;
 use crate::util::millis;
@@ -41,6 +41,8 @@ struct Stored {
     results: Vec<u16>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     returns_nothing: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    empty_reply: Option<EmptyReply>,
     security: Option<Vec<Requirement>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     server: Option<String>,
@@ -90,6 +92,7 @@ impl Intent {
                 .collect(),
             results: operation.results.clone(),
             returns_nothing: operation.returns_nothing,
+            empty_reply: Some(operation.empty_reply).filter(|empty| *empty != EmptyReply::Null),
             security: operation.security.clone(),
             server: operation.server.clone(),
             place: origin.as_ref().map(|origin| origin.place.clone()),
@@ -116,6 +119,7 @@ impl Intent {
             parameters: stored.sensitive_parameters,
             results: stored.results,
             returns_nothing: stored.returns_nothing,
+            empty_reply: stored.empty_reply.unwrap_or_default(),
             security: stored.security,
             server: stored.server,
             ..Operation::new(&stored.method, "/")

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 
 use super::escape::Escape;
-use super::{form, format_1, multipart};
+use super::{form, format_1, multipart, read_only};
 use crate::contract::{BodyEncoding, Operation, Pointer};
 use crate::util::invalid::Invalid;
 use crate::wire::body::{Body, Content};
@@ -24,7 +24,23 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(operation: &'a Operation, body: &'a Body) -> Self {
-        Self { operation, body: Cow::Borrowed(body) }
+        let mut body = Cow::Borrowed(body);
+        if let Some(declared) = &operation.body
+            && let Content::Json(fields) | Content::Multipart { fields, .. } = &body.content
+            && let Some(stripped) = read_only::strip(fields, &declared.read_only)
+            && let Content::Json(fields) | Content::Multipart { fields, .. } =
+                &mut body.to_mut().content
+        {
+            *fields = stripped.into();
+        }
+        Self { operation, body }
+    }
+
+    pub fn set_if_absent(&mut self, pointer: &Pointer, value_json: &str) -> Result<(), Invalid> {
+        match fields(&self.body).and_then(|fields| json::at(fields, pointer)) {
+            Some(_) => Ok(()),
+            None => self.set(pointer, value_json),
+        }
     }
 
     pub fn set(&mut self, pointer: &Pointer, value_json: &str) -> Result<(), Invalid> {

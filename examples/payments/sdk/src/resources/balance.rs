@@ -32,6 +32,7 @@ mod descriptors {
         "kind": "query",
         "retry": "safe",
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read"]}],
         "deprecated": true
     }"#);

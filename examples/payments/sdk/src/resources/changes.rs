@@ -109,6 +109,7 @@ mod descriptors {
             {"name":"release","in":"query"}
         ],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read"]}],
         "paging": {
             "style": "feed",

@@ -81,6 +81,7 @@ mod descriptors {
         },
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read","files:write"]}],
         "long_running": {
             "lifecycle": {
@@ -155,6 +156,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["files:read"]}]
     }"#);
 
@@ -185,6 +187,7 @@ mod descriptors {
         },
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["files:write"]}]
     }"#);
 }

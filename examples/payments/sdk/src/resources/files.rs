@@ -84,6 +84,7 @@ mod descriptors {
             "fields": {"file":{"file":true}}
         },
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["files:write"]}]
     }"#);
 
@@ -102,6 +103,7 @@ mod descriptors {
         "parameters": [{"name":"name","in":"query"}],
         "body": {"media_type":"application/octet-stream","encoding":"raw","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["files:write"]}]
     }"#);
 

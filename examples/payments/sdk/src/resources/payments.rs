@@ -110,6 +110,7 @@ mod descriptors {
         },
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:write"]}]
     }"#);
 
@@ -127,6 +128,7 @@ mod descriptors {
             {"name":"release","in":"query"}
         ],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read"]}],
         "paging": {
             "style": "cursor",
@@ -146,6 +148,7 @@ mod descriptors {
         "retry": "keyed",
         "body": {"media_type":"application/json","encoding":"json","required":true},
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:write"]}],
         "batch": {
             "items": "/items",
@@ -168,6 +171,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read"]}]
     }"#);
 
@@ -185,6 +189,7 @@ mod descriptors {
         },
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:write"]}]
     }"#);
 }

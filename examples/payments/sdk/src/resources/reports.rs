@@ -39,6 +39,7 @@ mod descriptors {
         },
         "parameters": [{"name":"currency","in":"query","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["payments:read"]}]
     }"#);
 }

@@ -32,6 +32,7 @@ mod descriptors {
         "retry": "safe",
         "parameters": [{"name":"id","in":"path","required":true}],
         "accept": "application/json",
+        "empty_reply": "refused",
         "security": [{"oauth":["requests:read"]}]
     }"#);
 }
