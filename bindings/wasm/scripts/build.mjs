@@ -26,9 +26,6 @@ for (const host of ["node", "browser", "edge"]) {
   const hostModules = {
     name: "host modules",
     setup({ onResolve, onLoad }) {
-      onResolve({ filter: /\/platform\.js$/ }, () => ({
-        path: resolve(`src/platform/${host}.ts`),
-      }));
       onResolve({ filter: /^packed-module$/ }, ({ path }) => ({ path, namespace: "packed" }));
       onLoad({ filter: /./, namespace: "packed" }, () => ({
         contents: packed[host],
@@ -39,7 +36,7 @@ for (const host of ["node", "browser", "edge"]) {
   };
   await build({
     absWorkingDir: process.cwd(),
-    entryPoints: ["src/index.ts"],
+    entryPoints: [`src/platform/${host}.ts`],
     outfile: `dist/${host}.js`,
     bundle: true,
     format: "esm",

@@ -1,4 +1,4 @@
-// Generates the payments and conformance SDKs, and bundles the programs that use them.
+// Generates the SDKs that the tests use, and bundles the programs that stand on them.
 
 import { join } from "node:path";
 
@@ -10,6 +10,7 @@ const packages = {
   surefoot: runtime,
   payments: sdk("examples/payments/openapi.yaml", "payments"),
   conformance: sdk("conformance/openapi.yaml", "conformance"),
+  models: sdk("bindings/wasm/test/models.yaml", "models"),
 };
 const [drivers, example] = ["conformance/drivers/typescript", "examples/typescript"];
 for (const folder of [drivers, example, "examples/browser"]) link(join(root, folder), packages);

@@ -35,26 +35,33 @@ export class FileUpload {
     this.#options = options;
   }
 
-  /** Lets a file be refused where only JSON can go. */
+  /** Makes `stringifyJson` refuse a file, and not write `{}`. */
   get [Symbol.toStringTag](): string {
     return "FileUpload";
   }
 
-  /** @internal */
-  static async open(upload: Upload, labelsItself: boolean): Promise<core.Body> {
+  /** @internal A Blob's own type is used if it is among `mediaTypes`. */
+  static async open(upload: Upload, mediaTypes: string[]): Promise<core.Body> {
     const [source, options] =
       upload instanceof FileUpload ? [upload.#source, upload.#options] : [upload, {}];
-    const own = source instanceof Blob && labelsItself ? (source as Partial<File>) : {};
-    const [type, name] = [options.type ?? (own.type || undefined), options.name ?? own.name].map(
-      (label) => (label === undefined ? label : text(label, "a file's name or type")),
+    const own = source instanceof Blob ? (source as Partial<File>) : {};
+    const ownType =
+      own.type && mediaTypes.some((one) => matches(one, own.type!)) ? own.type : undefined;
+    const [type, name] = [options.type ?? ownType, options.name ?? own.name].map((label) =>
+      label === undefined ? label : text(label, "a file's name or type"),
     );
     return (await bodyOf(source, options.length)).labelled(type, name);
   }
 }
 
+function matches(declared: string, given: string): boolean {
+  const [range, type] = [declared, given].map((one) => one.split(";")[0]!.trim().toLowerCase());
+  return range === type || range === "*/*" || range === type!.replace(/\/.*/, "/*");
+}
+
 export function file(content: Content | string, options: FileOptions = {}): FileUpload {
   const given = encode(content);
-  // Any other object could pass for a path.
+  // Any other object would be taken for `{ path }`.
   if (!isUpload(given) || given instanceof FileUpload) throw invalid(NOT_CONTENT);
   return new FileUpload(given, options);
 }
@@ -113,24 +120,22 @@ export function json(value: unknown, what: string): string {
 }
 
 /** @internal */
-export async function setRaw(call: core.Call, body: string | Upload, labelsItself: boolean) {
+export async function setRaw(call: core.Call, body: string | Upload, mediaTypes: string[]) {
   const upload = encode(body);
   if (!isUpload(upload)) throw invalid(NOT_CONTENT);
-  call.body(await FileUpload.open(upload, labelsItself));
+  call.body(await FileUpload.open(upload, mediaTypes));
 }
 
 /** @internal */
 export async function setMultipart(call: core.Call, body: object) {
   const kind = opaqueKind(body);
   if (kind) throw invalid(`a form must be a plain object of fields and files, not a ${kind}`);
-  const members = Object.entries(body) as [string, unknown][];
-  const isFiles = ([, value]: [string, unknown]) =>
-    [value].flat().length > 0 && [value].flat().every(isUpload);
-  const fields = json(Object.fromEntries(members.filter((member) => !isFiles(member))), "the body");
-  for (const [name, value] of members.filter(isFiles)) {
-    for (const upload of [value].flat()) {
-      call.part(name, await FileUpload.open(upload as Upload, true));
-    }
+  const fields: Record<string, unknown> = { ...body };
+  for (const [name, value] of Object.entries(body)) {
+    const files = [value].flat() as Upload[];
+    if (!files.length || !files.every(isUpload)) continue;
+    delete fields[name];
+    for (const upload of files) call.part(name, await FileUpload.open(upload, ["*/*"]));
   }
-  call.multipart(fields);
+  call.multipart(json(fields, "the body"));
 }

@@ -1,26 +1,17 @@
 // Hands a call to the core.
 
 import * as core from "../generated/core.js";
-import { json, setMultipart, setRaw, type Upload } from "./bodies.js";
-import type { Client } from "./client.js";
-import { UnknownOutcomeError, invalid, text } from "./errors.js";
+import { argumentError, type Arguments } from "./arguments.js";
+import { json, setMultipart, setRaw } from "./bodies.js";
+import { invalid, text } from "./errors.js";
+import { UnknownOutcomeError } from "./intent.js";
 import type { CursorOptions } from "./options.js";
 import { ignore } from "./reader.js";
+import { READ_KINDS, READ_METHODS } from "./reads.js";
 import { snake } from "./records.js";
-import { refusal } from "./refusal.js";
 import { RawResponse, using } from "./response.js";
-import { Link, split, states, type State } from "./state.js";
+import { CallContext, splitHooks, states, type ClientState } from "./state.js";
 import { hasTrapped, isTrap, stopped, stoppedRead } from "./trap.js";
-
-/** A generated method's arguments. */
-export interface Arguments {
-  /** By the parameters' names in the document. */
-  params?: object | undefined;
-  json?: unknown;
-  body?: string | Upload | undefined;
-  multipart?: object | undefined;
-  options?: CursorOptions | undefined;
-}
 
 /** The promise of a call's value. */
 export interface Call<T> extends Promise<T> {
@@ -31,71 +22,90 @@ export interface Call<T> extends Promise<T> {
 /** A descriptor, or a method and a path. */
 type Target = string | [method: string, path: string];
 
-const descriptors = new Map<string, core.Descriptor>();
-
-function descriptorOf(text: string): core.Descriptor {
-  let descriptor = descriptors.get(text);
-  if (!descriptor) descriptors.set(text, (descriptor = new core.Descriptor(text)));
-  return descriptor;
+interface Descriptor {
+  name: string;
+  kind: string;
+  handle?: core.Descriptor;
 }
 
-/** @internal Returns the link, and the options that the core reads. */
-export function linkTo(state: State, options: CursorOptions | undefined): [Link, string] {
-  if (!options) return [new Link(state, state.hooks), ""];
-  const [hooks, rest] = split(options, state.hooks);
-  return [new Link(state, hooks), json(snake(rest), "the options")];
+const descriptors = new Map<string, Descriptor>();
+
+function descriptorOf(text: string): Descriptor {
+  if (!descriptors.has(text)) {
+    const { name, kind } = JSON.parse(text) as Descriptor;
+    descriptors.set(text, { name, kind });
+  }
+  return descriptors.get(text)!;
 }
 
-/** @internal `make` uses the call up. If all goes well, the link is the caller's to end. */
+/** @internal */
+export function prepare(
+  state: ClientState,
+  operation: string,
+  options: CursorOptions | undefined,
+): [context: CallContext, coreOptions: string] {
+  if (!options) return [new CallContext(state, state.hooks, operation), ""];
+  const [hooks, rest] = splitHooks(options, state.hooks);
+  return [new CallContext(state, hooks, operation), json(snake(rest), "the options")];
+}
+
+/** @internal Builds a call for `make` to consume. On success, the caller must end the context. */
 export async function begin<T>(
-  client: Client,
+  client: object,
   target: Target,
   args: Arguments,
   make: (call: core.Call) => T | Promise<T>,
-): Promise<[T, Link]> {
+): Promise<[T, CallContext]> {
   const state = states.get(client);
   if (!state) throw invalid("a resource must be given a client");
-  let link: Link | undefined;
+  let context: CallContext | undefined;
   try {
     if (hasTrapped()) throw stopped();
     let call: core.Call | undefined;
     try {
+      const operation = typeof target === "string" ? descriptorOf(target).name : "";
       let options;
-      [link, options] = linkTo(state, args.options);
+      [context, options] = prepare(state, operation, args.options);
       call = open(state, target, args.params ? json(args.params, "a parameter") : "", options);
       if ([args.json, args.body, args.multipart].filter((one) => one !== undefined).length > 1) {
         throw invalid("give only one of `json`, `body` and `multipart`");
       }
       if (args.json !== undefined) call.json(json(args.json, "the body"));
-      if (args.body !== undefined) await setRaw(call, args.body, typeof target !== "string");
+      const mediaTypes = operation ? (args.mediaTypes ?? []) : ["*/*"];
+      if (args.body !== undefined) await setRaw(call, args.body, mediaTypes);
       if (args.multipart !== undefined) await setMultipart(call, args.multipart);
-      const extras = link.extras();
+      const extras = context.extras();
       if (extras) call.extras(extras);
     } catch (error) {
       if (isTrap(error)) throw error;
       call?.free();
       const named = typeof target === "string" ? target : (target.map(String) as Target);
-      throw await refusal(error, args, (params, options) => open(state, named, params, options));
+      throw await argumentError(error, args, (params, options) =>
+        open(state, named, params, options),
+      );
     }
-    return [await make(call), link];
+    return [await make(call), context];
   } catch (error) {
-    const explained = isTrap(error) ? afterTrap(error, target) : link?.explain(error);
-    link?.end();
-    throw explained ?? error;
+    const annotated = isTrap(error) ? afterTrap(error, target) : context?.annotate(error);
+    context?.end();
+    throw annotated ?? error;
   }
 }
 
-function open({ handle }: State, target: Target, params: string, options: string): core.Call {
-  if (typeof target === "string") return handle.call(descriptorOf(target), params, options);
-  return handle.request(text(target[0], "the method"), text(target[1], "the path"), options);
+function open({ handle }: ClientState, target: Target, params: string, options: string): core.Call {
+  if (typeof target !== "string") {
+    return handle.request(text(target[0], "the method"), text(target[1], "the path"), options);
+  }
+  const descriptor = (descriptorOf(target).handle ??= new core.Descriptor(target));
+  return handle.call(descriptor, params, options);
 }
 
-/** The core can no longer be asked, so whatever is not plainly a read is in doubt. */
+/** The core can no longer be asked, so every call but a read has an unknown outcome. */
 function afterTrap(error: unknown, target: Target): unknown {
   const reads =
     typeof target === "string"
-      ? /^(query|subscription)$/.test((JSON.parse(target) as { kind: string }).kind)
-      : /^(GET|HEAD)$/i.test(target[0]);
+      ? READ_KINDS.includes(descriptorOf(target).kind)
+      : READ_METHODS.includes(String(target[0]).toUpperCase());
   if (reads) return stoppedRead();
   return error instanceof UnknownOutcomeError ? error : stopped();
 }
@@ -103,12 +113,12 @@ function afterTrap(error: unknown, target: Target): unknown {
 type Reading = "json" | "optional" | "text" | "nothing";
 
 /** @internal */
-export async function respond(client: Client, target: Target, args: Arguments, reading: Reading) {
-  const [handle, link] = await begin(client, target, args, (call) => call.send());
-  link.end();
+export async function respond(client: object, target: Target, args: Arguments, reading: Reading) {
+  const [handle, context] = await begin(client, target, args, (call) => call.send());
+  context.end();
   try {
     return using(handle, (reply) => {
-      const response = new RawResponse(reply, link.state.decimals, true);
+      const response = new RawResponse(reply, context.schema("reply"), true);
       if (reading === "json" && !response.bytes().length && promisesBody(response.status)) {
         throw reply.undecodable("the reply is empty");
       }
@@ -126,7 +136,7 @@ function promisesBody(status: number): boolean {
 
 /** Makes a call whose reply is read whole. For generated code. */
 export function send<T>(
-  client: Client,
+  client: object,
   descriptor: string,
   args: Arguments,
   reading: "json" | "optional" | "text" | "nothing" = "json",

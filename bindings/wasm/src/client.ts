@@ -1,31 +1,19 @@
 import type * as core from "../generated/core.js";
 import { batchOf, type BatchResults } from "./batch.js";
 import { json } from "./bodies.js";
-import { linkTo, respond } from "./call.js";
+import { prepare, respond } from "./call.js";
 import { Credential } from "./credentials.js";
-import { UnknownOutcomeError, invalid, text } from "./errors.js";
+import { invalid, text } from "./errors.js";
 import { messageOf } from "./host.js";
-import { Intent, handleOf } from "./intent.js";
+import { Intent, UnknownOutcomeError, handleOf } from "./intent.js";
 import { ageOf } from "./journal.js";
 import type { Region } from "./meta.js";
 import type { ClientOptions, Options, RequestOptions } from "./options.js";
 import { readRecord, snake } from "./records.js";
 import { RawResponse, using } from "./response.js";
-import { setUp } from "./setup.js";
-import { State, split, states, type Link } from "./state.js";
+import { setUp, type Api } from "./setup.js";
+import { ClientState, splitHooks, states, type CallContext } from "./state.js";
 import { hasTrapped, isTrap, stopped } from "./trap.js";
-
-/** What a generated SDK says of its API. */
-export interface Api {
-  descriptor: string;
-  name?: string;
-  version?: string;
-  credentialVariable?: string;
-  baseUrlVariable?: string;
-  environments?: Record<string, string>;
-  /** The names of the members that hold decimal numbers. */
-  decimals?: string[];
-}
 
 /** `plain` assumes only HTTP. `standard` gives every write a key, and uses the whole envelope. */
 export type Contract = "standard" | "plain" | object;
@@ -44,8 +32,8 @@ export class Client {
   constructor(options: ClientOptions & { baseUrl: string; contract: Contract });
   /** For generated code. */
   constructor(options: ClientOptions, api: Api);
-  constructor(options: State | (ClientOptions & { contract?: Contract }), api?: Api) {
-    if (options instanceof State) {
+  constructor(options: ClientState | (ClientOptions & { contract?: Contract }), api?: Api) {
+    if (options instanceof ClientState) {
       states.set(this, options);
     } else if (api) {
       states.set(this, setUp(api, options));
@@ -57,13 +45,13 @@ export class Client {
     }
   }
 
-  get #state(): State {
+  get #state(): ClientState {
     return states.get(this)!;
   }
 
   /** A client of the same class, whose constructor does not run again. */
   #copy(handle: core.Client, hooks = this.#state.hooks): this {
-    const state = new State(handle, hooks, this.#state);
+    const state = new ClientState(handle, hooks, this.#state);
     return Reflect.construct(Client, [state], this.constructor) as this;
   }
 
@@ -76,7 +64,7 @@ export class Client {
 
   /** A copy with other options. It shares the session, the connections and the retry budget. */
   withOptions(options: Options): this {
-    const [hooks, rest] = split(options, this.#state.hooks);
+    const [hooks, rest] = splitHooks(options, this.#state.hooks);
     return this.#copy(this.#state.handle.withOptions(json(snake(rest), "the options")), hooks);
   }
 
@@ -85,8 +73,8 @@ export class Client {
    * server might execute it a second time.
    */
   async resume<T = unknown>(intent: Intent, options?: Options): Promise<RawResponse<T>> {
-    return await this.#resume(intent, options, false, (reply: core.Reply) => {
-      const response = new RawResponse<T>(reply, this.#state.decimals, true);
+    return await this.#resume(intent, options, false, (reply: core.Reply, context) => {
+      const response = new RawResponse<T>(reply, context.schema("reply"), true);
       resumed.set(response, reply);
       return response;
     });
@@ -94,33 +82,32 @@ export class Client {
 
   /** Resumes a batch, and gives the result of each item that was unknown. */
   async resumeBatch<T = unknown>(intent: Intent, options?: Options): Promise<BatchResults<T>> {
-    const read = (batch: core.Batch) => batchOf<T>(batch, this.#state.decimals);
-    return await this.#resume(intent, options, true, read);
+    return await this.#resume(intent, options, true, batchOf<T>);
   }
 
   async #resume<Handle extends core.Reply | core.Batch, T>(
     intent: Intent,
     options: Options | undefined,
     asBatch: boolean,
-    read: (result: Handle) => T,
+    read: (result: Handle, context: CallContext) => T,
   ): Promise<T> {
-    let link: Link | undefined;
+    let context: CallContext | undefined;
     try {
       if (hasTrapped()) throw stopped();
       let result;
       try {
         let record;
-        [link, record] = linkTo(this.#state, options);
-        result = this.#state.handle.resume(handleOf(intent), record, link.extras(), asBatch);
+        [context, record] = prepare(this.#state, intent?.operation, options);
+        result = this.#state.handle.resume(handleOf(intent), record, context.extras(), asBatch);
       } catch (error) {
         throw isTrap(error) ? error : notResumed(intent, messageOf(error));
       }
-      return read((await result) as Handle);
+      return read((await result) as Handle, context);
     } catch (error) {
       if (isTrap(error)) throw stopped(intent instanceof Intent ? intent : undefined);
-      throw link?.explain(error) ?? error;
+      throw context?.annotate(error) ?? error;
     } finally {
-      link?.end();
+      context?.end();
     }
   }
 
@@ -198,7 +185,7 @@ export class Client {
   }
 }
 
-/** The write was in doubt before, and nothing has been learnt of it. */
+/** A resume that sent nothing leaves the write's outcome unknown. */
 function notResumed(intent: Intent, why: string): Error {
   if (intent instanceof Intent) return handleOf(intent).notResumed(`not resumed: ${why}`);
   return new UnknownOutcomeError({

@@ -4,8 +4,8 @@ import * as core from "../generated/core.js";
 import { json } from "./bodies.js";
 import { start } from "./engine.js";
 import { invalid, text } from "./errors.js";
+import { weakly } from "./host.js";
 import { snake } from "./records.js";
-import { weakly } from "./state.js";
 
 /** Clients that are given the same one share its tokens. */
 export class Credential {

@@ -14,7 +14,12 @@ let started = false;
  * `surefoot/core.wasm` before making a client. Elsewhere there is no need to call it.
  */
 export function init(module: WebAssembly.Module): void {
-  if (!started) initSync({ module });
+  if (started) return;
+  // Next.js compiles it in another realm, where it would fail the glue's `instanceof`.
+  if (String(module) === "[object WebAssembly.Module]") {
+    Object.setPrototypeOf(module, WebAssembly.Module.prototype);
+  }
+  initSync({ module });
   started = true;
 }
 

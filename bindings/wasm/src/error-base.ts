@@ -1,16 +1,19 @@
-// The base of every error, and the one class that does not stand for a kind.
+// The base of every error.
 
 import type { ErrorKind, StopReason } from "./error-kinds.js";
-import type { Intent } from "./intent.js";
-import { parseJson } from "./json.js";
+import { decodeJson } from "./json.js";
 import type { Region } from "./meta.js";
 import { headerPairs } from "./records.js";
+import type { Schema } from "./schema.js";
 
 /** Whether the write happened. */
 export type Outcome = "not_applied" | "applied" | "unknown";
 
 /** For an unknown outcome that the handler for its kind may catch too, that kind's class. */
 export const kindClasses = new WeakMap<object, typeof SurefootError>();
+
+/** @internal For an error of a generated method, the schema that its status has in the document. */
+export const bodySchemas = new WeakMap<object, Schema | undefined>();
 
 /** The base of every error. */
 export class SurefootError extends Error {
@@ -79,7 +82,7 @@ export class SurefootError extends Error {
   /** The reply's body as JSON, or `undefined` if it is not. */
   json<T = unknown>(): T | undefined {
     try {
-      return parseJson(this.#body ?? "") as T;
+      return decodeJson(this.#body ?? "", bodySchemas.get(this)) as T;
     } catch {
       return undefined;
     }
@@ -88,17 +91,3 @@ export class SurefootError extends Error {
 
 export type ErrorFacts = Pick<SurefootError, "kind" | "message" | "outcome" | "outcomeReason"> &
   Partial<Omit<SurefootError, keyof Error | "headers" | "json">>;
-
-/**
- * The server may have done the write. Do not make the call again: hand `intent` to `resume`.
- *
- * It is also an instance of its kind's class in two cases, in which that handler cannot repeat the
- * write: the call had your own key and wrote nothing itself; or a 404, 409, 410 or 412 is in doubt
- * only because a browser may have sent the request twice.
- */
-export class UnknownOutcomeError extends SurefootError {
-  override name = "UnknownOutcomeError";
-  declare readonly outcome: "unknown";
-  /** It can be missing when `kind` is `internal`, an `attach` failed, or `resume` was given none. */
-  declare readonly intent: Intent;
-}

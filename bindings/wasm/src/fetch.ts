@@ -2,12 +2,12 @@
 
 import { leaving, type Outflow } from "../generated/core.js";
 import { messageOf } from "./host.js";
-import type { Fetch } from "./options.js";
+import type { Fetch } from "./network.js";
 import { ignore } from "./reader.js";
 import { headerPairs } from "./records.js";
 import { BROKEN, SOURCE, type Exchange, type Transport } from "./transport.js";
 
-const COMMON =
+const STANDARD_HEADERS =
   "Retry-After, RateLimit, RateLimit-Policy, Server-Timing, Deprecation, Sunset, Link, Location, " +
   "Date, ETag, Content-Range, DPoP-Nonce, WWW-Authenticate, retry-after-ms, X-RateLimit-Limit, " +
   "X-RateLimit-Remaining, X-RateLimit-Reset";
@@ -30,7 +30,7 @@ export class FetchTransport implements Transport {
   readonly mayResend = ownOrigin() !== undefined;
   /** The reply headers that the contract names. */
   envelope = "";
-  /** What has passed the browser's checks before, and so is not failing them now. */
+  /** The requests, by method, origin and header names, that have passed the CORS check before. */
   readonly #allowed = new Set<string>();
   readonly #fetch: Fetch;
 
@@ -55,7 +55,7 @@ export class FetchTransport implements Transport {
       const body =
         content && "next" in content ? await gather(content, controller.signal) : content;
       controller.signal.throwIfAborted();
-      // A browser has its own, and some would ask the server's permission to replace it.
+      // A browser sets its own User-Agent, and replacing it would cost some a preflight.
       const pairs = headerPairs(lines);
       const headers = this.mayResend ? pairs.filter(([name]) => name !== "user-agent") : pairs;
       const init: RequestInit = { method, headers, redirect: "manual", signal: controller.signal };
@@ -113,7 +113,7 @@ export class FetchTransport implements Transport {
         origin !== ownOrigin() &&
         navigator.onLine &&
         !this.#allowed.has(shape);
-      const exposed = [this.envelope, COMMON].filter(Boolean).join(", ");
+      const exposed = [this.envelope, STANDARD_HEADERS].filter(Boolean).join(", ");
       const advice =
         `the request to ${origin} failed, and the browser does not say why. If the server is up, ` +
         `check CORS: it must allow the origin ${ownOrigin()}, the method ${init.method} and the ` +

@@ -1,25 +1,23 @@
 // What the WebAssembly module imports; see rust/host.rs. Nothing here may throw into it.
 
-import * as core from "../generated/core.js";
-import { errorFrom } from "./errors.js";
-import { platform } from "./platform.js";
-import { failing, readerOf, type Reader } from "./reader.js";
-import { Deferred, abandon, hasTrapped } from "./trap.js";
+import type { Reader } from "./reader.js";
 
-function run(): void {
-  try {
-    if (!hasTrapped()) core.run();
-  } catch (error) {
-    abandon(error);
-  }
+/** The imports that call the module in turn. They are handed in, so that imports go one way. */
+export interface Callbacks {
+  run(): void;
+  settle(waiter: number, value?: unknown, failure?: string): void;
+  defer(task: number): object;
+  makeError(record: string, headers: string, intent: unknown): Error;
+  openFile(path: string): Reader;
 }
 
-function settle(waiter: number, value?: unknown, failure?: string): void {
-  try {
-    if (!hasTrapped()) core.settle(waiter, value, failure);
-  } catch (error) {
-    abandon(error);
-  }
+let run: Callbacks["run"], settle: Callbacks["settle"];
+export let defer: Callbacks["defer"];
+export let makeError: Callbacks["makeError"];
+export let openFile: Callbacks["openFile"];
+
+export function setCallbacks(callbacks: Callbacks): void {
+  ({ run, settle, defer, makeError, openFile } = callbacks);
 }
 
 export function messageOf(error: unknown): string {
@@ -59,19 +57,7 @@ export function wall(): number {
   return Date.now();
 }
 
-export function openFile(path: string): Reader {
-  const files = platform.files;
-  return files ? readerOf(() => files.read(path)) : failing("only Node reads files by path");
-}
-
-export function defer(task: number): Deferred {
-  return new Deferred(task);
-}
-
-export function makeError(record: string, headers: string, intent?: core.Intent): Error {
-  return errorFrom(record, headers, intent);
-}
-
+/** Rust declares it with several types, to have wasm-bindgen convert a value. */
 export function same<T>(value: T): T {
   return value;
 }
@@ -99,4 +85,13 @@ export function invoke(
     console.error(error);
     return undefined;
   }
+}
+
+/**
+ * The garbage collector cannot see into WebAssembly. If the core held a callback that refers to its
+ * own client, neither would ever be freed. So the client holds the callback, and the core this.
+ */
+export function weakly<A extends unknown[], R>(callback: (...args: A) => R): (...args: A) => R {
+  const reference = new WeakRef(callback);
+  return (...args) => reference.deref()?.(...args) as R;
 }

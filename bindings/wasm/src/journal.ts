@@ -1,37 +1,14 @@
 // A durable journal. It only stores; the core decides what each entry means.
 
 import { invalid, text } from "./errors.js";
-import { platform } from "./platform.js";
+import { platform, type Entry, type Store } from "./platform.js";
 import { ignore } from "./reader.js";
-
-/** @internal */
-export interface Entry {
-  format: number;
-  id: string;
-  applied: boolean;
-  firstSentMs: number;
-  intent: string;
-}
-
-/** @internal Its locks are shared with other tabs or processes, and end with their holder. */
-export interface Store {
-  /** Runs `work` while nobody else is doing so for this id. */
-  exclusive<T>(id: string, work: () => Promise<T>): Promise<T>;
-  /** Takes a lock that others may take too. Gives the function that releases it. */
-  hold(id: string): Promise<() => Promise<void>>;
-  isHeld(id: string): Promise<boolean>;
-  get(id: string): Promise<Entry | undefined>;
-  /** Like `delete`, it is durable when it resolves. */
-  put(entry: Entry): Promise<void>;
-  delete(id: string): Promise<void>;
-  list(applied: boolean): Promise<Entry[]>;
-}
 
 const FORMAT = 1;
 /** Starts the id of an entry that only remembers the key of a batch's item. */
 const ITEM_KEY = "item:";
 
-/** Locks on their way out. Every journal here waits for them, as two may share a name. */
+/** Locks that are being released. Every journal waits for them, as two may share a name. */
 const releases = new Set<Promise<unknown>>();
 
 function releasing(work: Promise<unknown>): void {
@@ -137,7 +114,7 @@ export class Journal {
     const intents: string[] = [];
     for (const { id } of entries.sort((a, b) => a.firstSentMs - b.firstSentMs)) {
       // It may have been settled since it was listed.
-      const entry = await store.exclusive(id, () => this.#free(id));
+      const entry = await store.exclusive(id, () => this.#unlessHeld(id));
       if (entry && !entry.applied) intents.push(entry.intent);
     }
     return intents;
@@ -149,13 +126,13 @@ export class Journal {
     return this.#remove(id, false);
   }
 
-  async #free(id: string): Promise<Entry | undefined> {
+  async #unlessHeld(id: string): Promise<Entry | undefined> {
     return (await this.#store.isHeld(id)) ? undefined : checked(await this.#store.get(id));
   }
 
   #remove(id: string, applied: boolean): Promise<boolean> {
     return this.#store.exclusive(id, async () => {
-      const matches = (await this.#free(id))?.applied === applied;
+      const matches = (await this.#unlessHeld(id))?.applied === applied;
       if (matches) await this.#store.delete(id);
       return matches;
     });

@@ -1,4 +1,9 @@
-// JSON in which no number is silently rounded.
+// JSON in which no number is rounded in silence.
+//
+// The engine's own `JSON` does the work. A number that it would change passes through it as a
+// marked string, which is converted afterwards.
+
+import { memberShape, resolveShape, type Schema, type Shape } from "./schema.js";
 
 /** An integer. One beyond ±(2^53 − 1) is a `bigint`, and any other a `number`. */
 export type Int64 = number | bigint;
@@ -10,7 +15,9 @@ export class Decimal {
   readonly text: string;
 
   constructor(text: string) {
-    if (numberAt(text, 0) !== text) throw new TypeError("a Decimal is written as a JSON number");
+    if (matchAt(NUMBER, text, 0) !== text) {
+      throw new TypeError("a Decimal is written as a JSON number");
+    }
     this.text = text;
   }
 
@@ -23,51 +30,49 @@ export class Decimal {
   }
 }
 
-function numberAt(text: string, at: number): string | undefined {
-  NUMBER.lastIndex = at;
-  return NUMBER.exec(text)?.[0];
+function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
 }
 
-let secret: string | undefined;
+let randomMark: string | undefined;
 
-/** Stands before a number while it passes through `JSON` as a string. No text can foresee it. */
+/** The prefix of a marked string. It is random, so that no real string begins with it. */
 function mark(): string {
-  return (secret ??= `#${crypto.getRandomValues(new Uint32Array(4)).join("")}#`);
+  return (randomMark ??= `#${crypto.getRandomValues(new Uint32Array(4)).join("")}#`);
 }
 
 /**
- * Like `JSON.parse`, but a large integer becomes a `bigint`. Within the members named in
- * `decimals`, a long number becomes a {@link Decimal}.
+ * Where an object or a list keeps the digits of its members that were rounded. It is a property,
+ * and not a `WeakMap`, so that a spread copy has them too.
  */
-export function parseJson(text: string, decimals?: ReadonlySet<string>): unknown {
-  if (!hasLongNumber(text, !!decimals)) return JSON.parse(text);
+const DIGITS = Symbol("digits");
+/** By member. An object also has those of its lists, for when one is replaced by a copy. */
+type Digits = Map<string, string | Digits>;
+type Members = { [key: string]: unknown; [DIGITS]?: Digits };
 
-  let marked = "";
-  let copied = 0;
-  const token = /["\d-]/g;
-  for (let found; (found = token.exec(text));) {
-    const at = found.index;
-    if (found[0] === '"') {
-      token.lastIndex = endOfString(text, at);
-      continue;
-    }
-    const number = numberAt(text, at) ?? "-";
-    token.lastIndex = at + number.length;
-    if (number.length < 16 || (!decimals && !isLargeInteger(number))) continue;
-    // As a string, it would pass for a key.
-    if (/^\s*:/.test(text.slice(token.lastIndex, token.lastIndex + 80))) continue;
-    marked += `${text.slice(copied, at)}"${mark()}${number}"`;
-    copied = token.lastIndex;
-  }
-  if (!marked) return JSON.parse(text);
-  return restore(JSON.parse(marked + text.slice(copied)), decimals);
+/**
+ * Like `JSON.parse`, but a large integer becomes a `bigint`, and {@link stringifyJson} can write
+ * back the digits of any other number that had to be rounded.
+ */
+export function parseJson(text: string): unknown {
+  return decodeJson(text);
 }
 
-/** Whether there are 16 digits in a row. Any such run covers one of every 16th character. */
-function hasLongNumber(text: string, withPoints: boolean): boolean {
+/** @internal Adds the JSON Pointer of each number that lost digits to `rounded`. */
+export function decodeJson(text: string, schema?: Schema, rounded?: string[]): unknown {
+  const marked = (hasLongNumber(text) || EXPONENT.test(text)) && markNumbers(text);
+  return marked ? convertMarked(JSON.parse(marked), schema, rounded) : JSON.parse(text);
+}
+
+/** An exponent that may take a short number out of a double's range, or past 2^53. */
+const EXPONENT = /\d[eE](?:\+?\d+|-\d{3,})\s*(?:[,\]}]|$)/;
+
+/** Whether there are 16 digits or points in a row. Such a run covers some 16th character. */
+function hasLongNumber(text: string): boolean {
   const isDigit = (at: number) => {
     const code = text.charCodeAt(at);
-    return (code >= 0x30 && code <= 0x39) || (withPoints && code === 0x2e);
+    return (code >= 0x30 && code <= 0x39) || code === 0x2e;
   };
   for (let at = 15; at < text.length; at += 16) {
     if (!isDigit(at)) continue;
@@ -79,6 +84,29 @@ function hasLongNumber(text: string, withPoints: boolean): boolean {
   return false;
 }
 
+/** The text with each number that a double may not hold as a marked string, if there is any. */
+function markNumbers(text: string): string | undefined {
+  let marked = "";
+  let copied = 0;
+  const token = /["\d-]/g;
+  for (let found; (found = token.exec(text));) {
+    const at = found.index;
+    if (found[0] === '"') {
+      token.lastIndex = endOfString(text, at);
+      continue;
+    }
+    const number = matchAt(NUMBER, text, at) ?? "-";
+    const end = (token.lastIndex = at + number.length);
+    if (number.length < 16 && !/e/i.test(number)) continue;
+    if (String(+number) === number && Math.abs(+number) <= Number.MAX_SAFE_INTEGER) continue;
+    // A number before a colon is a syntax error, which must not become a valid key.
+    if (matchAt(/\s*:/y, text, end)) continue;
+    marked += `${text.slice(copied, at)}"${mark()}${number}"`;
+    copied = end;
+  }
+  return marked && marked + text.slice(copied);
+}
+
 function endOfString(text: string, start: number): number {
   for (let at = start; (at = text.indexOf('"', at + 1)) > 0;) {
     let before = at - 1;
@@ -88,48 +116,108 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-function isLargeInteger(number: string): boolean {
-  return !/[.eE]/.test(number) && !Number.isSafeInteger(Number(number));
+/** A member of an object or a list, and the way to it from the root. */
+interface Place {
+  holder: Members;
+  key: string;
+  shape: Shape;
+  parent?: Place;
 }
 
 /** Turns the marked strings into numbers. It does not recurse, since the server picks the depth. */
-function restore(parsed: unknown, decimals?: ReadonlySet<string>): unknown {
+function convertMarked(parsed: unknown, schema?: Schema, rounded?: string[]): unknown {
   const root = { parsed };
-  const stack: [members: Record<string, unknown>, inDecimal: boolean][] = [[root, false]];
-  for (let top; (top = stack.pop());) {
-    const [members, inDecimal] = top;
-    for (const key of Object.keys(members)) {
-      const value = members[key];
-      const exact = inDecimal || (members !== root && !!decimals?.has(key));
-      if (typeof value === "object" && value) {
-        stack.push([value as Record<string, unknown>, exact]);
-      } else if (typeof value === "string" && value.startsWith(mark())) {
-        members[key] = numberOf(value.slice(mark().length), exact);
+  const stack: Place[] = [{ holder: root, key: "parsed", shape: schema?.root }];
+  for (let place; (place = stack.pop());) {
+    const { holder, key, parent } = place;
+    const value = holder[key];
+    const status = parent ? undefined : schema?.status;
+    if (typeof value === "object" && value) {
+      const shape = resolveShape(schema, place.shape, value, status);
+      for (const key of Object.keys(value).reverse()) {
+        stack.push({
+          holder: value as Members,
+          key,
+          shape: memberShape(shape, key),
+          parent: place,
+        });
       }
+    } else if (typeof value === "string" && value.startsWith(mark())) {
+      const text = value.slice(mark().length);
+      const exact = exactValue(text, resolveShape(schema, place.shape, exactly(text), status));
+      holder[key] = exact ?? +text;
+      if (exact !== undefined) continue;
+      const digits = (holder[DIGITS] ??= new Map()).set(key, text) as Digits;
+      if (parent && Array.isArray(holder))
+        (parent.holder[DIGITS] ??= new Map()).set(parent.key, digits);
+      // The core reports only the first few, and a pointer takes time in proportion to its depth.
+      if (rounded && rounded.length < 100) rounded.push(pointerTo(place));
     }
   }
   return root.parsed;
 }
 
-function numberOf(text: string, exact: boolean): number | bigint | Decimal {
-  if (isLargeInteger(text)) return BigInt(text);
-  return exact && String(Number(text)) !== text ? new Decimal(text) : Number(text);
+/** A stand-in for choosing a union's variant, which is an integer only if the text is one. */
+function exactly(text: string): number {
+  return significand(text).exponent < 0 ? 0.5 : Math.min(Math.abs(+text), Number.MAX_VALUE);
+}
+
+function pointerTo(place: Place): string {
+  let pointer = "";
+  for (; place.parent; place = place.parent) {
+    pointer = `/${place.key.replaceAll("~", "~0").replaceAll("/", "~1")}${pointer}`;
+  }
+  return pointer;
+}
+
+/** The number in a type that its shape allows, or `undefined` if none keeps all of its digits. */
+function exactValue(text: string, shape: Shape): number | bigint | Decimal | undefined {
+  const { digits, exponent } = significand(text);
+  const nearest = +text;
+  const isLarge = exponent >= 0 && Math.abs(nearest) > Number.MAX_SAFE_INTEGER;
+  if (shape === "decimal" && /[.e]/i.test(text)) return new Decimal(text);
+  // A short text with a huge exponent must not cost the memory of that many digits.
+  if (shape !== "number" && isLarge && (Math.abs(nearest) <= 2 ** 64 || !/e/i.test(text))) {
+    return BigInt((nearest < 0 ? "-" : "") + digits + "0".repeat(exponent));
+  }
+  if (!Number.isFinite(nearest)) return undefined;
+  const shortest = significand(String(nearest));
+  return shortest.digits === digits && shortest.exponent === exponent ? nearest : undefined;
+}
+
+/** A number's size as `digits` × 10^`exponent`, with no zeros at either end of the digits. */
+function significand(text: string): { digits: string; exponent: number } {
+  const [, whole, fraction = "", power = 0] = /(\d+)(?:\.(\d+))?(?:e(.+))?/i.exec(text)!;
+  const all = (whole + fraction).replace(/^0+/, "");
+  let end = all.length;
+  while (all[end - 1] === "0") end--;
+  return {
+    digits: all.slice(0, end),
+    exponent: end && +power - fraction.length + all.length - end,
+  };
 }
 
 /**
- * Like `JSON.stringify`, but a `bigint` or a {@link Decimal} is written as a number, and what would
- * be written as something else (`NaN`, a `Map`, a `Blob`) is a `TypeError`.
+ * Like `JSON.stringify`, but a `bigint` or a {@link Decimal} is written as a number, a number that
+ * was rounded as it was read has its digits again, and what would be written as something else
+ * (`NaN`, a `Map`, a `Blob`) is a `TypeError`.
  */
 export function stringifyJson(value: unknown): string {
   let marked = false;
-  const text = JSON.stringify(value, function (this: Record<string, unknown>, key, plain: unknown) {
-    if (typeof plain === "number" && !Number.isFinite(plain)) refuse(key, String(plain));
-    // By now `toJSON` may have changed it.
-    const given = this[key];
-    if (typeof given === "bigint" || given instanceof Decimal) {
-      marked = true;
-      return mark() + given.toString();
+  const verbatim = (number: string) => {
+    marked = true;
+    return mark() + number;
+  };
+  const text = JSON.stringify(value, function (this: Members, key, plain: unknown) {
+    const digits = this[DIGITS]?.get(key);
+    if (typeof digits === "string" && Object.is(+digits, plain)) return verbatim(digits);
+    if (typeof digits === "object" && Array.isArray(plain) && !(DIGITS in plain)) {
+      return Object.assign([...plain], { [DIGITS]: digits });
     }
+    if (typeof plain === "number" && !Number.isFinite(plain)) refuse(key, String(plain));
+    // `plain` is what `toJSON` made of it.
+    const given = this[key];
+    if (typeof given === "bigint" || given instanceof Decimal) return verbatim(given.toString());
     if (plain === null && given instanceof Date) refuse(key, "an invalid Date");
     const kind = opaqueKind(ArrayBuffer.isView(given) ? given : plain);
     if (kind) refuse(key, `a ${kind}`);

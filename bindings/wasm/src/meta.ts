@@ -1,6 +1,6 @@
 // The facts that the runtime reports. Times are in milliseconds.
 
-import type { ErrorKind } from "./errors.js";
+import type { ErrorKind } from "./error-kinds.js";
 
 /** What a reply says beside its body. A malformed header reads as absent. */
 export interface Meta {
@@ -45,6 +45,8 @@ export interface ClientSupport {
   upgradeRequired: boolean;
 }
 
+export type RetryClass = "safe" | "keyed" | "unprotected";
+
 export interface Region {
   region: string;
   endpoint: string;
@@ -84,6 +86,7 @@ export type ClientEvent =
   | { type: "outcome_unknown"; operation: string; intentId: string; key?: string }
   | { type: "intent_evicted"; operation: string; intentId: string; key?: string }
   | { type: "journal_failed"; operation: string; intentId: string; message: string }
+  | { type: "misfit"; operation: string; path: string; message: string }
   | { type: "renewal_failed"; message: string }
   | { type: "region_changed"; from?: string; to?: string }
   | { type: "region_unavailable"; region?: string; alternates: Region[] }

@@ -1,12 +1,13 @@
 import type * as core from "../generated/core.js";
-import { begin, type Arguments } from "./call.js";
+import type { Arguments } from "./arguments.js";
+import { begin } from "./call.js";
 import { resumed, type Client } from "./client.js";
 import { CancelledError, InvalidInputError, SurefootError, invalid, text } from "./errors.js";
 import { messageOf } from "./host.js";
 import { readRecord } from "./records.js";
 import { ResponseHead, decodeItem, guarded, using, type RawResponse } from "./response.js";
 import { Sequence } from "./sequence.js";
-import { Link, listen, reportRejection, split } from "./state.js";
+import { CallContext, listen, reportRejection, splitHooks } from "./state.js";
 import { isTrap, stopped } from "./trap.js";
 
 export interface OperationStatus<
@@ -40,7 +41,7 @@ export interface WatchOptions {
 /** What {@link OperationHandle.export} gave, an operation's id, or the reply of a resumed write. */
 export type OperationSource = string | { id: string; params?: object } | RawResponse;
 
-/** What becomes of the wait changes nothing for the call that started the operation. */
+/** However a wait ends, the write that started the operation was applied. */
 const STARTED = { outcome: "applied", outcomeReason: "the operation was started" } as const;
 
 function stoppedWaiting(why: string): CancelledError {
@@ -59,13 +60,13 @@ export class OperationHandle<
   /** The reply that made this handle. */
   readonly response: ResponseHead;
   readonly #handle: core.Operation;
-  readonly #link: Link;
+  readonly #context: CallContext;
 
   /** @internal */
-  constructor(handle: core.Operation, link: Link) {
-    link.end();
+  constructor(handle: core.Operation, context: CallContext) {
+    context.end();
     this.#handle = handle;
-    this.#link = link;
+    this.#context = context;
     this.id = guarded(() => handle.id());
     this.response = this.#take(
       () => handle.status(),
@@ -97,7 +98,7 @@ export class OperationHandle<
     options: WatchOptions = {},
   ): AsyncGenerator<OperationStatus<Resource, State, Progress, Result>, void, undefined> {
     const sequence = this.#open(options);
-    const { signals } = sequence.link.hooks;
+    const { signals } = sequence.context.hooks;
     const stop = listen(signals, () => sequence.close());
     try {
       yield* sequence.read(this.#read);
@@ -105,7 +106,7 @@ export class OperationHandle<
       stop();
     }
     if (signals.some((one) => one.aborted) && !this.status.settled) {
-      throw sequence.link.explain(stoppedWaiting("cancelled while waiting"));
+      throw sequence.context.annotate(stoppedWaiting("cancelled while waiting"));
     }
   }
 
@@ -128,9 +129,12 @@ export class OperationHandle<
   #open(options: WatchOptions): Sequence {
     try {
       const { timeoutMs, pollIntervalMs, streaming = true, signal } = options;
-      const [{ signals }] = split({ signal }, this.#link.hooks);
+      const [{ signals }] = splitHooks({ signal }, this.#context.hooks);
       const watch = this.#handle.watch(timeoutMs, pollIntervalMs, streaming);
-      return new Sequence(watch, new Link(this.#link.state, { signals }));
+      return new Sequence(
+        watch,
+        new CallContext(this.#context.state, { signals }, this.#context.operation),
+      );
     } catch (error) {
       if (isTrap(error)) throw stopped();
       const message = `the operation goes on, but cannot be followed: ${messageOf(error)}`;
@@ -145,9 +149,11 @@ export class OperationHandle<
   readonly #read = (item: core.Item): OperationStatus<Resource, State, Progress, Result> => ({
     ...readRecord<OperationStatus<Resource, State, Progress, Result>>(
       item.info(),
-      this.#link.state.decimals,
+      this.#context.schema("status"),
     ),
-    resource: (item.text() ? decodeItem(item, this.#link.state.decimals) : undefined) as Resource,
+    resource: (item.text()
+      ? decodeItem(item, this.#context.schema("item"))
+      : undefined) as Resource,
   });
 }
 
@@ -178,7 +184,7 @@ export async function attachOperation<Resource, State, Progress, Result>(
     const args = { params: byId?.params, options };
     return new OperationHandle(...(await begin(client, descriptor, args, attach)));
   } catch (error) {
-    // That nothing was sent now says nothing of the write that started the operation.
+    // A failed attach does not show that the operation was never started.
     if (error instanceof SurefootError && error.outcome === "not_applied") {
       Object.assign(error, {
         outcome: "unknown",

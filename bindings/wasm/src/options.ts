@@ -3,8 +3,9 @@
 import type { Upload } from "./bodies.js";
 import type { Credential } from "./credentials.js";
 import type { Journal } from "./journal.js";
-import type { ClientEvent, Progress } from "./meta.js";
+import type { ClientEvent, Progress, RetryClass } from "./meta.js";
 import type { Mock } from "./mock.js";
+import type { Fetch, NetworkOptions } from "./network.js";
 
 /** The options of a client, a copy or a call. */
 export interface Options {
@@ -53,8 +54,6 @@ export interface RequestOptions extends CallOptions {
   multipart?: object | undefined;
 }
 
-export type RetryClass = "safe" | "keyed" | "unprotected";
-
 export interface ClientOptions extends Options {
   baseUrl?: string | undefined;
   /** A bearer token or an API key, sent as the document says. */
@@ -84,28 +83,6 @@ export interface ClientOptions extends Options {
   mock?: Mock | undefined;
   /** For Node's own transport. */
   network?: NetworkOptions | undefined;
-}
-
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
-
-export interface NetworkOptions {
-  /** The default is 5 s. */
-  connectTimeoutMs?: number;
-  /**
-   * For all hosts together; further requests wait their turn. By default the clients of a process
-   * share one bound: two fifths of its free file descriptors, and at most 8,192.
-   */
-  maxConnections?: number;
-  /** The unused connections that are kept for later calls. The default is 64. */
-  maxIdleConnections?: number;
-  /** How long one is kept, unless the server names a shorter time. The default is 50 s. */
-  idleConnectionTimeoutMs?: number;
-  /** A URL, or `false` for none. The default comes from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
-  proxy?: string | false;
-  /** Further certificate authorities to trust, as PEM. */
-  rootCertificates?: string[];
-  /** PEM, with the private key. */
-  clientCertificate?: string;
 }
 
 export type Attributes = Record<string, string | number>;

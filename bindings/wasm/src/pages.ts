@@ -1,4 +1,5 @@
-import { begin, type Arguments } from "./call.js";
+import type { Arguments } from "./arguments.js";
+import { begin } from "./call.js";
 import type { Client } from "./client.js";
 import { invalid } from "./errors.js";
 import { readRecord } from "./records.js";
@@ -43,11 +44,13 @@ class Pages<Item, Body> implements Listing<Item, Body> {
 
   async *pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
     const sequence = await this.#open();
-    const { decimals } = sequence.link.state;
     yield* sequence.read((item) => ({
       ...readRecord<Page<Item, Body>>(item.info()),
-      items: decodeItem(item, decimals) as Item[],
-      response: using(item.reply(), (reply) => new RawResponse<Body>(reply, decimals, false)),
+      items: decodeItem(item, itemsSchema(sequence)) as Item[],
+      response: using(
+        item.reply(),
+        (reply) => new RawResponse<Body>(reply, sequence.context.schema("reply"), false),
+      ),
     }));
   }
 
@@ -71,6 +74,11 @@ class Pages<Item, Body> implements Listing<Item, Body> {
 
   async #lists(): Promise<AsyncIterable<Item[]>> {
     const sequence = await this.#open();
-    return sequence.read((item) => decodeItem(item, sequence.link.state.decimals) as Item[]);
+    return sequence.read((item) => decodeItem(item, itemsSchema(sequence)) as Item[]);
   }
+}
+
+function itemsSchema({ context }: Sequence) {
+  const item = context.schema("item");
+  return item && { ...item, root: { others: item.root } };
 }

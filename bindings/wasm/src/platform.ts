@@ -1,7 +1,6 @@
-// What differs between hosts. The build puts one of platform/{node,browser,edge}.ts in its place.
+// What differs between hosts. The entry points, platform/{node,browser,edge}.ts, each supply it.
 
-import type { Store } from "./journal.js";
-import type { NetworkOptions } from "./options.js";
+import type { NetworkOptions } from "./network.js";
 import type { Pieces } from "./reader.js";
 import type { Transport } from "./transport.js";
 
@@ -16,4 +15,31 @@ export interface Platform {
   files?: { resolve(path: string): [path: string, name: string]; read(path: string): Pieces };
 }
 
-export declare const platform: Platform;
+/** A write in a journal. */
+export interface Entry {
+  format: number;
+  id: string;
+  applied: boolean;
+  firstSentMs: number;
+  intent: string;
+}
+
+/** A journal's storage. Its locks are shared with other tabs or processes, and end with their holder. */
+export interface Store {
+  /** Runs `work` while nobody else is doing so for this id. */
+  exclusive<T>(id: string, work: () => Promise<T>): Promise<T>;
+  /** Takes a lock that others may take too. Gives the function that releases it. */
+  hold(id: string): Promise<() => Promise<void>>;
+  isHeld(id: string): Promise<boolean>;
+  get(id: string): Promise<Entry | undefined>;
+  /** Like `delete`, it is durable when it resolves. */
+  put(entry: Entry): Promise<void>;
+  delete(id: string): Promise<void>;
+  list(applied: boolean): Promise<Entry[]>;
+}
+
+export let platform: Platform;
+
+export function setPlatform(given: Platform): void {
+  platform = given;
+}

@@ -39,10 +39,6 @@ export function readerOf(open: () => Pieces): Reader {
   };
 }
 
-export function failing(message: string): Reader {
-  return { read: () => Promise.reject(new Error(message)), close: ignore };
-}
-
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }

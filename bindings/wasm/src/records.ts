@@ -1,15 +1,16 @@
 // The core's records are in snake case with nulls; the package's are in camel case without.
 
-import { parseJson } from "./json.js";
+import { decodeJson } from "./json.js";
+import type { Schema } from "./schema.js";
 
 type Members = Record<string, unknown>;
 
-export function readRecord<T>(json: string, decimals?: ReadonlySet<string>): T {
-  return camel(parseJson(json, decimals)) as T;
+export function readRecord<T>(json: string, schema?: Schema): T {
+  return camel(decodeJson(json, schema)) as T;
 }
 
 /** The members whose content is the server's, and stays as it came. */
-const THEIRS = ["params", "progress", "result", "error"];
+const FROM_SERVER = ["params", "progress", "result", "error"];
 
 function camel(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(camel);
@@ -20,7 +21,7 @@ function camel(value: unknown): unknown {
   for (const [key, member] of Object.entries(value)) {
     if (member === null) continue;
     const name = key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-    record[name] = THEIRS.includes(key) ? member : camel(member);
+    record[name] = FROM_SERVER.includes(key) ? member : camel(member);
   }
   return record;
 }

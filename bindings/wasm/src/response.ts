@@ -1,8 +1,9 @@
 import type * as core from "../generated/core.js";
 import { decode } from "./host.js";
-import { parseJson } from "./json.js";
+import { decodeJson } from "./json.js";
 import type { Meta } from "./meta.js";
 import { headerPairs, readRecord } from "./records.js";
+import type { Schema } from "./schema.js";
 import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** A reply's status and headers, and what the runtime read from them. */
@@ -32,15 +33,15 @@ export class ResponseHead {
 /** A successful reply, read whole. */
 export class RawResponse<Body = unknown> extends ResponseHead {
   readonly #bytes: Uint8Array<ArrayBuffer>;
-  readonly #decimals: ReadonlySet<string> | undefined;
+  readonly #schema: Schema | undefined;
   #json: unknown;
   #fault: Error | undefined;
 
   /** @internal Only the handle can say what an unusable body means, so `check` asks it now. */
-  constructor(reply: core.Reply, decimals: ReadonlySet<string> | undefined, check: boolean) {
+  constructor(reply: core.Reply, schema: Schema | undefined, check: boolean) {
     super(reply);
     this.#bytes = reply.bytes();
-    this.#decimals = decimals;
+    this.#schema = schema && { ...schema, status: this.status };
     try {
       if (check) this.json();
     } catch {
@@ -59,7 +60,7 @@ export class RawResponse<Body = unknown> extends ResponseHead {
   /** The body, with large integers as `bigint`. An empty one is `undefined`. */
   json<T = Body>(): T {
     if (this.#fault) throw this.#fault;
-    if (this.#bytes.length) this.#json ??= parseJson(this.text(), this.#decimals);
+    if (this.#bytes.length) this.#json ??= decodeJson(this.text(), this.#schema);
     return this.#json as T;
   }
 }
@@ -86,9 +87,9 @@ export function guarded<T>(work: () => T): T {
 }
 
 /** The value of a JSON text that a reply brought. @internal */
-export function decodeItem(item: core.Item, decimals?: ReadonlySet<string>): unknown {
+export function decodeItem(item: core.Item, schema?: Schema): unknown {
   try {
-    return parseJson(item.text(), decimals);
+    return decodeJson(item.text(), schema);
   } catch {
     throw using(item.reply(), (reply) => reply.undecodable("an event's data is not JSON"));
   }

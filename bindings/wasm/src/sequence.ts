@@ -3,12 +3,12 @@
 import type * as core from "../generated/core.js";
 import { InvalidInputError, invalid, type ErrorFacts, type SurefootError } from "./errors.js";
 import { ResponseHead, guarded, using } from "./response.js";
-import type { Link } from "./state.js";
+import type { CallContext } from "./state.js";
 import { hasTrapped } from "./trap.js";
 
 /** Reads nothing ahead, and is freed as soon as it is closed. */
 export class Sequence {
-  readonly link: Link;
+  readonly context: CallContext;
   #handle: core.Sequence | undefined;
   #cursor: string | undefined;
   #started = false;
@@ -16,10 +16,10 @@ export class Sequence {
   readonly #keepsCursor: boolean;
 
   /** With `keepsCursor`, the cursor can still be read once it is closed. */
-  constructor(handle: core.Sequence, link: Link, keepsCursor = false) {
+  constructor(handle: core.Sequence, context: CallContext, keepsCursor = false) {
     this.#keepsCursor = keepsCursor;
     this.#handle = handle;
-    this.link = link;
+    this.context = context;
   }
 
   head(): ResponseHead {
@@ -48,7 +48,7 @@ export class Sequence {
     try {
       for (let item; (item = await this.#handle?.next());) yield using(item, convert);
     } catch (error) {
-      throw this.link.explain(error);
+      throw this.context.annotate(error);
     } finally {
       this.close();
     }
@@ -60,14 +60,14 @@ export class Sequence {
       if (!this.#handle) throw this.misuse("the download has been closed");
       return await this.#handle.bytes();
     } catch (error) {
-      throw this.link.explain(error);
+      throw this.context.annotate(error);
     } finally {
       this.close();
     }
   }
 
   close(): void {
-    this.link.end();
+    this.context.end();
     // The handle is kept, so that reading on is an error and not a quiet end.
     if (hasTrapped()) return;
     if (this.#keepsCursor) this.#cursor = this.cursor();

@@ -2,29 +2,42 @@
 
 import * as core from "../generated/core.js";
 import { json } from "./bodies.js";
-import type { Api } from "./client.js";
 import { Credential } from "./credentials.js";
 import { start } from "./engine.js";
 import { invalid } from "./errors.js";
 import { FetchTransport } from "./fetch.js";
+import { weakly } from "./host.js";
 import { Journal } from "./journal.js";
 import type { ClientEvent } from "./meta.js";
 import { Mock } from "./mock.js";
 import type { ClientOptions } from "./options.js";
 import { platform } from "./platform.js";
 import { readRecord, snake } from "./records.js";
-import { State, split, weakly } from "./state.js";
+import type { NumberTable } from "./schema.js";
+import { ClientState, splitHooks } from "./state.js";
 
-/** An environment variable that is set and not empty. */
-function variable(name: string | undefined): string | undefined {
-  const host = globalThis as { process?: { env?: Record<string, string | undefined> } };
-  return (name && host.process?.env?.[name]) || undefined;
+/** What a generated SDK says of its API. */
+export interface Api {
+  descriptor: string;
+  name?: string;
+  version?: string;
+  credentialVariable?: string;
+  baseUrlVariable?: string;
+  environments?: Record<string, string>;
+  numbers?: NumberTable;
 }
 
+/** An environment variable that is set and not blank, without the space around it. */
+function variable(name: string | undefined): string | undefined {
+  const host = globalThis as { process?: { env?: Record<string, string | undefined> } };
+  return (name && host.process?.env?.[name]?.trim()) || undefined;
+}
+
+/** @internal */
 export function setUp(api: Api, options: ClientOptions & { environment?: string | undefined }) {
   const { token, credential, credentials, journal, onEvent, log, fetch, network, ...a } = options;
   const { baseUrl, environment, principal, region, budget, pacing, allowPlainHttp, mock, ...b } = a;
-  const [hooks, perCall] = split(b, { signals: [] });
+  const [hooks, perCall] = splitHooks(b, { signals: [] });
   if (token !== undefined && credential !== undefined) {
     throw invalid("give either `token` or `credential`");
   }
@@ -70,7 +83,7 @@ export function setUp(api: Api, options: ClientOptions & { environment?: string 
   if (level) setup = setup.logger(level, print);
   const handle = setup.build();
   if (transport instanceof FetchTransport) transport.envelope = handle.envelope();
-  return new State(handle, hooks, { kept, decimals: api.decimals && new Set(api.decimals) });
+  return new ClientState(handle, hooks, { kept, numbers: api.numbers });
 }
 
 function urlOf(api: Api, baseUrl?: string, environment?: string): string | undefined {
@@ -86,7 +99,7 @@ function urlOf(api: Api, baseUrl?: string, environment?: string): string | undef
   throw invalid(`the environments are: ${Object.keys(known).join(", ") || "none"}`);
 }
 
-/** The listener runs once the core has stepped back, so it may use the client freely. */
+/** The listener runs after the core has returned, so it may use the client freely. */
 function listener(onEvent: (event: ClientEvent) => void) {
   return (record: string) => {
     Promise.resolve(readRecord<ClientEvent>(record)).then(onEvent).catch(console.error);

@@ -1,48 +1,39 @@
-// What stands behind a client, out of its users' sight.
+// The private state of a client, and of each of its calls.
 
 import * as core from "../generated/core.js";
-import { SurefootError, invalid } from "./errors.js";
+import { SurefootError, bodySchemas, invalid } from "./errors.js";
 import type { Progress } from "./meta.js";
 import type { Attributes, Options, Span, Tracer } from "./options.js";
 import { readRecord } from "./records.js";
+import type { NumberTable, Schema } from "./schema.js";
 import { hasTrapped, isTrap, stopped } from "./trap.js";
 
-/** The options that are objects, and so stay on this side. */
+/** The options that JSON cannot carry to the core. */
 export interface Hooks {
   signals: AbortSignal[];
   onProgress?: Options["onProgress"];
   tracer?: Options["tracer"];
 }
 
-export class State {
+export class ClientState {
   readonly handle: core.Client;
   readonly hooks: Hooks;
-  /** What the core holds only {@link weakly}. A client and its copies share the list. */
+  /** Keeps alive the callbacks that the core holds weakly. A client and its copies share the list. */
   readonly kept: unknown[];
-  /** The names of the members that hold decimal numbers. */
-  readonly decimals: ReadonlySet<string> | undefined;
+  readonly numbers: NumberTable | undefined;
 
-  constructor(handle: core.Client, hooks: Hooks, from: Pick<State, "kept" | "decimals">) {
+  constructor(handle: core.Client, hooks: Hooks, from: Pick<ClientState, "kept" | "numbers">) {
     this.handle = handle;
     this.hooks = hooks;
     this.kept = from.kept;
-    this.decimals = from.decimals;
+    this.numbers = from.numbers;
   }
 }
 
-export const states = new WeakMap<object, State>();
+export const states = new WeakMap<object, ClientState>();
 
-/**
- * The collector cannot see into WebAssembly. If the core held a callback that refers to its own
- * client, neither would ever be freed; so the client holds it, and the core holds this.
- */
-export function weakly<A extends unknown[], R>(callback: (...args: A) => R): (...args: A) => R {
-  const reference = new WeakRef(callback);
-  return (...args) => reference.deref()?.(...args) as R;
-}
-
-/** Parts `options` into the hooks, with those inherited, and what the core reads. */
-export function split<T extends Options>(options: T, inherited: Hooks): [Hooks, object] {
+/** Separates the hooks, added to those inherited, from the options that the core reads. */
+export function splitHooks<T extends Options>(options: T, inherited: Hooks): [Hooks, object] {
   const { signal, onProgress = inherited.onProgress, tracer = inherited.tracer, ...rest } = options;
   if (signal && typeof signal.addEventListener !== "function") {
     throw invalid("`signal` must be an AbortSignal, such as `controller.signal`");
@@ -51,26 +42,37 @@ export function split<T extends Options>(options: T, inherited: Hooks): [Hooks, 
   return [{ signals, onProgress, tracer }, rest];
 }
 
-/** Calls `abort` when any signal is, or has been. Returns the function that stops listening. */
+/** Calls `abort` once any signal is aborted, even now. Returns the function that stops listening. */
 export function listen(signals: AbortSignal[], abort: () => void): () => void {
   if (signals.some((signal) => signal.aborted)) abort();
   for (const signal of signals) signal.addEventListener("abort", abort);
   return () => signals.forEach((signal) => signal.removeEventListener("abort", abort));
 }
 
-/** Ties a call to its hooks, and keeps its client alive, until it has ended. */
-export class Link {
-  readonly state: State;
+/** A call's hooks and schemas. It also keeps the client alive while the call runs. */
+export class CallContext {
+  readonly state: ClientState;
   readonly hooks: Hooks;
+  readonly operation: string;
   #cancel: core.Cancel | undefined;
   #stop: (() => void) | undefined;
 
-  constructor(state: State, hooks: Hooks) {
+  constructor(state: ClientState, hooks: Hooks, operation: string) {
     this.state = state;
     this.hooks = hooks;
+    this.operation = operation;
   }
 
-  /** Most calls have none. */
+  /** The schema of the first of these parts that the table has for the operation. */
+  schema(...parts: string[]): Schema | undefined {
+    const { numbers } = this.state;
+    const shapes = numbers?.operations[this.operation];
+    if (!shapes) return undefined;
+    const root = parts.map((part) => shapes[part]).find((shape) => shape !== undefined);
+    return { types: numbers.types, root };
+  }
+
+  /** The hooks as the core takes them. Most calls have none. */
   extras(): core.Extras | undefined {
     const { signals, onProgress, tracer } = this.hooks;
     if (!signals.length && !onProgress && !tracer) return undefined;
@@ -79,9 +81,13 @@ export class Link {
     return new core.Extras(cancel, onProgress && reporter(onProgress), tracer && spans(tracer));
   }
 
-  /** Gives a cancelled call's error the signal's reason, and a trap an outcome. */
-  explain(error: unknown): unknown {
+  /** Completes an error: a trap's outcome, the schema of its body, and the signal's reason. */
+  annotate(error: unknown): unknown {
     if (isTrap(error)) return error instanceof SurefootError ? error : stopped();
+    if (error instanceof SurefootError && error.status) {
+      const status = String(error.status);
+      bodySchemas.set(error, this.schema(status, `${status[0]}XX`, "default"));
+    }
     const aborted = this.hooks.signals.find((signal) => signal.aborted);
     if (aborted && error instanceof Error) error.cause ??= aborted.reason;
     return error;

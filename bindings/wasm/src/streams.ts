@@ -1,5 +1,6 @@
 import type * as core from "../generated/core.js";
-import { begin, type Arguments } from "./call.js";
+import type { Arguments } from "./arguments.js";
+import { begin } from "./call.js";
 import type { Client } from "./client.js";
 import { readRecord } from "./records.js";
 import { decodeItem, type ResponseHead } from "./response.js";
@@ -45,10 +46,10 @@ export function stream<T>(
   reading: "json" | "text" = "json",
 ): Streaming<T> {
   const opening = begin(client, descriptor, args, (call) => call.stream()).then(
-    ([handle, link]): EventStream<T> => {
-      const sequence = new Sequence(handle, link, true);
+    ([handle, context]): EventStream<T> => {
+      const sequence = new Sequence(handle, context, true);
       const data = (item: core.Item) =>
-        (reading === "text" ? item.text() : decodeItem(item, link.state.decimals)) as T;
+        (reading === "text" ? item.text() : decodeItem(item, context.schema("item"))) as T;
       return {
         response: sequence.head(),
         get cursor() {

@@ -1,4 +1,4 @@
-// The seam between the core and the network. A transport moves bytes and decides nothing.
+// The interface between the core and the network. A transport moves bytes and decides nothing.
 
 import type { Outflow } from "../generated/core.js";
 import type { Reader } from "./reader.js";

@@ -2,8 +2,8 @@
 // each still says whether it may have written.
 
 import * as core from "../generated/core.js";
-import { SurefootError, UnknownOutcomeError } from "./errors.js";
-import { Intent } from "./intent.js";
+import { SurefootError } from "./errors.js";
+import { Intent, UnknownOutcomeError } from "./intent.js";
 
 const unfinished = new Set<Deferred>();
 let trap: { cause: unknown } | undefined;
@@ -46,12 +46,21 @@ export function hasTrapped(): boolean {
   return trap !== undefined;
 }
 
-export function abandon(cause: unknown): void {
+/** Calls the module from the event loop, where nobody could catch a trap. */
+export function unlessTrapped(work: () => void): void {
+  try {
+    if (!trap) work();
+  } catch (error) {
+    abandon(error);
+  }
+}
+
+function abandon(cause: unknown): void {
   trap ??= { cause };
   for (const deferred of unfinished) deferred.abandon();
 }
 
-/** Whether an error comes of a trap. One that the module has only just thrown is noted. */
+/** Whether a trap caused this error. If the error is the trap itself, running calls are failed. */
 export function isTrap(error: unknown): boolean {
   if (error instanceof WebAssembly.RuntimeError) abandon(error);
   // A module that has stopped may throw anything.

@@ -120,6 +120,16 @@ test("the caller's key is found in a body or a parameter that cannot be sent", a
   assert.deepEqual(server.seen, []);
 });
 
+test("a bad argument's error has the intent id of the write that it stood for", async (t) => {
+  const server = await serve(t, (response) => response.writeHead(500).end());
+  const client = new Client({ ...once, baseUrl: server.url });
+  const options = { idempotencyKey: "mine", tenant: "acme" };
+  const post = (json) => failure(client.request("POST", "/", { ...options, json }));
+  const [unsent, sent] = [await post(NaN), await post(1)];
+  assert.deepEqual([unsent.intent.id, unsent.intent.tenant], [sent.intent.id, "acme"]);
+  assert.equal(server.seen.length, 1);
+});
+
 test("a stream that cannot be read at all is invalid input", async (t) => {
   const server = await serve(t, (response) => response.end());
   for (const fetch of [undefined, globalThis.fetch]) {

@@ -55,6 +55,12 @@ const nodePrograms = {
     // An edge runtime compiles nothing.
     WebAssembly.Module = new Proxy(WebAssembly.Module, { construct: () => null.compile });
     init(module);`,
+  // Next.js runs a route in a context of its own, and compiles the module outside it.
+  "other-realm.mjs": `import { readFileSync } from "node:fs";
+    import { runInNewContext } from "node:vm";
+    import { Client, init } from "surefoot/edge";
+    const bytes = readFileSync(new URL(import.meta.resolve("surefoot/core.wasm")));
+    init(runInNewContext("new WebAssembly.Module(bytes)", { bytes }));`,
 };
 for (const [name, start] of Object.entries(nodePrograms)) {
   test(`Node runs ${name}`, async () => {
@@ -132,7 +138,7 @@ test("a one-call program leaves out unused resources, and has not grown", async 
     write: false,
   };
   const [{ text }] = (await esbuild.build(options)).outputFiles;
-  assert.ok(text.includes('"payments.create"') && !text.includes('"exports.create"'));
+  assert.ok(text.includes('"/payments"') && !text.includes('"/exports"'));
 
   const kilobytes = (code) => gzipSync(code, { level: 9 }).length / 1000;
   const [all, script] = [text, text.replace(/"[\w+/=]{9999}[\w+/=]*"/, "")].map(kilobytes);

@@ -111,7 +111,7 @@ test("types narrow, and awkward names, references and samples all type-check and
   const awkward = folder(t);
   generate(join(import.meta.dirname, "awkward.yaml"), "awkward", awkward);
   link(awkward, { surefoot: runtime });
-  const sdks = [awkward, join(stage, "payments"), join(stage, "conformance")];
+  const sdks = [awkward, ...["payments", "conformance", "models"].map((name) => join(stage, name))];
   const others = [join(import.meta.dirname, "types.mts"), ...samples.map(({ path }) => path)];
   // The runtime's declarations are checked too, with nothing but the standard libraries.
   typeCheck([join(runtime, "dist/types/index.d.ts")], {

@@ -1,6 +1,7 @@
 // Only type-checked.
 
 import type { Client, Colour, NewThing, Shape, Thing } from "conformance";
+import type * as models from "models";
 
 export function size(shape: Shape): number | bigint {
   switch (shape.type) {
@@ -35,4 +36,34 @@ export async function calls(client: Client): Promise<Thing[]> {
   await client.things.create({});
   await client.things.replace("t1", { name: "the path gives its id" });
   return client.withOptions({ deadlineMs: 1 }).things.list({ tag: "t" }).toArray();
+}
+
+export async function oneWayFields(client: models.Client): Promise<void> {
+  await client.members.replace({ nick: "n", phrase: "p", friends: [] });
+  // @ts-expect-error A required `writeOnly` field is missing.
+  await client.members.replace({ nick: "n", friends: [] });
+  // @ts-expect-error It is missing further in.
+  await client.members.replace({ nick: "n", phrase: "p", friends: [{ nick: "f", friends: [] }] });
+
+  const read: models.Member = await client.members.get();
+  await client.members.replace(read);
+  await client.members.replace({ ...read, nick: "m", friends: [...read.friends, read] });
+  // @ts-expect-error A reply does not have it.
+  read.phrase satisfies string;
+}
+
+export async function extraMembers(client: models.Client): Promise<void> {
+  const stock = await client.stock.replace({ site: "s", shelf: { count: 1 } });
+  stock.site satisfies string;
+  stock.shelf?.count satisfies number | undefined;
+  await client.stock.replace({ ...stock, site: "t" });
+  // @ts-expect-error An extra member is a `Bin`.
+  await client.stock.replace({ site: "s", shelf: { count: "one" } });
+}
+
+export async function inheritedNames(client: models.Client): Promise<void> {
+  await client.labels.create({ id: "1" }, {});
+  await client.labels.create({ constructor: "c" }, { valueOf: "v" });
+  // @ts-expect-error It is still text.
+  await client.labels.create({ constructor: 5 });
 }

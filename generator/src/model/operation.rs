@@ -97,6 +97,8 @@ pub struct Body {
     /// leaves them out. They are optional in the body's type, but for a repeated parameter in a
     /// type that has other uses.
     pub filled: Vec<String>,
+    /// Every media type that the document allows a `Binary` body. They may have wildcards.
+    pub media_types: Vec<String>,
 }
 
 /// The arguments of a short call, for a reference page. Every value fits its type and has no

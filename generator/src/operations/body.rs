@@ -51,7 +51,10 @@ impl<'d> Builder<'_, 'd> {
             });
         }
         let Some(best) = media.first() else { return vec![None] };
-        let main = self.payload(declared.node, best, &hint, &placed.dotted());
+        let mut main = self.payload(declared.node, best, &hint, &placed.dotted());
+        if main.typed.content == BodyContent::Binary {
+            main.typed.media_types = media.iter().map(|media| media.name.trim().into()).collect();
+        }
         let multipart = media.iter().skip(1).find(|media| media.format == Format::Multipart);
         let upload = multipart.map(|media| {
             self.payload(
@@ -154,6 +157,7 @@ impl<'d> Builder<'_, 'd> {
                 required,
                 description: declared.prose("description"),
                 filled: Vec::new(),
+                media_types: Vec::new(),
             },
             wire: RequestBody {
                 read_only: Vec::new(),
@@ -197,7 +201,13 @@ impl<'d> Builder<'_, 'd> {
         );
         let required = parameters.iter().any(|parameter| parameter.flag("required"));
         Payload {
-            typed: Body { content, required, description: None, filled: Vec::new() },
+            typed: Body {
+                content,
+                required,
+                description: None,
+                filled: Vec::new(),
+                media_types: Vec::new(),
+            },
             wire: RequestBody {
                 read_only: Vec::new(),
                 media_type: media_type.to_owned(),

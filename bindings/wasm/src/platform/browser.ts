@@ -1,10 +1,12 @@
 import packed from "packed-module";
 
-import type { Platform } from "../platform.js";
+import { install } from "../install.js";
 import { IndexedStore } from "./indexed-store.js";
 import { unpack } from "./lzma.js";
 
-export const platform: Platform = {
+export * from "../index.js";
+
+install({
   name: "javascript browser",
   module() {
     const text = atob(packed);
@@ -13,4 +15,4 @@ export const platform: Platform = {
     return unpack(bytes);
   },
   store: (name) => new IndexedStore(name),
-};
+});

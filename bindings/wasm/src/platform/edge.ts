@@ -1,7 +1,9 @@
-import type { Platform } from "../platform.js";
+import { install } from "../install.js";
 import { IndexedStore } from "./indexed-store.js";
 
-export const platform: Platform = {
+export * from "../index.js";
+
+install({
   name: "javascript edge",
   store: (name) => new IndexedStore(name),
-};
+});

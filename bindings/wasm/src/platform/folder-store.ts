@@ -9,20 +9,20 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { NO_WRITE, SurefootError } from "../errors.js";
-import type { Entry, Store } from "../journal.js";
+import type { Entry, Store } from "../platform.js";
 import { ignore } from "../reader.js";
 import { Semaphore } from "./semaphore.js";
 
-/** How long another process may keep its turn before this one gives up. */
-const PATIENCE_MS = 30_000;
-/** Each turn has a file open, and a burst of writes must not take all the process's descriptors. */
-const turns = new Semaphore(() => 16);
+/** How long to wait for another process's exclusive lock. */
+const LOCK_TIMEOUT_MS = 30_000;
+/** Each has a file open, and a burst of writes must not take all the process's descriptors. */
+const lockHolders = new Semaphore(() => 16);
 
 export class FolderStore implements Store {
   readonly #folder: string;
   readonly #locks: string;
   #owner: Promise<string> | undefined;
-  #rooted: Promise<void> | undefined;
+  #parentSynced: Promise<void> | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -37,13 +37,13 @@ export class FolderStore implements Store {
   }
 
   async exclusive<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const release = await turns.acquire();
-    return this.#alone(id, work).finally(release);
+    const release = await lockHolders.acquire();
+    return this.#withLock(id, work).finally(release);
   }
 
-  /** Each contender marks its place and then looks, so two can never both see nobody else. */
-  async #alone<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const until = performance.now() + PATIENCE_MS;
+  /** Each process writes its lock file and then counts them, so two can never both count one. */
+  async #withLock<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const until = performance.now() + LOCK_TIMEOUT_MS;
     for (let pause = 2; performance.now() < until; pause = Math.min(pause * 2, 200)) {
       const release = await this.#lock(id, "turn");
       try {
@@ -70,7 +70,7 @@ export class FolderStore implements Store {
 
   async put(entry: Entry): Promise<void> {
     const path = this.#path(entry.id, entry.applied);
-    // Only the holder of the turn writes, so one name will do.
+    // Only the holder of the exclusive lock writes, so one temporary name will do.
     const file = await open(`${path}.new`, "w", 0o600);
     try {
       await file.writeFile(JSON.stringify(entry));
@@ -81,7 +81,7 @@ export class FolderStore implements Store {
     await rename(`${path}.new`, path);
     await sync(this.#folder);
     // The folder itself may be new.
-    await (this.#rooted ??= sync(dirname(this.#folder)).catch(ignore));
+    await (this.#parentSynced ??= sync(dirname(this.#folder)).catch(ignore));
     if (entry.applied) await rm(this.#path(entry.id, false), { force: true });
   }
 
@@ -105,7 +105,7 @@ export class FolderStore implements Store {
 
   /** This process's name. */
   #self(): Promise<string> {
-    return (this.#owner ??= birth(process.pid).then((born) => `${process.pid}.${born}`));
+    return (this.#owner ??= startTime(process.pid).then((started) => `${process.pid}.${started}`));
   }
 
   async #lock(id: string, kind: string): Promise<() => Promise<void>> {
@@ -119,15 +119,15 @@ export class FolderStore implements Store {
     let holders = 0;
     for (const name of await readdir(this.#locks)) {
       if (!name.startsWith(prefix)) continue;
-      const [pid, born] = name.slice(prefix.length).split(".");
-      if (`${pid}.${born}` === self || born === (await birth(Number(pid)))) holders++;
+      const [pid, started] = name.slice(prefix.length).split(".");
+      if (`${pid}.${started}` === self || started === (await startTime(Number(pid)))) holders++;
       else await rm(join(this.#locks, name), { force: true });
     }
     return holders;
   }
 }
 
-/** An imported intent's id could be any text. */
+/** A hash, since an imported intent's id may not be a safe file name. */
 function stem(id: string): string {
   return createHash("sha256").update(id).digest("hex").slice(0, 32);
 }
@@ -160,8 +160,8 @@ async function sync(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** What tells a process from a later one with its id, or `undefined` if it has ended. */
-async function birth(pid: number): Promise<string | undefined> {
+/** What tells a process from a later one with the same id, or `undefined` if it has ended. */
+async function startTime(pid: number): Promise<string | undefined> {
   try {
     if (process.platform === "linux") {
       const stat = await readFile(`/proc/${pid}/stat`, "utf8");

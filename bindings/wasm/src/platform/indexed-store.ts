@@ -1,6 +1,6 @@
 // A journal's entries in IndexedDB. Web Locks end with their tab, even if it crashes.
 
-import type { Entry, Store } from "../journal.js";
+import type { Entry, Store } from "../platform.js";
 
 const ENTRIES = "entries";
 

@@ -19,47 +19,47 @@ const LITERAL = ALIGN + 16;
 export function unpack(input: Uint8Array): Uint8Array<ArrayBuffer> {
   const header = new DataView(input.buffer, input.byteOffset);
   const output = new Uint8Array(header.getUint32(5, true));
-  const odds = new Uint16Array(LITERAL + (0x300 << 4)).fill(1024);
+  const probabilities = new Uint16Array(LITERAL + (0x300 << 4)).fill(1024);
   // The coder's range and code. In a typed array, the engine need not box them.
   const coder = Uint32Array.of(0xffffffff, header.getUint32(14));
   let read = 18;
 
-  function refill(): void {
+  function normalise(): void {
     if (coder[0]! >>> 24) return;
     coder[0]! <<= 8;
     coder[1] = (coder[1]! << 8) | input[read++]!;
   }
 
   function bit(at: number): number {
-    refill();
-    const chance = odds[at]!;
-    const bound = Math.imul(coder[0]! >>> 11, chance) >>> 0;
+    normalise();
+    const probability = probabilities[at]!;
+    const bound = Math.imul(coder[0]! >>> 11, probability) >>> 0;
     if (coder[1]! < bound) {
       coder[0] = bound;
-      odds[at] = chance + ((2048 - chance) >> 5);
+      probabilities[at] = probability + ((2048 - probability) >> 5);
       return 0;
     }
     coder[0]! -= bound;
     coder[1]! -= bound;
-    odds[at] = chance - (chance >> 5);
+    probabilities[at] = probability - (probability >> 5);
     return 1;
   }
 
-  function evenBit(): number {
-    refill();
+  function directBit(): number {
+    normalise();
     coder[0]! >>>= 1;
     if (coder[1]! < coder[0]!) return 0;
     coder[1]! -= coder[0]!;
     return 1;
   }
 
-  function highFirst(table: number, bits: number): number {
+  function bitTree(table: number, bits: number): number {
     let node = 1;
     while (node < 1 << bits) node = (node << 1) | bit(table + node);
     return node - (1 << bits);
   }
 
-  function lowFirst(table: number, bits: number): number {
+  function reverseBitTree(table: number, bits: number): number {
     let value = 0;
     for (let node = 1, place = 0; place < bits; place++) {
       node = (node << 1) | bit(table + node);
@@ -69,27 +69,27 @@ export function unpack(input: Uint8Array): Uint8Array<ArrayBuffer> {
   }
 
   function length(table: number): number {
-    if (!bit(table)) return 2 + highFirst(table + 2, 3);
-    return bit(table + 1) ? 18 + highFirst(table + 18, 8) : 10 + highFirst(table + 10, 3);
+    if (!bit(table)) return 2 + bitTree(table + 2, 3);
+    return bit(table + 1) ? 18 + bitTree(table + 18, 8) : 10 + bitTree(table + 10, 3);
   }
 
   /** One less than how far back a match of this length begins. */
   function distance(count: number): number {
-    const slot = highFirst(SLOT + (Math.min(count - 2, 3) << 6), 6);
+    const slot = bitTree(SLOT + (Math.min(count - 2, 3) << 6), 6);
     if (slot < 4) return slot;
     let bits = (slot >> 1) - 1;
     let value = (2 | (slot & 1)) << bits;
-    if (slot < 14) return value + lowFirst(NEAR + value - slot, bits);
-    while (bits > 4) value += evenBit() << --bits;
-    return value + lowFirst(ALIGN, 4);
+    if (slot < 14) return value + reverseBitTree(NEAR + value - slot, bits);
+    while (bits > 4) value += directBit() << --bits;
+    return value + reverseBitTree(ALIGN, 4);
   }
 
-  /** After a match, the byte that would have continued it is context, until they differ. */
-  function literal(previous: number, rival: number): number {
+  /** After a match, the byte that would have continued it picks the tables, until a bit differs. */
+  function literal(previous: number, matchByte: number): number {
     const table = LITERAL + 0x300 * (previous >> 4);
     let node = 1;
-    for (let place = 7; rival >= 0 && place >= 0; place--) {
-      const expected = (rival >> place) & 1;
+    for (let place = 7; matchByte >= 0 && place >= 0; place--) {
+      const expected = (matchByte >> place) & 1;
       node = (node << 1) | bit(table + ((1 + expected) << 8) + node);
       if ((node & 1) !== expected) break;
     }

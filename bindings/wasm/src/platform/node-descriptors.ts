@@ -2,32 +2,32 @@
 
 import { readFileSync, readdirSync } from "node:fs";
 
-/** However many descriptors there are, local ports run out too. */
-const MOST = 8192;
-/** Any process can afford so many, so one that needs no more never measures. */
-export const FEWEST = 4;
+/** Beyond this, local ports run out even if file descriptors do not. */
+const MAX_CONNECTIONS = 8192;
+/** A process that needs no more than this never has to count its descriptors. */
+export const MIN_CONNECTIONS = 4;
 const REMEASURE_AFTER_MS = 1000;
 
 let limit: number | undefined;
-let measured = { at: -Infinity, connections: FEWEST };
+let measured = { at: -Infinity, connections: MIN_CONNECTIONS };
 
 /**
  * Two fifths of the descriptors that would be free without the `open` connections, since a transfer
  * holds a file beside its socket.
  */
-export function affordable(open: number): number {
+export function connectionLimit(open: number): number {
   const at = performance.now();
   if (at - measured.at < REMEASURE_AFTER_MS) return measured.connections;
   limit ??= readLimit();
   // Counting takes time, which a process with descriptors to spare need not spend.
-  const others = limit / 8 < MOST ? Math.max(inUse(limit) - open, 0) : 0;
+  const others = limit / 8 < MAX_CONNECTIONS ? Math.max(inUse(limit) - open, 0) : 0;
   const share = Math.floor(((limit - others) * 2) / 5);
-  measured = { at, connections: Math.min(Math.max(share, FEWEST), MOST) };
+  measured = { at, connections: Math.min(Math.max(share, MIN_CONNECTIONS), MAX_CONNECTIONS) };
   return measured.connections;
 }
 
 /** What may be open at once beside the connections, such as the files of uploads. */
-export function affordableFiles(): number {
+export function fileLimit(): number {
   return Math.max(Math.floor((limit ??= readLimit()) / 8), 1);
 }
 

@@ -4,7 +4,7 @@
 import type { Dispatcher } from "undici";
 
 import { ignore } from "../reader.js";
-import { FEWEST, affordable } from "./node-descriptors.js";
+import { MIN_CONNECTIONS, connectionLimit } from "./node-descriptors.js";
 
 /** What the clients with the same network settings have in common. */
 export interface Route {
@@ -20,8 +20,8 @@ export interface Route {
 /** One request's use of a connection. */
 export interface Lease {
   dispatch(request: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void;
-  /** Keeps the connection, but takes it out of the count. */
-  stepAside(): void;
+  /** Keeps the connection open, but no longer counts it towards the bound. */
+  detach(): void;
   release(isReusable: boolean): void;
 }
 
@@ -42,7 +42,7 @@ interface Idle {
   expiry: NodeJS.Timeout;
 }
 
-/** Those in use. Descriptors belong to the process, so routes with no bound share one pool. */
+/** The pools in use. File descriptors belong to the whole process, so routes with no bound share one pool. */
 const pools = new Map<string, Pool>();
 
 /** Calls `granted` when it is the request's turn. Returns the function that leaves the queue. */
@@ -98,7 +98,7 @@ class Pool {
       if (!next) return;
       const [granted] = next.waiting;
       next.waiting.delete(granted!);
-      // Among equals, it now comes last.
+      // Move it to the end, so that queues with as many connections take turns.
       this.#queues.delete(next.name);
       this.#queues.set(next.name, next);
       granted!(this.#lease(next));
@@ -107,7 +107,7 @@ class Pool {
 
   #bound(): number {
     const open = this.#busy + this.#idle.length;
-    return this.#max ?? (open < FEWEST - 1 ? FEWEST : affordable(open));
+    return this.#max ?? (open < MIN_CONNECTIONS - 1 ? MIN_CONNECTIONS : connectionLimit(open));
   }
 
   #hasRoom({ isStream, busy }: Queue): boolean {
@@ -116,7 +116,7 @@ class Pool {
     // Streams may never end, so they leave room for calls.
     if (isStream && this.#streams >= Math.max(bound - reserve, 1)) return false;
     if (!isStream && this.#busy === this.#streams) return true;
-    // In the common pool, a host that hangs must not shut out all the others.
+    // In the shared pool, a host with no connection may pass the bound, in case another hangs.
     return this.#busy < bound + (this.#max === undefined && !busy ? reserve : 0);
   }
 
@@ -134,18 +134,18 @@ class Pool {
     while (this.#idle[0] && this.#busy + this.#idle.length > bound) this.#close(this.#idle[0]);
 
     let isCounted = true;
-    const stepAside = () => {
+    const detach = () => {
       if (isCounted) count(-1);
       isCounted = false;
       this.#serve();
     };
     return {
       dispatch: (request, to) => (connection ??= route.connect(origin)).dispatch(request, to),
-      stepAside,
+      detach,
       release: (isReusable) => {
         if (connection && isReusable) this.#keep(queue, connection);
         else connection?.destroy().catch(ignore);
-        stepAside();
+        detach();
         this.#leases--;
         this.#trim(route);
       },

@@ -6,7 +6,7 @@ import { createSecureContext, rootCertificates as usualRoots } from "node:tls";
 import { Client, EnvHttpProxyAgent, ProxyAgent, buildConnector, type Dispatcher } from "undici";
 
 import { invalid } from "../errors.js";
-import type { NetworkOptions } from "../options.js";
+import type { NetworkOptions } from "../network.js";
 import type { Route } from "./node-pool.js";
 
 const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])(:|$)/;
@@ -35,7 +35,7 @@ export function routeOf(network: NetworkOptions): Route {
   const options = {
     // Over HTTP/2, undici decides by itself which requests to send again.
     allowH2: false,
-    // The core keeps the time, and the pool that of an idle connection, unless the server names less.
+    // The core times requests, and the pool times idle connections, so undici's timers are off.
     headersTimeout: 0,
     bodyTimeout: 0,
     keepAliveTimeout: LONGEST_MS,

@@ -1,12 +1,12 @@
 // The transport for Node, over undici's dispatcher, which says when a request is first written.
-// That is the only proof taken that a request was not sent: no error's code counts as one.
+// Only that proves that a request was not sent. An error's code is never taken as proof.
 
 import { createGunzip, type Gunzip } from "node:zlib";
 
 import type { Dispatcher } from "undici";
 
 import { leaving, type Outflow } from "../../generated/core.js";
-import type { NetworkOptions } from "../options.js";
+import type { NetworkOptions } from "../network.js";
 import { BROKEN, CERTIFICATE, NOT_SENT, SOURCE } from "../transport.js";
 import type { Exchange, Transport } from "../transport.js";
 import { hasTrapped } from "../trap.js";
@@ -46,7 +46,7 @@ export class NodeTransport implements Transport {
   ): Exchange {
     const exchange = new NodeExchange(ticket);
     const headers = lines ? lines.split("\n") : [];
-    // A range counts bytes as they were sent, so the whole file must be sent that way.
+    // A range counts bytes on the wire, so a download that may be resumed is not compressed.
     if (!/^(accept-encoding|range)$/m.test(lines)) headers.push("accept-encoding", "gzip");
     if (length !== undefined) headers.push("content-length", String(length));
     const end = url.indexOf("/", url.indexOf("//") + 2);
@@ -149,7 +149,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     }
     this.headers = lines;
     // A download that the application has put aside must not keep other calls waiting for ever.
-    this.#watchdog = setTimeout(() => this.#wake ?? this.#lease?.stepAside(), UNREAD_MS).unref();
+    this.#watchdog = setTimeout(() => this.#wake ?? this.#lease?.detach(), UNREAD_MS).unref();
     this.#answer(status);
   }
 
@@ -199,7 +199,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
 
   close(): void {
     this.#leaveQueue?.();
-    // One that is still connecting keeps its place, or the sockets would have no bound.
+    // A request that is still connecting keeps its lease, or open sockets could pass the bound.
     if (!this.#isDispatched) this.#release(true);
     if (this.#end === undefined) this.#abort(new Error("the request was abandoned"));
     this.#pieces = [];

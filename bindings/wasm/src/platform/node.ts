@@ -5,16 +5,18 @@ import { inflateRawSync } from "node:zlib";
 
 import packed from "packed-module";
 
-import type { Platform } from "../platform.js";
+import { install } from "../install.js";
 import { FolderStore } from "./folder-store.js";
-import { affordableFiles } from "./node-descriptors.js";
+import { fileLimit } from "./node-descriptors.js";
 import { NodeTransport } from "./node-transport.js";
 import { Semaphore } from "./semaphore.js";
 
 /** A burst of uploads must not take all the process's descriptors. */
-const openFiles = new Semaphore(affordableFiles);
+const openFiles = new Semaphore(fileLimit);
 
-export const platform: Platform = {
+export * from "../index.js";
+
+install({
   name: `node/${process.versions.node} ${process.platform}-${process.arch}`,
   module: () => inflateRawSync(Buffer.from(packed, "base64")),
   transport: (network) => new NodeTransport(network),
@@ -34,4 +36,4 @@ export const platform: Platform = {
       }
     },
   },
-};
+});

@@ -1,4 +1,4 @@
-/** Lets so many work at once, and the rest in the order in which they came. */
+/** Limits how many tasks run at once. The others wait in order. */
 export class Semaphore {
   readonly #permits: () => number;
   readonly #waiting: (() => void)[] = [];

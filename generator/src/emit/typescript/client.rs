@@ -1,7 +1,7 @@
 //! The client, what it knows of its API, and the package's exports.
 
 use super::syntax::{self, docs, string};
-use super::{resources, source, types};
+use super::{resources, source};
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::prose;
 use crate::emit::runtime_names::TYPESCRIPT_ERRORS;
@@ -47,9 +47,8 @@ fn core(model: &Model) -> File {
             environments().map(|(name, url)| format!("{}: {}", syntax::key(&name), string(url)));
         code.list("environments: { ", urls, " },");
     }
-    let decimals = types::decimal_members(model);
-    if !decimals.is_empty() {
-        code.list("decimals: [", decimals.into_iter().map(string), "],");
+    if let Some(table) = super::numbers::table(model) {
+        syntax::descriptor(&mut code, "numbers: JSON.parse(", &table, "),");
     }
     syntax::descriptor(&mut code, "descriptor: ", &model.api, ",");
     code.close("};");

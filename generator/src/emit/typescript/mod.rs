@@ -4,6 +4,7 @@
 
 mod client;
 mod manual;
+mod numbers;
 mod package;
 mod resources;
 mod sample;

@@ -1,4 +1,4 @@
-//! `package.json`, the compiler's settings, the way to the runtime, and how to install it all.
+//! `package.json`, the compiler's settings, the runtime's import, and how to install the SDK.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -115,7 +115,8 @@ fn read(path: &Path) -> Result<String, GenerateError> {
     })
 }
 
-/// It is laid out as npm would write it. Conditions are tried in order, so that is kept by hand.
+/// Laid out as npm would write it. It is joined by hand, since the order of conditions matters
+/// and serde_json would sort them.
 fn manifest(model: &Model, target: &Target, dependencies: &Value) -> String {
     let package = &model.package;
     let pretty = |value: Value| format!("{value:#}");
@@ -146,7 +147,7 @@ fn manifest(model: &Model, target: &Target, dependencies: &Value) -> String {
         fields.push(("imports", object([("#runtime", conditions)])));
     }
 
-    // What the team has added is kept, and so is its choice of runtime unless a checkout is named.
+    // Dependencies that the user added are kept. So is the runtime's, unless `--runtime` is given.
     let earlier = fs::read_to_string(target.out.join("package.json")).unwrap_or_default();
     let earlier: Value =
         serde_json::from_str(earlier.trim_start_matches('\u{feff}')).unwrap_or_default();

@@ -4,7 +4,7 @@ use surefoot_contract::Location;
 
 use super::source;
 use super::syntax::{self, docs, key, member};
-use super::types::outside;
+use super::types::{optional, outside, returned};
 use crate::emit::facts::{self, Kind};
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::naming::{self, parameter_key};
@@ -117,7 +117,7 @@ pub fn declarations(code: &mut Code, model: &Model, resource: &Resource) {
                 (member(&parameter_key(operation, parameter)), outside(model, &parameter.ty));
             code.line(match parameter.required {
                 true => format!("{name}: {ty};"),
-                false => format!("{name}?: {ty} | undefined;"),
+                false => format!("{name}?: {} | undefined;", optional(&name, ty)),
             });
         }
         code.close("}");
@@ -184,6 +184,10 @@ fn inputs(model: &Model, operation: &Operation) -> (Vec<String>, Vec<Expr>) {
             (false, false) => format!("body?: {ty}"),
         });
         arguments.push(argument.into());
+        if !body.media_types.is_empty() {
+            let names = body.media_types.iter().map(|name| Expr::from(syntax::string(name)));
+            arguments.push(Expr::list("mediaTypes: [", names, "]"));
+        }
     }
     if let Some(ty) = params_type(model, operation) {
         inputs.push(format!("params{}: {ty}", if needs_params { "" } else { "?" }));
@@ -208,7 +212,7 @@ fn unfilled(model: &Model, ty: &Type, filled: &[String]) -> String {
 
 /// What the method returns, the runtime's function for it, and how that reads the reply.
 fn output(model: &Model, operation: &Operation) -> (String, &'static str, Option<&'static str>) {
-    let ty = |ty| outside(model, ty);
+    let ty = |ty| returned(model, ty);
     let (value, reading) = match &operation.reply {
         Reply::Json { ty: value, optional: true } => {
             (format!("{} | undefined", ty(value)), Some("\"optional\""))
@@ -235,7 +239,8 @@ fn output(model: &Model, operation: &Operation) -> (String, &'static str, Option
 
 fn handle(model: &Model, operation: &Operation) -> String {
     let parts = operation.long_running.iter().flat_map(|types| {
-        [&types.resource, &types.state, &types.progress, &types.result].map(|ty| outside(model, ty))
+        [&types.resource, &types.state, &types.progress, &types.result]
+            .map(|ty| returned(model, ty))
     });
     format!("Promise<runtime.OperationHandle<{}>>", parts.collect::<Vec<_>>().join(", "))
 }

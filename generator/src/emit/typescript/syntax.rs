@@ -1,4 +1,4 @@
-//! Writes names, text and comments so that they stay what they are.
+//! Escapes names, strings and comments, so that a document's text cannot become code.
 
 use serde::Serialize;
 
@@ -27,8 +27,8 @@ pub fn string(text: &str) -> String {
 /// The name of a member in a type.
 pub fn member(wire: &str) -> String {
     let is_word = wire.chars().all(|c| c.is_ascii_alphanumeric() || "_$".contains(c));
-    let begins_well = wire.starts_with(|c: char| !c.is_ascii_digit());
-    if is_word && begins_well { wire.into() } else { string(wire) }
+    let starts_with_letter = wire.starts_with(|c: char| !c.is_ascii_digit());
+    if is_word && starts_with_letter { wire.into() } else { string(wire) }
 }
 
 /// The name of a member in an object, where `__proto__` would set the prototype.
@@ -59,7 +59,7 @@ pub fn descriptor(code: &mut Code, before: &str, value: &impl Serialize, after: 
 /// A TSDoc comment, unless it would be empty.
 pub fn docs(code: &mut Code, parts: &[Doc<'_>], deprecated: bool) {
     let width = code.room() - " * ".len();
-    let parts = parts.iter().map(|part| part.lines(width).iter().map(|l| inert(l)).collect());
+    let parts = parts.iter().map(|part| part.lines(width).iter().map(|l| escape_comment(l)).collect());
     let parts: Vec<Vec<String>> =
         parts.chain(deprecated.then(|| vec!["@deprecated".into()])).collect();
     let parts: Vec<_> = parts.into_iter().filter(|lines| !lines.is_empty()).collect();
@@ -77,7 +77,7 @@ pub fn docs(code: &mut Code, parts: &[Doc<'_>], deprecated: bool) {
 }
 
 /// A line that cannot end its comment, and holds no tag or directive.
-fn inert(line: &str) -> String {
+fn escape_comment(line: &str) -> String {
     let mut text = String::with_capacity(line.len());
     let mut last = ' ';
     for character in line.chars() {

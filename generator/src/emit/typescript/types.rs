@@ -1,35 +1,78 @@
 //! `types.ts`. It names no global, so a model may be called `Record` or `Date`.
 
+use indexmap::IndexSet;
+
 use super::source;
 use super::syntax::{self, docs, literal, member};
-use crate::emit::facts;
 use crate::emit::layout::{Code, Doc};
+use crate::emit::{facts, naming};
 use crate::model::{Definition, Enum, Extra, IntegerFormat, JsonKind, Model, Shape, Struct};
 use crate::model::{Type, Union, Variant};
 use crate::output::File;
 
-/// A type as it is written outside `types.ts`.
-pub fn outside(model: &Model, ty: &Type) -> String {
-    written(model, ty, "types.")
+/// The members that every object inherits.
+const INHERITED: &str =
+    "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf";
+
+/// Where a type is written, and for which values.
+#[derive(Clone, Copy)]
+struct Context<'m> {
+    model: &'m Model,
+    /// Goes before a model's name.
+    prefix: &'static str,
+    /// Values of the type are only read, and no program writes one as a literal.
+    reply_only: bool,
 }
 
-fn written(model: &Model, ty: &Type, prefix: &str) -> String {
-    match ty {
-        Type::Json => "unknown".into(),
-        Type::Boolean => "boolean".into(),
-        Type::Integer(IntegerFormat::I32) | Type::Number => "number".into(),
-        Type::Integer(_) => "runtime.Int64".into(),
-        Type::Decimal => "runtime.Int64 | runtime.Decimal".into(),
-        Type::String(_) => "string".into(),
-        Type::File => "runtime.Upload".into(),
-        Type::Const(value) => literal(value),
-        Type::List(item) if matches!(**item, Type::Nullable(_) | Type::Decimal) => {
-            format!("({})[]", written(model, item, prefix))
+/// A type as it is written outside `types.ts`.
+pub fn outside(model: &Model, ty: &Type) -> String {
+    Context { model, prefix: "types.", reply_only: false }.written(ty)
+}
+
+/// The same, for what a method returns.
+pub fn returned(model: &Model, ty: &Type) -> String {
+    Context { model, prefix: "types.", reply_only: true }.written(ty)
+}
+
+/// The type of an optional member. An object that lacks `constructor` still inherits one.
+pub fn optional(wire: &str, ty: String) -> String {
+    match naming::is_among(wire, INHERITED) {
+        true => format!("{ty} | runtime.Inherited<\"{wire}\">"),
+        false => ty,
+    }
+}
+
+impl Context<'_> {
+    fn written(self, ty: &Type) -> String {
+        match ty {
+            Type::Json => "unknown".into(),
+            Type::Boolean => "boolean".into(),
+            Type::Integer(IntegerFormat::I32) | Type::Number => "number".into(),
+            Type::Integer(_) => "runtime.Int64".into(),
+            Type::Decimal => "runtime.Int64 | runtime.Decimal".into(),
+            Type::String(_) => "string".into(),
+            Type::File => "runtime.Upload".into(),
+            Type::Const(value) => literal(value),
+            Type::List(item) if matches!(**item, Type::Nullable(_) | Type::Decimal) => {
+                format!("({})[]", self.written(item))
+            }
+            Type::List(item) => format!("{}[]", self.written(item)),
+            Type::Map(value) => format!("{{ [key: string]: {} }}", self.written(value)),
+            Type::Nullable(inner) => format!("{} | null", self.written(inner)),
+            Type::Named(id) => {
+                let name = format!("{}{}", self.prefix, self.model[*id].name.pascal());
+                // This gives extra members their exact type, but no literal would satisfy it.
+                match self.model.as_struct(ty).filter(|_| self.reply_only) {
+                    Some(Struct { fields, extra: Extra::Typed(extra) })
+                        if !fields.is_empty() && *extra != Type::Json =>
+                    {
+                        let extra = Self { reply_only: false, ..self }.written(extra);
+                        format!("({name} & {{ [key: string]: {extra} }})")
+                    }
+                    _ => name,
+                }
+            }
         }
-        Type::List(item) => format!("{}[]", written(model, item, prefix)),
-        Type::Map(value) => format!("{{ [key: string]: {} }}", written(model, value, prefix)),
-        Type::Nullable(inner) => format!("{} | null", written(model, inner, prefix)),
-        Type::Named(id) => format!("{prefix}{}", model[*id].name.pascal()),
     }
 }
 
@@ -39,10 +82,11 @@ pub fn file(model: &Model) -> File {
         code.gap();
         let description = Doc::Theirs(definition.description.as_deref().unwrap_or_default());
         docs(&mut code, &[description], definition.deprecated);
+        let context = Context { model, prefix: "", reply_only: !definition.usage.request };
         match &definition.shape {
-            Shape::Struct(object) => interface(&mut code, model, definition, object),
+            Shape::Struct(object) => interface(&mut code, context, definition, object),
             Shape::Enum(choices) => open_enum(&mut code, definition, choices),
-            Shape::Union(union) => open_union(&mut code, model, definition, union),
+            Shape::Union(union) => open_union(&mut code, context, definition, union),
         }
     }
     if model.types.is_empty() {
@@ -54,29 +98,45 @@ pub fn file(model: &Model) -> File {
     source("types.ts", &format!("{import}{code}"))
 }
 
-fn interface(code: &mut Code, model: &Model, definition: &Definition, object: &Struct) {
-    code.open(format!("export interface {} {{", definition.name.pascal()));
+fn interface(code: &mut Code, context: Context<'_>, definition: &Definition, object: &Struct) {
+    let (name, usage) = (definition.name.pascal(), definition.usage);
+    // A request needs these, and a reply never has them.
+    let needed_to_send: Vec<_> = (object.fields.iter())
+        .filter(|field| field.required && field.write_only && usage.request && usage.reply)
+        .map(|field| format!("{}: {}", member(&field.wire), context.written(&field.ty)))
+        .collect();
+    code.open(match needed_to_send.is_empty() {
+        true => format!("export interface {name} {{"),
+        false => format!("export type {name} = {{"),
+    });
+    // An index signature must admit the types of the declared fields too.
+    let mut admitted = IndexSet::new();
     for field in &object.fields {
         let [description, default] =
             facts::with_default(field.description.as_deref(), field.default.as_ref());
         docs(code, &[Doc::Theirs(&description), Doc::Theirs(&default)], field.deprecated);
-        code.line(format!(
-            "{}{}{}: {};",
-            if field.read_only { "readonly " } else { "" },
-            member(&field.wire),
-            if field.always_present(definition.usage) { "" } else { "?" },
-            written(model, &field.ty, "")
-        ));
+        let readonly = if field.read_only { "readonly " } else { "" };
+        let (mark, ty) = match field.always_present(usage) {
+            true => ("", context.written(&field.ty)),
+            false => ("?", optional(&field.wire, context.written(&field.ty))),
+        };
+        code.line(format!("{readonly}{}{mark}: {ty};", member(&field.wire)));
+        admitted.extend([ty].into_iter().chain((mark == "?").then(|| "undefined".into())));
     }
-    // An index signature must admit the declared fields too.
     let others = match (&object.extra, object.fields.is_empty()) {
-        (Extra::Typed(ty), true) => Some(written(model, ty, "")),
+        (Extra::Typed(Type::Json), _) | (Extra::Unspecified, true) => Some("unknown".into()),
+        (Extra::Typed(ty), _) => {
+            admitted.shift_insert(0, context.written(ty));
+            Some(Vec::from_iter(admitted).join(" | "))
+        }
         (Extra::Forbidden, true) => Some("never".into()),
-        (Extra::Typed(_), false) | (Extra::Unspecified, true) => Some("unknown".into()),
         (Extra::Forbidden | Extra::Unspecified, false) => None,
     };
     others.iter().for_each(|ty| code.line(format!("[key: string]: {ty};")));
-    code.close("}");
+    code.close(match needed_to_send.is_empty() {
+        true => "}".into(),
+        false => format!("}} & ({{ {} }} | runtime.Received);", needed_to_send.join("; ")),
+    });
 }
 
 /// `string & {}` takes any value, and still lets an editor offer the known ones.
@@ -87,10 +147,10 @@ fn open_enum(code: &mut Code, definition: &Definition, choices: &Enum) {
     alternatives(code, definition, members.chain([(any.into(), None)]).collect());
 }
 
-fn open_union(code: &mut Code, model: &Model, definition: &Definition, union: &Union) {
+fn open_union(code: &mut Code, context: Context<'_>, definition: &Definition, union: &Union) {
     let tag = union.discriminator.as_deref();
     let mut variants: Vec<_> = (union.variants.iter())
-        .map(|variant| (tagged(model, tag, variant), variant.description.as_deref()))
+        .map(|variant| (tagged(context, tag, variant), variant.description.as_deref()))
         .collect();
     if let Some(tag) = tag.filter(|_| definition.usage.reply) {
         variants.push((format!("runtime.UnknownVariant<{}>", syntax::string(tag)), None));
@@ -99,9 +159,9 @@ fn open_union(code: &mut Code, model: &Model, definition: &Definition, union: &U
 }
 
 /// A variant narrows only if its tag is a literal that is always there.
-fn tagged(model: &Model, tag: Option<&str>, variant: &Variant) -> String {
-    let ty = written(model, &variant.ty, "");
-    let field = tag.and_then(|tag| model.as_struct(&variant.ty)?.field(tag));
+fn tagged(context: Context<'_>, tag: Option<&str>, variant: &Variant) -> String {
+    let ty = context.written(&variant.ty);
+    let field = tag.and_then(|tag| context.model.as_struct(&variant.ty)?.field(tag));
     match field.filter(|_| !variant.tags.is_empty()) {
         Some(field) if !matches!(field.ty.non_null(), Type::Const(_)) => {
             let tags: Vec<_> = variant.tags.iter().map(literal).collect();
@@ -127,24 +187,4 @@ fn alternatives(code: &mut Code, definition: &Definition, all: Vec<(String, Opti
     }
     docs(code, &[Doc::Theirs(last_description.unwrap_or_default())], false);
     code.close(format!("    | {last};"));
-}
-
-/// The names of the members that hold decimal numbers, whose digits the runtime then keeps.
-pub fn decimal_members(model: &Model) -> Vec<&str> {
-    fn holds(model: &Model, ty: &Type, within_unions: bool) -> bool {
-        match ty {
-            Type::List(ty) | Type::Map(ty) | Type::Nullable(ty) => holds(model, ty, within_unions),
-            Type::Named(id) if within_unions => match &model[*id].shape {
-                Shape::Union(union) => union.variants.iter().any(|v| holds(model, &v.ty, false)),
-                _ => false,
-            },
-            _ => *ty == Type::Decimal,
-        }
-    }
-    let fields = model.types.iter().filter_map(|ty| ty.shape.as_struct()).flat_map(|s| &s.fields);
-    let mut names: Vec<_> =
-        fields.filter(|f| holds(model, &f.ty, true)).map(|field| field.wire.as_str()).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
 }

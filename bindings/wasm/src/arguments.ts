@@ -1,14 +1,31 @@
-// A call with an argument that cannot be sent. Nothing is, but an earlier run may have used the
-// caller's own key, and only the core knows where a call may carry one.
+// A call's arguments, and how the call fails when they cannot be sent.
 
 import type * as core from "../generated/core.js";
-import type { Arguments } from "./call.js";
+import type { Upload } from "./bodies.js";
 import { SurefootError, invalid } from "./errors.js";
 import { messageOf } from "./host.js";
+import type { CursorOptions } from "./options.js";
 import { isTrap } from "./trap.js";
 
-/** Has the core fail the call, and gives its error. `open` makes the call from its JSON texts. */
-export async function refusal(
+/** A generated method's arguments. */
+export interface Arguments {
+  /** By the parameters' names in the document. */
+  params?: object | undefined;
+  json?: unknown;
+  body?: string | Upload | undefined;
+  /** The media types that the document allows `body`, which may have wildcards. */
+  mediaTypes?: string[];
+  multipart?: object | undefined;
+  options?: CursorOptions | undefined;
+}
+
+/**
+ * @internal The error for a bad argument. Nothing is sent, but an earlier run may have sent the
+ * write under the caller's own key. Only the core knows where a call carries its key, so it gets
+ * what is usable of the arguments, and decides the outcome.
+ * `open` makes the call from its JSON texts.
+ */
+export async function argumentError(
   error: unknown,
   args: Arguments,
   open: (params: string, options: string) => core.Call,
@@ -30,12 +47,13 @@ export async function refusal(
     : Object.assign(refused as Error, { cause: error });
 }
 
-/** The options that can give a call a key, in a form that the core cannot refuse. */
+/** The options that say which write it is, in a form that the core cannot refuse. */
 function keyOptions({ options }: Arguments): string {
-  const { idempotencyKey: key, retryClass, headers } = options ?? {};
+  const { idempotencyKey: key, retryClass, tenant, headers } = options ?? {};
   const fields = Object.entries(salvage(headers));
   return JSON.stringify({
     idempotency_key: typeof key === "string" ? wellFormed(key) : undefined,
+    tenant: typeof tenant === "string" ? wellFormed(tenant) : undefined,
     retry_class: retryClass === "keyed" ? retryClass : undefined,
     headers: Object.fromEntries(fields.filter(([, value]) => typeof value === "string")),
   });
