@@ -37,6 +37,17 @@ cases:
     steps:
       - { do: iterate, operation: changes.subscribe, read_on: true, expect: { items: [{ id: t1 }, { id: t3 }], errors: [{ kind: decode }] } }
 
+  - name: a-cursor-leads-past-a-bad-event-that-has-no-id
+    checks: [decode.bad-records]
+    routes:
+      GET /events:
+        replies:
+          - { chunks: [*one, &nameless "data: not JSON\n\n", *three, *done] }
+          - { chunks: [*nameless, *three, *done], sees: { headers: { last-event-id: "1" } } }
+    steps:
+      - { do: iterate, operation: changes.subscribe, as: first, expect: { error: { kind: decode } } }
+      - { do: iterate, operation: changes.subscribe, from: "${first.error.cursor_after}", expect: { items: [{ id: t3 }] } }
+
   - name: items-before-a-bad-one-are-given-and-the-rest-follow-its-cursor
     checks: [decode.bad-records]
     needs: [models]

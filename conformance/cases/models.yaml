@@ -105,3 +105,13 @@ cases:
       POST /things: *stored
     steps:
       - { do: call, operation: things.create, body: { name: a }, expect: { value: { id: t1 }, meta: { status: 200 } } }
+
+  - name: a-page-and-an-error-follow-their-charsets
+    checks: [decode.bodies]
+    routes:
+      GET /things:
+        replies:
+          - { headers: &latin { Content-Type: application/json; charset=iso-8859-1 }, content: ['{"data":[{"id":"', 0xe9, '"}],"next_cursor":"c"}'] }
+          - { status: 400, headers: *latin, content: ['{"code":"refus', 0xe9, '"}'] }
+    steps:
+      - { do: iterate, operation: things.list, expect: { items: [{ id: é }], error: { code: refusé } } }

@@ -113,6 +113,7 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
     }
     read_only::settle(&mut model);
     operations::settle_empty_replies(&mut model);
+    operations::refresh_followers(&mut model);
 
     let tags = document.member(document.root, "tags").map_or(&[][..], |tags| tags.items());
     let described: std::collections::HashMap<_, _> =

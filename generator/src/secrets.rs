@@ -4,7 +4,7 @@
 //! operation learns where its request holds them, and each type learns which of its fields an
 //! operation has declared `sensitive`.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use surefoot_contract::Pointer;
 
@@ -42,7 +42,6 @@ pub(crate) fn settle(model: &mut Model) {
             object.fields[at].secret = true;
         }
     }
-    tell_followers(model);
 }
 
 /// The types that have a password somewhere within them.
@@ -142,22 +141,5 @@ fn fields_at(
             shape => shape.types().iter().for_each(|ty| fields_at(types, ty, path, last, found)),
         },
         _ => found.extend(last),
-    }
-}
-
-/// A long-running operation has its own copies of the descriptors that follow it.
-fn tell_followers(model: &mut Model) {
-    let descriptors = model.operations.iter().map(|operation| &operation.descriptor);
-    let settled: HashMap<_, _> = descriptors
-        .filter(|descriptor| descriptor.is_sensitive())
-        .map(|d| (d.name.clone(), (d.sensitive.clone(), d.parameters.clone())))
-        .collect();
-    for work in model.operations.iter_mut().filter_map(|o| o.descriptor.long_running.as_mut()) {
-        for follow in [&mut work.poll].into_iter().chain(&mut work.wait).chain(&mut work.cancel) {
-            let copy = &mut follow.operation;
-            if let Some(settled) = settled.get(&copy.name) {
-                (copy.sensitive, copy.parameters) = settled.clone();
-            }
-        }
     }
 }

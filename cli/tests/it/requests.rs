@@ -104,3 +104,37 @@ fn a_key_is_as_long_as_its_schema_allows() {
         assert!(length.is_none() || keys[0] != keys[1]);
     }
 }
+
+#[test]
+fn read_only_fields_are_left_out_wherever_their_schema_applies() {
+    let stub = stub();
+    stub.describe(
+        &"paths:
+  /nodes:
+    put: { operationId: put, requestBody: { content: { application/json: { schema: { $ref: '#/Node' } } } } }
+components:
+  schemas:
+    Node:
+      properties:
+        id: { type: string, readOnly: true }
+        children: { items: { $ref: '#/Node' } }
+        by_name: { additionalProperties: { $ref: '#/Node' } }
+        owner: { properties: { id: { type: string } } }
+        pet: { oneOf: [{ $ref: '#/Cat' }, { $ref: '#/Dog' }], discriminator: { propertyName: kind } }
+      additionalProperties: { $ref: '#/Cat' }
+    Cat: { properties: { kind: &fixed { type: string, readOnly: true }, born: *fixed, chip: *fixed } }
+    Dog: { properties: { kind: *fixed, born: *fixed, chip: { type: string } } }"
+            .replace("#/", "#/components/schemas/"),
+    );
+    let sent = r#"{"id":"1","children":[{"id":"2","children":[{"id":"3"}]}],"by_name":{"id":{"id":"4"}},
+        "owner":{"id":"5","born":"x"},"pet":{"kind":"Dog","born":"x","chip":"c"},"stray":{"born":"x","n":1.10}}"#;
+    stub.folder.write("body.json", sent);
+    stub.call("put --body @body.json").exits(0);
+    assert_eq!(
+        String::from_utf8_lossy(&stub.seen()[0].body),
+        concat!(
+            r#"{"children":[{"children":[{}]}],"by_name":{"id":{}},"owner":{"id":"5","born":"x"},"#,
+            r#""pet":{"kind":"Dog","chip":"c"},"stray":{"n":1.10}}"#
+        )
+    );
+}

@@ -8,7 +8,7 @@ use surefoot_contract::{
 
 use super::{Builder, Found};
 use crate::document::Node;
-use crate::model::{LongRunningTypes, Operation, Reply, Type};
+use crate::model::{LongRunningTypes, Model, Operation, Reply, Type};
 use crate::names::Placed;
 use crate::settings::{self, LongRunningSettings};
 use crate::suggest::did_you_mean;
@@ -219,4 +219,19 @@ impl<'d> Builder<'_, 'd> {
 
 fn json_reply(operation: &Operation) -> Type {
     if let Reply::Json { ty, .. } = &operation.reply { ty.non_null().clone() } else { Type::Json }
+}
+
+/// A long-running operation has its own copies of the descriptors that follow it, which were made
+/// before the types were final.
+pub(crate) fn refresh_followers(model: &mut Model) {
+    let alone = |operation: &Operation| {
+        let descriptor = contract::Operation { long_running: None, ..operation.descriptor.clone() };
+        (descriptor.name.clone(), descriptor)
+    };
+    let settled: HashMap<_, _> = model.operations.iter().map(alone).collect();
+    for work in model.operations.iter_mut().filter_map(|o| o.descriptor.long_running.as_mut()) {
+        for follow in [&mut work.poll].into_iter().chain(&mut work.wait).chain(&mut work.cancel) {
+            follow.operation = settled[&follow.operation.name].clone();
+        }
+    }
 }

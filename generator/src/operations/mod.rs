@@ -24,6 +24,7 @@ use std::collections::HashSet;
 
 use surefoot_contract::{self as contract, Kind, Pointer};
 
+pub(crate) use follow::refresh_followers;
 pub(crate) use replies::settle_empty_replies;
 pub(crate) use select::select;
 

@@ -19,7 +19,7 @@ pub(super) struct Replies<'d> {
     pub has_link: bool,
     /// Which of 302, 303 and 304 end a call well, perhaps with no value.
     pub results: Vec<u16>,
-    /// Some success has a status that allows a body.
+    /// Some success has a status that allows a body, or only failures are declared.
     pub may_have_body: bool,
     /// It has no success, and redirects.
     only_redirects: bool,
@@ -55,7 +55,10 @@ impl<'d> Builder<'_, 'd> {
             errors: Vec::new(),
             media: Vec::new(),
             has_link: false,
-            may_have_body: declared.is_empty() && found.method != "HEAD",
+            may_have_body: found.method != "HEAD"
+                && declared
+                    .iter()
+                    .all(|(status, _)| matches!(status, Status::Exact(400..) | Status::Range(4..))),
             results: declared.iter().filter_map(result).collect(),
             only_redirects: !has_success
                 && declared.iter().any(|(s, _)| matches!(s, Status::Exact(302 | 303 | 307))),

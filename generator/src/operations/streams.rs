@@ -160,7 +160,8 @@ impl<'d> Builder<'_, 'd> {
         let branches: Vec<_> = branches.flat_map(|branch| self.types.parts(branch)).collect();
         let properties: Vec<_> =
             parts.iter().chain(&branches).flat_map(|part| part.entries("properties")).collect();
-        let is_event = properties.iter().all(|(name, _)| among("data event id retry", name));
+        let is_event =
+            properties.iter().all(|(name, _)| among("data event id retry comment", name));
         properties
             .into_iter()
             .filter(|(name, _)| *name == "data" && (certain || is_event))

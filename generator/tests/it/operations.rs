@@ -262,7 +262,7 @@ fn swagger_2_gives_the_same_kinds_of_method() {
     let explodes: Vec<_> =
         operation(&model, "pets.list").descriptor.parameters.iter().map(|p| p.explode()).collect();
     assert_eq!(explodes, [false, true]);
-    assert_eq!(signature(&model, "pets.add"), "(Pet) -> empty");
+    assert_eq!(signature(&model, "pets.add"), "(Pet) -> json?");
     assert_eq!(descriptor(&model, "pets.add")["body"]["media_type"], "application/json");
     assert_eq!(signature(&model, "pets.get_photo"), "(id: i32) -> download");
     assert_eq!(

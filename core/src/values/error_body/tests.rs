@@ -58,3 +58,18 @@ proptest! {
         prop_assert_eq!((failure.code, failure.retry_after), (None, None));
     }
 }
+
+#[test]
+fn a_code_is_found_in_the_usual_places() {
+    for (body, code) in [
+        (json!({ "code": "a", "error": { "code": "b" }, "type": "c" }), Some("a")),
+        (json!({ "error": { "code": "b" }, "type": "c" }), Some("b")),
+        (json!({ "type": "/problems/no-credit" }), Some("/problems/no-credit")),
+        (json!({ "type": "about:blank" }), None),
+        (json!({ "type": "error", "error": { "message": "No." } }), None),
+    ] {
+        let text = body.to_string();
+        let read = Problem::read(&contract(), 400, text.as_bytes(), &Scrubber::default());
+        assert_eq!(read.failure.code.as_deref(), code, "{body}");
+    }
+}
