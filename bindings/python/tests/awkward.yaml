@@ -66,6 +66,7 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Field" } } }
     get:
       x-surefoot: { name: filters.get }
+      parameters: [{ name: If-None-Match, in: header, schema: { type: string } }]
       responses:
         "200":
           description: The filter.

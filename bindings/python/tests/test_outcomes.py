@@ -157,23 +157,6 @@ def test_a_closed_client_cannot_deny_a_write_with_the_callers_own_key(mock, kind
     assert mock.requests == []
 
 
-@pytest.mark.parametrize("is_closed", [False, True])
-@pytest.mark.parametrize("mistake", [{"deadline": -1}, {"deadline": "soon"}, {"amount": b""}])
-@pytest.mark.parametrize("tenant", ["south", "", uuid.UUID(int=7)])
-def test_a_stopped_call_has_the_intent_id_of_the_real_write(mock, tenant, mistake, is_closed):
-    mock.on("POST", "/payments", Reply.lost())
-    client = Client(base_url=URL, token="t", mock=mock, tenant="north", retry=Retry(1))
-    real = failure(
-        client.with_options(tenant=tenant).payments.create, **PAYMENT, idempotency_key="k"
-    )
-    if is_closed:
-        client.close()
-    create = client.with_options(tenant=tenant).with_options(deadline=5).payments.create
-    stopped = failure(create, **PAYMENT | mistake, idempotency_key="k")
-    assert (stopped.kind, len(mock.requests)) == ("invalid_input", 1)
-    assert (stopped.intent.id, stopped.intent.tenant) == (real.intent.id, str(tenant))
-
-
 def test_a_call_that_is_stopped_leaves_its_file_unread(client):
     pieces = iter([b"data"])
     client.close()

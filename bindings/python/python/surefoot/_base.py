@@ -77,7 +77,8 @@ class _Client:
             if not isinstance(getattr(type(self), name, None), cached):
                 vars(copy)[name] = value
         address = self._connection.address
-        address = address._replace(tenant=tenant or address.tenant)
+        if tenant is not None:
+            address = address._replace(tenant=tenant)
         copy._bind(Connection(native, address, self._prepare))
         return copy
 

@@ -159,6 +159,6 @@ def _strings(given: object, parents: tuple[int, ...] = ()) -> object:
             return [_strings(item, path) for item in given]
         # Anything else that can be iterated may be a file, which must stay unread.
         if isinstance(given, str) or not hasattr(given, "__iter__"):
-            plain = json.loads(to_json(given))
-            return str(plain) if isinstance(plain, str | int) else None
+            plain = json.loads(text := to_json(given))
+            return text if isinstance(plain, int | float) else plain if text[0] == '"' else None
     return None

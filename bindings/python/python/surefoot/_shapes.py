@@ -6,7 +6,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -36,6 +35,9 @@ class Decoded(NamedTuple):
     misfits: Sequence[Misfit] = ()
     failed: bool = False
     """There is a misfit that no optional field contains, so a union must try another variant."""
+
+
+_ABSENT = Decoded(None, [Misfit("", "a required field is missing")], failed=True)
 
 
 class Inlining:
@@ -70,17 +72,19 @@ class Walk:
         self._fast_levels = _FAST_LEVELS if reading_reply.get() else 0
 
     def decode(self, shape: Shape, value: Any, depth: int = 0) -> Decoded:
-        if value is MISSING:
-            return Decoded(None, [Misfit("", "a required field is missing")], failed=True)
-        if not isinstance(value, dict | list):
-            return shape.decode(value, self, depth)
+        if not isinstance(value, (dict, list)):
+            return _ABSENT if value is MISSING else shape.decode(value, self, depth)
         key = shape, id(value)
-        if key not in self._results and depth < self._fast_levels:
-            with contextlib.suppress(ValueError, Rounded, RecursionError):
-                self._results[key] = Decoded(shape.validator.validate_python(value))
-        if key not in self._results:
-            self._results[key] = shape.decode(value, self, depth)
-        return self._results[key]
+        result = self._results.get(key)
+        # A list at the top is offered item by item, so that one misfit does not repeat the work.
+        if result is None and depth < self._fast_levels and (depth or type(value) is dict):
+            try:
+                return Decoded(shape.validator.validate_python(value))
+            except (ValueError, Rounded, RecursionError):
+                pass
+        if result is None:
+            result = self._results[key] = shape.decode(value, self, depth)
+        return result
 
 
 def combine(value: object, parts: Iterable[tuple[object, Decoded]], failed: bool) -> Decoded:
@@ -88,6 +92,7 @@ def combine(value: object, parts: Iterable[tuple[object, Decoded]], failed: bool
     misfits = [
         Misfit(f"/{str(key).replace('~', '~0').replace('/', '~1')}{path}", message)
         for key, part in parts
+        if part.misfits
         for path, message in part.misfits
     ]
     return Decoded(value, misfits, failed)

@@ -39,9 +39,6 @@ from ._shapes import (
     mismatch,
 )
 
-_EXTRA = "__pydantic_extra__"
-"""The annotation by which pydantic lets a model type its undeclared members."""
-
 
 class Layout(NamedTuple):
     wires: dict[str, str]
@@ -94,8 +91,9 @@ class Struct(Shape):
         return {name: shape_in(self.model.__module__, text) for name, text in annotations}
 
     @property
-    def _extra(self) -> Shape | None:
-        members = self._shapes.get(_EXTRA)
+    def extra(self) -> Shape | None:
+        """The type of its undeclared members, if the schema gives one."""
+        members = self._shapes.get("__extra__")
         return members.member if isinstance(members, MapOf) else None
 
     def import_field_types(self) -> None:
@@ -115,7 +113,7 @@ class Struct(Shape):
         members = core_schema.model_fields_schema(
             {field.name: _field_schema(field, inlining) for field in self.fields.values()},
             model_name=self._name,
-            extras_schema=self._extra.schema(inlining) if self._extra else None,
+            extras_schema=self.extra.schema(inlining) if self.extra else None,
         )
         inlining.open.remove(self)
         return core_schema.model_schema(
@@ -135,9 +133,9 @@ class Struct(Shape):
             if wire in value:
                 given[name] = part.value
         extra = {key: member for key, member in value.items() if key not in self.fields}
-        if self._extra is not None:
+        if self.extra is not None:
             for key, member in extra.items():
-                parts[key] = walk.decode(self._extra, member, depth + 1)
+                parts[key] = walk.decode(self.extra, member, depth + 1)
                 extra[key] = parts[key].value
         model = self._blank.model_copy(update=given)
         # These are added apart, since one may be spelt like a field's name in Python.

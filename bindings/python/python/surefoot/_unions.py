@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -104,13 +104,13 @@ class OneOf(Shape):
 
     def _candidates(self, value: Any) -> tuple[list[Shape], bool]:
         """The variants that the value may be, best first, and whether its tag names just one."""
-        variants = self._variants
+        variants: Sequence[Variant] = self._variants
         if isinstance(value, dict) and self._discriminator and self._discriminator in value:
             tag = value[self._discriminator]
-            tagged = tuple(one for one in variants if tag in one.tags and _is_among(tag, one.tags))
+            tagged = [one for one in variants if tag in one.tags and _is_among(tag, one.tags)]
             if len(tagged) == 1:
                 return [self._shape(tagged[0])], True
-            variants = tagged or tuple(v for v in variants if v.kind == "object" and not v.tags)
+            variants = tagged or [one for one in variants if one.kind == "object" and not one.tags]
         shapes = [self._shape(variant) for variant in variants if variant.fits(value)]
         if len(shapes) > 1:
             shapes.sort(key=lambda shape: -_rank(shape, value))

@@ -65,11 +65,12 @@ class Model(BaseModel):
             # pydantic would build every model that this one can reach, which may be thousands.
             return Struct.of(cls).schema(Inlining())
         schema = handler(source)
-        inner: Any = handler.resolve_ref_schema(schema)
-        while inner["type"] != "model":
-            inner = inner["schema"]
+        model = _unwrap(handler.resolve_ref_schema(schema), "model")
         # Our `__init__` takes Python's names, so validating the API's must not go through it.
-        inner["custom_init"] = cls.__init__ not in (Model.__init__, BaseModel.__init__)
+        model["custom_init"] = cls.__init__ not in (Model.__init__, BaseModel.__init__)
+        for base in filter(is_generated, cls.__mro__):
+            if extra := Struct.of(base).extra:
+                _unwrap(model, "model-fields").setdefault("extras_schema", extra.schema(Inlining()))
         return schema
 
     if not TYPE_CHECKING:
@@ -119,6 +120,11 @@ class Model(BaseModel):
                 Struct.of(cls).import_field_types()
             depth = _parent_namespace_depth and _parent_namespace_depth + 1
             return super().model_rebuild(_parent_namespace_depth=depth, **options)
+
+
+def _unwrap(schema: Any, kind: str) -> Any:
+    """The schema of a kind within those that a subclass's validators have put around it."""
+    return schema if schema["type"] == kind else _unwrap(schema["schema"], kind)
 
 
 class UnknownVariant(Model):

@@ -53,7 +53,7 @@ pub fn write(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct
     code.line(format!("{name}: {alias} = _Declared | {mapping}[{key}, {member}]"));
 }
 
-/// A type checker would take pydantic's annotation for a field, so it is shown a property.
+/// A type checker would take the runtime's annotation for a field, so it is shown a property.
 fn typed_extra(code: &mut Code, scope: &mut Scope<'_>, member: &Type) {
     let members = scope.ty(&Type::Map(Box::new(member.clone())), Way::Received);
     code.gap();
@@ -62,7 +62,7 @@ fn typed_extra(code: &mut Code, scope: &mut Scope<'_>, member: &Type) {
     code.line(format!("def model_extra(self) -> {members}: ..."));
     code.close("else:");
     code.indent();
-    code.line(format!("__pydantic_extra__: {members}"));
+    code.line(format!("__extra__: {members}"));
     code.dedent();
 }
 

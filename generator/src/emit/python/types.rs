@@ -120,7 +120,8 @@ fn open_union(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, union: &Union)
     code.expr(&before, &Expr::call(&scope.runtime("one_of"), arguments), "");
 }
 
-fn variant(scope: &mut Scope<'_>, Variant { ty, tags, fit, .. }: &Variant) -> Expr {
+fn variant(scope: &mut Scope<'_>, variant: &Variant) -> Expr {
+    let Variant { ty, tags, statuses, fit, .. } = variant;
     let kind = match fit.kind {
         JsonKind::Boolean => "boolean",
         JsonKind::Integer => "integer",
@@ -133,6 +134,7 @@ fn variant(scope: &mut Scope<'_>, Variant { ty, tags, fit, .. }: &Variant) -> Ex
         |values: &[Literal]| Expr::list("[", values.iter().map(|v| literal(v).into()), "]");
     let tests = [
         ("tags", literals(tags)),
+        ("statuses", Expr::list("[", statuses.iter().map(|one| one.to_string().into()), "]")),
         ("values", literals(&fit.values)),
         ("required", Expr::list("[", fit.required.iter().map(|name| string(name).into()), "]")),
         ("constants", dict(fit.constants.iter().map(|(name, value)| (name, literal(value))))),
