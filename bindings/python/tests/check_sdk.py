@@ -24,6 +24,7 @@ import surefoot
 from surefoot._encoding import to_json
 from surefoot._operation import Operation
 from surefoot._structs import Struct
+from surefoot._unions import OneOf
 from surefoot.sdk import TEXT, BaseClient, Model
 from surefoot.testing import Mock, Reply
 
@@ -61,8 +62,8 @@ def import_all(package):
             elif isinstance(value, type) and issubclass(value, Model):
                 if value.__module__ == found.name:
                     assert len(Struct.of(value).fields) == len(value.model_fields)
-            elif union := getattr(value, "__metadata__", None):
-                assert all(map(union[0]._shape, union[0]._variants))
+            elif isinstance(union := getattr(value, "__metadata__", [None])[0], OneOf):
+                assert all(map(union._shape, union._variants))
 
 
 def same(sent, received):
