@@ -44,6 +44,11 @@ paths:
     delete:
       x-surefoot: { name: notes.delete }
       responses: { "204": { description: It is gone. } }
+  /pictures:
+    put:
+      x-surefoot: { name: pictures.put }
+      requestBody: { required: true, content: { image/png: {}, image/jpeg: {} } }
+      responses: { "204": { description: "" } }
 components:
   responses:
     Note: { description: "", content: { application/json: { schema: { $ref: "#/components/schemas/Con" } } } }
@@ -75,6 +80,10 @@ components:
     DateTime: { type: object, properties: { at: { type: string, format: date-time } } }
     Unrecognised: { type: object, required: [d], properties: { d: { type: string } } }
     StringValue: { type: object, required: [d], properties: { d: { type: string }, e: { type: string } } }
+    Stock:
+      type: object
+      properties: { constructor: { type: string }, additionalProperties: { type: string } }
+      additionalProperties: { $ref: "#/components/schemas/StringValue" }
     Variant:
       oneOf:
         - { type: string }

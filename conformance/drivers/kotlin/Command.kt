@@ -3,8 +3,10 @@ package driver
 import conformance.Client
 import conformance.DecodeError
 import conformance.Error
+import conformance.EventStream
 import conformance.Intent
 import conformance.OperationHandle
+import conformance.Options
 import conformance.Pager
 import conformance.Response
 import conformance.types.Batch
@@ -22,7 +24,7 @@ class Command(private val clients: MutableMap<String, BaseClient<*>>, private va
     private val answer = mutableMapOf<String, Any?>("id" to given["id"].string)
     private val client get() = clients.getValue(given["client"].string)
     private val sdk get() = client as Client
-    private val options get() = optionsOf(given["options"], startAt = given["from"].text)
+    private val options get() = optionsOf(given["options"])
     private val newThing get() = NewThing.fromJson(given["body"].json)
     private val id get() = given["params"]["id"].string
 
@@ -48,6 +50,8 @@ class Command(private val clients: MutableMap<String, BaseClient<*>>, private va
             "call" -> call()
 
             "iterate" -> iterate()
+
+            "decode" -> answer += decoded(sdk, given["operation"].string)
 
             "request" -> {
                 val json = given["json"].takeIf { it.isPresent }?.json
@@ -130,26 +134,47 @@ class Command(private val clients: MutableMap<String, BaseClient<*>>, private va
         }
     }
 
+    /** A flow ends at its error, so reading on is another call, from the error's cursor. */
     private suspend fun iterate() {
-        val parts = when (given["operation"].string) {
-            "things.list" -> sdk.things.list(tag = given["params"]["tag"].text, options = options)
-            "entries.list" -> sdk.entries.list(options = options)
-            "links.list" -> sdk.links.list(options)
-            "changes.list" -> sdk.changes.list(options = options)
-            "changes.subscribe" -> sdk.changes.subscribe(options)
-            "logs.tail" -> sdk.logs.tail(options)
-            "drafts.create" -> sdk.drafts.create(newThing, options)
-            else -> error("no such operation to iterate")
+        val read = listIn(if (given["pages"].flag) "pages" else "items")
+        val errors = if (given["read_on"].flag) listIn("errors") else null
+        var from = given["from"].text
+        while (true) {
+            try {
+                return collect(listing(optionsOf(given["options"], startAt = from)), read)
+            } catch (error: DecodeError) {
+                from = error.cursorAfter ?: throw error
+                errors?.add(shown(error)) ?: throw error
+            }
         }
-        if (given["pages"].text != "true") {
-            limited(parts).toList(listIn("items"))
-            return
-        }
-        val pages = listIn("pages")
-        answer["position"] = given["from"].text
-        limited((parts as Pager<*, *>).pages()).collect { page ->
-            pages += mapOf("items" to page.items, "position" to page.cursor)
-            answer["position"] = page.cursor
+    }
+
+    private suspend fun listing(options: Options) = when (given["operation"].string) {
+        "things.list" -> sdk.things.list(tag = given["params"]["tag"].text, options = options)
+        "entries.list" -> sdk.entries.list(options = options)
+        "links.list" -> sdk.links.list(options)
+        "changes.list" -> sdk.changes.list(options = options)
+        "changes.subscribe" -> sdk.changes.subscribe(options)
+        "logs.tail" -> sdk.logs.tail(options)
+        "drafts.create" -> sdk.drafts.create(newThing, options)
+        else -> error("no such operation to iterate")
+    }
+
+    private suspend fun collect(parts: Flow<*>, into: MutableList<Any?>) {
+        try {
+            if (given["pages"].flag) {
+                answer.putIfAbsent("position", given["from"].text)
+                limited((parts as Pager<*, *>).pages()).collect { page ->
+                    into += mapOf("items" to page.items, "position" to page.cursor)
+                    answer["position"] = page.cursor
+                }
+            } else {
+                limited(parts).toList(into)
+            }
+        } catch (error: DecodeError) {
+            throw error.also { answer["position"] = it.cursorBefore }
+        } finally {
+            if (parts is EventStream<*>) answer["position"] = parts.cursor
         }
     }
 
@@ -170,7 +195,7 @@ class Command(private val clients: MutableMap<String, BaseClient<*>>, private va
 
     private fun <T> limited(parts: Flow<T>) = given["take"].long?.let { parts.take(it.toInt()) } ?: parts
 
-    private suspend fun value(call: suspend Client.() -> Any) {
+    private suspend fun value(call: suspend Client.() -> Any?) {
         val response = sdk.withResponse(call)
         answer["value"] = response.value.takeIf { it != Unit }
         answer["meta"] = shown(response.meta)

@@ -32,6 +32,7 @@ class Given(val json: JsonElement) {
     val text get() = (json as? JsonPrimitive)?.contentOrNull
     val string get() = checkNotNull(text)
     val long get() = text?.toLong()
+    val flag get() = text == "true"
     val time get() = long?.milliseconds
     val isPresent get() = json !is JsonNull
 
@@ -63,6 +64,7 @@ fun optionsOf(given: Given, startAt: String? = null) = Options(
     traceState = given["trace_state"].text,
     maxReplyBytes = given["max_reply_bytes"].long,
     maxEventBytes = given["max_event_bytes"].long,
+    strict = given["strict"].text?.toBoolean(),
     provoke = given["provoke"].text,
 )
 
@@ -84,7 +86,7 @@ fun credentialOf(given: Given): Credential? = when (given["type"].text) {
     "oauth" -> Credential.oauth(
         given["client_id"].string,
         given["client_secret"].string,
-        OAuthOptions(given["token_url"].text, dpop = if (given["dpop"].text == "true") Dpop() else null),
+        OAuthOptions(given["token_url"].text, dpop = if (given["dpop"].flag) Dpop() else null),
     )
 
     "exchange" -> Credential.exchange(
@@ -122,6 +124,8 @@ fun shown(error: Error): Map<String, Any?> = with(error) {
         "body" to status?.let { body.decodeToString() },
         "alternates" to alternates.map { mapOf("region" to it.name) },
         "release" to release,
+        "cursor_before" to cursorBefore,
+        "cursor_after" to cursorAfter,
         "intent" to intent?.let(::shown),
         "printed" to listOf(stackTraceToString(), intent, headers, serialised.toString("ISO-8859-1")).joinToString(),
     )

@@ -116,7 +116,8 @@ class FaultsTest {
     fun `what has no JSON or UTF-8 form is refused before anything is sent`() = test {
         Server { reply("{}") }.use { server ->
             val client = Client(server.url, "plain")
-            for (value in listOf(Double.NaN, "\ud800", File("x"))) {
+            val cycle = mutableListOf<Any>().apply { add(this) }
+            for (value in listOf(Double.NaN, "\ud800", File("x"), cycle)) {
                 assertFailsWith<InvalidInputError> { client.request("POST", "/", json = listOf(value)) }
             }
             assertEquals(0, server.seen.size)

@@ -2,12 +2,16 @@ import conformance.types.Circle
 import conformance.types.Colour
 import conformance.types.Shape
 import conformance.types.Thing
+import conformance.types.Tree
+import kotlinx.coroutines.flow.toList
 import kotlinx.serialization.SerializationException
 import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonPrimitive
+import org.example.awkward.types.Stock
 import org.example.awkward.types.StringValue
 import org.example.awkward.types.Unrecognised
 import org.example.awkward.types.Variant
+import shapes.Base64
 import shapes.Client
 import shapes.Codec
 import shapes.Codecs
@@ -24,7 +28,9 @@ import shapes.types.Limit
 import shapes.types.Login
 import shapes.types.Size
 import shapes.types.Update
+import surefoot.MAX_DEPTH
 import java.time.OffsetDateTime
+import java.util.concurrent.CompletableFuture
 import kotlin.test.Test
 import kotlin.test.assertContains
 import kotlin.test.assertEquals
@@ -88,8 +94,53 @@ class ModelsTest {
         assertEquals(json(text), json(Json.encodeToString(all)))
         assertEquals(all, Json.decodeFromString<Everything>(text))
         assertEquals(JsonPrimitive(0.5), all.copy(ratio = 0.5).toJson()["ratio"])
-        assertEquals(emptyList(), kept(Thing, """{"id":"t","weight":0.10000000000000001}""").second)
+        assertEquals(listOf("/weight"), kept(Thing, """{"id":"t","weight":0.10000000000000001}""").second)
+        assertEquals(emptyList(), kept(Thing, """{"id":"t","weight":2e23}""").second)
         assertEquals(listOf("/count"), kept(Thing, """{"id":"t","count":1e999999999}""").second)
+    }
+
+    @Test
+    fun `a leap second and base64 with line breaks are read`() {
+        assertEquals("2016-12-31T23:59:59Z", DateTime("2016-12-31T23:59:60Z").toInstant().toString())
+        assertEquals("abcd", Base64("YWJj\r\nZA==").toByteArray().decodeToString())
+    }
+
+    @Test
+    fun `extra members are typed, and a field may be called constructor or additionalProperties`() {
+        val (stock, misfits) = kept(Stock, """{"constructor":null,"additionalProperties":"p","a":{"d":"1"},"b":2}""")
+        assertEquals(mapOf("a" to StringValue("1")), stock.additionalProperties_)
+        assertEquals(listOf("/constructor", "/b"), misfits)
+        val made = Stock(constructor = "c", extra = Extra("a" to StringValue("1")))
+        assertEquals(json("""{"constructor":"c","a":{"d":"1"}}"""), made.toJson())
+    }
+
+    @Test
+    fun `an upload is sent with its own media type`() = test {
+        Server { reply("", 204) }.use { server ->
+            val pictures = org.example.awkward.Options(baseUrl = server.url).pictures
+            pictures.put(Upload(ByteArray(1), mediaType = "image/jpeg"))
+            pictures.put(Upload(ByteArray(1)))
+            assertEquals(listOf("image/jpeg", "image/png"), server.seen.map { it.header("content-type") })
+        }
+    }
+
+    @Test
+    fun `the deepest reply is read and written back on a small stack, and a deeper item is passed over`() = test {
+        fun nested(depth: Int) = """{"next":""".repeat(depth - 1) + """{"count":1}""" + "}".repeat(depth - 1)
+        val written = CompletableFuture<String>()
+        val roundTrip = { Tree.toJson(Tree.fromJson(json(nested(MAX_DEPTH)))).toString() }
+        val run = Runnable { runCatching(roundTrip).fold(written::complete, written::completeExceptionally) }
+        Thread(null, run, "small", 512 * 1024).start()
+        assertEquals(nested(MAX_DEPTH), written.get())
+
+        val page = listOf(MAX_DEPTH - 1, MAX_DEPTH, 1).joinToString { """{"id":"$it","x":${nested(it)}}""" }
+        Server { reply("""{"data":[$page]}""") }.use { server ->
+            val things = conformance.Client("t", server.url).things
+            val read = mutableListOf<Thing>()
+            val error = assertFailsWith<DecodeError> { things.list().toList(read) }
+            things.list(options = Options(startAt = error.cursorAfter)).toList(read)
+            assertEquals(listOf("${MAX_DEPTH - 1}", "1"), read.map { it.id })
+        }
     }
 
     @Test

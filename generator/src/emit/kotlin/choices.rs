@@ -136,7 +136,7 @@ pub fn union_file(context: &Context<'_>, id: TypeId, union: &Union) -> File {
             (Some(case), Type::Const(_)) => format!(") {{ {case} }}"),
             (Some(case), _) => format!(") {{ {case}(it) }}"),
         };
-        let fit = syntax::json(fit(context.model, union, variant).as_str());
+        let fit = syntax::json(fit(context.model, variant).as_str());
         code.list("choices.add(", [scope.codec(&variant.ty), fit], &make);
     }
     code.close("}");
@@ -155,25 +155,20 @@ fn wrap(code: &mut Code, declaration: &str, union: &str, wrapper: &str) {
 }
 
 /// How a variant is recognised. It is data, since code for a wide union would outgrow a method.
-fn fit(model: &Model, union: &Union, variant: &Variant) -> Json {
-    let Variant { tags, fit, ty, .. } = variant;
+fn fit(model: &Model, variant: &Variant) -> Json {
+    let Variant { statuses, tags, fit, ty, .. } = variant;
     let literals = |all: &[Literal]| Json::array(all.iter().map(Literal::to_json));
-    let mut members = vec![
+    let statuses = statuses.iter().map(|status| Literal::Integer((*status).into()).to_json());
+    let constants = fit.constants.iter().map(|(name, value)| (name.as_str(), value.to_json()));
+    let fields = model.as_struct(ty).into_iter().flat_map(|object| &object.fields);
+    let members = [
         ("kind", Json::string(&format!("{:?}", fit.kind).to_lowercase())),
+        ("statuses", Json::array(statuses)),
         ("tags", literals(tags)),
         ("values", literals(&fit.values)),
+        ("required", Json::array(fit.required.iter().map(|name| Json::string(name)))),
+        ("constants", Json::object(constants)),
+        ("declares", Json::array(fields.map(|field| Json::string(&field.wire)))),
     ];
-    let mut others = union.variants.iter().filter(|other| other.name != variant.name);
-    let tag_decides = !tags.is_empty()
-        && union.discriminator.as_ref().is_some_and(|tag| fit.required.contains(tag))
-        && !others.clone().any(|other| other.tags.iter().any(|tag| tags.contains(tag)));
-    if !tag_decides {
-        let constants = fit.constants.iter().map(|(name, value)| (name.as_str(), value.to_json()));
-        members.push(("required", Json::array(fit.required.iter().map(|name| Json::string(name)))));
-        members.push(("constants", Json::object(constants)));
-        let has_rival = others.any(|other| other.fit.kind == JsonKind::Object);
-        let fields = model.as_struct(ty).filter(|_| has_rival).into_iter().flat_map(|s| &s.fields);
-        members.push(("declares", Json::array(fields.map(|field| Json::string(&field.wire)))));
-    }
     Json::object(members.into_iter().filter(|(_, json)| !matches!(json.as_str(), "[]" | "{}")))
 }

@@ -6,7 +6,7 @@ use super::scope::{Scope, slots};
 use super::syntax::{self, string};
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Field, Struct, Type, TypeId, Usage};
+use crate::model::{Extra, Field, Struct, Type, TypeId, Usage};
 use crate::output::File;
 
 /// A struct's fields, as its class holds them.
@@ -80,10 +80,27 @@ pub fn file(context: &Context<'_>, id: TypeId, object: &Struct) -> File {
         let wire = string(&field.wire);
         code.line(format!("val {}: {ty} get() = extra.decode({wire}, {codec})", property(field)));
     }
+    // Fields that overflow into `extra` could not be told from the other members there.
+    let additional = match &object.extra {
+        Extra::Typed(ty) if *ty != Type::Json && layout.overflow.is_empty() => Some(ty),
+        _ => None,
+    };
+    if let Some(ty) = additional {
+        let mut name = "additionalProperties".to_owned();
+        while object.fields.iter().any(|field| property(field) == name) {
+            name.push('_');
+        }
+        let (ty, codec) = (scope.ty(ty), scope.codec(ty));
+        code.gap();
+        code.line(
+            "/** The members of [extra] that have the type which the API declares for them. */",
+        );
+        code.line(format!("val {name}: Map<String, {ty}> get() = decodeAdditional({codec})"));
+    }
     code.gap();
     write(&mut code, &mut scope, object, &layout);
     code.gap();
-    read(&mut code, &mut scope, class, &layout);
+    read(&mut code, &mut scope, class, &layout, additional);
     code.close("}");
     scope.file(class, code)
 }
@@ -121,14 +138,21 @@ fn letters(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
 }
 
-fn read(code: &mut Code, scope: &mut Scope<'_>, class: &str, layout: &Layout<'_>) {
+fn read(
+    code: &mut Code,
+    scope: &mut Scope<'_>,
+    class: &str,
+    layout: &Layout<'_>,
+    additional: Option<&Type>,
+) {
     code.open(format!("companion object : {}<{class}>() {{", scope.support("StructCodec")));
     let mut values = Vec::new();
     for field in &layout.arguments {
         let how = if field.always_present(layout.usage) { "required" } else { "optional" };
         values.push(format!("from.{how}({}, {})", string(&field.wire), scope.codec(&field.ty)));
     }
-    values.push("from.extra()".into());
+    values
+        .push(format!("from.extra({})", additional.map(|ty| scope.codec(ty)).unwrap_or_default()));
     let head = format!("override fun read(from: {}): {class} = ", scope.support("FieldReader"));
     code.expr(&head, &Expr::call(class, values.into_iter().map(Expr::from)), "");
     serializer(code, scope, class);

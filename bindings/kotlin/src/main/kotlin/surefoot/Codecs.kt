@@ -26,25 +26,25 @@ object Codecs {
     val base64: Codec<Base64> = scalar("a string") { it.text?.let(::Base64) }
     val upload: Codec<Upload> = scalar("a file") { null }
 
-    val double: Codec<Double> = codec { json, misfits ->
-        val text = json.number ?: throw Misfit("expected a number")
-        val number = text.toDouble().takeIf { it.isFinite() } ?: throw Misfit("the number is too large")
-        if (text.length > SURE_DIGITS || text.contains('e', ignoreCase = true)) noteRounding(text, number, misfits)
+    val double: Codec<Double> = codec { json, reader ->
+        val text = json.number ?: throw reader.misfit("expected a number")
+        val number = text.toDouble().takeIf { it.isFinite() } ?: throw reader.misfit("the number is too large")
+        if (text.length > SURE_DIGITS || text.contains('e', ignoreCase = true)) noteRounding(text, number, reader)
         number
     }
 
-    fun <T> list(item: Codec<T>): Codec<List<T>> = codec { json, misfits ->
-        val items = json as? JsonArray ?: throw Misfit("expected a list")
-        items.mapIndexed { index, one -> misfits.read(index, one, item) }
+    fun <T> list(item: Codec<T>): Codec<List<T>> = codec { json, reader ->
+        val items = json as? JsonArray ?: throw reader.misfit("expected a list")
+        items.mapIndexed { index, one -> reader.read(index, one, item) }
     }
 
-    fun <T> map(value: Codec<T>): Codec<Map<String, T>> = codec { json, misfits ->
-        val members = json as? JsonObject ?: throw Misfit("expected an object")
-        members.mapValues { misfits.read(it.key, it.value, value) }
+    fun <T> map(value: Codec<T>): Codec<Map<String, T>> = codec { json, reader ->
+        val members = json as? JsonObject ?: throw reader.misfit("expected an object")
+        members.mapValues { reader.read(it.key, it.value, value) }
     }
 
     fun <T> nullable(value: Codec<T>): Codec<T?> =
-        codec { json, misfits -> if (json is JsonNull) null else value.read(json, misfits) }
+        codec { json, reader -> if (json is JsonNull) null else value.read(json, reader) }
 }
 
 /** A `Double` gives back any number of this many digits. */
@@ -55,14 +55,25 @@ private const val MOST_DIGITS = 4096
 
 private fun isModest(number: String) = number.length <= MOST_DIGITS
 
-private fun noteRounding(text: String, number: Double, misfits: Misfits) {
-    val exact = text.takeIf(::isModest)?.toBigDecimalOrNull()
+private fun exactly(number: String) = number.takeIf(::isModest)?.toBigDecimalOrNull()?.stripTrailingZeros()
+
+/** Whether two values are equal, with numbers compared by value. */
+internal fun isSame(one: JsonElement, other: JsonElement): Boolean =
+    one == other || one.number?.let(::exactly)?.let { it == other.number?.let(::exactly) } == true
+
+private fun noteRounding(text: String, number: Double, reader: Reader) {
+    val exact = exactly(text)
     if (exact?.compareTo(BigDecimal.valueOf(number)) == 0) return
-    misfits.hasRounded = true
-    // A server may print more digits of the same double than Java does.
-    if (exact == null || BigDecimal(number).round(MathContext(exact.precision())).compareTo(exact) != 0) {
-        misfits.all += Misfit("the number has more digits than a Double holds")
+    reader.hasRounded = true
+    if (exact?.compareTo(shortest(number)) != 0) {
+        reader.misfits += reader.misfit("the number has more digits than a Double holds")
     }
+}
+
+/** The fewest digits that give this double. Java before 19 may print more, as it does for `2e23`. */
+private fun shortest(number: Double): BigDecimal {
+    val exact = BigDecimal(number)
+    return generateSequence(1) { it + 1 }.map { exact.round(MathContext(it)) }.first { it.toDouble() == number }
 }
 
 private val JsonElement.text get() = (this as? JsonPrimitive)?.takeIf { it.isString }?.content
@@ -71,14 +82,13 @@ private val JsonElement.text get() = (this as? JsonPrimitive)?.takeIf { it.isStr
 internal val JsonElement.integer: String?
     get() {
         val text = number ?: return null
-        if (text.none { it == '.' || it == 'e' || it == 'E' }) return text
-        val exact = text.takeIf(::isModest)?.toBigDecimalOrNull()?.stripTrailingZeros()
-        return exact?.takeIf { it.scale() in -MOST_DIGITS..0 }?.toPlainString()
+        if (text != "-0" && text.none { it == '.' || it == 'e' || it == 'E' }) return text
+        return exactly(text)?.takeIf { it.scale() in -MOST_DIGITS..0 }?.toPlainString()
     }
 
-private inline fun <T> codec(crossinline decode: (JsonElement, Misfits) -> T) = object : Codec<T>() {
-    override fun read(json: JsonElement, misfits: Misfits): T = decode(json, misfits)
+private inline fun <T> codec(crossinline decode: (JsonElement, Reader) -> T) = object : Codec<T>() {
+    override fun read(json: JsonElement, reader: Reader): T = decode(json, reader)
 }
 
 private inline fun <T : Any> scalar(expected: String, crossinline decode: (JsonElement) -> T?) =
-    codec { json, _ -> decode(json) ?: throw Misfit("expected $expected") }
+    codec { json, reader -> decode(json) ?: throw reader.misfit("expected $expected") }

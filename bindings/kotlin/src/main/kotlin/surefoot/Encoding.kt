@@ -1,8 +1,6 @@
 package surefoot
 
 import kotlinx.serialization.ExperimentalSerializationApi
-import kotlinx.serialization.SerializationException
-import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
 import kotlinx.serialization.json.JsonNull
@@ -12,36 +10,45 @@ import kotlinx.serialization.json.JsonUnquotedLiteral
 import java.math.BigDecimal
 import kotlin.math.abs
 
-/** Doubles below this are whole numbers exactly when they look it. */
+/** A whole double below this is written as an integer. */
 private const val EXACT_INTEGERS = 1e15
 
-/** Beyond these, a number is mostly zeros without its exponent. */
+/** A number with one of these scales is written with no exponent. Any other would be mostly zeros. */
 private val PLAIN_SCALES = -20..64
+
+/** Enough to send back any reply, in which each level may also be wrapped as a union's [Variant]. */
+private const val MAX_SENT_DEPTH = 2 * MAX_DEPTH + 64
 
 /** An idempotency key lies near the top of a body. */
 private const val KEY_DEPTH = 8
 
 /** Any value that an SDK can send. The result's `toString` is its JSON, with each number's own digits. */
-internal fun encode(value: Any?): JsonElement = when (value) {
+internal fun encode(value: Any?, depth: Int = 0): JsonElement = when (value) {
     null -> JsonNull
-    is JsonElement -> value
+    is JsonPrimitive -> value
     is String -> JsonPrimitive(value)
     is Boolean -> JsonPrimitive(value)
     is Double, is Float -> encodeFloating(value.toString().toDouble())
     is BigDecimal -> encodeDecimal(value)
     is Number -> JsonPrimitive(value)
     is ULong -> JsonPrimitive(value.toString().toBigInteger())
-    is Model -> encode(value.members())
+    is Model -> encode(value.members(depth), depth)
     is OpenEnum<*> -> encode(value.value)
-    is Variant -> encode(value.value)
+    is Variant -> encode(value.value, deeper(depth))
     is Formatted -> JsonPrimitive(value.text)
-    is Map<*, *> -> JsonObject(value.entries.associate { it.key.toString() to encode(it.value) })
-    is Collection<*> -> JsonArray(value.map(::encode))
+    is Map<*, *> -> JsonObject(value.entries.associate { it.key.toString() to encode(it.value, deeper(depth)) })
+    is Collection<*> -> JsonArray(value.map { encode(it, deeper(depth)) })
     else -> throw invalid("a ${value.javaClass.name} has no JSON form; give a model, a JsonElement or a plain value")
 }
 
+internal fun deeper(depth: Int): Int =
+    if (depth < MAX_SENT_DEPTH) depth + 1 else throw invalid("an argument holds itself, or is nested too deeply")
+
+/** Replaces each half of a surrogate pair that stands alone, since only UTF-8 can be passed to the core. */
+internal fun String.toValidUnicode(): String = encodeToByteArray().decodeToString()
+
 /** As much of a value as JSON and UTF-8 can hold, with null for the rest. */
-internal fun salvage(value: Any?): String = salvage(value, emptyList()).toString().encodeToByteArray().decodeToString()
+internal fun salvage(value: Any?): String = salvage(value, emptyList()).toString().toValidUnicode()
 
 private fun salvage(value: Any?, parents: List<Any?>): JsonElement {
     if (parents.size > KEY_DEPTH || parents.any { it === value }) return JsonNull
@@ -78,23 +85,3 @@ internal fun isRoundedFrom(value: JsonElement, exact: JsonElement): Boolean = wh
 
     else -> value == exact || value.number?.let { it.toDouble() == exact.number?.toDouble() } == true
 }
-
-/** Null if the bytes are not JSON. */
-internal fun parse(bytes: ByteArray): JsonElement? = try {
-    // The parser takes any bare word for a value.
-    Json.parseToJsonElement(bytes.decodeToString().removePrefix("\uFEFF")).takeIf {
-        it !is JsonPrimitive || it.isString || it.number != null || it.content in listOf("true", "false", "null")
-    }
-} catch (_: SerializationException) {
-    null
-} catch (_: StackOverflowError) {
-    null
-}
-
-/** The text of a number, if this is one. */
-internal val JsonElement.number: String?
-    get() = (this as? JsonPrimitive)?.takeUnless { it.isString }?.content?.takeIf { text ->
-        text.all { it in '0'..'9' } || NUMBER.matches(text)
-    }
-
-private val NUMBER = Regex("""-?\d+(\.\d+)?([eE][-+]?\d+)?""")

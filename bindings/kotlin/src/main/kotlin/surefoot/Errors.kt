@@ -59,7 +59,7 @@ sealed class Error(private val facts: Facts) : RuntimeException(facts.record.tex
 
     /** The reply's body as one of the API's error types, or null if it is not one, as a proxy's page is not. */
     fun <T> decode(type: Codec<T>): T? = try {
-        parse(facts.body)?.let { type.fromJson(it) }
+        parse(facts.body.decodeToString().removePrefix("\uFEFF"))?.let { type.fromJson(it) }
     } catch (_: SerializationException) {
         null
     }

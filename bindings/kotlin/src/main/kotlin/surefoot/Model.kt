@@ -33,6 +33,14 @@ abstract class Model {
 
     protected abstract fun write(into: FieldWriter)
 
+    /** The members of [extra] that are not fields, as the type that the API gives them. A misfit is left out. */
+    protected fun <T> decodeAdditional(type: Codec<T>): Map<String, T> = buildMap {
+        val reader = Reader()
+        for ((name, json) in extra - fields().mapTo(HashSet()) { it.wire }) {
+            reader.trial { type.read(json, reader) }?.let { put(name, it.value) }
+        }
+    }
+
     private fun fields() = FieldWriter().also(::write).fields
 
     /** The members that have a value. Unlike [members], it refuses nothing. */
@@ -41,7 +49,7 @@ abstract class Model {
     }
 
     /** By their names in JSON, in the document's order. */
-    internal fun members(): Map<String, Any> {
+    internal fun members(depth: Int = 0): Map<String, Any> {
         val fields = fields()
         extra.nulls.find { name -> fields.none { it.isHeldBy(name) } }?.let {
             throw invalid("`Extra.nulls` names `$it`, which is not a property of ${javaClass.simpleName}")
@@ -50,7 +58,7 @@ abstract class Model {
         for (field in fields) {
             val kept = extra[field.wire]
             members[field.wire] = when {
-                field.value != null -> kept?.takeIf { isRoundedFrom(encode(field.value), it) } ?: field.value
+                field.value != null -> kept?.takeIf { field.value.isRoundedFrom(it, depth) } ?: field.value
                 field.isRequired || extra.nulls.any(field::isHeldBy) -> JsonNull
                 field.wire in extra.rounded -> continue
                 else -> kept ?: continue
@@ -59,6 +67,8 @@ abstract class Model {
         extra.forEach { (name, value) -> if (name !in extra.rounded) members.getOrPut(name) { value } }
         return members
     }
+
+    private fun Any.isRoundedFrom(kept: JsonElement, depth: Int) = isRoundedFrom(encode(this, deeper(depth)), kept)
 }
 
 /** Further members of an object, by their names in JSON. A property that has a value takes their place. */
@@ -74,11 +84,8 @@ class Extra internal constructor(
     ) : this(members.associate { it.first to encode(it.second) }, emptySet())
 
     /** A member as one of the API's types, or null if it is absent or is not one. */
-    fun <T> decode(name: String, type: Codec<T>): T? = try {
-        members[name]?.let { type.read(it, Misfits()) }
-    } catch (_: Misfit) {
-        null
-    }
+    fun <T> decode(name: String, type: Codec<T>): T? =
+        members[name]?.let { json -> Reader().run { trial { type.read(json, this) } } }?.value
 
     operator fun plus(other: Extra): Extra =
         Extra(members + other.members, nulls + other.nulls, rounded - other.keys + other.rounded)

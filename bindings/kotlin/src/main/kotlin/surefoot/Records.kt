@@ -1,6 +1,5 @@
 package surefoot
 
-import kotlinx.serialization.SerializationException
 import kotlinx.serialization.json.Json
 import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
@@ -39,29 +38,8 @@ internal class Record(val members: JsonObject) {
         text(name)?.let { word -> enumValues<E>().find { it.name.equals(word, ignoreCase = true) } }
 }
 
-/** A server's value within a record, however deep, must not cost the rest. */
-private fun parseRecord(json: String) = try {
-    Json.parseToJsonElement(json)
-} catch (_: SerializationException) {
-    // The core wrote it, so this is the parser's report of a stack overflow.
-    Json.parseToJsonElement(clipped(json))
-}
-
-private const val DEEPEST = 64
-
-/** The same JSON, with null in place of whatever is deeper than [DEEPEST]. */
-private fun clipped(json: String) = buildString {
-    var depth = 0
-    var isQuoted = false
-    var isEscaped = false
-    for (char in json) {
-        if (!isQuoted && char in "[{" && ++depth == DEEPEST + 1) append("null")
-        if (depth <= DEEPEST) append(char)
-        if (!isQuoted && char in "]}") depth--
-        if (char == '"' && !isEscaped) isQuoted = !isQuoted
-        isEscaped = char == '\\' && !isEscaped
-    }
-}
+/** A record may hold a server's value. If that is too deep, the rest of the record is still needed. */
+private fun parseRecord(json: String) = Json.parseToJsonElement(if (isTooDeep(json)) clipped(json, MAX_DEPTH) else json)
 
 internal fun recordsOf(list: JsonElement?): List<Record> = (list as? JsonArray).orEmpty().map { Record(it.jsonObject) }
 

@@ -2,8 +2,7 @@ package surefoot
 
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.serialization.json.JsonElement
-import kotlinx.serialization.json.JsonNull
-import kotlinx.serialization.json.JsonObject
+import surefoot.ffi.CoreMisfit
 import surefoot.ffi.CoreReply
 import kotlin.coroutines.AbstractCoroutineContextElement
 import kotlin.coroutines.CoroutineContext
@@ -17,12 +16,13 @@ open class Response internal constructor(internal val core: CoreReply) {
     /** Empty for a stream or a download. */
     val body: ByteArray by lazy { native { core.body() } }
 
-    fun text(): String = core.text(body)
+    /** The body, decoded by its declared charset. */
+    fun text(): String = core.readText()
 
     fun json(): JsonElement = decode(Codecs.json)
 
     /** The body as one of the API's types, as in `decode(Payment)`. */
-    fun <T> decode(type: Codec<T>): T = core.decode(body, type)
+    fun <T> decode(type: Codec<T>): T = core.decode(native { core.value() }, type, status)
 
     override fun toString(): String = "Response(status=$status)"
 }
@@ -43,41 +43,39 @@ internal suspend inline fun <T> T.captured(response: T.() -> Response): T {
     return this
 }
 
-/** Decodes this reply's body, or a part of it. */
-internal fun <T> CoreReply.decode(data: ByteArray, type: Codec<T>): T = reading {
-    if (data.all { it.toInt().toChar().isWhitespace() }) {
-        // A success without a body is still a success, if the type can do without one. A 303 or a
-        // 304 says that the value is elsewhere, so an empty object must not stand for it.
-        val isElsewhere = native { status() }.toInt() in 300..399
-        for (nothing in listOfNotNull(JsonNull, JsonObject(emptyMap()).takeUnless { isElsewhere })) {
-            try {
-                return type.read(nothing, Misfits())
-            } catch (_: Misfit) {
-                continue
-            }
-        }
-        throw undecodableError("the reply has no body")
-    }
-    decode(parse(data) ?: throw undecodableError("the reply is not JSON"), type)
+/** Decodes this reply's value or a part of it. [status] is given for the whole value. */
+internal fun <T> CoreReply.decode(data: ByteArray, type: Codec<T>, status: Int? = null): T =
+    reading { decode(parseOrThrow(data), type, status) }
+
+internal fun <T> CoreReply.decode(json: JsonElement, type: Codec<T>, status: Int? = null): T = reading {
+    val reader = Reader(status)
+    type.read(json, reader).also { report(reader.misfits) }
 }
 
-internal fun <T> CoreReply.decode(json: JsonElement, type: Codec<T>): T = reading {
-    val misfits = Misfits()
-    type.read(json, misfits).also { misfits.all.forEach { native { misfit(it.path, it.reason) } } }
+internal fun CoreReply.readText(): String = reading { native { text() } }
+
+/** Each misfit becomes an event. In strict mode this throws. */
+internal fun CoreReply.report(all: List<Misfit>) {
+    if (all.isNotEmpty()) native { misfits(all.map { CoreMisfit(it.path, it.reason) }) }
 }
 
-internal fun CoreReply.text(data: ByteArray): String = reading { data.decodeToString() }
+private class Unparsable(override val message: String) : Exception()
+
+internal fun parseOrThrow(data: ByteArray): JsonElement {
+    val text = data.decodeToString()
+    return parse(text) ?: throw Unparsable(if (isTooDeep(text)) TOO_DEEP else "is not JSON")
+}
 
 /** Whatever goes wrong with a reply is an error of ours, which says whether it answered a write. */
-private inline fun <T> CoreReply.reading(read: () -> T): T = try {
+internal inline fun <T> CoreReply.reading(read: () -> T): T = try {
     read()
 } catch (thrown: Throwable) {
-    throw when (thrown) {
-        is Error -> thrown
-        is Misfit -> undecodableError("the reply does not fit its schema ${thrown.message}")
-        is StackOverflowError -> undecodableError("the reply is nested too deeply")
-        else -> undecodableError("reading the reply threw ${thrown.javaClass.name}")
-    }
+    throw thrown as? Error ?: errorOf(native { undecodable("the reply ${whyUndecodable(thrown)}") })
 }
 
-private fun CoreReply.undecodableError(reason: String): Error = errorOf(native { undecodable(reason) })
+/** The rest of a sentence that begins with what was being decoded. */
+internal fun whyUndecodable(thrown: Throwable): String = when (thrown) {
+    is Misfit -> "does not fit its schema ${thrown.message}"
+    is Unparsable -> thrown.message
+    else -> "could not be read: ${thrown.javaClass.name} was thrown"
+}

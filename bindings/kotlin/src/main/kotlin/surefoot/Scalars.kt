@@ -5,7 +5,10 @@ import java.time.LocalDate
 import java.time.OffsetDateTime
 import java.time.format.DateTimeFormatter
 
-/** Text in a known format. It is parsed when asked, so that it can be written back exactly as it came. */
+/**
+ * Text in a known format. It is parsed when asked, so that it can be written back exactly as it came.
+ * A conversion throws `DateTimeParseException` or `IllegalArgumentException` if the text is not valid.
+ */
 sealed class Formatted(val text: String) {
     final override fun equals(other: Any?): Boolean = other?.javaClass == javaClass && (other as Formatted).text == text
 
@@ -28,7 +31,9 @@ class DateTime(text: String) : Formatted(text) {
     // `toString` would leave out seconds that are zero, which RFC 3339 does not allow.
     constructor(time: OffsetDateTime) : this(DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(time))
 
-    fun toOffsetDateTime(): OffsetDateTime = OffsetDateTime.parse(text.replace(' ', 'T'))
+    /** Java has no leap seconds and no digits past nanoseconds, so those are dropped. */
+    fun toOffsetDateTime(): OffsetDateTime =
+        OffsetDateTime.parse(text.replace(' ', 'T').replace(LEAP_SECOND, "59").replace(PAST_NANOSECONDS, ""))
 
     fun toInstant(): Instant = toOffsetDateTime().toInstant()
 }
@@ -37,6 +42,10 @@ class DateTime(text: String) : Formatted(text) {
 class Base64(text: String) : Formatted(text) {
     constructor(bytes: ByteArray) : this(java.util.Base64.getEncoder().encodeToString(bytes))
 
-    /** Either alphabet is read. */
-    fun toByteArray(): ByteArray = java.util.Base64.getMimeDecoder().decode(text.replace('-', '+').replace('_', '/'))
+    /** Either alphabet is read, with or without padding and line breaks. */
+    fun toByteArray(): ByteArray =
+        java.util.Base64.getDecoder().decode(text.filterNot(Char::isWhitespace).replace('-', '+').replace('_', '/'))
 }
+
+private val LEAP_SECOND = Regex("""(?<=[Tt]\d\d:\d\d:)60""")
+private val PAST_NANOSECONDS = Regex("""(?<=\.\d{9})\d+""")

@@ -45,7 +45,10 @@ sealed class OpenReply<out T> :
     }
 }
 
-/** The data of a stream's events. */
+/**
+ * The data of a stream's events. One that will not decode ends the flow with a [DecodeError], whose
+ * `cursorAfter` goes on without it.
+ */
 class EventStream<out T> internal constructor(override val core: CoreSequence, private val read: (CoreItem) -> T) :
     OpenReply<T>() {
     /**
@@ -62,8 +65,24 @@ class EventStream<out T> internal constructor(override val core: CoreSequence, p
 
     override suspend fun collect(collector: FlowCollector<T>): Unit = parts(::deliver).collect(collector)
 
-    /** The core's own cursor also passes an event that cannot be decoded, or whose wait was cancelled. */
-    private fun deliver(part: CoreItem): T = read(part).also { cursor = native { core.cursor() } }
+    /** The core's cursor is copied only here, since it also passes an event that a cancelled wait dropped. */
+    private fun deliver(part: CoreItem): T = try {
+        read(part).also { cursor = native { core.cursor() } }
+    } catch (thrown: Throwable) {
+        throw thrown as? Error ?: errorOf(native { core.reject(0, true, "an event ${whyUndecodable(thrown)}") })
+    }
+}
+
+/** Throws the first misfit in strict mode, so that the stream can report it with its cursors. */
+internal fun <T> decodeEvent(part: CoreItem, type: Codec<T>): T {
+    val reader = Reader()
+    val value = type.read(parseOrThrow(part.data), reader)
+    try {
+        part.reply.report(reader.misfits)
+    } catch (_: DecodeError) {
+        throw reader.misfits.first()
+    }
+    return value
 }
 
 data class StreamEvent<out T>(

@@ -26,6 +26,7 @@ import surefoot.awaitNative
 import surefoot.awaitWrite
 import surefoot.captured
 import surefoot.decode
+import surefoot.decodeEvent
 import surefoot.encode
 import surefoot.ffi.CoreBody
 import surefoot.ffi.CoreCall
@@ -37,8 +38,9 @@ import surefoot.invalid
 import surefoot.native
 import surefoot.notAttached
 import surefoot.observed
+import surefoot.readText
 import surefoot.salvage
-import surefoot.text
+import surefoot.toValidUnicode
 import java.nio.charset.CharacterCodingException
 
 /** One call, as a generated method puts it together. An argument or a body that is null is left out. */
@@ -93,18 +95,22 @@ class Call internal constructor(
 
     suspend fun send(): Unit = whole {}
 
-    suspend fun <T> value(type: Codec<T>): T = whole { it.reply.decode(it.data, type) }
+    suspend fun <T> value(type: Codec<T>): T = whole { item ->
+        // The data is the reply's value. It is empty if there is none, and then the core says why.
+        val data = item.data.takeIf { it.isNotEmpty() } ?: native { item.reply.value() }
+        item.reply.decode(data, type, item.status.toInt())
+    }
 
     suspend fun <T> optionalValue(type: Codec<T>): T? = value(Codecs.nullable(type))
 
-    suspend fun textValue(): String = whole { it.reply.text(it.data) }
+    suspend fun textValue(): String = whole { it.reply.readText() }
 
     fun <Item, Body> pages(item: Codec<Item>, body: Codec<Body>): Pager<Item, Body> =
-        Pager({ native { engine.core.pages(toRead()) } }, Codecs.list(item), body)
+        Pager({ native { engine.core.pages(toRead()) } }, item, body)
 
-    suspend fun <T> stream(type: Codec<T>): EventStream<T> = events { it.reply.decode(it.data, type) }
+    suspend fun <T> stream(type: Codec<T>): EventStream<T> = events { decodeEvent(it, type) }
 
-    suspend fun textStream(): EventStream<String> = events { it.reply.text(it.data) }
+    suspend fun textStream(): EventStream<String> = events { it.data.decodeToString() }
 
     suspend fun download(): Download = Download(made { download(it) }).captured { response }
 
@@ -212,9 +218,7 @@ class Call internal constructor(
         try {
             step()
         } catch (refusal: InvalidInputError) {
-            refuse(refusal.message.orEmpty().encodeToByteArray().decodeToString())
-        } catch (_: StackOverflowError) {
-            refuse("an argument holds itself, or is nested too deeply")
+            refuse(refusal.message.orEmpty().toValidUnicode())
         }
     }
 }

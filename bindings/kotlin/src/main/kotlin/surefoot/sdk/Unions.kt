@@ -2,18 +2,17 @@ package surefoot.sdk
 
 import kotlinx.serialization.json.JsonArray
 import kotlinx.serialization.json.JsonElement
-import kotlinx.serialization.json.JsonNull
 import kotlinx.serialization.json.JsonObject
 import kotlinx.serialization.json.JsonPrimitive
 import surefoot.Codec
-import surefoot.Misfit
-import surefoot.Misfits
+import surefoot.Reader
 import surefoot.Record
+import surefoot.Trial
 import surefoot.integer
-import surefoot.isRoundedFrom
+import surefoot.isSame
 import surefoot.number
 
-/** The companion of a generated union. It chooses a variant by the rule that the generator settled for every language. */
+/** The companion of a generated union. It chooses a variant by the steps in the manual's "Decoding replies". */
 abstract class UnionCodec<T>(private val discriminator: String? = null) : Codec<T>() {
     // Lazy, since variants refer to each other.
     private val choices by lazy(LazyThreadSafetyMode.PUBLICATION) { Choices<T>().also(::declare).all }
@@ -22,46 +21,50 @@ abstract class UnionCodec<T>(private val discriminator: String? = null) : Codec<
 
     protected abstract fun unrecognised(value: JsonElement): T
 
-    final override fun read(json: JsonElement, misfits: Misfits): T {
-        if (json is JsonNull) throw Misfit("expected a value")
-        val candidates = candidates(json)
-        val known = misfits.all.size
-        for (choice in candidates.dropLast(1)) {
-            try {
-                return choice.read(json, misfits)
-            } catch (_: Misfit) {
-                misfits.forgetFrom(known)
-            }
+    final override fun read(json: JsonElement, reader: Reader): T {
+        var candidates: List<Choice<T>> = choices
+        reader.statusHere?.let { status ->
+            candidates = candidates.filter { status in it.statuses }.ifEmpty { choices }
+            if (candidates.size == 1) return candidates[0].read(json, reader)
         }
-        return if (candidates.isEmpty()) unrecognised(json) else candidates.last().read(json, misfits)
+        discriminator?.let { (json as? JsonObject)?.get(it) }?.let { tag ->
+            val tagged = candidates.filter { it.hasTag(tag) }
+            if (tagged.size == 1) return tagged[0].read(json, reader)
+            candidates = tagged.ifEmpty { candidates.filter { it.isUntaggedObject } }
+        }
+        val fitting = candidates.filter { it.fits(json) }
+        if (fitting.isEmpty()) return unrecognised(json)
+        return reader.accept(reader.remember(this, json) { best(fitting, json, reader) })
     }
 
-    /** The best comes first. */
-    private fun candidates(json: JsonElement): List<Choice<T>> {
-        if (json !is JsonObject) return choices.filter { it.fits(json) }
-        var candidates: List<Choice<T>> = choices
-        discriminator?.let(json::get)?.let { tag ->
-            candidates = choices.filter { it.hasTag(tag) }.ifEmpty { choices.filter { it.isUntaggedObject } }
-            if (candidates.size == 1) return candidates
+    private fun best(fitting: List<Choice<T>>, json: JsonElement, reader: Reader): Trial<T> {
+        for (rank in fitting.groupBy { it.declaredMembers(json) }.toSortedMap(reverseOrder()).values) {
+            var withMisfits: Trial<T>? = null
+            for (choice in rank) {
+                val trial = reader.trial { choice.read(json, reader) } ?: continue
+                if (trial.misfits.isEmpty()) return trial
+                withMisfits = withMisfits ?: trial
+            }
+            if (withMisfits != null) return withMisfits
         }
-        return candidates.filter { it.fits(json) }.sortedByDescending { it.declared(json) }
+        return Trial(unrecognised(json), listOf(reader.misfit("the value fits no variant")), hasRounded = false)
     }
 }
 
 class Choices<T> internal constructor() {
     internal val all = ArrayList<Choice<T>>()
 
-    /** [fit] is JSON: the shallow test that a value must pass to be this variant. */
+    /** [fit] is JSON: the variant's statuses and tags, and the shallow test that a value must pass. */
     fun add(type: Codec<out T>, fit: String) {
         all += Choice(Record(fit), type::read)
     }
 
     fun <V> add(type: Codec<V>, fit: String, wrap: (V) -> T) {
-        all += Choice(Record(fit)) { json, misfits -> wrap(type.read(json, misfits)) }
+        all += Choice(Record(fit)) { json, reader -> wrap(type.read(json, reader)) }
     }
 }
 
-internal class Choice<out T>(fit: Record, val read: (JsonElement, Misfits) -> T) {
+internal class Choice<out T>(fit: Record, val read: (JsonElement, Reader) -> T) {
     private val kind = fit.text("kind")
     private val tags = fit.list("tags")
     private val values = fit.list("values")
@@ -69,11 +72,12 @@ internal class Choice<out T>(fit: Record, val read: (JsonElement, Misfits) -> T)
     private val declares = fit.names("declares")
     private val constants = fit.record("constants")?.members.orEmpty()
 
+    val statuses = fit.names("statuses").map(String::toInt)
     val isUntaggedObject get() = kind == "object" && tags.isEmpty()
 
-    fun hasTag(tag: JsonElement) = tags.any { isRoundedFrom(it, tag) }
+    fun hasTag(tag: JsonElement) = tags.any { isSame(it, tag) }
 
-    fun declared(json: JsonObject) = declares.count { it in json }
+    fun declaredMembers(json: JsonElement) = if (json is JsonObject) declares.count { it in json } else 0
 
     fun fits(json: JsonElement): Boolean = when (json) {
         is JsonArray -> kind == "array"
@@ -81,9 +85,9 @@ internal class Choice<out T>(fit: Record, val read: (JsonElement, Misfits) -> T)
         is JsonObject ->
             kind == "object" &&
                 required.all { it in json } &&
-                constants.all { (name, value) -> isRoundedFrom(value, json[name] ?: value) }
+                constants.all { (name, value) -> isSame(value, json[name] ?: value) }
 
-        is JsonPrimitive -> isKind(json) && (values.isEmpty() || values.any { isRoundedFrom(it, json) })
+        is JsonPrimitive -> isKind(json) && (values.isEmpty() || values.any { isSame(it, json) })
     }
 
     private fun isKind(json: JsonPrimitive) = when (kind) {

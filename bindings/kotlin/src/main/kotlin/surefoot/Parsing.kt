@@ -1,0 +1,56 @@
+package surefoot
+
+import kotlinx.serialization.SerializationException
+import kotlinx.serialization.json.Json
+import kotlinx.serialization.json.JsonElement
+import kotlinx.serialization.json.JsonPrimitive
+
+/** How many objects and lists a reply may nest. Parsing and decoding recurse, so it must fit any thread's stack. */
+internal const val MAX_DEPTH = 160
+
+internal const val TOO_DEEP = "is nested more than $MAX_DEPTH levels deep"
+
+/** Null if the text is not JSON, or is nested too deeply. */
+internal fun parse(text: String): JsonElement? = try {
+    // The parser takes any bare word for a value.
+    text.takeUnless(::isTooDeep)?.let(Json::parseToJsonElement)?.takeIf {
+        it !is JsonPrimitive || it.isString || it.number != null || it.content in listOf("true", "false", "null")
+    }
+} catch (_: SerializationException) {
+    null
+}
+
+internal fun isTooDeep(json: String): Boolean {
+    if (json.length > MAX_DEPTH) forEachChar(json) { _, depth, _ -> if (depth > MAX_DEPTH) return true }
+    return false
+}
+
+/** The same JSON, with null in place of each object or list that is deeper than [limit]. */
+internal fun clipped(json: String, limit: Int): String = buildString {
+    forEachChar(json) { char, depth, opens ->
+        if (depth <= limit) append(char)
+        if (opens && depth == limit + 1) append("null")
+    }
+}
+
+/** Gives each character with its depth, and whether it opens an object or a list. Brackets count as inside. */
+private inline fun forEachChar(json: String, visit: (char: Char, depth: Int, opens: Boolean) -> Unit) {
+    var depth = 0
+    var isQuoted = false
+    var isEscaped = false
+    for (char in json) {
+        val opens = !isQuoted && (char == '[' || char == '{')
+        visit(char, if (opens) ++depth else depth, opens)
+        if (!isQuoted && (char == ']' || char == '}')) depth--
+        if (char == '"' && !isEscaped) isQuoted = !isQuoted
+        isEscaped = char == '\\' && !isEscaped
+    }
+}
+
+/** The text of a number, if this is one. */
+internal val JsonElement.number: String?
+    get() = (this as? JsonPrimitive)?.takeUnless { it.isString }?.content?.takeIf { text ->
+        text.all { it in '0'..'9' } || NUMBER.matches(text)
+    }
+
+private val NUMBER = Regex("""-?\d+(\.\d+)?([eE][-+]?\d+)?""")
