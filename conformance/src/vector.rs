@@ -58,9 +58,11 @@ impl Vector {
 
         let input = String::from_utf8_lossy(&self.input.bytes()).into_owned();
         let written = json!({ "$json": self.written.clone().unwrap_or(input) });
-        let untyped = json!({ "written": written, "values": self.values });
-        let mut typed = untyped.clone();
-        typed["variants"] = self.variants.clone().into();
+        let typed = json!({ "written": written, "values": self.values, "variants": self.variants });
+        // Without models, dates and bytes stay text, so only what is written back shows them.
+        let mut plain = self.values.clone();
+        plain.retain(|name, _| !["at", "day", "blob"].contains(&name.as_str()));
+        let untyped = json!({ "written": written, "values": plain });
         let mut refusal = json!({ "error": { "kind": "decode" } });
         if writes {
             refusal["error"]["outcome"] = "applied".into();

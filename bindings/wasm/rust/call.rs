@@ -5,10 +5,10 @@ use surefoot_bridge::core::Options;
 use wasm_bindgen::prelude::*;
 
 use crate::host;
-use crate::results::{Batch, Operation, Reply, Sequence, thrown};
+use crate::results::{Batch, Operation, Reply, Sequence, js_error};
 use crate::setup::HostTracer;
 use crate::tasks::promise;
-use crate::transport::Open;
+use crate::transport::OwnedReader;
 
 #[wasm_bindgen]
 pub struct Descriptor(pub(crate) bridge::Descriptor);
@@ -17,7 +17,7 @@ pub struct Descriptor(pub(crate) bridge::Descriptor);
 impl Descriptor {
     #[wasm_bindgen(constructor)]
     pub fn parse(json: &str) -> Result<Self, JsValue> {
-        bridge::Descriptor::parse(json).map(Self).map_err(thrown)
+        bridge::Descriptor::parse(json).map(Self).map_err(js_error)
     }
 }
 
@@ -37,12 +37,12 @@ impl Cancel {
     }
 }
 
-/// The options that are objects. The functions may be `undefined`.
+/// The options that JSON cannot carry. The functions may be `undefined`.
 #[wasm_bindgen]
-pub struct Extras(pub(crate) Options);
+pub struct Hooks(pub(crate) Options);
 
 #[wasm_bindgen]
-impl Extras {
+impl Hooks {
     #[wasm_bindgen(constructor)]
     pub fn new(cancel: &Cancel, on_progress: JsValue, tracer: JsValue) -> Self {
         let mut options = Options::new().cancel(cancel.0.clone());
@@ -70,14 +70,14 @@ impl Body {
     }
 
     pub fn source(source: host::Source) -> Self {
-        Self(bridge::Body::source(move || Open(source.open()).pieces()))
+        Self(bridge::Body::source(move || OwnedReader(source.open()).pieces()))
     }
 
     pub fn stream(reader: host::Reader, length: Option<f64>) -> Self {
-        Self(bridge::Body::stream(Open(reader).pieces(), length.map(|length| length as u64)))
+        Self(bridge::Body::stream(OwnedReader(reader).pieces(), length.map(|length| length as u64)))
     }
 
-    /// Uses the handle up.
+    /// Consumes the handle.
     pub fn labelled(self, media_type: Option<String>, file_name: Option<String>) -> Self {
         let body = media_type.into_iter().fold(self.0, bridge::Body::with_media_type);
         Self(file_name.into_iter().fold(body, bridge::Body::with_file_name))
@@ -105,7 +105,7 @@ impl Call {
     }
 }
 
-/// The methods from `send` on use the handle up.
+/// The methods from `send` on consume the handle.
 #[wasm_bindgen]
 impl Call {
     pub fn json(&mut self, json: String) {
@@ -126,8 +126,8 @@ impl Call {
         self.set_body(bridge::Body::multipart(fields, files));
     }
 
-    pub fn extras(&mut self, extras: Extras) {
-        self.call = self.call.take().map(|call| call.host_options(extras.0));
+    pub fn hooks(&mut self, hooks: Hooks) {
+        self.call = self.call.take().map(|call| call.host_options(hooks.0));
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Reply>")]
@@ -174,7 +174,7 @@ impl Call {
 
     #[wasm_bindgen(js_name = attachReply)]
     pub fn attach_reply(self, reply: &Reply) -> Result<Operation, JsValue> {
-        self.take().attach_reply(&reply.0).map(Operation).map_err(thrown)
+        self.take().attach_reply(&reply.0).map(Operation).map_err(js_error)
     }
 }
 

@@ -6,13 +6,16 @@ use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::core::contract::EnvelopeField;
 use wasm_bindgen::prelude::*;
 
-use crate::call::{Call, Descriptor, Extras};
+use crate::call::{Call, Descriptor, Hooks};
 use crate::credentials::Credential;
-use crate::results::{Batch, Reply, thrown};
+use crate::results::{Batch, Reply, js_error};
 use crate::tasks::{duration, promise};
 
 #[wasm_bindgen]
-pub struct Client(bridge::Client, String);
+pub struct Client {
+    inner: bridge::Client,
+    envelope: String,
+}
 
 impl Client {
     pub(crate) fn new(client: bridge::core::Client) -> Self {
@@ -21,33 +24,33 @@ impl Client {
         let marker = contract.default_idempotency().and_then(|keys| keys.replay_marker);
         let fields = [RequestId, StateToken, Region, ClientSupport, Traceparent];
         let names = fields.into_iter().map(|field| contract.header(field));
-        let read = names.chain([marker.as_deref()]).flatten().collect::<Vec<_>>().join(", ");
-        Self(client.into(), read)
+        let envelope = names.chain([marker.as_deref()]).flatten().collect::<Vec<_>>().join(", ");
+        Self { inner: client.into(), envelope }
     }
 
     fn copy(client: bridge::Client) -> Self {
-        Self(client, String::new())
+        Self { inner: client, envelope: String::new() }
     }
 }
 
 #[wasm_bindgen]
 impl Client {
-    /// The reply headers that the contract names. Only a client that was built has them.
+    /// The reply headers that the contract names. A copy of a client has none.
     pub fn envelope(&self) -> String {
-        self.1.clone()
+        self.envelope.clone()
     }
 
     pub fn call(&self, of: &Descriptor, arguments: &str, options: &str) -> Result<Call, JsValue> {
-        self.0.call(&of.0, arguments, options).map(Call::new).map_err(thrown)
+        self.inner.call(&of.0, arguments, options).map(Call::new).map_err(js_error)
     }
 
     pub fn request(&self, method: &str, path: &str, options: &str) -> Result<Call, JsValue> {
-        self.0.request(method, path, options).map(Call::new).map_err(thrown)
+        self.inner.request(method, path, options).map(Call::new).map_err(js_error)
     }
 
     #[wasm_bindgen(js_name = withOptions)]
     pub fn with_options(&self, options: &str) -> Result<Self, JsValue> {
-        self.0.with_options(options).map(Self::copy).map_err(thrown)
+        self.inner.with_options(options).map(Self::copy).map_err(js_error)
     }
 
     /// Gives a `Batch` if `as_batch`, and otherwise a `Reply`.
@@ -56,11 +59,11 @@ impl Client {
         &self,
         intent: &Intent,
         options: &str,
-        extras: Option<Extras>,
+        hooks: Option<Hooks>,
         as_batch: bool,
     ) -> Result<JsValue, JsValue> {
-        let client = self.0.with_options(options).map_err(thrown)?;
-        let client = client.with_host_options(extras.map(|extras| extras.0).unwrap_or_default());
+        let client = self.inner.with_options(options).map_err(js_error)?;
+        let client = client.with_host_options(hooks.map(|hooks| hooks.0).unwrap_or_default());
         Ok(match as_batch {
             true => promise(client.resume_batch(intent.0.clone()), |batch| Batch(batch).into()),
             false => promise(client.resume(intent.0.clone()), |reply| Reply(reply).into()),
@@ -69,61 +72,61 @@ impl Client {
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Intents>")]
     pub fn pending(&self) -> JsValue {
-        promise(self.0.pending(), |intents| Intents { intents, client: None }.into())
+        promise(self.inner.pending(), |intents| Intents { intents, client: None }.into())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<boolean>")]
     pub fn dismiss(&self, id: String) -> JsValue {
-        promise(self.0.dismiss(id), JsValue::from)
+        promise(self.inner.dismiss(id), JsValue::from)
     }
 
     #[wasm_bindgen(js_name = forgetSettled, unchecked_return_type = "Promise<number>")]
     pub fn forget_settled(&self, age_ms: f64) -> JsValue {
-        promise(self.0.forget_settled(duration(age_ms)), |count| (count as f64).into())
+        promise(self.inner.forget_settled(duration(age_ms)), |count| (count as f64).into())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Intents>")]
     pub fn failover(&self, region: Option<String>, endpoint: Option<String>) -> JsValue {
-        promise(self.0.failover(region, endpoint), |moved| {
+        promise(self.inner.failover(region, endpoint), |moved| {
             Intents { intents: moved.unresolved, client: Some(moved.client) }.into()
         })
     }
 
     pub fn region(&self) -> Option<String> {
-        self.0.region()
+        self.inner.region()
     }
 
     pub fn alternates(&self) -> String {
-        self.0.alternates_json()
+        self.inner.alternates_json()
     }
 
     #[wasm_bindgen(js_name = retryBudget)]
     pub fn retry_budget(&self) -> f64 {
-        self.0.retry_budget() as f64
+        self.inner.retry_budget() as f64
     }
 
     #[wasm_bindgen(js_name = newSession)]
     pub fn new_session(&self) -> Self {
-        Self::copy(self.0.new_session())
+        Self::copy(self.inner.new_session())
     }
 
     #[wasm_bindgen(js_name = exportSession)]
     pub fn export_session(&self) -> String {
-        self.0.export_session()
+        self.inner.export_session()
     }
 
     #[wasm_bindgen(js_name = withSession)]
     pub fn with_session(&self, exported: &str) -> Result<Self, JsValue> {
-        self.0.with_session(exported).map(Self::copy).map_err(thrown)
+        self.inner.with_session(exported).map(Self::copy).map_err(js_error)
     }
 
     #[wasm_bindgen(js_name = resetSession)]
     pub fn reset_session(&self) {
-        self.0.reset_session();
+        self.inner.reset_session();
     }
 
     pub fn rotate(&self, scheme: Option<String>, new: &Credential) -> Result<(), JsValue> {
-        self.0.rotate_credential(scheme.as_deref(), new.0.clone()).map_err(thrown)
+        self.inner.rotate_credential(scheme.as_deref(), new.0.clone()).map_err(js_error)
     }
 }
 
@@ -134,7 +137,7 @@ pub struct Intent(pub(crate) bridge::Intent);
 impl Intent {
     #[wasm_bindgen(constructor)]
     pub fn import(exported: &str) -> Result<Self, JsValue> {
-        bridge::Intent::import(exported).map(Self).map_err(thrown)
+        bridge::Intent::import(exported).map(Self).map_err(js_error)
     }
 
     pub fn export(&self) -> String {
@@ -148,7 +151,7 @@ impl Intent {
     /// The error of a resume that a bad argument stopped.
     #[wasm_bindgen(js_name = notResumed, unchecked_return_type = "Error")]
     pub fn not_resumed(&self, message: String) -> JsValue {
-        thrown(Error::not_resumed(&self.0, ErrorKind::InvalidInput, message))
+        js_error(Error::not_resumed(&self.0, ErrorKind::InvalidInput, message))
     }
 }
 

@@ -8,7 +8,7 @@ use surefoot_bridge::core::platform::BoxFuture;
 use wasm_bindgen::prelude::*;
 
 use crate::host;
-use crate::results::thrown;
+use crate::results::js_error;
 use crate::tasks::{Wait, duration, promise};
 
 #[wasm_bindgen]
@@ -54,10 +54,10 @@ impl Credential {
         dpop: Option<Dpop>,
     ) -> Result<Self, JsValue> {
         let (subject, actor) = (subject.map(|c| c.0), actor.map(|c| c.0));
-        bridge::oauth(settings, subject, actor, dpop.map(|key| key.0)).map(Self).map_err(thrown)
+        bridge::oauth(settings, subject, actor, dpop.map(|key| key.0)).map(Self).map_err(js_error)
     }
 
-    /// Another handle, for a function that uses its argument up.
+    /// Another handle, for a function that consumes its argument.
     pub fn share(&self) -> Self {
         Self(self.0.clone())
     }

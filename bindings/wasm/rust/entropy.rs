@@ -26,7 +26,8 @@ impl Entropy for HostEntropy {
     }
 }
 
-/// Nothing is kept between turns of the event loop, or copies of a snapshot would mint equal keys.
+/// Called before each return to the event loop. Otherwise processes that are restored from one
+/// snapshot would share these bytes, and make the same keys.
 pub fn discard() {
     UNUSED.with_borrow_mut(Vec::clear);
 }

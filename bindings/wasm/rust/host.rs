@@ -62,7 +62,7 @@ extern "C" {
         headers: &str,
         body: JsValue,
         length: Option<f64>,
-        ticket: u32,
+        slot: u32,
     ) -> Exchange;
 
     #[wasm_bindgen(extends = Reader)]

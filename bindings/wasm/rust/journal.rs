@@ -18,14 +18,14 @@ struct HostHold {
     first: Intent,
 }
 
-/// Nothing is ever restored, since a promise cannot be dropped: every write's result is delivered.
+/// A promise cannot be dropped, so every result reaches its caller, and no entry need be restored.
 impl Journal for HostJournal {
     fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>> {
         Box::pin(async move {
             let first_sent_ms = intent.first_sent().as_secs_f64() * 1000.0;
             let lease = self.0.begin(intent.id(), &intent.export(), first_sent_ms);
             let mut hold = Box::new(HostHold { lease, first: intent.clone(), sent: intent });
-            let Some(stored) = ask(hold.lease.earlier()).await?.as_string() else {
+            let Some(stored) = await_store(hold.lease.earlier()).await?.as_string() else {
                 return Ok(Begun { hold, earlier: None });
             };
             hold.first = import(&stored)?;
@@ -37,18 +37,18 @@ impl Journal for HostJournal {
 
     fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>> {
         Box::pin(async move {
-            let stored = host::to_texts(&ask(self.0.pending()).await?).unwrap_or_default();
+            let stored = host::to_texts(&await_store(self.0.pending()).await?).unwrap_or_default();
             stored.iter().map(|json| import(json)).collect()
         })
     }
 
     fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
-        Box::pin(async move { Ok(ask(self.0.dismiss(id)).await?.is_truthy()) })
+        Box::pin(async move { Ok(await_store(self.0.dismiss(id)).await?.is_truthy()) })
     }
 
     fn forget_settled(&self, before: Duration) -> BoxFuture<'_, Result<usize, JournalError>> {
         Box::pin(async move {
-            let count = ask(self.0.forget_before(before.as_secs_f64() * 1000.0)).await?;
+            let count = await_store(self.0.forget_before(before.as_secs_f64() * 1000.0)).await?;
             Ok(count.as_f64().unwrap_or_default() as usize)
         })
     }
@@ -56,10 +56,10 @@ impl Journal for HostJournal {
 
 impl Hold for HostHold {
     fn settle(self: Box<Self>, applied: bool) -> BoxFuture<'static, Result<(), JournalError>> {
-        // The key is as old as its first use, but the request is the one that succeeded.
+        // Keep the request that succeeded, with the time at which its key was first used.
         let settled =
             applied.then(|| self.sent.sent_since(self.first.first_sent()).redacted().export());
-        let recorded = ask(self.lease.settle(settled, self.first.has_caller_key()));
+        let recorded = await_store(self.lease.settle(settled, self.first.has_caller_key()));
         Box::pin(async move { recorded.await.map(drop) })
     }
 }
@@ -70,7 +70,7 @@ impl Drop for HostHold {
     }
 }
 
-async fn ask(answer: JsValue) -> Result<JsValue, JournalError> {
+async fn await_store(answer: JsValue) -> Result<JsValue, JournalError> {
     Wait::on(&answer).await.map_err(JournalError)
 }
 

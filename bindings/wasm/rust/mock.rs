@@ -3,7 +3,7 @@
 use surefoot_bridge as bridge;
 use wasm_bindgen::prelude::*;
 
-use crate::results::thrown;
+use crate::results::js_error;
 
 #[wasm_bindgen]
 #[derive(Default)]
@@ -17,7 +17,7 @@ impl Mock {
     }
 
     pub fn on(&self, method: &str, path: &str, replies: &str) -> Result<(), JsValue> {
-        self.0.on(method, path, replies).map_err(thrown)
+        self.0.on(method, path, replies).map_err(js_error)
     }
 
     pub fn requests(&self) -> String {

@@ -2,6 +2,7 @@
 
 use surefoot_bridge as bridge;
 use surefoot_bridge::Error;
+use surefoot_bridge::core::Response;
 use wasm_bindgen::prelude::*;
 
 use crate::client::Intent;
@@ -9,7 +10,7 @@ use crate::tasks::promise;
 use crate::{host, transport};
 
 /// The error as an instance of the package's classes.
-pub fn thrown(error: Error) -> JsValue {
+pub fn js_error(error: Error) -> JsValue {
     let headers = error.meta.as_ref().map(|meta| transport::lines(meta.headers()));
     let intent = error.intent().cloned().map(Intent);
     host::make_error(&bridge::error_json(&error), &headers.unwrap_or_default(), intent.into())
@@ -29,9 +30,31 @@ impl Reply {
         host::from_bytes(self.0.body())
     }
 
+    /// The body's text, unless that is just its bytes read as UTF-8, which the host has.
+    #[wasm_bindgen(js_name = recodedText)]
+    pub fn recoded_text(&self) -> Result<Option<String>, JsValue> {
+        let text = self.0.text().map_err(js_error)?;
+        Ok((!std::ptr::eq(text.as_bytes(), &**self.0.body())).then(|| text.to_owned()))
+    }
+
     #[wasm_bindgen(unchecked_return_type = "string")]
-    pub fn text(&self) -> JsValue {
-        host::from_utf8(self.0.body())
+    pub fn value(&self) -> Result<JsValue, JsValue> {
+        self.0.value().map(|json| host::from_utf8(&json)).map_err(js_error)
+    }
+
+    /// Reports misfits that have one reason. In strict mode it throws.
+    pub fn misfits(&self, paths: Vec<String>, reason: &str) -> Result<(), JsValue> {
+        let misfits: Vec<_> = paths.into_iter().map(|path| (path, reason.to_owned())).collect();
+        self.0.misfits(&misfits).map_err(js_error)
+    }
+
+    pub fn outcome(&self) -> String {
+        self.0.response().meta().outcome().name().into()
+    }
+
+    #[wasm_bindgen(js_name = outcomeReason)]
+    pub fn outcome_reason(&self) -> String {
+        self.0.response().meta().outcome_reason()
     }
 
     pub fn headers(&self) -> String {
@@ -44,7 +67,7 @@ impl Reply {
 
     #[wasm_bindgen(unchecked_return_type = "Error")]
     pub fn undecodable(&self, message: &str) -> JsValue {
-        thrown(self.0.undecodable(message))
+        js_error(self.0.undecodable(message))
     }
 }
 
@@ -87,6 +110,23 @@ impl Sequence {
         promise(self.0.bytes(), |bytes| host::from_bytes(&bytes))
     }
 
+    /// The rest of a download, by its declared charset.
+    #[wasm_bindgen(unchecked_return_type = "Promise<string>")]
+    pub fn text(&self) -> JsValue {
+        let (reply, bytes) = (self.0.reply(), self.0.bytes());
+        let text = async move {
+            let body = bytes.await?;
+            let meta = reply.expect("a download has a reply").response().meta().clone();
+            Ok(host::from_utf8(Response::new(meta, body).text()?.as_bytes()))
+        };
+        promise(Box::pin(text), |text| text)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Error")]
+    pub fn reject(&self, index: u32, delivered: bool, message: &str) -> JsValue {
+        js_error(self.0.reject(index, delivered, message))
+    }
+
     pub fn cursor(&self) -> Option<String> {
         self.0.cursor()
     }
@@ -119,7 +159,7 @@ impl Operation {
 
     /// Polls it, or asks the server to cancel it.
     #[wasm_bindgen(unchecked_return_type = "Promise<Item>")]
-    pub fn ask(&self, cancel: bool) -> JsValue {
+    pub fn update(&self, cancel: bool) -> JsValue {
         promise(if cancel { self.0.cancel() } else { self.0.poll() }, |item| Item(item).into())
     }
 
@@ -129,11 +169,11 @@ impl Operation {
         poll_interval_ms: Option<f64>,
         streaming: bool,
     ) -> Result<Sequence, JsValue> {
-        self.0.watch(timeout_ms, poll_interval_ms, streaming).map(Sequence).map_err(thrown)
+        self.0.watch(timeout_ms, poll_interval_ms, streaming).map(Sequence).map_err(js_error)
     }
 
     pub fn result(&self) -> Result<Item, JsValue> {
-        self.0.result().map(Item).map_err(thrown)
+        self.0.result().map(Item).map_err(js_error)
     }
 }
 
@@ -156,7 +196,7 @@ impl Batch {
     pub fn result(&self, index: usize) -> JsValue {
         self.0.items.get(index).map_or(JsValue::UNDEFINED, |item| match &item.result {
             Ok(value) => host::from_utf8(value),
-            Err(error) => thrown(error.clone()),
+            Err(error) => js_error(error.clone()),
         })
     }
 

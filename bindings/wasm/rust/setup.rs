@@ -11,12 +11,12 @@ use crate::credentials::Credential;
 use crate::entropy::HostEntropy;
 use crate::journal::HostJournal;
 use crate::mock::Mock;
-use crate::results::thrown;
+use crate::results::js_error;
 use crate::tasks::HostClock;
-use crate::transport::{HostTransport, Open};
-use crate::{host, stranded};
+use crate::transport::{HostTransport, OwnedReader};
+use crate::{host, in_flight};
 
-/// Each method uses the handle up.
+/// Each method consumes the handle.
 #[wasm_bindgen]
 pub struct Setup(ClientBuilder);
 
@@ -24,9 +24,9 @@ pub struct Setup(ClientBuilder);
 impl Setup {
     #[wasm_bindgen(constructor)]
     pub fn new(api: &str, settings: &str, transport: host::Transport) -> Result<Self, JsValue> {
-        platform::files::provide(|path| Open(host::open_file(path)).pieces());
-        platform::writes::observe(stranded::note);
-        let builder = bridge::builder(api, settings).map_err(thrown)?;
+        platform::files::provide(|path| OwnedReader(host::open_file(path)).pieces());
+        platform::writes::observe(in_flight::record);
+        let builder = bridge::builder(api, settings).map_err(js_error)?;
         Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock).entropy(HostEntropy)))
     }
 
@@ -59,11 +59,11 @@ impl Setup {
     }
 
     pub fn build(self) -> Result<Client, JsValue> {
-        self.0.build().map(Client::new).map_err(thrown)
+        self.0.build().map(Client::new).map_err(js_error)
     }
 }
 
-/// A function that starts a span, and gives the function that reads and ends it.
+/// A JavaScript function that starts a span. It returns another, which reads or ends that span.
 pub struct HostTracer(pub JsValue);
 
 impl Tracer for HostTracer {

@@ -1,7 +1,7 @@
 //! Runs futures on JavaScript's event loop.
 //!
 //! Tasks are polled only from [`run`] and [`settle`], which JavaScript calls with an empty stack.
-//! So no callback of the application's can find the core in the middle of something.
+//! So the application's callbacks never find the core holding a lock or a borrow.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -14,7 +14,7 @@ use surefoot_bridge::Error;
 use surefoot_bridge::core::platform::{BoxFuture, Clock};
 use wasm_bindgen::prelude::*;
 
-use crate::{entropy, host, results, stranded};
+use crate::{entropy, host, in_flight, results};
 
 type Settled = Result<JsValue, String>;
 
@@ -23,7 +23,7 @@ thread_local! {
     static WAITERS: RefCell<Slots<Waiter>> = const { RefCell::new(Slots::new()) };
     static READY: RefCell<VecDeque<u32>> = const { RefCell::new(VecDeque::new()) };
     /// [`run`] is running, or has been asked for.
-    static AWAKE: Cell<bool> = const { Cell::new(false) };
+    static SCHEDULED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Values by number. A number is used again once its value has been removed.
@@ -57,10 +57,10 @@ impl<T> Slots<T> {
     }
 }
 
-/// A stale one wakes whichever task has its number now, which does no harm.
-struct Alarm(u32);
+/// One that outlives its task wakes the next task with that number, which does no harm.
+struct TaskWaker(u32);
 
-impl Wake for Alarm {
+impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
         enqueue(self.0);
     }
@@ -68,29 +68,29 @@ impl Wake for Alarm {
 
 fn enqueue(task: u32) {
     READY.with_borrow_mut(|ready| ready.push_back(task));
-    if !AWAKE.replace(true) {
+    if !SCHEDULED.replace(true) {
         host::schedule();
     }
 }
 
 #[wasm_bindgen]
 pub fn run() {
-    AWAKE.set(true);
+    SCHEDULED.set(true);
     while let Some(task) = READY.with_borrow_mut(VecDeque::pop_front) {
         let Some(mut future) = TASKS.with_borrow_mut(|tasks| tasks.get(task)?.take()) else {
             continue;
         };
-        let waker = Waker::from(Arc::new(Alarm(task)));
-        stranded::enter(task);
+        let waker = Waker::from(Arc::new(TaskWaker(task)));
+        in_flight::enter(task);
         if future.as_mut().poll(&mut Context::from_waker(&waker)).is_ready() {
             TASKS.with_borrow_mut(|tasks| tasks.remove(task));
-            stranded::forget(task);
+            in_flight::forget(task);
         } else {
             TASKS.with_borrow_mut(|tasks| tasks.get(task).map(|slot| *slot = Some(future)));
         }
     }
     entropy::discard();
-    AWAKE.set(false);
+    SCHEDULED.set(false);
 }
 
 /// The promise of a future's result.
@@ -109,7 +109,7 @@ fn spawn(work: BoxFuture<'static, Result<JsValue, Error>>) -> JsValue {
     let task = Box::pin(async move {
         match work.await {
             Ok(value) => deferred.finish(true, value),
-            Err(error) => deferred.finish(false, results::thrown(error)),
+            Err(error) => deferred.finish(false, results::js_error(error)),
         }
     });
     TASKS.with_borrow_mut(|tasks| tasks.get(number).map(|slot| *slot = Some(task)));
@@ -124,7 +124,7 @@ enum Waiter {
     Abandoned,
 }
 
-/// Something that JavaScript will finish.
+/// A future that JavaScript completes, by calling [`settle`].
 pub struct Wait {
     /// `None` once it has given its result.
     number: Option<u32>,
@@ -134,7 +134,7 @@ pub struct Wait {
 impl Wait {
     /// For a promise, or a value that is known already.
     pub fn on(value: &JsValue) -> Self {
-        let number = Self::enrol();
+        let number = Self::register();
         if !host::watch(value, number) {
             let known = Waiter::Settled(Ok(value.clone()));
             WAITERS.with_borrow_mut(|waiters| waiters.get(number).map(|waiter| *waiter = known));
@@ -143,11 +143,11 @@ impl Wait {
     }
 
     fn timer(millis: f64) -> Self {
-        let number = Self::enrol();
+        let number = Self::register();
         Self { number: Some(number), timer: Some(host::start_timer(millis, number)) }
     }
 
-    fn enrol() -> u32 {
+    fn register() -> u32 {
         WAITERS.with_borrow_mut(|waiters| waiters.insert(Waiter::Waiting(None)))
     }
 }
@@ -194,7 +194,7 @@ pub fn settle(number: u32, value: JsValue, failure: Option<String>) {
             _ => waiters.remove(number).and(None),
         }
     });
-    AWAKE.set(true);
+    SCHEDULED.set(true);
     waker.into_iter().for_each(Waker::wake);
     run();
 }

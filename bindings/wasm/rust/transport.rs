@@ -21,19 +21,19 @@ thread_local!(static UNSENT: RefCell<Slots<Connecting>> = const { RefCell::new(S
 
 pub struct HostTransport(pub host::Transport);
 
-/// A request that the host has not closed yet, and so may still report as [`leaving`].
-struct Ticket(u32);
+/// A request's place in `UNSENT`, which it keeps until the host has closed it.
+struct RequestSlot(u32);
 
-impl Drop for Ticket {
+impl Drop for RequestSlot {
     fn drop(&mut self) {
         UNSENT.with_borrow_mut(|unsent| unsent.remove(self.0));
     }
 }
 
-/// The first byte of this request is about to leave.
-#[wasm_bindgen]
-pub fn leaving(ticket: u32) {
-    UNSENT.with_borrow_mut(|unsent| unsent.get(ticket).map(|connecting| connecting.set(false)));
+/// The host calls this just before it writes the first byte of a request.
+#[wasm_bindgen(js_name = markSent)]
+pub fn mark_sent(slot: u32) {
+    UNSENT.with_borrow_mut(|unsent| unsent.get(slot).map(|connecting| connecting.set(false)));
 }
 
 impl Transport for HostTransport {
@@ -44,14 +44,14 @@ impl Transport for HostTransport {
                 HttpBody::Bytes(bytes) if bytes.is_empty() => (JsValue::UNDEFINED, None),
                 HttpBody::Bytes(bytes) => (host::from_bytes(&bytes), None),
                 HttpBody::Stream { length, stream } => {
-                    (Outflow(Rc::new(RefCell::new(stream))).into(), length.map(|n| n as f64))
+                    (BodyStream(Rc::new(RefCell::new(stream))).into(), length.map(|n| n as f64))
                 }
             };
             connecting.set(true);
-            let ticket = Ticket(UNSENT.with_borrow_mut(|unsent| unsent.insert(connecting)));
+            let slot = RequestSlot(UNSENT.with_borrow_mut(|unsent| unsent.insert(connecting)));
             let headers = lines(&headers);
-            let exchange = self.0.send(method.as_str(), &url, &headers, body, length, ticket.0);
-            let reader = Open(host::Reader::from(JsValue::clone(&exchange)));
+            let exchange = self.0.send(method.as_str(), &url, &headers, body, length, slot.0);
+            let reader = OwnedReader(host::Reader::from(JsValue::clone(&exchange)));
 
             let status = Wait::on(&exchange.head()).await.map_err(|message| {
                 let kind = [NotSent, Certificate, Broken, Source].get(exchange.fault() as usize);
@@ -71,9 +71,9 @@ impl Transport for HostTransport {
 }
 
 /// A reader that is closed when it is dropped.
-pub struct Open(pub host::Reader);
+pub struct OwnedReader(pub host::Reader);
 
-impl Open {
+impl OwnedReader {
     pub fn pieces(self) -> ByteStream {
         Box::pin(stream::try_unfold(self, |open| async move {
             let piece = Wait::on(&open.0.read()).await;
@@ -83,7 +83,7 @@ impl Open {
     }
 }
 
-impl Drop for Open {
+impl Drop for OwnedReader {
     fn drop(&mut self) {
         self.0.close();
     }
@@ -91,10 +91,10 @@ impl Drop for Open {
 
 /// A request's body, for the host to read piece by piece.
 #[wasm_bindgen]
-pub struct Outflow(Rc<RefCell<ByteStream>>);
+pub struct BodyStream(Rc<RefCell<ByteStream>>);
 
 #[wasm_bindgen]
-impl Outflow {
+impl BodyStream {
     #[wasm_bindgen(unchecked_return_type = "Promise<Uint8Array<ArrayBuffer> | undefined>")]
     pub fn next(&self) -> JsValue {
         let stream = self.0.clone();

@@ -3,8 +3,7 @@ import type { Arguments } from "./arguments.js";
 import { begin } from "./call.js";
 import type { SurefootError } from "./errors.js";
 import { Intent } from "./intent.js";
-import { decodeJson } from "./json.js";
-import { RawResponse, using } from "./response.js";
+import { RawResponse, decodePart, using } from "./response.js";
 import type { CallContext } from "./state.js";
 
 export type BatchItem<T> =
@@ -36,17 +35,16 @@ export function batchOf<T>(handle: core.Batch, context: CallContext): BatchResul
     const items: BatchItem<T>[] = [];
     for (let key; (key = results.key(items.length)) !== undefined;) {
       const [result, replayed] = [results.result(items.length), results.replayed(items.length)];
-      items.push(
-        typeof result === "string"
-          ? { ok: true, key, replayed, value: decodeJson(result, context.schema("item")) as T }
-          : { ok: false, key, error: context.annotate(result) as SurefootError },
-      );
+      try {
+        if (typeof result !== "string") throw result;
+        const value = decodePart(result, context.schema("item"), results) as T;
+        items.push({ ok: true, key, replayed, value });
+      } catch (error) {
+        items.push({ ok: false, key, error: context.annotate(error) as SurefootError });
+      }
     }
     const intent = results.intent();
-    const response = using(
-      results.reply(),
-      (reply) => new RawResponse(reply, context.schema("reply"), false),
-    );
+    const response = RawResponse.lazy(results, context);
     return { items, intent: intent && new Intent(intent), response };
   });
 }

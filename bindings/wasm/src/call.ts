@@ -9,7 +9,7 @@ import type { CursorOptions } from "./options.js";
 import { ignore } from "./reader.js";
 import { READ_KINDS, READ_METHODS } from "./reads.js";
 import { snake } from "./records.js";
-import { RawResponse, using } from "./response.js";
+import { RawResponse, decodePart, using } from "./response.js";
 import { CallContext, splitHooks, states, type ClientState } from "./state.js";
 import { hasTrapped, isTrap, stopped, stoppedRead } from "./trap.js";
 
@@ -74,8 +74,8 @@ export async function begin<T>(
       const mediaTypes = operation ? (args.mediaTypes ?? []) : ["*/*"];
       if (args.body !== undefined) await setRaw(call, args.body, mediaTypes);
       if (args.multipart !== undefined) await setMultipart(call, args.multipart);
-      const extras = context.extras();
-      if (extras) call.extras(extras);
+      const hooks = context.coreHooks();
+      if (hooks) call.hooks(hooks);
     } catch (error) {
       if (isTrap(error)) throw error;
       call?.free();
@@ -110,28 +110,20 @@ function afterTrap(error: unknown, target: Target): unknown {
   return error instanceof UnknownOutcomeError ? error : stopped();
 }
 
-type Reading = "json" | "optional" | "text" | "nothing";
-
-/** @internal */
-export async function respond(client: object, target: Target, args: Arguments, reading: Reading) {
+/** @internal Sends a call, and has `read` copy what it needs of the reply. */
+export async function respond<T>(
+  client: object,
+  target: Target,
+  args: Arguments,
+  read: (reply: core.Reply, context: CallContext) => T,
+): Promise<T> {
   const [handle, context] = await begin(client, target, args, (call) => call.send());
   context.end();
   try {
-    return using(handle, (reply) => {
-      const response = new RawResponse(reply, context.schema("reply"), true);
-      if (reading === "json" && !response.bytes().length && promisesBody(response.status)) {
-        throw reply.undecodable("the reply is empty");
-      }
-      return response;
-    });
+    return using(handle, (reply) => read(reply, context));
   } catch (error) {
     throw isTrap(error) ? afterTrap(error, target) : error;
   }
-}
-
-/** A 204 has none, and a redirect or a DELETE's 404 that counts as a success need not. */
-function promisesBody(status: number): boolean {
-  return status < 300 && status !== 204;
 }
 
 /** Makes a call whose reply is read whole. For generated code. */
@@ -141,14 +133,20 @@ export function send<T>(
   args: Arguments,
   reading: "json" | "optional" | "text" | "nothing" = "json",
 ): Call<T> {
-  const responding = respond(client, descriptor, args, reading) as Promise<RawResponse<T>>;
-  const call = responding.then((response) => {
-    if (reading === "nothing") return undefined as T;
-    return reading === "text" ? (response.text() as T) : response.json();
-  }) as Call<T>;
-  call.withResponse = async () => {
+  const responding = respond(client, descriptor, args, (reply, context) => {
+    const schema = context.replySchema(reply.status());
+    if (reading === "text" || reading === "nothing") {
+      const response = new RawResponse<T>(reply, schema);
+      return { value: (reading === "text" ? response.text() : undefined) as T, response };
+    }
+    const json = decodePart(reply.value(), schema, reply);
+    const value = (reading === "optional" ? (json ?? undefined) : json) as T;
+    return { value, response: new RawResponse<T>(reply, schema, () => value) };
+  });
+  const call = responding.then(({ value }) => value) as Call<T>;
+  call.withResponse = () => {
     call.catch(ignore);
-    return { response: await responding, value: await call };
+    return responding;
   };
   return call;
 }

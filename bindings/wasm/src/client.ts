@@ -59,7 +59,7 @@ export class Client {
   async request(method: string, path: string, options: RequestOptions = {}): Promise<RawResponse> {
     const { json, body, multipart, ...rest } = options ?? {};
     const args = { json, body, multipart, options: rest };
-    return await respond(this, [method, path], args, "optional");
+    return await respond(this, [method, path], args, (reply) => new RawResponse(reply, undefined));
   }
 
   /** A copy with other options. It shares the session, the connections and the retry budget. */
@@ -74,7 +74,7 @@ export class Client {
    */
   async resume<T = unknown>(intent: Intent, options?: Options): Promise<RawResponse<T>> {
     return await this.#resume(intent, options, false, (reply: core.Reply, context) => {
-      const response = new RawResponse<T>(reply, context.schema("reply"), true);
+      const response = new RawResponse<T>(reply, context.replySchema(reply.status()));
       resumed.set(response, reply);
       return response;
     });
@@ -98,7 +98,7 @@ export class Client {
       try {
         let record;
         [context, record] = prepare(this.#state, intent?.operation, options);
-        result = this.#state.handle.resume(handleOf(intent), record, context.extras(), asBatch);
+        result = this.#state.handle.resume(handleOf(intent), record, context.coreHooks(), asBatch);
       } catch (error) {
         throw isTrap(error) ? error : notResumed(intent, messageOf(error));
       }

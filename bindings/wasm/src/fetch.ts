@@ -1,6 +1,6 @@
 // The transport over `fetch`, which never says whether a failed request was sent.
 
-import { leaving, type Outflow } from "../generated/core.js";
+import { markSent, type BodyStream } from "../generated/core.js";
 import { messageOf } from "./host.js";
 import type { Fetch } from "./network.js";
 import { ignore } from "./reader.js";
@@ -42,9 +42,9 @@ export class FetchTransport implements Transport {
     method: string,
     url: string,
     lines: string,
-    content: Uint8Array<ArrayBuffer> | Outflow | undefined,
+    content: Uint8Array<ArrayBuffer> | BodyStream | undefined,
     _length: number | undefined,
-    ticket: number,
+    slot: number,
   ): Exchange {
     const controller = new AbortController();
     let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
@@ -65,7 +65,7 @@ export class FetchTransport implements Transport {
       if (this.mayResend && method === "GET") init.cache = "no-store";
 
       exchange.fault = BROKEN;
-      leaving(ticket);
+      markSent(slot);
       const response = await this.#request(url, init, headers);
       const received: string[] = [];
       const decoded = response.headers.has("content-encoding");
@@ -129,7 +129,7 @@ export class FetchTransport implements Transport {
   }
 }
 
-async function gather(body: Outflow, signal: AbortSignal): Promise<Blob> {
+async function gather(body: BodyStream, signal: AbortSignal): Promise<Blob> {
   const pieces: Blob[] = [];
   try {
     for (let piece; !signal.aborted && (piece = await body.next());) pieces.push(new Blob([piece]));

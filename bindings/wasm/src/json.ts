@@ -49,6 +49,8 @@ function mark(): string {
 const DIGITS = Symbol("digits");
 /** By member. An object also has those of its lists, for when one is replaced by a copy. */
 type Digits = Map<string, string | Digits>;
+/** Until some number has been rounded, writing need not look for digits. */
+let hasRounded = false;
 type Members = { [key: string]: unknown; [DIGITS]?: Digits };
 
 /**
@@ -147,6 +149,7 @@ function convertMarked(parsed: unknown, schema?: Schema, rounded?: string[]): un
       const exact = exactValue(text, resolveShape(schema, place.shape, exactly(text), status));
       holder[key] = exact ?? +text;
       if (exact !== undefined) continue;
+      hasRounded = true;
       const digits = (holder[DIGITS] ??= new Map()).set(key, text) as Digits;
       if (parent && Array.isArray(holder))
         (parent.holder[DIGITS] ??= new Map()).set(parent.key, digits);
@@ -209,7 +212,7 @@ export function stringifyJson(value: unknown): string {
     return mark() + number;
   };
   const text = JSON.stringify(value, function (this: Members, key, plain: unknown) {
-    const digits = this[DIGITS]?.get(key);
+    const digits = hasRounded ? this[DIGITS]?.get(key) : undefined;
     if (typeof digits === "string" && Object.is(+digits, plain)) return verbatim(digits);
     if (typeof digits === "object" && Array.isArray(plain) && !(DIGITS in plain)) {
       return Object.assign([...plain], { [DIGITS]: digits });

@@ -5,7 +5,7 @@ import { resumed, type Client } from "./client.js";
 import { CancelledError, InvalidInputError, SurefootError, invalid, text } from "./errors.js";
 import { messageOf } from "./host.js";
 import { readRecord } from "./records.js";
-import { ResponseHead, decodeItem, guarded, using, type RawResponse } from "./response.js";
+import { ResponseHead, decodePart, guarded, using, type RawResponse } from "./response.js";
 import { Sequence } from "./sequence.js";
 import { CallContext, listen, reportRejection, splitHooks } from "./state.js";
 import { isTrap, stopped } from "./trap.js";
@@ -85,12 +85,12 @@ export class OperationHandle<
   }
 
   async poll(): Promise<OperationStatus<Resource, State, Progress, Result>> {
-    return using(await this.#handle.ask(false), this.#read);
+    return using(await this.#handle.update(false), this.#read);
   }
 
   /** Asks the server to stop the operation. */
   async cancel(): Promise<OperationStatus<Resource, State, Progress, Result>> {
-    return using(await this.#handle.ask(true), this.#read);
+    return using(await this.#handle.update(true), this.#read);
   }
 
   /** The current status and then each change, until it settles or the timeout passes. */
@@ -101,7 +101,10 @@ export class OperationHandle<
     const { signals } = sequence.context.hooks;
     const stop = listen(signals, () => sequence.close());
     try {
-      yield* sequence.read(this.#read);
+      yield* Sequence.read(
+        () => sequence,
+        (item) => [this.#read(item)],
+      );
     } finally {
       stop();
     }
@@ -146,15 +149,12 @@ export class OperationHandle<
     return using(guarded(item), read);
   }
 
-  readonly #read = (item: core.Item): OperationStatus<Resource, State, Progress, Result> => ({
-    ...readRecord<OperationStatus<Resource, State, Progress, Result>>(
-      item.info(),
-      this.#context.schema("status"),
-    ),
-    resource: (item.text()
-      ? decodeItem(item, this.#context.schema("item"))
-      : undefined) as Resource,
-  });
+  readonly #read = (item: core.Item): OperationStatus<Resource, State, Progress, Result> => {
+    const text = item.text();
+    const resource = text ? decodePart(text, this.#context.schema("item"), item) : undefined;
+    const status = readRecord<typeof this.status>(item.info(), this.#context.schema("status"));
+    return { ...status, resource: resource as Resource };
+  };
 }
 
 /** Starts a long-running operation. For generated code. */

@@ -31,6 +31,8 @@ export interface Options {
   maxEventBytes?: number | undefined;
   /** A failure for the server to act out, in test mode. */
   provoke?: string | undefined;
+  /** Fails a reply in which a number loses digits. By default, that is only a `misfit` event. */
+  strict?: boolean | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 

@@ -1,10 +1,11 @@
+import type * as core from "../generated/core.js";
 import type { Arguments } from "./arguments.js";
 import { begin } from "./call.js";
 import type { Client } from "./client.js";
 import { invalid } from "./errors.js";
 import { readRecord } from "./records.js";
-import { RawResponse, decodeItem, using } from "./response.js";
-import { Sequence } from "./sequence.js";
+import { RawResponse } from "./response.js";
+import { BadRecord, Sequence, throwing } from "./sequence.js";
 
 export interface Page<Item, Body = unknown> {
   items: Item[];
@@ -42,20 +43,12 @@ class Pages<Item, Body> implements Listing<Item, Body> {
       new Sequence(...(await begin(client, descriptor, args, (call) => call.pages())));
   }
 
-  async *pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
-    const sequence = await this.#open();
-    yield* sequence.read((item) => ({
-      ...readRecord<Page<Item, Body>>(item.info()),
-      items: decodeItem(item, itemsSchema(sequence)) as Item[],
-      response: using(
-        item.reply(),
-        (reply) => new RawResponse<Body>(reply, sequence.context.schema("reply"), false),
-      ),
-    }));
+  pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {
+    return throwing(Sequence.read(this.#open, pageOf));
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Item, void, undefined> {
-    for await (const items of await this.#lists()) for (const item of items) yield item;
+  [Symbol.asyncIterator](): AsyncGenerator<Item, void, undefined> {
+    return throwing(Sequence.read(this.#open, (item, sequence) => sequence.decode(item, "items")));
   }
 
   async firstPage(): Promise<Page<Item, Body>> {
@@ -66,19 +59,23 @@ class Pages<Item, Body> implements Listing<Item, Body> {
   async toArray(limit = Infinity): Promise<Item[]> {
     const all: Item[] = [];
     if (limit <= 0) return all;
-    for await (const items of await this.#lists()) {
-      for (const item of items) if (all.push(item) >= limit) return all;
+    for await (const items of Sequence.read(this.#open, listOf)) {
+      if (items instanceof BadRecord) throw items.error;
+      for (const item of items as Item[]) if (all.push(item) >= limit) return all;
     }
     return all;
   }
-
-  async #lists(): Promise<AsyncIterable<Item[]>> {
-    const sequence = await this.#open();
-    return sequence.read((item) => decodeItem(item, itemsSchema(sequence)) as Item[]);
-  }
 }
 
-function itemsSchema({ context }: Sequence) {
-  const item = context.schema("item");
-  return item && { ...item, root: { others: item.root } };
+function pageOf(item: core.Item, sequence: Sequence): unknown[] {
+  const [items] = sequence.decode(item, "page");
+  if (items instanceof BadRecord) return [items];
+  const response = RawResponse.lazy(item, sequence.context);
+  return [{ ...readRecord<object>(item.info()), items, response }];
+}
+
+/** A page's items as one element, which spares a promise for each. */
+function listOf(item: core.Item, sequence: Sequence): unknown[] {
+  const items = sequence.decode(item, "items");
+  return items.at(-1) instanceof BadRecord ? [items, items.pop()] : [items];
 }

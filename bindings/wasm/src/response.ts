@@ -4,6 +4,7 @@ import { decodeJson } from "./json.js";
 import type { Meta } from "./meta.js";
 import { headerPairs, readRecord } from "./records.js";
 import type { Schema } from "./schema.js";
+import type { CallContext } from "./state.js";
 import { hasTrapped, isTrap, stopped } from "./trap.js";
 
 /** A reply's status and headers, and what the runtime read from them. */
@@ -33,39 +34,61 @@ export class ResponseHead {
 /** A successful reply, read whole. */
 export class RawResponse<Body = unknown> extends ResponseHead {
   readonly #bytes: Uint8Array<ArrayBuffer>;
-  readonly #schema: Schema | undefined;
-  #json: unknown;
-  #fault: Error | undefined;
+  readonly #recoded: () => string | undefined;
+  readonly #json: () => unknown;
 
-  /** @internal Only the handle can say what an unusable body means, so `check` asks it now. */
-  constructor(reply: core.Reply, schema: Schema | undefined, check: boolean) {
+  /**
+   * @internal Only the handle can make an error, and it is about to be freed. So the body is parsed
+   * now, unless `json` is given because the body is known to be JSON.
+   */
+  constructor(reply: core.Reply, schema: Schema | undefined, json?: () => unknown) {
     super(reply);
     this.#bytes = reply.bytes();
-    this.#schema = schema && { ...schema, status: this.status };
-    try {
-      if (check) this.json();
-    } catch {
-      this.#fault = reply.undecodable("the reply is not JSON");
-    }
+    this.#recoded = eagerly(() => reply.recodedText());
+    const parse = (text: string) => (text ? decodePart(text, schema, reply) : undefined);
+    this.#json = json ?? eagerly(() => parse(this.text()));
+  }
+
+  /** @internal For a page or a batch, whose body the core has parsed, and few callers read. */
+  static lazy<Body>(source: core.Item | core.Batch, context: CallContext): RawResponse<Body> {
+    return using(source.reply(), (reply) => {
+      let value: unknown;
+      const schema = context.replySchema(reply.status());
+      const json = () => (value ??= decodeJson(response.text() || "null", schema) ?? undefined);
+      const response: RawResponse<Body> = new RawResponse(reply, schema, json);
+      return response;
+    });
   }
 
   bytes(): Uint8Array<ArrayBuffer> {
     return this.#bytes;
   }
 
+  /** The body by its declared charset. Invalid bytes are a `DecodeError`. */
   text(): string {
-    return decode(this.#bytes);
+    return this.#recoded() ?? decode(this.#bytes);
   }
 
   /** The body, with large integers as `bigint`. An empty one is `undefined`. */
   json<T = Body>(): T {
-    if (this.#fault) throw this.#fault;
-    if (this.#bytes.length) this.#json ??= decodeJson(this.text(), this.#schema);
-    return this.#json as T;
+    return this.#json() as T;
   }
 }
 
-/** Gives a handle to `use`, and then frees it. A trap on the way has an outcome. @internal */
+/** Does the work now, and gives a function that returns its result or throws its error. */
+function eagerly<T>(work: () => T): () => T {
+  try {
+    const result = work();
+    return () => result;
+  } catch (error) {
+    if (isTrap(error)) throw error;
+    return () => {
+      throw error;
+    };
+  }
+}
+
+/** Gives a handle to `use`, and then frees it. A trap becomes an error with an outcome. @internal */
 export function using<Handle extends { free(): void }, T>(
   handle: Handle,
   use: (_: Handle) => T,
@@ -77,7 +100,7 @@ export function using<Handle extends { free(): void }, T>(
   }
 }
 
-/** For work in the module once a request may have been sent. @internal */
+/** Turns a trap into an unknown outcome, for work done once a request may have been sent. @internal */
 export function guarded<T>(work: () => T): T {
   try {
     return work();
@@ -86,11 +109,24 @@ export function guarded<T>(work: () => T): T {
   }
 }
 
-/** The value of a JSON text that a reply brought. @internal */
-export function decodeItem(item: core.Item, schema?: Schema): unknown {
+/** @internal */
+export const ROUNDED = "a `number` cannot hold all of its digits";
+
+/** The value of a reply's JSON, or of a part of it. It reports the numbers that were rounded. @internal */
+export function decodePart(
+  text: string,
+  schema: Schema | undefined,
+  of: core.Reply | core.Item | core.Batch,
+): unknown {
+  const tell = <T>(use: (reply: core.Reply) => T) =>
+    "reply" in of ? using(of.reply(), use) : use(of);
+  const rounded: string[] = [];
+  let value;
   try {
-    return decodeJson(item.text(), schema);
+    value = decodeJson(text, schema, rounded);
   } catch {
-    throw using(item.reply(), (reply) => reply.undecodable("an event's data is not JSON"));
+    throw tell((reply) => reply.undecodable("the reply is not JSON"));
   }
+  if (rounded.length) tell((reply) => reply.misfits(rounded, ROUNDED));
+  return value;
 }

@@ -1,18 +1,31 @@
 // The one handle for everything that arrives in parts.
 
 import type * as core from "../generated/core.js";
-import { InvalidInputError, invalid, type ErrorFacts, type SurefootError } from "./errors.js";
-import { ResponseHead, guarded, using } from "./response.js";
+import { InvalidInputError, type ErrorFacts, type Outcome } from "./errors.js";
+import { decodeJson } from "./json.js";
+import { ROUNDED, ResponseHead, guarded, using } from "./response.js";
 import type { CallContext } from "./state.js";
-import { hasTrapped } from "./trap.js";
+import { hasTrapped, isTrap } from "./trap.js";
+
+/** An item or event that cannot be decoded. It is yielded, since throwing would end a generator. */
+export class BadRecord {
+  error: unknown;
+
+  /** `delivered`: the items before it in its page are handed over first. */
+  constructor(
+    readonly message: string,
+    readonly index = 0,
+    readonly delivered = false,
+  ) {}
+}
 
 /** Reads nothing ahead, and is freed as soon as it is closed. */
 export class Sequence {
   readonly context: CallContext;
   #handle: core.Sequence | undefined;
   #cursor: string | undefined;
-  #started = false;
-  #known: Pick<ErrorFacts, "outcome" | "outcomeReason" | "operation"> | undefined;
+  #isBeingRead = false;
+  #verdict: Pick<ErrorFacts, "outcome" | "outcomeReason"> | undefined;
   readonly #keepsCursor: boolean;
 
   /** With `keepsCursor`, the cursor can still be read once it is closed. */
@@ -22,43 +35,84 @@ export class Sequence {
     this.context = context;
   }
 
+  /** Call it first for a stream or a download. */
   head(): ResponseHead {
     const read = (reply: core.Reply) => {
-      // Only the reply can say what became of the call, and it is freed with the handle.
-      const { outcome, outcomeReason, operation } = reply.undecodable("") as SurefootError;
-      this.#known = { outcome, outcomeReason, operation };
+      this.#verdict = { outcome: reply.outcome() as Outcome, outcomeReason: reply.outcomeReason() };
       return new ResponseHead(reply);
     };
     return guarded(() => using(this.#handle!.reply()!, read));
   }
 
-  /** A mistake in reading a reply changes nothing for the call that got it. */
+  /** The error for a mistake in reading. It has the outcome of the call that got the reply. */
   misuse(message: string): InvalidInputError {
-    if (!this.#known) return invalid(message);
-    return new InvalidInputError({ kind: "invalid_input", message, ...this.#known });
+    const { operation } = this.context;
+    return new InvalidInputError({ kind: "invalid_input", message, operation, ...this.#verdict! });
   }
 
   cursor(): string | undefined {
     return this.#handle ? this.#handle.cursor() : this.#cursor;
   }
 
-  /** Closes it when the loop ends, however it does. */
-  async *read<T>(convert: (item: core.Item) => T): AsyncGenerator<T, void, undefined> {
-    this.#claim();
+  /** An event's data, or a page's items as far as the first that strict mode refuses. */
+  decode(item: core.Item, as: "event" | "items" | "page"): unknown[] {
+    const one = this.context.schema("item");
+    const schema = as === "event" ? one : one && { ...one, root: { others: one.root } };
+    const [text, rounded] = [item.text(), [] as string[]];
+    let value;
     try {
-      for (let item; (item = await this.#handle?.next());) yield using(item, convert);
+      value = decodeJson(text, schema, rounded);
+      if (rounded.length) using(item.reply(), (reply) => reply.misfits(rounded, ROUNDED));
+      return as === "items" ? (value as unknown[]) : [value];
     } catch (error) {
-      throw this.context.annotate(error);
-    } finally {
-      this.close();
+      if (isTrap(error)) throw error;
+      const [path] = rounded;
+      if (path === undefined) return [new BadRecord("the data is not JSON")];
+      const index = as === "event" ? 0 : Number(path.split("/")[1]);
+      const bad = new BadRecord(`at \`${path}\`, ${ROUNDED}`, index, as === "items");
+      return bad.delivered ? [...(value as unknown[]).slice(0, index), bad] : [bad];
     }
   }
 
-  async bytes(): Promise<Uint8Array<ArrayBuffer>> {
+  /**
+   * The elements that `convert` makes of each part. It closes the sequence when the loop ends, but
+   * not at a bad record, which it yields with its error. See {@link throwing}.
+   */
+  static async *read<T>(
+    open: () => Sequence | Promise<Sequence>,
+    convert: (item: core.Item, sequence: Sequence) => T[],
+  ): AsyncGenerator<T, void, undefined> {
+    const sequence = await open();
+    sequence.#claim();
+    try {
+      for (let item; (item = await sequence.#handle?.next());) {
+        for (const element of using(item, (part) => convert(part, sequence))) {
+          if (!(element instanceof BadRecord)) {
+            yield element;
+            continue;
+          }
+          const { index, delivered, message } = element;
+          element.error = sequence.#handle!.reject(index, delivered, message);
+          sequence.#isBeingRead = false;
+          sequence.context.pause();
+          yield element as T;
+          sequence.context.resume();
+          sequence.#isBeingRead = true;
+        }
+      }
+    } catch (error) {
+      throw sequence.context.annotate(error);
+    } finally {
+      sequence.close();
+    }
+  }
+
+  /** The rest of a download, in one piece. */
+  async whole<T>(read: (handle: core.Sequence) => Promise<T>): Promise<T> {
     this.#claim();
     try {
       if (!this.#handle) throw this.misuse("the download has been closed");
-      return await this.#handle.bytes();
+      return await read(this.#handle);
     } catch (error) {
       throw this.context.annotate(error);
     } finally {
@@ -68,7 +122,7 @@ export class Sequence {
 
   close(): void {
     this.context.end();
-    // The handle is kept, so that reading on is an error and not a quiet end.
+    // After a trap the handle is kept, so that reading on fails and does not just end.
     if (hasTrapped()) return;
     if (this.#keepsCursor) this.#cursor = this.cursor();
     this.#handle?.close();
@@ -78,7 +132,21 @@ export class Sequence {
 
   /** A second reading would look like an empty reply. */
   #claim(): void {
-    if (this.#started) throw this.misuse("a stream or a download can be read only once");
-    this.#started = true;
+    if (this.#isBeingRead) throw this.misuse("a stream or a download can be read only once");
+    this.#isBeingRead = true;
   }
+}
+
+/** Makes `next` throw each bad record's error. The generator goes on, and can be read again. */
+export function throwing<T>(
+  source: AsyncGenerator<unknown, void, undefined>,
+): AsyncGenerator<T, void, undefined> {
+  const next = source.next.bind(source);
+  source.next = () => next().then(throwIfBad);
+  return source as AsyncGenerator<T, void, undefined>;
+}
+
+function throwIfBad(step: IteratorResult<unknown, void>) {
+  if (step.value instanceof BadRecord) throw step.value.error;
+  return step;
 }

@@ -72,13 +72,18 @@ export class CallContext {
     return { types: numbers.types, root };
   }
 
+  replySchema(status: number): Schema | undefined {
+    const schema = this.schema("reply");
+    return schema && { ...schema, status };
+  }
+
   /** The hooks as the core takes them. Most calls have none. */
-  extras(): core.Extras | undefined {
+  coreHooks(): core.Hooks | undefined {
     const { signals, onProgress, tracer } = this.hooks;
     if (!signals.length && !onProgress && !tracer) return undefined;
     const cancel = (this.#cancel = new core.Cancel());
-    this.#stop = listen(signals, canceller(cancel));
-    return new core.Extras(cancel, onProgress && reporter(onProgress), tracer && spans(tracer));
+    this.resume();
+    return new core.Hooks(cancel, onProgress && reporter(onProgress), tracer && spans(tracer));
   }
 
   /** Completes an error: a trap's outcome, the schema of its body, and the signal's reason. */
@@ -93,10 +98,20 @@ export class CallContext {
     return error;
   }
 
-  end(): void {
+  /** Stops listening to the signals, which may outlive a call that is never read again. */
+  pause(): void {
     this.#stop?.();
+    this.#stop = undefined;
+  }
+
+  resume(): void {
+    if (this.#cancel) this.#stop ??= listen(this.hooks.signals, canceller(this.#cancel));
+  }
+
+  end(): void {
+    this.pause();
     if (!hasTrapped()) this.#cancel?.free();
-    this.#stop = this.#cancel = undefined;
+    this.#cancel = undefined;
   }
 }
 

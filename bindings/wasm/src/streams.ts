@@ -3,8 +3,8 @@ import type { Arguments } from "./arguments.js";
 import { begin } from "./call.js";
 import type { Client } from "./client.js";
 import { readRecord } from "./records.js";
-import { decodeItem, type ResponseHead } from "./response.js";
-import { Sequence } from "./sequence.js";
+import type { ResponseHead } from "./response.js";
+import { BadRecord, Sequence, throwing } from "./sequence.js";
 
 export interface StreamEvent<T> {
   /** `message`, unless the server names it. */
@@ -13,7 +13,10 @@ export interface StreamEvent<T> {
   data: T;
 }
 
-/** The data of each event. Leaving the loop closes the connection. */
+/**
+ * The data of each event. Leaving the loop closes the connection. An event that cannot be decoded
+ * is a `DecodeError`, after which the stream stays open: read on, or close it.
+ */
 export interface EventStream<T> extends AsyncIterable<T> {
   readonly response: ResponseHead;
   /** Text to store. As the option `cursor`, it continues after the last event that was read. */
@@ -23,7 +26,7 @@ export interface EventStream<T> extends AsyncIterable<T> {
   close(): void;
 }
 
-/** Resolves when the headers have arrived. It can also be iterated as it is. */
+/** Resolves when the headers have arrived. It can also be iterated as it is, until any error. */
 export type Streaming<T> = Promise<EventStream<T>> & AsyncIterable<T>;
 
 /** A file as it arrives. Read it once, in any one way. */
@@ -31,6 +34,7 @@ export interface Download extends AsyncIterable<Uint8Array<ArrayBuffer>> {
   readonly response: ResponseHead;
   /** The whole file, up to `maxReplyBytes`. */
   bytes(): Promise<Uint8Array<ArrayBuffer>>;
+  /** The same, as text in its declared charset. */
   text(): Promise<string>;
   /** The whole file, of any size. */
   blob(): Promise<Blob>;
@@ -49,25 +53,30 @@ export function stream<T>(
     ([handle, context]): EventStream<T> => {
       const sequence = new Sequence(handle, context, true);
       const data = (item: core.Item) =>
-        (reading === "text" ? item.text() : decodeItem(item, context.schema("item"))) as T;
+        reading === "text" ? [item.text()] : sequence.decode(item, "event");
+      const events = (item: core.Item) =>
+        data(item).map((data) =>
+          data instanceof BadRecord ? data : { ...readRecord<object>(item.info()), data },
+        );
       return {
         response: sequence.head(),
         get cursor() {
           return sequence.cursor()!;
         },
-        [Symbol.asyncIterator]: () => sequence.read(data),
-        events: () =>
-          sequence.read((item) => ({
-            ...readRecord<StreamEvent<T>>(item.info()),
-            data: data(item),
-          })),
+        [Symbol.asyncIterator]: () => throwing(Sequence.read(() => sequence, data)),
+        events: () => throwing(Sequence.read(() => sequence, events)),
         close: () => sequence.close(),
       };
     },
   );
   return Object.assign(opening, {
     async *[Symbol.asyncIterator]() {
-      yield* await opening;
+      const events = await opening;
+      try {
+        yield* events;
+      } finally {
+        events.close();
+      }
     },
   });
 }
@@ -80,17 +89,21 @@ export async function download(
 ): Promise<Download> {
   const sequence = new Sequence(...(await begin(client, descriptor, args, (c) => c.download())));
   const response = sequence.head();
-  const pieces = () => sequence.read((item) => item.bytes());
+  const pieces = () =>
+    Sequence.read(
+      () => sequence,
+      (item) => [item.bytes()],
+    );
   let closed = false;
-  /** A part of the file must not pass for the whole. */
+  /** Fails if the file was cut short by `close`. */
   const requireWhole = () => {
     if (closed) throw sequence.misuse("the download has been closed");
   };
   return {
     response,
     [Symbol.asyncIterator]: pieces,
-    bytes: () => sequence.bytes(),
-    text: async () => new TextDecoder().decode(await sequence.bytes()),
+    bytes: () => sequence.whole((handle) => handle.bytes()),
+    text: () => sequence.whole((handle) => handle.text()),
     async blob() {
       const parts: Blob[] = [];
       for await (const piece of pieces()) parts.push(new Blob([piece]));

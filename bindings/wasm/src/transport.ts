@@ -1,22 +1,22 @@
 // The interface between the core and the network. A transport moves bytes and decides nothing.
 
-import type { Outflow } from "../generated/core.js";
+import type { BodyStream } from "../generated/core.js";
 import type { Reader } from "./reader.js";
 
 export interface Transport {
   /** Whether something below may send a request again unseen, as browsers do. */
   readonly mayResend: boolean;
   /**
-   * Never throws. It calls `leaving(ticket)` before the first byte can leave, and never once the
+   * Never throws. It calls `markSent(slot)` before the first byte can leave, and never once the
    * exchange is closed. `headers` is lines: each name, and then its value.
    */
   send(
     method: string,
     url: string,
     headers: string,
-    body: Uint8Array<ArrayBuffer> | Outflow | undefined,
+    body: Uint8Array<ArrayBuffer> | BodyStream | undefined,
     length: number | undefined,
-    ticket: number,
+    slot: number,
   ): Exchange;
 }
 

@@ -33,7 +33,7 @@ export class Deferred {
   abandon(): void {
     let intent;
     try {
-      const handle = core.stranded(this.#task);
+      const handle = core.intentOfTask(this.#task);
       intent = handle && new Intent(handle);
     } catch {
       // There may be no memory left even for that.

@@ -1,11 +1,12 @@
 // What the SDK of models.yaml reads and sends. types.mts checks its types.
 
 import assert from "node:assert/strict";
+import { getEventListeners } from "node:events";
 import { test } from "node:test";
 
-import { Client, Decimal, stringifyJson } from "models";
+import { Client, Decimal, DecodeError, stringifyJson } from "models";
 
-import { failure, serve } from "./support.mjs";
+import { failure, serve, until } from "./support.mjs";
 
 const LONG = "19.9899999999999999999";
 const EXACT = new Decimal(LONG);
@@ -31,7 +32,7 @@ test("a decimal is found through lists, maps, recursion and unions, and never by
     `{"either":${LONG},"guess":{"price":9007199254740993}}`,
   ];
   const body = `{"price":${LONG},"parts":[${parts}]}`;
-  const { client } = await answering(t, { body });
+  const { client, misfits } = await answering(t, { body });
   const quote = await client.quotes.create();
   const [first, rough, exact, last] = quote.parts;
   const decimals = [first.history.price[1], exact.either.price, exact.tagged.price, last.either];
@@ -42,6 +43,11 @@ test("a decimal is found through lists, maps, recursion and unions, and never by
   );
   assert.equal(last.guess.price, 2 ** 53);
   assert.equal(stringifyJson(quote), body);
+  const rounded = ["0/guess", "1/either", "1/tagged", "3/guess"];
+  assert.deepEqual(
+    misfits,
+    rounded.map((place) => `/parts/${place}/price`),
+  );
 });
 
 test("the status says which schema a success or an error has", async (t) => {
@@ -81,4 +87,68 @@ test("a Blob's own type is sent if the operation allows it", async (t) => {
   }
   const sent = seen.map(({ headers }) => headers["content-type"]);
   assert.deepEqual(sent, ["image/jpeg", "video/mp4", "image/png", "image/png"]);
+});
+
+const ROUNDED = `{"guess":${PRICED}}`;
+
+/** What each call of `next` gives until the end, with an error as its body. */
+async function readOn(iterable) {
+  const [iterator, steps] = [iterable[Symbol.asyncIterator](), []];
+  const failed = (error) => ({ value: error instanceof DecodeError ? error.body : error });
+  for (let step; !(step = await iterator.next().catch(failed)).done;) steps.push(step.value);
+  return steps;
+}
+
+test("strict mode refuses a rounded number, and a listing is read on past it", async (t) => {
+  const page = { body: `{"data":[{"price":1},${ROUNDED},{"price":3}]}` };
+  const { client, seen } = await answering(t, { body: ROUNDED }, page);
+  const { signal } = new AbortController();
+  const { quotes } = client.withOptions({ strict: true, signal });
+  await assert.rejects(quotes.create(), { kind: "decode", outcome: "applied" });
+
+  assert.deepEqual(await readOn(quotes.list()), [{ price: 1 }, ROUNDED, { price: 3 }]);
+  const [refused, { items }] = await readOn(quotes.list().pages());
+  assert.deepEqual([refused, items], [ROUNDED, [{ price: 1 }, { price: 3 }]]);
+  assert.equal(seen.length, 3);
+
+  assert.deepEqual(await quotes.list().toArray(1), [{ price: 1 }]);
+  const { cursorAfter: cursor } = await failure(quotes.list().toArray());
+  assert.deepEqual(await quotes.list({}, { cursor }).toArray(), [{ price: 3 }]);
+  await assert.rejects(quotes.list().firstPage(), DecodeError);
+  assert.deepEqual(getEventListeners(signal, "abort"), []);
+});
+
+test("after a bad event a stream is read on, or closed if nobody holds it", async (t) => {
+  const server = await serve(t, (response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.write('data: not JSON\n\ndata: {"price":2}\n\n');
+  });
+  const { quotes } = new Client({ baseUrl: server.url });
+  const first = async (events) => {
+    for await (const event of events) return event;
+  };
+  const held = await quotes.follow();
+  await assert.rejects(first(held), { kind: "decode", body: "not JSON" });
+  assert.deepEqual(await first(held), { price: 2 });
+  await assert.rejects(first(quotes.follow()), DecodeError);
+  await until(() => server.connections.open === 0);
+  assert.equal(server.seen.length, 2);
+});
+
+test("a file's bytes stay as they came, and its text follows its charset", async (t) => {
+  const body = Buffer.from("Orléans", "latin1");
+  const latin = { type: "text/plain; charset=ISO-8859-1", body };
+  const { client } = await answering(t, latin, latin, { type: "application/pdf", body });
+  assert.equal((await client.request("GET", "/")).text(), "Orléans");
+  assert.equal(await (await client.avatars.get()).text(), "Orléans");
+  assert.ok(body.equals(await (await client.avatars.get()).bytes()));
+  await assert.rejects((await client.avatars.get()).text(), DecodeError);
+});
+
+test("a model that was read is sent back without its readOnly fields", async (t) => {
+  const friend = { serial: "2", nick: "f", friends: [] };
+  const body = JSON.stringify({ serial: "1", nick: "n", friends: [friend] });
+  const { client, seen } = await answering(t, { body }, { status: 204 });
+  await client.members.replace({ ...(await client.members.get()), nick: "m" });
+  assert.deepEqual(JSON.parse(seen[1].body), { nick: "m", friends: [{ nick: "f", friends: [] }] });
 });

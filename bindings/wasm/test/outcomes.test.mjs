@@ -235,10 +235,15 @@ test("a declared 303 or 304 is a success, with a value or with none", async (t) 
     for (const [path, reading, expected] of [
       ["/followed", "json", [200, { id: 1 }]],
       ["/followed", "nothing", [303, undefined]],
-      ["/nowhere", "json", [303, undefined]],
+      ["/nowhere", "optional", [303, undefined]],
       ["/unchanged", "optional", [304, undefined]],
     ]) {
-      const declared = { path, results: [303, 304], returns_nothing: reading === "nothing" };
+      const declared = {
+        path,
+        results: [303, 304],
+        returns_nothing: reading === "nothing",
+        empty_reply: "null",
+      };
       const { value, response } = await send(
         client,
         descriptor(declared),

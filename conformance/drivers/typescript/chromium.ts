@@ -15,10 +15,10 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import type { Command } from "./protocol.js";
+import { UNTYPED, type Command } from "./protocol.js";
 
 /** What `fetch` hides, and what a page cannot reach. */
-const LACKS = ["redirects", "tls", "unsent", "file_paths"];
+const LACKS = ["redirects", "tls", "unsent", "file_paths", ...UNTYPED];
 /** The same in every run, since IndexedDB belongs to an origin. */
 const HOST = "driver.localhost";
 
@@ -99,8 +99,9 @@ let browser: Browser | undefined;
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, do: command, options } = JSON.parse(line) as Command;
   const journal = command === "open" ? options.journal : undefined;
-  const isSpent = command === "reset" ? browser?.journal : journal && journal !== browser?.journal;
-  if (isSpent) {
+  const needsNewBrowser =
+    command === "reset" ? browser?.journal : journal && journal !== browser?.journal;
+  if (needsNewBrowser) {
     await browser?.close();
     browser = undefined;
   }

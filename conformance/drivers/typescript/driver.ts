@@ -4,6 +4,7 @@ import * as sdk from "conformance";
 import * as runtime from "surefoot";
 
 import { clientOptions, credentialOf, errorRecord, renamed, uploadOf } from "./convert.js";
+import { decode } from "./decode.js";
 import type { Command } from "./protocol.js";
 
 type Answer = Record<string, unknown>;
@@ -56,7 +57,9 @@ export class Driver {
       case "call":
         return this.#call(client, command, options);
       case "iterate":
-        return iterate(client, command, { ...options, cursor: command.from }, answer);
+        return iterate(client, command, { ...options, cursor: command.from }, answer, this.#host);
+      case "decode":
+        return decode(client, command.operation);
       case "request": {
         const { method, path, json } = command;
         return raw(await client.request(method, path, { ...options, json }));
@@ -153,8 +156,9 @@ async function iterate(
   command: Command,
   options: sdk.CursorOptions,
   answer: Answer,
+  host: Host,
 ): Promise<void> {
-  const source = {
+  const opening = {
     "things.list": () => client.things.list(command.params, options),
     "entries.list": () => client.entries.list({}, options),
     "links.list": () => client.links.list(options),
@@ -163,17 +167,38 @@ async function iterate(
     "logs.tail": () => client.logs.tail(options),
     "drafts.create": () => client.drafts.create(command.body, options),
   }[command.operation]!();
-  const [items, pages]: [unknown[], unknown[]] = [[], []];
-  answer.items = items;
-  if (command.pages && "pages" in source) {
+  const [items, pages, errors]: [unknown[], unknown[], unknown[]] = [[], [], []];
+  Object.assign(answer, { items }, command.read_on && { errors });
+  /** Gives each element to `take`, until that returns the number that the command asks for. */
+  const read = async <T>(source: AsyncIterable<T>, take: (element: T) => number) => {
+    const iterator = source[Symbol.asyncIterator]();
+    for (;;) {
+      try {
+        for await (const element of { [Symbol.asyncIterator]: () => iterator }) {
+          if (take(element) === command.take) break;
+        }
+        return;
+      } catch (error) {
+        if (!command.read_on || !(error instanceof sdk.DecodeError)) throw error;
+        errors.push(errorRecord(error, host));
+      }
+    }
+  };
+  const source = await opening;
+  if (!("pages" in source)) {
+    await read<unknown>(source, (item) => items.push(item)).finally(() => {
+      answer.position = source.cursor;
+      source.close();
+    });
+  } else if (command.pages) {
     Object.assign(answer, { pages, position: command.from });
-    for await (const page of source.pages()) {
+    await read<runtime.Page<unknown>>(source.pages(), (page) => {
       items.push(...page.items);
       answer.position = page.cursor;
-      if (pages.push({ items: page.items, position: page.cursor }) === command.take) break;
-    }
+      return pages.push({ items: page.items, position: page.cursor });
+    });
   } else {
-    for await (const item of source) if (items.push(item) === command.take) break;
+    await read<unknown>(source, (item) => items.push(item));
   }
 }
 

@@ -16,6 +16,7 @@ export interface Command {
   pages?: boolean;
   take?: number;
   from?: string;
+  read_on?: boolean;
   method: string;
   path: string;
   json?: unknown;
@@ -51,3 +52,6 @@ export type CredentialRecord =
   | ({ type: "exchange"; subject_token: string; actor_token: string } & OAuthClient);
 
 export type FileRecord = { type: "bytes" | "once"; text: string } | { type: "path"; path: string };
+
+/** TypeScript hands values over as they came. */
+export const UNTYPED = ["models", "required_fields"];

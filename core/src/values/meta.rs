@@ -130,6 +130,16 @@ impl Meta {
         TraceParent::parse(self.header(self.envelope.traceparent.as_ref()?)?)
     }
 
+    /// Whether the call that got this reply wrote anything.
+    pub fn outcome(&self) -> crate::Outcome {
+        self.verdict.outcome()
+    }
+
+    /// Why the outcome is what it is. It is for people, and may change.
+    pub fn outcome_reason(&self) -> String {
+        self.verdict.to_string()
+    }
+
     /// The error for a successful reply that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::Failed(self.spoil(Failure::new(kind, message)))

@@ -28,7 +28,8 @@ pub struct Response {
 const MOST_MISFITS: usize = 20;
 
 impl Response {
-    pub(crate) fn new(meta: Meta, body: Bytes) -> Self {
+    /// A whole reply, such as a download that has been read to its end.
+    pub fn new(meta: Meta, body: Bytes) -> Self {
         Self { meta, body, utf8: OnceLock::new() }
     }
 

@@ -5,7 +5,7 @@ import { createGunzip, type Gunzip } from "node:zlib";
 
 import type { Dispatcher } from "undici";
 
-import { leaving, type Outflow } from "../../generated/core.js";
+import { markSent, type BodyStream } from "../../generated/core.js";
 import type { NetworkOptions } from "../network.js";
 import { BROKEN, CERTIFICATE, NOT_SENT, SOURCE } from "../transport.js";
 import type { Exchange, Transport } from "../transport.js";
@@ -40,11 +40,11 @@ export class NodeTransport implements Transport {
     method: string,
     url: string,
     lines: string,
-    content: Uint8Array | Outflow | undefined,
+    content: Uint8Array | BodyStream | undefined,
     length: number | undefined,
-    ticket: number,
+    slot: number,
   ): Exchange {
-    const exchange = new NodeExchange(ticket);
+    const exchange = new NodeExchange(slot);
     const headers = lines ? lines.split("\n") : [];
     // A range counts bytes on the wire, so a download that may be resumed is not compressed.
     if (!/^(accept-encoding|range)$/m.test(lines)) headers.push("accept-encoding", "gzip");
@@ -61,14 +61,14 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
   headers = "";
   fault = NOT_SENT;
 
-  readonly #ticket: number;
+  readonly #slot: number;
   #answer!: (status: number) => void;
   #refuse!: (error: Error) => void;
   #controller: Dispatcher.DispatchController | undefined;
   #leaveQueue: (() => void) | undefined;
   #lease: Lease | undefined;
   #watchdog: NodeJS.Timeout | undefined;
-  #outflow: Outflow | undefined;
+  #bodyStream: BodyStream | undefined;
   #isDispatched = false;
   #isCompressed = false;
   #gunzip: Gunzip | undefined;
@@ -78,8 +78,8 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
   #end: Error | null | undefined;
   #wake: (() => void) | undefined;
 
-  constructor(ticket: number) {
-    this.#ticket = ticket;
+  constructor(slot: number) {
+    this.#slot = slot;
     this.head = new Promise((resolve, reject) => {
       this.#answer = resolve;
       this.#refuse = reject;
@@ -90,7 +90,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     route: Route,
     isStream: boolean,
     request: Request,
-    content: Uint8Array | Outflow | undefined,
+    content: Uint8Array | BodyStream | undefined,
   ): void {
     const failed = (error: unknown) => this.onResponseError(undefined, error as Error);
     const dispatch = (lease: Lease, body: Uint8Array | AsyncIterable<Uint8Array> | undefined) => {
@@ -102,7 +102,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
         failed(error);
       }
     };
-    if (content && "next" in content) this.#outflow = content;
+    if (content && "next" in content) this.#bodyStream = content;
     this.#leaveQueue = enqueue(route, request.origin, isStream, (lease) => {
       this.#lease = lease;
       if (!content || !("next" in content)) return dispatch(lease, content);
@@ -117,8 +117,8 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
 
   async #nextPiece(): Promise<Uint8Array | undefined> {
     // Ending quietly would make a part of the body look like the whole.
-    if (!this.#outflow) throw new Error("the request was abandoned");
-    return this.#outflow.next().catch((error: Error) => {
+    if (!this.#bodyStream) throw new Error("the request was abandoned");
+    return this.#bodyStream.next().catch((error: Error) => {
       this.fault = SOURCE;
       throw error;
     });
@@ -131,7 +131,7 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     }
     this.#controller = controller;
     this.fault = BROKEN;
-    leaving(this.#ticket);
+    markSent(this.#slot);
   }
 
   onResponseStart(
@@ -203,8 +203,8 @@ class NodeExchange implements Exchange, Dispatcher.DispatchHandler {
     if (!this.#isDispatched) this.#release(true);
     if (this.#end === undefined) this.#abort(new Error("the request was abandoned"));
     this.#pieces = [];
-    this.#outflow?.free();
-    this.#outflow = undefined;
+    this.#bodyStream?.free();
+    this.#bodyStream = undefined;
   }
 
   #release(isReusable: boolean): void {

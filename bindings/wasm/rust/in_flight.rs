@@ -16,7 +16,7 @@ pub fn enter(task: u32) {
     RUNNING.set(task as usize);
 }
 
-pub fn note(intent: &bridge::Intent) {
+pub fn record(intent: &bridge::Intent) {
     WRITES.with_borrow_mut(|writes| {
         let task = RUNNING.get();
         writes.resize(writes.len().max(task + 1), None);
@@ -28,8 +28,8 @@ pub fn forget(task: u32) {
     WRITES.with_borrow_mut(|writes| writes.get_mut(task as usize).and_then(Option::take));
 }
 
-/// An intent never changes, so it can be read whatever the trap interrupted.
-#[wasm_bindgen]
-pub fn stranded(task: u32) -> Option<Intent> {
+/// Safe to call after a trap, since an intent never changes.
+#[wasm_bindgen(js_name = intentOfTask)]
+pub fn intent_of_task(task: u32) -> Option<Intent> {
     WRITES.with_borrow(|writes| writes.get(task as usize)?.clone().map(Intent))
 }
