@@ -2,7 +2,7 @@
 //!
 //! The generator is a compiler. [`load`] reads a document and its overlays into one
 //! language-neutral [`Model`], in which types, names and each operation's descriptor are settled.
-//! Emitters only print that model.
+//! Each method is then planned once, and emitters only print the model and those plans.
 
 mod api;
 mod diagnostic;
@@ -15,6 +15,7 @@ mod names;
 mod operations;
 mod output;
 mod package;
+mod plan;
 mod read_only;
 mod schema;
 mod secrets;

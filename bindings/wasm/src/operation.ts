@@ -165,7 +165,8 @@ export async function attachOperation<Resource, State, Progress, Result>(
   client: Client,
   descriptor: string,
   source: OperationSource,
-  options: Arguments["options"],
+  given: (Arguments["options"] & Pick<Arguments, "params">) | undefined,
+  constants?: object,
 ): Promise<OperationHandle<Resource, State, Progress, Result>> {
   try {
     const isObject = typeof source === "object" && source !== null;
@@ -175,7 +176,8 @@ export async function attachOperation<Resource, State, Progress, Result>(
     const saved = reply ? "" : text(byId ? byId.id : source, "an operation's id or export");
     const attach = (call: core.Call) =>
       reply ? call.attachReply(reply) : call.attach(saved, !!byId);
-    const args = { params: byId?.params, options };
+    const { params, ...options } = given ?? {};
+    const args = { params: { ...constants, ...byId?.params, ...params }, options };
     return new OperationHandle(...(await begin(client, descriptor, args, attach)));
   } catch (error) {
     // That nothing was sent now says nothing of the write that started the operation.

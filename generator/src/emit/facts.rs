@@ -2,31 +2,35 @@
 
 use surefoot_contract::{Delivery, RetryClass, SecurityScheme};
 
-use super::prose::code;
-use crate::model::{BodyContent, Json, Model, Operation, Reply, Status};
+use super::prose::{code, summary};
+use crate::model::{BodyContent, Json, Model, Operation, Reply, Status, TypeId};
+use crate::plan::{Argument, Method};
 
-/// What a call gives.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Value,
-    Listing,
-    Stream,
-    Download,
-    LongRunning,
-    Batch,
+/// The paragraphs of a method's documentation. `name` is how the language refers to a type.
+pub fn about(method: &Method<'_>, name: impl Fn(TypeId) -> String) -> [String; 3] {
+    let errors = method.errors.iter().map(|(id, statuses)| {
+        let listed = statuses.iter().map(|status| match status {
+            Status::Exact(status) => status.to_string(),
+            Status::Range(class) => format!("{class}XX"),
+            Status::Default => "default".into(),
+        });
+        match statuses[..] {
+            [Status::Default] => name(*id),
+            _ => format!("{} ({})", name(*id), listed.collect::<Vec<_>>().join(", ")),
+        }
+    });
+    let errors = match errors.collect::<Vec<_>>().join(" or ") {
+        types if types.is_empty() => types,
+        types => format!("An error's body decodes as {types}."),
+    };
+    [introduction(method.operation), conduct(method.operation), errors]
 }
 
-impl Kind {
-    pub fn of(operation: &Operation) -> Self {
-        match &operation.reply {
-            _ if operation.long_running.is_some() => Self::LongRunning,
-            _ if operation.batch.is_some() => Self::Batch,
-            Reply::Json { .. } if operation.page_item.is_some() => Self::Listing,
-            Reply::Stream { .. } => Self::Stream,
-            Reply::Download => Self::Download,
-            Reply::Json { .. } | Reply::Text | Reply::Empty => Self::Value,
-        }
-    }
+/// What a list of arguments says of one. It may be empty.
+pub fn note(argument: &Argument<'_>) -> String {
+    let [text, default] = with_default(argument.description, argument.default);
+    let deprecated = if argument.deprecated { "Deprecated." } else { "" };
+    [deprecated, summary(&text), &default].join(" ").trim().to_owned()
 }
 
 /// The summary and the description, as the document's Markdown.
@@ -86,14 +90,6 @@ pub fn with_default(description: Option<&str>, default: Option<&Json>) -> [Strin
     let default = default.filter(|json| json.as_str().len() <= 80 && json.as_str() != "null");
     let default = default.map(|json| format!("Default: {}.", code(json.as_str())));
     [description.unwrap_or_default().to_owned(), default.unwrap_or_default()]
-}
-
-pub fn status(status: Status) -> String {
-    match status {
-        Status::Exact(status) => status.to_string(),
-        Status::Range(class) => format!("{class}XX"),
-        Status::Default => "default".into(),
-    }
 }
 
 /// What the environment supplies to a client, as Markdown.

@@ -73,8 +73,7 @@ impl Code {
     /// Line comments, with an empty one between each two parts that say anything.
     pub fn docs(&mut self, marker: &str, parts: &[Doc<'_>]) {
         let width = self.room() - marker.len() - 1;
-        let parts = parts.iter().map(|part| part.lines(width)).filter(|lines| !lines.is_empty());
-        for line in parts.collect::<Vec<_>>().join(&String::new()) {
+        for line in paragraphs(parts.iter().map(|part| part.lines(width))) {
             self.line(format!("{marker} {line}").trim());
         }
     }
@@ -124,6 +123,12 @@ impl Doc<'_> {
             Self::Ours(text) => text.lines().flat_map(|line| wrap(line, width)).collect(),
         }
     }
+}
+
+/// The lines of the parts that say anything, with an empty one between each two.
+pub fn paragraphs(parts: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+    let parts: Vec<_> = parts.into_iter().filter(|lines| !lines.is_empty()).collect();
+    parts.join(&String::new())
 }
 
 fn wrap(text: &str, width: usize) -> Vec<String> {

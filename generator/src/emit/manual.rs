@@ -6,6 +6,7 @@ use super::layout::{Code, Doc, WIDTH};
 use super::{facts, prose};
 use crate::model::{Model, Operation};
 use crate::output::{File, NOTICE};
+use crate::plan::{self, Method};
 
 /// What a language puts into the two pages.
 pub trait Manual {
@@ -17,7 +18,7 @@ pub trait Manual {
     /// How to install the SDK, as Markdown.
     fn installation(&self) -> String;
     /// A whole program that makes a client and calls the operation.
-    fn program(&self, operation: &Operation, setup: Setup) -> String;
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String;
     /// The rest of the README, as Markdown.
     fn guide(&self) -> String;
     /// What every example of the reference may assume.
@@ -25,7 +26,7 @@ pub trait Manual {
     /// The method as it is reached from the client.
     fn path(&self, operation: &Operation) -> String;
     /// Calls the operation on `client`, and uses what it gives.
-    fn example(&self, code: &mut Code, operation: &Operation);
+    fn example(&self, code: &mut Code, method: &Method<'_>);
 }
 
 /// What a program must give its client, since neither the document nor the environment does.
@@ -53,7 +54,7 @@ fn readme<M: Manual>(model: &Model, manual: &M) -> String {
     code.lines(&manual.installation());
     if let Some(operation) = facts::first_call(model) {
         code.gap();
-        let program = manual.program(operation, setup(model, operation));
+        let program = manual.program(&Method::new(model, operation), setup(model, operation));
         code.lines(&format!("```{}\n{program}```", M::FENCE));
     }
     paragraphs(&mut code, Doc::Theirs(&facts::variables(model)));
@@ -80,7 +81,8 @@ fn reference<M: Manual>(model: &Model, manual: &M) -> String {
     let mut code = Code::default();
     code.line("# Reference");
     paragraphs(&mut code, Doc::Theirs(&manual.setting()));
-    for operation in model.root.walk().iter().flat_map(|r| &r.operations).map(|id| &model[*id]) {
+    for method in model.root.walk().iter().flat_map(|resource| plan::methods(model, resource)) {
+        let operation = method.operation;
         code.gap();
         code.line(format!("## `{}`", manual.path(operation)));
         if operation.descriptor.deprecated {
@@ -89,7 +91,7 @@ fn reference<M: Manual>(model: &Model, manual: &M) -> String {
         paragraphs(&mut code, Doc::Theirs(prose::summary(&facts::introduction(operation))));
         paragraphs(&mut code, Doc::Theirs(&facts::conduct(operation)));
         code.line(format!("```{}", M::FENCE));
-        manual.example(&mut code, operation);
+        manual.example(&mut code, &method);
         code.line("```");
     }
     code.finish()

@@ -1,8 +1,8 @@
 //! Prints the model as SDKs.
 //!
-//! Each language has a folder, and decides nothing that the model has not. The other modules hold
-//! what every emitter needs: laying out code, making a document's prose and JSON safe to embed,
-//! the names that all derive alike, the sentences that describe an operation, and the manual.
+//! Each language has a folder, and decides nothing that the model or a plan has not. The other
+//! modules hold what every emitter needs: laying out code, making a document's prose and JSON safe
+//! to embed, the names that all derive alike, the sentences that describe a method, and the manual.
 
 mod facts;
 mod json;
@@ -15,7 +15,6 @@ mod prose;
 pub(crate) mod python;
 mod runtime_names;
 pub(crate) mod rust;
-mod samples;
 pub(crate) mod swift;
 mod typescript;
 

@@ -1,8 +1,6 @@
 //! Names that every language derives in the same way.
 
-use surefoot_contract::Location;
-
-use crate::model::{Model, Name, Operation, Parameter, Resource};
+use crate::model::{Model, Name, Operation, Resource};
 
 /// Whether a word is in a list that has spaces between its words.
 pub fn is_among(word: &str, words: &str) -> bool {
@@ -26,19 +24,4 @@ pub fn attach_method(
     let methods = resource.operations.iter().map(|id| &model[*id].name);
     let mut members = methods.chain(resource.children.iter().map(|child| &child.name));
     if members.any(|member| case(member) == name) { name + "_" } else { name }
-}
-
-/// The key under which the bridge takes a parameter: its name, with its place if that is ambiguous.
-pub fn parameter_key(operation: &Operation, parameter: &Parameter) -> String {
-    let namesakes =
-        operation.parameters.iter().filter(|p| p.wire.eq_ignore_ascii_case(&parameter.wire));
-    let place = match parameter.location {
-        _ if namesakes.count() == 1 => return parameter.wire.clone(),
-        Location::Path => "path",
-        Location::Query => "query",
-        Location::Header => "header",
-        Location::Cookie => "cookie",
-        Location::Querystring => "querystring",
-    };
-    format!("{place}:{}", parameter.wire)
 }

@@ -85,12 +85,70 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/Everything" } } }
       responses:
         "200": { description: The same., content: { application/json: { schema: { $ref: "#/components/schemas/Everything" } } } }
+  /litters:
+    get:
+      x-surefoot:
+        name: litters.list
+        paging: { style: cursor, items: /data, request: { query: cursor }, next: /next }
+      parameters: [{ name: cursor, in: query, schema: { type: string } }]
+      responses:
+        "200":
+          description: Items that may be null.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: { data: { type: array, items: { type: [string, "null"] } }, next: { type: string } }
+    post:
+      x-surefoot: { name: litters.add }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [pets], properties: { pets: { $ref: "#/components/schemas/Litters" } } }
+      responses: { "204": { description: Added. } }
+  /litters/births:
+    get:
+      x-surefoot: { name: litters.watch }
+      responses:
+        "200": { description: Events that may be null., content: { application/jsonl: { itemSchema: { type: [integer, "null"] } } } }
+  /health:
+    get:
+      x-surefoot: { name: health }
+      responses: { "200": { description: Undescribed. } }
+  /shops/{shop}/groomings:
+    parameters:
+      - { name: shop, in: path, required: true, schema: { type: string } }
+      - { name: X-Beta, in: header, required: true, schema: { const: grooming=v1 } }
+      - { name: X-Groomer, in: header, required: true, schema: { type: string } }
+    post:
+      x-surefoot: { name: groomings.start, kind: long-running, long_running: { poll: groomings.get } }
+      parameters: [{ name: style, in: query, required: true, schema: { type: string } }]
+      responses: { "202": { $ref: "#/components/responses/Grooming" } }
+  /shops/{shop}/groomings/{id}:
+    get:
+      x-surefoot: { name: groomings.get }
+      parameters:
+        - { name: shop, in: path, required: true, schema: { type: string } }
+        - { name: id, in: path, required: true, schema: { type: string } }
+        - { name: X-Beta, in: header, schema: { type: string } }
+        - { name: X-Groomer, in: header, schema: { type: string } }
+      responses: { "200": { $ref: "#/components/responses/Grooming" } }
 components:
   securitySchemes:
     key: { type: apiKey, in: header, name: X-Key }
   responses:
     Pet: { description: A pet., content: { application/json: { schema: { $ref: "#/components/schemas/Pet" } } } }
+    Grooming:
+      description: A grooming.
+      content:
+        application/json:
+          schema: { type: object, properties: { id: { type: string }, settled: { type: boolean } } }
   schemas:
+    Litters:
+      anyOf:
+        - { type: array, items: { $ref: "#/components/schemas/Pet" } }
+        - { type: array, items: { type: array, items: { $ref: "#/components/schemas/Pet" } } }
     Pet:
       oneOf: [{ $ref: "#/components/schemas/Cat" }, { $ref: "#/components/schemas/Dog" }]
       discriminator: { propertyName: kind }

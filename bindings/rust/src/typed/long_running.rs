@@ -50,7 +50,41 @@ pub struct Watch<R, S, P, T> {
     pump: Pump<crate::Watch>,
 }
 
+/// What an `attach_…` method finds an operation by.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum OperationSource {
+    Saved(Box<SavedOperation>),
+    Id(String),
+    /// What [`Client::resume`] returned for the call that started it.
+    Resumed(Box<Response>),
+}
+
+impl From<&SavedOperation> for OperationSource {
+    fn from(saved: &SavedOperation) -> Self {
+        Self::Saved(saved.clone().into())
+    }
+}
+
+impl From<&Response> for OperationSource {
+    fn from(reply: &Response) -> Self {
+        Self::Resumed(reply.clone().into())
+    }
+}
+
 impl<R: Content, S: Content, P: Content, T: Content> Call<OperationHandle<R, S, P, T>> {
+    #[doc(hidden)]
+    pub async fn attach_to(
+        self,
+        source: OperationSource,
+    ) -> Result<OperationHandle<R, S, P, T>, Error> {
+        match source {
+            OperationSource::Saved(saved) => self.attach(&saved).await,
+            OperationSource::Id(id) => self.attach_id(&id).await,
+            OperationSource::Resumed(reply) => self.attach_reply(&reply),
+        }
+    }
+
     /// Takes up a saved operation, and starts none.
     pub async fn attach(
         self,

@@ -101,6 +101,22 @@ macro_rules! call {
 
         $crate::call!($name opens $events);
     };
+    ($name:ident attaches $handle:ty) => {
+        impl $name {
+            pub fn options(self, options: $crate::Options) -> Self {
+                Self(self.0.options(options), self.1)
+            }
+        }
+
+        impl ::std::future::IntoFuture for $name {
+            type Output = ::std::result::Result<$handle, $crate::Error>;
+            type IntoFuture = $crate::platform::BoxFuture<'static, Self::Output>;
+
+            fn into_future(self) -> Self::IntoFuture {
+                ::std::boxed::Box::pin(self.0.attach_to(self.1))
+            }
+        }
+    };
     ($name:ident opens $output:ty) => {
         impl $name {
             /// Your own key, in place of a minted one.

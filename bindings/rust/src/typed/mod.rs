@@ -17,14 +17,14 @@ pub use batch::{Batch, BatchItem};
 pub use call::{Argument, Call, Output, Reply};
 pub use content::{Content, Models, Text};
 pub use events::Events;
-pub use long_running::{OperationHandle, OperationStatus, Watch};
+pub use long_running::{OperationHandle, OperationSource, OperationStatus, Watch};
 pub use pages::{Items, Page, Pages};
 pub use sdk::{Descriptor, Sdk};
 
 /// What every generated crate exports at its root, so that its users import nothing else.
 pub mod exports {
     pub use super::{Batch, BatchItem, Call, Events, Items, Page, Pages, Reply, Text};
-    pub use super::{OperationHandle, OperationStatus, Watch};
+    pub use super::{OperationHandle, OperationSource, OperationStatus, Watch};
     pub use crate::contract::{Fault, RetryClass};
     pub use crate::model::{Base64, Boxed, Date, DateTime, Extra, Json, Maybe, Number, Upload};
     #[cfg(feature = "native")]

@@ -10,6 +10,7 @@ use crate::emit::runtime_names::KOTLIN_ERRORS;
 use crate::emit::{facts, prose};
 use crate::model::{Name, Server};
 use crate::output::File;
+use crate::plan;
 
 /// The runtime's public classes, with their type parameters.
 const EXPORTS: &str = include_str!("exports.txt");
@@ -51,16 +52,9 @@ fn client(context: &Context<'_>) -> File {
     code.gap();
     code.open(format!("private val THE_API = {}(", scope.support("Api")));
     syntax::descriptor(&mut code, &model.api);
-    let package = &model.package;
-    let texts = [
-        ("name", Some(&package.user_agent)),
-        ("version", Some(&package.version)),
-        ("credentialVariable", package.credential_variable.as_ref()),
-        ("baseUrlVariable", package.base_url_variable.as_ref()),
-    ];
-    for (name, text) in texts {
-        text.inspect(|text| code.line(format!("{name} = {},", string(text))));
-    }
+    let labels = ["name", "version", "credentialVariable", "baseUrlVariable"];
+    plan::identity(model, labels)
+        .for_each(|(key, text)| code.line(format!("{key} = {},", string(text))));
     code.close(")");
     resources::write_descriptors(&mut code, &mut scope, &model.root);
     scope.file(class, code)
@@ -77,9 +71,7 @@ fn api(context: &Context<'_>) -> File {
         code.close("}");
     }
     error_codes(&mut code, context);
-    let templates = model.servers.iter().filter(|server| !server.variables.is_empty());
-    for (index, server) in templates.enumerate() {
-        let number = if index == 0 { String::new() } else { (index + 1).to_string() };
+    for (number, server) in plan::server_templates(model) {
         server_url(&mut code, &format!("server{number}Url"), server);
     }
     exports(&mut code, context);
@@ -88,22 +80,17 @@ fn api(context: &Context<'_>) -> File {
 }
 
 fn error_codes(code: &mut Code, context: &Context<'_>) {
-    let codes = &context.model.api.contract.errors.codes;
+    let codes = plan::error_codes(context.model, Name::screaming);
     if codes.is_empty() {
         return;
     }
     code.gap();
     code.line("/** The values of an error's `code` that the API declares. It may add others. */");
     code.open(format!("object {} {{", apart_from_client(context, "ErrorCode")));
-    let mut taken = HashSet::new();
-    for (wire, known) in codes {
-        let mut name = Name::new(wire).led_by("code").screaming();
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
+    for known in codes {
         code.gap();
-        syntax::kdoc(code, &[Doc::Theirs(known.description.as_deref().unwrap_or_default())]);
-        code.line(format!("const val {name}: String = {}", string(wire)));
+        syntax::kdoc(code, &[Doc::Theirs(known.description)]);
+        code.line(format!("const val {}: String = {}", known.name, string(known.wire)));
     }
     code.close("}");
 }

@@ -2,11 +2,11 @@
 
 use super::scope::Scope;
 use super::{Context, project, resources, sample};
-use crate::emit::facts::Kind;
 use crate::emit::layout::Code;
 use crate::emit::manual::{Credential, Manual, Setup};
 use crate::emit::naming;
-use crate::model::{Operation, Reply};
+use crate::model::Operation;
+use crate::plan::{Method, Returns};
 
 const GUIDE: &str = "\
 ## Calls
@@ -63,7 +63,7 @@ impl Manual for Kotlin<'_> {
         )
     }
 
-    fn program(&self, operation: &Operation, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
         let context = self.0;
         let (mut scope, mut code) = (Scope::new(context, ".examples"), Code::default());
         let mut settings = Vec::new();
@@ -79,7 +79,7 @@ impl Manual for Kotlin<'_> {
         code.open("suspend fun main() {");
         code.list(&format!("{client}("), settings, ").use { client ->");
         code.indent();
-        example(&mut code, &mut scope, operation);
+        example(&mut code, &mut scope, method);
         code.close("}");
         code.close("}");
         scope.imports() + &code.finish()
@@ -101,24 +101,30 @@ impl Manual for Kotlin<'_> {
         naming::method_path(operation, resources::member_name).replace('`', "")
     }
 
-    fn example(&self, code: &mut Code, operation: &Operation) {
-        example(code, &mut Scope::new(self.0, ".examples"), operation);
+    fn example(&self, code: &mut Code, method: &Method<'_>) {
+        example(code, &mut Scope::new(self.0, ".examples"), method);
     }
 }
 
-fn example(code: &mut Code, scope: &mut Scope<'_>, operation: &Operation) {
-    let (binding, rest) = match Kind::of(operation) {
-        Kind::Value if operation.reply == Reply::Empty => ("", String::new()),
-        Kind::Value => ("val reply = ", "println(reply)".into()),
-        Kind::Listing => ("val items = ", "items.collect { println(it) }".into()),
-        Kind::Stream => ("val events = ", "events.collect { println(it) }".into()),
-        Kind::Download => (
+fn example(code: &mut Code, scope: &mut Scope<'_>, method: &Method<'_>) {
+    let (binding, rest) = match method.returns {
+        Returns::Nothing => ("", String::new()),
+        Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
+            ("val reply = ", "println(reply)".into())
+        }
+        Returns::Listing { .. } => ("val items = ", "items.collect { println(it) }".into()),
+        Returns::Events(_) | Returns::TextEvents => {
+            ("val events = ", "events.collect { println(it) }".into())
+        }
+        Returns::Download => (
             "val download = ",
             format!("download.save({}(\"file.bin\"))", scope.import("java.io", "File")),
         ),
-        Kind::LongRunning => ("val handle = ", "println(handle.await())".into()),
-        Kind::Batch => ("val batch = ", "batch.forEach { println(it.value ?: it.error) }".into()),
+        Returns::Handle { .. } => ("val handle = ", "println(handle.await())".into()),
+        Returns::Batch(_) => {
+            ("val batch = ", "batch.forEach { println(it.value ?: it.error) }".into())
+        }
     };
-    code.expr(binding, &sample::call(scope, operation), "");
+    code.expr(binding, &sample::call(scope, method), "");
     code.lines(&rest);
 }

@@ -1,19 +1,15 @@
 //! Resources: for each, a class with its methods, and then their descriptors.
 
-use super::methods::Method;
+use super::methods::{Signature, descriptor_name};
 use super::scope::Scope;
 use super::{Context, syntax};
 use crate::emit::layout::{Code, Doc};
 use crate::emit::prose;
 use crate::model::{Name, Resource};
 use crate::output::File;
+use crate::plan::{self, CLIENT_MEMBERS};
 
 const MEMBERS: &str = "engine equals hashCode toString";
-
-/// What the runtime gives the client.
-const CLIENT_MEMBERS: &str = "alternates close dismiss engine equals exportSession failover \
-    forgetSettled hashCode newSession over pending region request resetSession resume resumeBatch \
-    retryBudget rotateCredential toString use withOptions withResponse withSession";
 
 pub fn files(context: &Context<'_>) -> Vec<File> {
     let resources = context.model.root.walk().into_iter().skip(1);
@@ -36,7 +32,12 @@ fn class(context: &Context<'_>, resource: &Resource) -> String {
 }
 
 pub fn member_name(name: &Name, is_root: bool) -> String {
-    syntax::camel(name, if is_root { CLIENT_MEMBERS } else { MEMBERS })
+    match is_root {
+        true => {
+            syntax::camel(name, &format!("{MEMBERS} {CLIENT_MEMBERS} close over use withResponse"))
+        }
+        false => syntax::camel(name, MEMBERS),
+    }
 }
 
 pub fn write_members(code: &mut Code, scope: &mut Scope<'_>, resource: &Resource) {
@@ -50,18 +51,17 @@ pub fn write_members(code: &mut Code, scope: &mut Scope<'_>, resource: &Resource
         syntax::kdoc(code, &[Doc::Theirs(prose::summary(description))]);
         code.line(format!("val {name}: {class} get() = {class}(engine)"));
     }
-    for id in &resource.operations {
-        Method::new(context, &context.model[*id]).write(code, scope, resource);
+    for method in plan::methods(context.model, resource) {
+        Signature::new(context.model, &method).write(code, scope, resource);
     }
 }
 
 pub fn write_descriptors(code: &mut Code, scope: &mut Scope<'_>, resource: &Resource) {
-    let context = scope.context;
-    for operation in resource.operations.iter().map(|id| &context.model[*id]) {
-        let name = Method::descriptor_name(operation);
+    for method in plan::methods(scope.context.model, resource) {
+        let name = descriptor_name(&method);
         code.gap();
         code.open(format!("private val {name} = {}(", scope.support("Operation")));
-        syntax::descriptor(code, &operation.descriptor);
+        syntax::descriptor(code, &method.operation.descriptor);
         code.close(")");
     }
 }

@@ -1,148 +1,94 @@
 //! The model's sample values as Kotlin: a call for a reference page, and the document's examples.
 
-use super::methods::Method;
+use super::methods::{Signature, name};
 use super::resources::member_name;
 use super::scope::Scope;
 use super::structs::{self, Layout};
 use super::syntax::{self, string};
 use super::{Context, choices};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::{json, naming, samples};
-use crate::model::{BodyContent, Field, IntegerFormat, Model, Operation, Shape, StringFormat};
-use crate::model::{Type, TypeId};
+use crate::emit::naming;
+use crate::model::{IntegerFormat, Model, StringFormat, Type};
+use crate::plan::{self, Format, Method, Sample, Value};
 
 /// How many examples one function checks, to keep it far below the JVM's limit.
 const CHECKS: usize = 200;
 
-pub fn call(scope: &mut Scope<'_>, operation: &Operation) -> Expr {
-    let method = Method::new(scope.context, operation);
-    let mut arguments = Vec::new();
-    for parameter in method.parameters.iter().filter(|parameter| parameter.required) {
-        let mut all = operation.parameters.iter().zip(&operation.sample.arguments);
-        let sample =
-            all.find(|(one, _)| one.name == parameter.source.name).and_then(|p| p.1.as_ref());
-        let sample = sample.map_or_else(missing, |json| value(scope, parameter.ty, json.as_str()));
-        arguments.push(named(&parameter.name, sample));
+pub fn call(scope: &mut Scope<'_>, method: &Method<'_>) -> Expr {
+    let Signature { required, spread, .. } = Signature::new(scope.context.model, method);
+    let spread = spread.filter(|_| method.body.iter().any(|body| body.sample.is_some()));
+    let fields = spread.iter().flat_map(|spread| &spread.fields).map(|(_, field)| *field);
+    let given = required.into_iter().chain(fields);
+    let mut given: Vec<_> =
+        given.filter_map(|a| Some(named(&name(a), value(scope, a.sample?)))).collect();
+    if let Some(body) = method.body.as_ref().filter(|_| spread.is_none()) {
+        let whole = match (body.format, body.sample) {
+            (Format::Parts, _) => format!("mapOf(\"file\" to {})", file(scope, "file.bin")).into(),
+            (_, Some(sample)) => value(scope, sample.non_null()),
+            (_, None) => "null".into(),
+        };
+        given.push(named("body", whole));
     }
-    let sample = operation.sample.body.as_ref().map(|sample| sample.as_str());
-    let body = match (operation.body.as_ref().map(|body| &body.content), &method.spread) {
-        (None, _) => None,
-        (_, Some((_, fields))) => {
-            let members = sample.and_then(json::members).unwrap_or_default();
-            for field in fields {
-                let sample = members.get(&field.source.wire).map(|sample| sample.get());
-                let sample = member(scope, field.source, field.required, sample);
-                arguments.extend(sample.map(|sample| named(&field.name, sample)));
-            }
-            None
-        }
-        (Some(BodyContent::Text), _) => Some(string("text").into()),
-        (Some(BodyContent::Binary), _) => Some(value(scope, &Type::File, "\"file.bin\"")),
-        (Some(BodyContent::Multipart(ty)), _) if scope.context.model.as_struct(ty).is_none() => {
-            Some(
-                format!("mapOf(\"file\" to {})", value(scope, &Type::File, "\"file.bin\"").flat())
-                    .into(),
-            )
-        }
-        (Some(BodyContent::Value(ty) | BodyContent::Multipart(ty)), _) => {
-            Some(sample.map_or_else(missing, |sample| value(scope, ty.non_null(), sample)))
-        }
-    };
-    arguments.extend(body.map(|body| named("body", body)));
-    scope.uses(operation.descriptor.deprecated);
-    Expr::call(&format!("client.{}", naming::method_path(operation, member_name)), arguments)
+    Expr::call(&format!("client.{}", naming::method_path(method.operation, member_name)), given)
 }
 
 fn named(name: &str, value: Expr) -> Expr {
     value.prefixed(&format!("{name} = "))
 }
 
-/// For a value that no finite example can give.
-fn missing() -> Expr {
-    "TODO()".into()
+fn file(scope: &mut Scope<'_>, name: &str) -> String {
+    format!("{}({}({}))", scope.ty(&Type::File), scope.import("java.io", "File"), string(name))
 }
 
-fn member(scope: &mut Scope<'_>, field: &Field, needed: bool, json: Option<&str>) -> Option<Expr> {
-    scope.uses(field.deprecated);
-    match json {
-        Some(json) => Some(value(scope, &field.ty, json)),
-        None if needed && field.ty.is_nullable() => Some("null".into()),
-        None => needed.then(missing),
-    }
-}
-
-fn value(scope: &mut Scope<'_>, ty: &Type, sample: &str) -> Expr {
-    let text = || string(&serde_json::from_str(sample).unwrap_or_else(|_| sample.to_owned()));
-    let whole = sample.parse::<i128>().unwrap_or(1);
-    match ty {
-        Type::Nullable(_) if sample == "null" => "null".into(),
-        Type::Nullable(inner) => value(scope, inner, sample),
-        Type::Json => {
+fn value(scope: &mut Scope<'_>, sample: Sample<'_>) -> Expr {
+    match sample.value() {
+        Value::Missing => "TODO()".into(),
+        Value::Null => "null".into(),
+        Value::NotNull(inner) => value(scope, inner),
+        Value::Json(text) => {
             let json = scope.import("kotlinx.serialization.json", "Json");
-            format!("{json}.parseToJsonElement({})", syntax::json(sample)).into()
+            format!("{json}.parseToJsonElement({})", syntax::json(text)).into()
         }
-        Type::Boolean => (sample == "true").to_string().into(),
-        Type::Integer(IntegerFormat::I32) => i32::try_from(whole).unwrap_or(1).to_string().into(),
-        Type::Integer(IntegerFormat::I64) => syntax::long(whole.try_into().unwrap_or(1)).into(),
-        Type::Integer(IntegerFormat::U64) => {
-            format!("{}uL", u64::try_from(whole).unwrap_or(1)).into()
+        Value::Boolean(value) => value.to_string().into(),
+        Value::Integer(number, IntegerFormat::I32) => number.to_string().into(),
+        Value::Integer(number, IntegerFormat::I64) => syntax::long(number as i64).into(),
+        Value::Integer(number, IntegerFormat::U64) => format!("{number}uL").into(),
+        Value::Integer(number, IntegerFormat::Big) => format!("\"{number}\".toBigInteger()").into(),
+        Value::Decimal(digits) => format!("{}.toBigDecimal()", string(digits)).into(),
+        Value::Number(number) => format!("{number:?}").into(),
+        Value::Const(value) => syntax::literal(value).into(),
+        Value::Text(text, StringFormat::Plain | StringFormat::Uuid) => string(&text).into(),
+        Value::Text(text, _) => format!("{}({})", scope.ty(sample.ty), string(&text)).into(),
+        Value::File(name) => file(scope, &name).into(),
+        Value::List(items) => Expr::call("listOf", items.into_iter().map(|one| value(scope, one))),
+        Value::Map(members) => {
+            let pair =
+                |(key, one): (String, _)| value(scope, one).prefixed(&(string(&key) + " to "));
+            Expr::call("mapOf", members.into_iter().map(pair))
         }
-        Type::Integer(IntegerFormat::Big) => format!("\"{whole}\".toBigInteger()").into(),
-        Type::Decimal => format!("{}.toBigDecimal()", string(sample)).into(),
-        Type::Number => syntax::double(sample).into(),
-        Type::Const(value) => syntax::literal(value).into(),
-        Type::String(StringFormat::Date | StringFormat::DateTime | StringFormat::Base64) => {
-            format!("{}({})", scope.ty(ty), text()).into()
+        Value::Member(id, choices, index) => {
+            format!("{}.{}", scope.named(id), choices.members[index].name.screaming()).into()
         }
-        Type::String(_) => text().into(),
-        Type::File => {
-            format!("{}({}({}))", scope.ty(ty), scope.import("java.io", "File"), text()).into()
-        }
-        Type::List(item) => {
-            let items = json::items(sample).unwrap_or_default();
-            Expr::call("listOf", items.iter().map(|one| value(scope, item, one.get())))
-        }
-        Type::Map(item) => {
-            let members = json::members(sample).unwrap_or_default().into_iter();
-            let pair = |(key, one): (String, &serde_json::value::RawValue)| {
-                value(scope, item, one.get()).prefixed(&format!("{} to ", string(&key)))
-            };
-            Expr::call("mapOf", members.map(pair))
-        }
-        Type::Named(id) => model(scope, *id, sample).unwrap_or_else(missing),
-    }
-}
-
-fn model(scope: &mut Scope<'_>, id: TypeId, sample: &str) -> Option<Expr> {
-    let definition = &scope.context.model[id];
-    Some(match &definition.shape {
-        Shape::Enum(members) => {
-            let member = members.members.iter().find(|member| samples::is(&member.value, sample));
-            let name = member.or(members.members.first())?.name.screaming();
-            format!("{}.{name}", scope.named(id)).into()
-        }
-        Shape::Union(union) => {
-            let variant = samples::variant(union, sample)?;
-            let index = union.variants.iter().position(|other| other.name == variant.name)?;
-            let inner = value(scope, &variant.ty, sample);
-            match (&choices::cases(scope.context, union)[index], &variant.ty) {
-                (None, _) => inner,
+        Value::Variant(id, union, index, inner) => {
+            match (&choices::cases(scope.context, union)[index], inner.ty) {
+                (None, _) => value(scope, inner),
                 (Some(case), Type::Const(_)) => format!("{}.{case}", scope.named(id)).into(),
-                (Some(case), _) => Expr::call(&format!("{}.{case}", scope.named(id)), [inner]),
+                (Some(case), _) => {
+                    Expr::call(&format!("{}.{case}", scope.named(id)), [value(scope, inner)])
+                }
             }
         }
-        Shape::Struct(object) => {
-            let (members, layout) = (json::members(sample)?, Layout::of(object, definition.usage));
+        Value::Struct(id, object) => {
+            let (class, layout) =
+                (scope.named(id), Layout::of(object, scope.context.model[id].usage));
             let open = layout.arguments.iter().filter(|field| structs::constant(field).is_none());
             let arguments = open.filter_map(|field| {
-                let sample = members.get(&field.wire).map(|sample| sample.get());
-                let sample = member(scope, field, layout.is_needed(field), sample)?;
-                Some(named(&structs::property(field), sample))
+                let sample = sample.field(field, layout.is_needed(field))?;
+                Some(named(&structs::property(field), value(scope, sample)))
             });
-            let arguments: Vec<_> = arguments.collect();
-            Expr::call(&scope.named(id), arguments)
+            Expr::call(&class, arguments)
         }
-    })
+    }
 }
 
 /// A program, in the class `Examples`, that passes the document's examples through the SDK's types.
@@ -151,8 +97,7 @@ fn model(scope: &mut Scope<'_>, id: TypeId, sample: &str) -> Option<Expr> {
 pub fn round_trip_program(model: &Model) -> String {
     let context = Context::new(model, false);
     let (mut scope, mut code) = (Scope::new(&context, ".examples"), Code::default());
-    let examples = model.examples.iter().filter(|example| !samples::holds_file(model, &example.ty));
-    let examples: Vec<_> = examples.collect();
+    let examples: Vec<_> = plan::round_trips(model).collect();
     for (index, some) in examples.chunks(CHECKS).enumerate() {
         code.open(format!("fun examples{index}() {{"));
         for example in some {

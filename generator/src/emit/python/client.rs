@@ -12,6 +12,7 @@ use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::{facts, prose};
 use crate::model::{Model, Name, Server};
 use crate::output::File;
+use crate::plan;
 
 pub fn file(context: &Context<'_>) -> File {
     let (model, root) = (context.model, &context.model.root);
@@ -61,15 +62,9 @@ pub fn api_file(context: &Context<'_>) -> File {
     code.gap();
     code.open(format!("SDK = {}(", scope.runtime("Sdk")));
     syntax::descriptor(&mut code, &model.api);
-    let texts = [
-        ("name", Some(&package.user_agent)),
-        ("version", Some(&package.version)),
-        ("credential_variable", package.credential_variable.as_ref()),
-        ("base_url_variable", package.base_url_variable.as_ref()),
-    ];
-    for (name, text) in texts {
-        text.inspect(|text| code.line(format!("{name}={},", string(text))));
-    }
+    let labels = ["name", "version", "credential_variable", "base_url_variable"];
+    plan::identity(model, labels)
+        .for_each(|(key, text)| code.line(format!("{key}={},", string(text))));
     if !package.environments.is_empty() {
         let urls = package.environments.iter().map(|one| (one.name.snake(), string(&one.url)));
         code.expr("", &named("environments", dict(urls)), ",");
@@ -87,25 +82,17 @@ fn error_codes(code: &mut Code, scope: &mut Scope<'_>) {
     code.open("class ErrorCode:");
     code.line(r#""""The values of `error.code` that the API declares. It may add others.""""#);
     code.gap();
-    let mut taken = HashSet::new();
-    for (wire, known) in &scope.context.model.api.contract.errors.codes {
-        let mut name = Name::new(wire).led_by("code").screaming();
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
-        code.line(format!("{name}: {} = {}", scope.import("typing", "Final"), string(wire)));
-        syntax::docstring(code, &[Doc::Theirs(known.description.as_deref().unwrap_or_default())]);
+    for known in plan::error_codes(scope.context.model, Name::screaming) {
+        let constant = scope.import("typing", "Final");
+        code.line(format!("{}: {constant} = {}", known.name, string(known.wire)));
+        syntax::docstring(code, &[Doc::Theirs(known.description)]);
     }
     code.dedent();
 }
 
 /// The servers that have variables, with the names of the functions that fill them in.
 pub fn server_templates(model: &Model) -> impl Iterator<Item = (String, &Server)> {
-    let templates = model.servers.iter().filter(|server| !server.variables.is_empty());
-    templates.enumerate().map(|(index, server)| match index {
-        0 => ("server_url".into(), server),
-        _ => (format!("server{}_url", index + 1), server),
-    })
+    plan::server_templates(model).map(|(number, server)| (format!("server{number}_url"), server))
 }
 
 fn server_url(code: &mut Code, function: &str, server: &Server) {

@@ -1,11 +1,11 @@
 //! What the manual says of Python.
 
 use super::{Context, resources, sample};
-use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Expr};
 use crate::emit::manual::{Credential, Manual, Setup};
 use crate::emit::naming;
-use crate::model::{Operation, Reply};
+use crate::model::Operation;
+use crate::plan::{Method, Returns};
 
 const GUIDE: &str = "\
 ## Calls
@@ -53,7 +53,7 @@ impl Manual for Context<'_> {
         format!("```sh\npip install {what}\n```")
     }
 
-    fn program(&self, operation: &Operation, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
         let mut imported = vec![resources::class(self, &self.model.root)];
         let mut settings = Vec::new();
         settings.extend(setup.base_url.then_some(r#"base_url=os.environ["API_URL"]"#));
@@ -69,14 +69,14 @@ impl Manual for Context<'_> {
         if !settings.is_empty() {
             code.line("import os");
         }
-        if sample::call(self, operation).flat().contains("Path(") {
+        if sample::call(method).flat().contains("Path(") {
             code.line("from pathlib import Path");
         }
         code.gap();
         code.line(format!("from {} import {}", self.package, imported.join(", ")));
         code.gap();
         code.expr("client = ", &Expr::call(&imported[0], settings.into_iter().map(Expr::from)), "");
-        self.example(&mut code, operation);
+        self.example(&mut code, method);
         code.finish()
     }
 
@@ -95,21 +95,23 @@ impl Manual for Context<'_> {
         naming::method_path(operation, resources::member_name)
     }
 
-    fn example(&self, code: &mut Code, operation: &Operation) {
-        let (before, after, rest) = match Kind::of(operation) {
-            Kind::Value if operation.reply == Reply::Empty => ("", "", ""),
-            Kind::Value => ("reply = ", "", "print(reply)"),
-            Kind::Listing => ("for item in ", ":", "    print(item)"),
-            Kind::Stream => {
+    fn example(&self, code: &mut Code, method: &Method<'_>) {
+        let (before, after, rest) = match method.returns {
+            Returns::Nothing => ("", "", ""),
+            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
+                ("reply = ", "", "print(reply)")
+            }
+            Returns::Listing { .. } => ("for item in ", ":", "    print(item)"),
+            Returns::Events(_) | Returns::TextEvents => {
                 ("with ", " as stream:", "    for event in stream:\n        print(event)")
             }
-            Kind::Download => ("", ".save(\"file.bin\")", ""),
-            Kind::LongRunning => ("handle = ", "", "print(handle.wait())"),
-            Kind::Batch => {
+            Returns::Download => ("", ".save(\"file.bin\")", ""),
+            Returns::Handle { .. } => ("handle = ", "", "print(handle.wait())"),
+            Returns::Batch(_) => {
                 ("for item in ", ":", "    print(item.outcome, item.value or item.error)")
             }
         };
-        code.expr(before, &sample::call(self, operation), after);
+        code.expr(before, &sample::call(method), after);
         code.lines(rest);
     }
 }

@@ -3,19 +3,14 @@
 use std::collections::HashSet;
 use std::fs;
 
-use super::methods::Method;
 use super::scope::{Place, Scope};
-use super::{Context, syntax};
-use crate::emit::facts::Kind;
+use super::{Context, methods, syntax};
 use crate::emit::layout::{Code, Doc};
+use crate::emit::naming::is_among;
 use crate::emit::{paths, prose};
 use crate::model::{Name, Resource};
 use crate::output::File;
-
-/// What the runtime gives the client.
-const CLIENT_MEMBERS: &str = "aclose alternates close dismiss export_session failover \
-    forget_settled new_session pending region request reset_session resume resume_batch \
-    retry_budget rotate_credential with_options with_raw_response with_session";
+use crate::plan::{self, CLIENT_MEMBERS};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavour {
@@ -71,7 +66,11 @@ fn module(resource: &Resource) -> String {
 }
 
 pub fn member_name(name: &Name, is_root: bool) -> String {
-    syntax::snake(name, if is_root { CLIENT_MEMBERS } else { "with_raw_response" })
+    match is_root {
+        true if is_among(&name.camel(), CLIENT_MEMBERS) => name.snake() + "_",
+        true => syntax::snake(name, "aclose close with_raw_response"),
+        false => syntax::snake(name, "with_raw_response"),
+    }
 }
 
 pub fn declared_names(context: &Context<'_>, resource: &Resource) -> HashSet<String> {
@@ -102,9 +101,9 @@ pub fn write_members(
         separate(code);
         accessor(code, scope, child, flavour, resource.name.is_empty());
     }
-    for operation in resource.operations.iter().map(|id| &context.model[*id]) {
+    for method in plan::methods(context.model, resource) {
         separate(code);
-        Method::new(context, operation).write(code, scope, resource, flavour);
+        methods::write(code, scope, &method, resource, flavour);
     }
     if !raw_methods(context, resource).is_empty() {
         let raw = flavour.of(&format!("Raw{}", class(context, resource)));
@@ -149,9 +148,8 @@ fn is_customised(context: &Context<'_>, module: &str, class: &str) -> bool {
 }
 
 fn raw_methods(context: &Context<'_>, resource: &Resource) -> Vec<String> {
-    let operations = resource.operations.iter().map(|id| &context.model[*id]);
-    let plain = operations.filter(|operation| Kind::of(operation) == Kind::Value);
-    plain.map(|operation| member_name(&operation.name, resource.name.is_empty())).collect()
+    let plain = plan::methods(context.model, resource).into_iter().filter(|m| m.returns.is_plain());
+    plain.map(|method| member_name(&method.operation.name, resource.name.is_empty())).collect()
 }
 
 /// What follows the two classes: their raw forms, and the descriptors.
@@ -166,12 +164,11 @@ pub fn write_support(code: &mut Code, scope: &mut Scope<'_>, resource: &Resource
         methods.iter().for_each(|method| code.line(format!("{method} = {wrap}({own}.{method})")));
         code.dedent();
     }
-    for (index, id) in resource.operations.iter().enumerate() {
+    for (index, method) in plan::methods(context.model, resource).iter().enumerate() {
+        code.gap();
         if index == 0 {
-            syntax::section(code)
-        } else {
-            code.gap()
+            code.line("");
         }
-        Method::new(context, &context.model[*id]).write_descriptor(code, scope);
+        methods::write_descriptor(code, scope, method);
     }
 }

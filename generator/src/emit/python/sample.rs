@@ -2,76 +2,45 @@
 
 use std::collections::HashSet;
 
-use super::methods::Method;
+use super::methods::{body_name, is_positional, name};
 use super::resources::member_name;
 use super::scope::{Place, Scope, Way};
 use super::syntax::{named, string};
 use super::{Context, package};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::{json, naming};
-use crate::model::{BodyContent, Model, Operation, Type};
+use crate::emit::naming;
+use crate::model::Model;
+use crate::plan::{Method, Sample, Value};
 
-pub fn call(context: &Context<'_>, operation: &Operation) -> Expr {
-    let method = Method::new(context, operation);
-    let (mut first, mut rest) = (Vec::new(), Vec::new());
-    for (parameter, sample) in method.parameters.iter().zip(&operation.sample.arguments) {
-        match sample.as_ref().filter(|_| parameter.constant().is_none()) {
-            Some(sample) if parameter.positional => first.push(value(sample.as_str())),
-            Some(sample) => rest.push(named(&parameter.name, value(sample.as_str()))),
-            None => {}
-        }
-    }
-    let sample = operation.sample.body.as_ref().map(|sample| sample.as_str());
-    match (operation.body.as_ref().map(|body| &body.content), sample) {
-        (Some(BodyContent::Text), _) => rest.push(named(method.body, "\"text\"".into())),
-        (Some(BodyContent::Binary), _) => rest.push(named(method.body, file("\"file.bin\""))),
-        (Some(_), Some(sample)) if method.fields.is_some() => {
-            let members = json::members(sample).unwrap_or_default();
-            for field in method.open_fields() {
-                let absent = (field.required && field.ty.is_nullable()).then_some("null");
-                let sample = members.get(field.wire).map(|sample| sample.get()).or(absent);
-                rest.extend(sample.map(|sample| named(&field.name, typed(field.ty, sample))));
-            }
-        }
-        (Some(_), Some(sample)) => rest.push(named(method.body, value(sample))),
-        _ => {}
-    }
-    Expr::call(
-        &format!("client.{}", naming::method_path(operation, member_name)),
-        first.into_iter().chain(rest),
-    )
-}
-
-fn typed(ty: &Type, sample: &str) -> Expr {
-    match (ty.non_null(), json::items(sample)) {
-        (Type::File, _) if sample.starts_with('"') => file(sample),
-        (Type::List(item), Some(items)) => {
-            Expr::list("[", items.iter().map(|one| typed(item, one.get())), "]")
-        }
-        _ => value(sample),
-    }
-}
-
-fn file(name: &str) -> Expr {
-    Expr::call("Path", [value(name)])
+pub fn call(method: &Method<'_>) -> Expr {
+    let all = method.parameters.iter().chain(method.open_fields());
+    let (first, rest): (Vec<_>, Vec<_>) = all.partition(|argument| is_positional(argument));
+    let first = first.iter().filter_map(|argument| argument.sample.map(value));
+    let rest = rest.iter().filter_map(|one| Some(named(&name(one), value(one.sample?))));
+    let whole = method.body.iter().filter(|body| body.fields.is_none());
+    let whole = whole.filter_map(|body| Some(named(body_name(method), value(body.sample?))));
+    let function = format!("client.{}", naming::method_path(method.operation, member_name));
+    Expr::call(&function, first.chain(rest).chain(whole))
 }
 
 /// Dicts have the API's own keys, so JSON needs only Python's spelling.
-fn value(sample: &str) -> Expr {
-    if let Some(members) = json::members(sample) {
-        let members =
-            members.iter().map(|(key, one)| value(one.get()).prefixed(&(string(key) + ": ")));
-        return Expr::list("{", members, "}");
+fn value(sample: Sample<'_>) -> Expr {
+    if let Some(members) = sample.members() {
+        let member = |(key, one): (String, _)| value(one).prefixed(&(string(&key) + ": "));
+        return Expr::list("{", members.into_iter().map(member), "}");
     }
-    if let Some(items) = json::items(sample) {
-        return Expr::list("[", items.iter().map(|item| value(item.get())), "]");
+    if let Some(items) = sample.items() {
+        return Expr::list("[", items.into_iter().map(value), "]");
     }
-    match sample {
-        "true" => "True".into(),
-        "false" => "False".into(),
-        "null" => "None".into(),
-        _ => serde_json::from_str::<String>(sample)
-            .map_or(sample.into(), |text| string(&text).into()),
+    match (sample.json, sample.non_null().value()) {
+        // A type checker takes it for a value of any type.
+        (None, _) => "NotImplemented".into(),
+        (Some("null"), _) => "None".into(),
+        (Some("true"), _) => "True".into(),
+        (Some("false"), _) => "False".into(),
+        (_, Value::File(name)) => Expr::call("Path", [string(&name).into()]),
+        (Some(json), _) if json.starts_with('"') => string(&sample.text()).into(),
+        (Some(number), _) => number.into(),
     }
 }
 

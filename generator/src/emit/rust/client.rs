@@ -1,15 +1,14 @@
 //! The client, where it connects, and the API's error codes.
 
-use std::collections::HashSet;
-
 use super::resources::{declared_names, embed, write_members};
 use super::scope::Scope;
 use super::source;
 use super::syntax::{self, string};
-use crate::emit::layout::{Code, Doc};
+use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::prose;
-use crate::model::{Model, Name, Server};
+use crate::model::{Model, Server};
 use crate::output::File;
+use crate::plan;
 
 pub fn name(model: &Model) -> String {
     syntax::type_name(&model.package.client)
@@ -58,32 +57,22 @@ pub fn api_file(model: &Model) -> File {
     if !model.package.environments.is_empty() {
         environments(&mut code, model);
     }
-    let templates = model.servers.iter().filter(|server| !server.variables.is_empty());
-    for (index, server) in templates.enumerate() {
-        let name = if index == 0 { "Server".into() } else { format!("Server{}", index + 1) };
-        server_template(&mut code, &name, server);
+    for (number, server) in plan::server_templates(model) {
+        server_template(&mut code, &format!("Server{number}"), server);
     }
     source("api.rs", &code.finish())
 }
 
 fn error_codes(code: &mut Code, model: &Model) {
-    let mut taken = HashSet::new();
     let mut table = Vec::new();
     code.line("/// The stable code with which the API explains an error.");
     code.line("#[derive(Clone, Debug, PartialEq, Eq, Hash)]");
     code.line("#[non_exhaustive]");
     code.open("pub enum ErrorCode {");
-    for (wire, known) in &model.api.contract.errors.codes {
-        let mut name = syntax::variant(&Name::new(wire));
-        if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-            name.insert_str(0, "Code");
-        }
-        while !taken.insert(name.clone()) {
-            name.push('_');
-        }
-        code.docs("///", &[Doc::Theirs(known.description.as_deref().unwrap_or_default())]);
-        code.line(format!("{name},"));
-        table.push(format!("{name} = {}", string(wire)));
+    for known in plan::error_codes(model, syntax::variant) {
+        code.docs("///", &[Doc::Theirs(known.description)]);
+        code.line(format!("{},", known.name));
+        table.push(format!("{} = {}", known.name, string(known.wire)));
     }
     code.line("/// A code that this version of the SDK does not know.");
     code.line("Unrecognised(String),");
@@ -129,26 +118,16 @@ fn server_template(code: &mut Code, name: &str, server: &Server) {
         prose::code(&server.url)
     );
     code.gap();
-    code.docs(
-        "///",
-        &[Doc::Theirs(server.description.as_deref().unwrap_or_default()), Doc::Theirs(&usage)],
-    );
+    let description = server.description.as_deref().unwrap_or_default();
+    code.docs("///", &[Doc::Theirs(description), Doc::Theirs(&usage)]);
     code.line("#[derive(Clone, Debug, PartialEq, Eq)]");
     code.open(format!("pub struct {name} {{"));
     for variable in &server.variables {
         let values: Vec<_> = variable.values.iter().map(|value| prose::code(value)).collect();
-        let values = if values.is_empty() {
-            String::new()
-        } else {
-            format!("One of {}.", values.join(", "))
-        };
-        code.docs(
-            "///",
-            &[
-                Doc::Theirs(variable.description.as_deref().unwrap_or_default()),
-                Doc::Theirs(&values),
-            ],
-        );
+        let values = (!values.is_empty()).then(|| format!("One of {}.", values.join(", ")));
+        let parts =
+            [&variable.description, &values].map(|text| text.as_deref().unwrap_or_default());
+        code.docs("///", &parts.map(Doc::Theirs));
         code.line(format!("pub {}: String,", field(&variable.name)));
     }
     code.close("}");
@@ -165,15 +144,12 @@ fn server_template(code: &mut Code, name: &str, server: &Server) {
     code.gap();
     code.open(format!("impl From<{name}> for String {{"));
     code.open(format!("fn from(server: {name}) -> Self {{"));
-    let fills = server.variables.iter().map(|variable| {
-        format!(
-            ".replace({}, &server.{})",
-            string(&format!("{{{}}}", variable.wire)),
-            field(&variable.name)
-        )
-    });
-    let links = [string(&server.url)].into_iter().chain(fills).map(Into::into).collect();
-    code.expr("", &crate::emit::layout::Expr::Chain(links), "");
+    let mut links = vec![Expr::from(string(&server.url))];
+    for variable in &server.variables {
+        let place = string(&format!("{{{}}}", variable.wire));
+        links.push(format!(".replace({place}, &server.{})", field(&variable.name)).into());
+    }
+    code.expr("", &Expr::Chain(links), "");
     code.close("}");
     code.close("}");
 }

@@ -3,11 +3,11 @@
 use super::package::{TOKIO, crate_name};
 use super::resources::method_name;
 use super::{client, sample};
-use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Expr};
 use crate::emit::manual::{Credential, Manual, Setup};
 use crate::emit::naming;
-use crate::model::{Model, Operation, Reply};
+use crate::model::{Model, Operation};
+use crate::plan::{Method, Returns};
 
 const GUIDE: &str = "\
 ## Calls
@@ -49,7 +49,7 @@ impl Manual for Rust<'_> {
         format!("```sh\ncargo add {} --path PATH/TO/THIS/FOLDER\n{TOKIO}\n```", self.0.package.name)
     }
 
-    fn program(&self, operation: &Operation, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
         let (client, package) = (client::name(self.0), crate_name(self.0));
         let mut builder = vec![Expr::from(format!("{client}::builder()"))];
         builder.extend(setup.base_url.then(|| ".base_url(std::env::var(\"API_URL\")?)".into()));
@@ -65,7 +65,7 @@ impl Manual for Rust<'_> {
         main.line("#[tokio::main]");
         main.open("async fn main() -> Result<(), Box<dyn std::error::Error>> {");
         main.expr("let client = ", &Expr::Chain(builder), ";");
-        self.example(&mut main, operation);
+        self.example(&mut main, method);
         main.line("Ok(())");
         main.close("}");
         let main = main.finish();
@@ -90,30 +90,34 @@ impl Manual for Rust<'_> {
         naming::method_path(operation, method_name)
     }
 
-    fn example(&self, code: &mut Code, operation: &Operation) {
+    fn example(&self, code: &mut Code, method: &Method<'_>) {
         let each = |name| {
             format!(
                 "while let Some({name}) = {name}s.try_next().await? {{\n    println!(\"{{{name}:?}}\");\n}}"
             )
         };
-        let (binding, end, rest) = match Kind::of(operation) {
-            Kind::Value if operation.reply == Reply::Empty => ("", ".await?", String::new()),
-            Kind::Value => ("let reply = ", ".await?", "println!(\"{reply:?}\");".into()),
-            Kind::Listing => ("let mut items = ", ".items()", each("item")),
-            Kind::Stream => ("let mut events = ", ".await?", each("event")),
-            Kind::Download => {
+        let (binding, end, rest) = match method.returns {
+            Returns::Nothing => ("", ".await?", String::new()),
+            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
+                ("let reply = ", ".await?", "println!(\"{reply:?}\");".into())
+            }
+            Returns::Listing { .. } => ("let mut items = ", ".items()", each("item")),
+            Returns::Events(_) | Returns::TextEvents => {
+                ("let mut events = ", ".await?", each("event"))
+            }
+            Returns::Download => {
                 ("let download = ", ".await?", "download.save(\"file.bin\").await?;".into())
             }
-            Kind::LongRunning => {
+            Returns::Handle { .. } => {
                 ("let handle = ", ".await?", "println!(\"{:?}\", handle.wait().await?);".into())
             }
-            Kind::Batch => (
+            Returns::Batch(_) => (
                 "let batch = ",
                 ".await?",
                 "for item in batch {\n    println!(\"{:?}\", item.result);\n}".into(),
             ),
         };
-        let mut links = sample::call(self.0, operation);
+        let mut links = sample::call(self.0, method);
         links.push(end.into());
         code.expr(binding, &Expr::Chain(links), ";");
         code.lines(&rest);

@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::methods::{attach, builder, builder_name, handle_name, has_builder, method};
+use super::methods::{self, derived_name, handle_name, has_setters};
 use super::scope::{Scope, TYPED};
 use super::{source, syntax};
 use crate::emit::layout::{Code, Doc};
-use crate::emit::{json, prose};
-use crate::model::{LongRunningTypes, Model, Name, Resource};
+use crate::emit::{json, naming, prose};
+use crate::model::{Model, Name, Resource};
 use crate::output::File;
+use crate::plan::{self, Returns};
 
 /// What `surefoot::client!` gives the client.
 const CLIENT_METHODS: [&str; 7] =
     ["builder", "clone", "deref", "failover", "new_session", "with_options", "with_session"];
+
 pub fn files(model: &Model) -> Vec<File> {
     let mut resources = model.root.walk().split_off(1);
     resources.sort_by_key(|resource| module(resource));
@@ -45,9 +47,8 @@ fn file(model: &Model, resource: &Resource) -> File {
 /// The names of the types that a resource's file declares.
 pub fn declared_names(model: &Model, resource: &Resource, own: &str) -> HashSet<String> {
     let operations = resource.operations.iter().map(|id| &model[*id]);
-    let names = operations
-        .flat_map(|operation| [builder_name(model, operation), handle_name(model, operation)]);
-    names.chain([own.to_owned()]).collect()
+    let derived = |one| ["call", "handle", "attachment"].map(|end| derived_name(model, one, end));
+    operations.flat_map(derived).chain([own.to_owned()]).collect()
 }
 
 /// The methods of a resource or of the client, then their builders and descriptors.
@@ -61,7 +62,12 @@ pub fn write_members(
     let model = scope.model;
     let is_root = resource.name.is_empty();
     let client = if is_root { "&self.0" } else { "self.0" };
-    let operations: Vec<_> = resource.operations.iter().map(|id| &model[*id]).collect();
+    let mut all = Vec::new();
+    for method in plan::methods(model, resource) {
+        let (start, attach) = (method.operation, method.attach());
+        all.push((method_name(&start.name, is_root), method));
+        all.extend(attach.map(|m| (naming::attach_method(model, resource, start, Name::snake), m)));
+    }
 
     code.open(format!("{head} {{"));
     for child in &resource.children {
@@ -82,42 +88,30 @@ pub fn write_members(
         code.line(format!("{path}({client})"));
         code.close("}");
     }
-    for operation in &operations {
-        method(code, scope, operation, client);
-        if operation.long_running.is_some() {
-            attach(code, scope, resource, operation, client);
-        }
-    }
+    all.iter().for_each(|(name, method)| methods::method(code, scope, method, name, client));
     code.close("}");
 
-    for operation in &operations {
-        if let Some(LongRunningTypes { resource, state, progress, result }) =
-            &operation.long_running
+    for (name, method) in &all {
+        if let Returns::Handle { resource, state, progress, result } = method.returns
+            && !method.attaches
         {
-            let (name, generic) =
-                (handle_name(model, operation), scope.import(TYPED, "OperationHandle"));
-            let types = [resource, state, progress, result].map(|ty| scope.ty(ty.non_null()));
+            let (start, generic) = (method.operation, scope.import(TYPED, "OperationHandle"));
+            let types = [resource, state, progress, result].map(|ty| scope.ty(ty));
             code.gap();
-            code.line(format!("/// An operation that `{}` has started.", operation.name));
-            code.list(&format!("pub type {name} = {generic}<"), types, ">;");
+            code.line(format!("/// An operation that `{}` has started.", start.name));
+            code.list(&format!("pub type {} = {generic}<", handle_name(model, start)), types, ">;");
         }
-        if has_builder(operation) {
-            builder(code, scope, operation, own);
-        }
+        methods::builder(code, scope, method, &format!("{own}::{}", name.trim_start_matches("r#")));
     }
-    if !operations.is_empty() {
+    if !all.is_empty() {
         code.gap();
         code.open("mod descriptors {");
         code.line("use surefoot::typed::Descriptor;");
-        for operation in &operations {
-            code.gap();
+        for operation in resource.operations.iter().map(|id| &model[*id]) {
             let name = operation.name.screaming();
-            embed(
-                code,
-                &format!("pub static {name}: Descriptor = Descriptor::new("),
-                &operation.descriptor,
-                ");",
-            );
+            let before = format!("pub static {name}: Descriptor = Descriptor::new(");
+            code.gap();
+            embed(code, &before, &operation.descriptor, ");");
         }
         code.close("}");
     }
@@ -132,8 +126,7 @@ pub fn embed(code: &mut Code, before: &str, descriptor: &impl serde::Serialize, 
 
 /// Whether any of its operations has a type of its own.
 pub fn declares_types(model: &Model, resource: &Resource) -> bool {
-    let mut operations = resource.operations.iter().map(|id| &model[*id]);
-    operations.any(|operation| has_builder(operation) || operation.long_running.is_some())
+    plan::methods(model, resource).iter().any(|m| has_setters(m) || m.attach().is_some())
 }
 
 fn module(resource: &Resource) -> String {

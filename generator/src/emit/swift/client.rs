@@ -10,6 +10,7 @@ use crate::emit::layout::{Code, Doc, Expr};
 use crate::emit::{facts, prose};
 use crate::model::{Enum, JsonKind, Literal, Member, Model, Name, Server};
 use crate::output::File;
+use crate::plan;
 
 pub fn files(context: &Context<'_>) -> [File; 2] {
     [context.source("Client", client(context)), context.source("Errors", errors(context.model))]
@@ -29,9 +30,7 @@ fn client(context: &Context<'_>) -> Code {
     code.line("public let _engine: _Engine");
     code.line("public init(_engine: _Engine) { self._engine = _engine }");
     constructor(&mut code, model);
-    let templates = model.servers.iter().filter(|server| !server.variables.is_empty());
-    for (index, server) in templates.enumerate() {
-        let number = if index == 0 { String::new() } else { (index + 1).to_string() };
+    for (number, server) in plan::server_templates(model) {
         server_url(&mut code, &format!("server{number}URL"), server);
     }
     resources::write_members(&mut code, context, &model.root);
@@ -116,19 +115,12 @@ fn server_url(code: &mut Code, function: &str, server: &Server) {
 }
 
 fn sdk(code: &mut Code, model: &Model) {
-    let package = &model.package;
     code.gap();
     code.open("private let _sdk = _SDK(");
     code.line(format!("format: {FORMAT_VERSION},"));
-    let texts = [
-        ("name", Some(&package.user_agent)),
-        ("version", Some(&package.version)),
-        ("credentialVariable", package.credential_variable.as_ref()),
-        ("baseURLVariable", package.base_url_variable.as_ref()),
-    ];
-    for (label, text) in texts {
-        text.inspect(|text| code.line(format!("{label}: {},", string(text))));
-    }
+    let labels = ["name", "version", "credentialVariable", "baseURLVariable"];
+    plan::identity(model, labels)
+        .for_each(|(key, text)| code.line(format!("{key}: {},", string(text))));
     syntax::descriptor(code, "api: ", &model.api);
     code.close(")");
 }

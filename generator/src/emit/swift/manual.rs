@@ -2,11 +2,11 @@
 
 use super::syntax::{self, string};
 use super::{Context, resources, sample};
-use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Expr};
 use crate::emit::manual::{Credential, Manual, Setup};
 use crate::emit::prose;
-use crate::model::{Operation, Reply};
+use crate::model::Operation;
+use crate::plan::{Method, Returns};
 
 const GUIDE: &str = "\
 ## Calls
@@ -63,7 +63,7 @@ impl Manual for Swift<'_> {
         )
     }
 
-    fn program(&self, operation: &Operation, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
         let variable = |name| format!("ProcessInfo.processInfo.environment[\"{name}\"]");
         let mut settings = Vec::new();
         settings.extend(setup.base_url.then(|| format!("baseURL: {}", variable("API_URL"))));
@@ -83,7 +83,7 @@ impl Manual for Swift<'_> {
         code.gap();
         let client = Expr::call(&self.0.client, settings.into_iter().map(Expr::from));
         syntax::write(&mut code, "let client = try ", &client, "");
-        self.example(&mut code, operation);
+        self.example(&mut code, method);
         code.finish()
     }
 
@@ -99,23 +99,30 @@ impl Manual for Swift<'_> {
         resources::path(self.0.model, operation)
     }
 
-    fn example(&self, code: &mut Code, operation: &Operation) {
-        let each = |name| format!("for try await {name} in {name}s {{ print({name}) }}");
-        let (binding, rest) = match Kind::of(operation) {
-            Kind::Value if operation.reply == Reply::Empty => ("try await ", String::new()),
-            Kind::Value => ("let reply = try await ", "dump(reply)".into()),
-            Kind::Listing => ("let items = ", each("item")),
-            Kind::Stream => ("let events = try await ", each("event")),
-            Kind::Download => ("let file = try await ", "print(try await file.data())".into()),
-            Kind::LongRunning => {
+    fn example(&self, code: &mut Code, method: &Method<'_>) {
+        // `print` warns of an optional value.
+        let show = match method.returns {
+            Returns::Listing { item, .. } | Returns::Events(item) if item.is_nullable() => "dump",
+            _ => "print",
+        };
+        let each = |name| format!("for try await {name} in {name}s {{ {show}({name}) }}");
+        let (binding, rest) = match method.returns {
+            Returns::Nothing => ("try await ", String::new()),
+            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
+                ("let reply = try await ", "dump(reply)".into())
+            }
+            Returns::Listing { .. } => ("let items = ", each("item")),
+            Returns::Events(_) | Returns::TextEvents => ("let events = try await ", each("event")),
+            Returns::Download => ("let file = try await ", "print(try await file.data())".into()),
+            Returns::Handle { .. } => {
                 ("let handle = try await ", "print(try await handle.wait())".into())
             }
-            Kind::Batch => (
+            Returns::Batch(_) => (
                 "let batch = try await ",
                 "for item in batch.items { dump(try item.get()) }".into(),
             ),
         };
-        syntax::write(code, binding, &sample::call(self.0, operation), "");
+        syntax::write(code, binding, &sample::call(self.0, method), "");
         code.lines(&rest);
     }
 }

@@ -1,248 +1,174 @@
 //! An operation's methods, which only hand their arguments and its descriptor to the runtime.
 
-use surefoot_contract::Location;
+use std::collections::HashMap;
 
 use super::models::Slot;
 use super::syntax::{self, DEPRECATED, escaped, labelled};
 use super::{Context, names};
-use crate::emit::facts::{self, Kind};
-use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::{naming, prose};
-use crate::model::{BodyContent, EventType, Field, Json, Operation, Reply, Type};
+use crate::emit::facts;
+use crate::emit::layout::{self, Code, Doc, Expr};
+use crate::model::{Name, Type};
+use crate::plan::{Argument, Format, Method, Returns};
 
-pub struct Method<'a> {
+/// A method, with Swift's labels for its arguments.
+pub struct Labelled<'a> {
     context: &'a Context<'a>,
-    operation: &'a Operation,
-    /// One for each of the operation's parameters.
-    pub parameters: Vec<Slot<'a>>,
-    /// For a body that is a struct, the fields that its first method takes one by one.
-    pub fields: Option<Vec<(&'a Field, Slot<'a>)>>,
+    method: &'a Method<'a>,
+    labels: HashMap<&'a Name, String>,
     /// The label of the call's options, which gives way to the API's own names.
     options: String,
 }
 
-impl<'a> Method<'a> {
-    pub fn new(context: &'a Context<'a>, operation: &'a Operation) -> Self {
-        let fields = operation.body.as_ref().and_then(|body| {
-            let all = context.model.as_struct(body.content.ty()?)?.fields.iter();
-            let given = all.filter(|field| !field.read_only && !body.filled.contains(&field.wire));
-            Some(given.collect::<Vec<_>>())
-        });
-        let all = operation.parameters.iter().map(|parameter| &parameter.name);
-        let all = names::members(all.chain(fields.iter().flatten().map(|field| &field.name)), "");
-        let is_taken = |name: &str| all.iter().any(|other| other == name);
+impl<'a> Labelled<'a> {
+    pub fn new(context: &'a Context<'a>, method: &'a Method<'a>) -> Self {
+        let all = method.parameters.iter().chain(method.fields().into_iter().flatten());
+        let all = all.map(|argument| argument.name);
+        let labels: HashMap<_, _> = all.clone().zip(names::members(all, "")).collect();
+        let is_taken = |name: &str| labels.values().any(|other| other == name);
         let options = match is_taken("options") {
             true => names::free("call".into(), "Options", is_taken),
             false => "options".into(),
         };
+        Self { context, method, labels, options }
+    }
 
-        let mut all = all.into_iter();
-        let mut slot = |ty, required| Slot { name: all.next().unwrap_or_default(), ty, required };
-        let parameters =
-            operation.parameters.iter().map(|one| slot(one.ty.non_null(), one.required)).collect();
-        let fields = fields.map(|fields| {
-            fields.into_iter().map(|one| (one, slot(&one.ty, one.required))).collect()
-        });
-        Self { context, operation, parameters, fields, options }
+    pub fn slot(&self, argument: &Argument<'a>) -> Slot<'a> {
+        let name = self.labels[argument.name].clone();
+        Slot { name, ty: argument.ty, required: argument.required }
     }
 
     pub fn write(&self, code: &mut Code, name: &str) {
-        let body = self.operation.body.as_ref();
-        let is_required = body.is_some_and(|body| body.required);
-        let Some(fields) = &self.fields else {
-            self.document(code);
-            return self.function(code, name, self.whole_body(is_required));
-        };
-
+        let method = self.method;
         self.document(code);
-        let declared = fields.iter().filter_map(|(_, slot)| slot.declaration(self.context));
-        let members =
-            fields.iter().map(|(field, slot)| match slot.required && slot.ty.is_nullable() {
-                true => (&field.wire, format!("Maybe(orNull: {})", slot.value()).into()),
-                false => (&field.wire, slot.value().into()),
+        let Some(body) = &method.body else { return self.function(code, name, vec![], None) };
+        let mut must_be_given = body.required;
+        if let Some(fields) = &body.fields {
+            let members = fields.iter().map(|field| match self.slot(field).value() {
+                value if field.required && field.ty.is_nullable() => {
+                    (&field.key, format!("Maybe(orNull: {value})").into())
+                }
+                value => (&field.key, value.into()),
             });
-        let case = if is_required { ".fields(" } else { ".optionalFields(" };
-        self.function(
-            code,
-            name,
-            Some((declared.collect(), syntax::dictionary(case, members, ")"))),
-        );
-
-        // Where the first method can leave the body out, this one must not, or a call would fit both.
-        let needs_a_field =
-            fields.iter().any(|(_, slot)| slot.required && slot.constant().is_none());
-        let whole = self.whole_body(is_required || !needs_a_field);
-        let is_repeat = matches!(fields.as_slice(), [(field, slot)] if slot.name == "body"
-            && Some(field.ty.non_null()) == body.and_then(|body| body.content.ty()));
-        if !is_repeat {
+            let case = if body.required { ".fields(" } else { ".optionalFields(" };
+            let passed = syntax::dictionary(case, members, ")");
+            self.function(code, name, self.declared(fields.iter()), Some(passed));
+            // The second method would have the same signature.
+            if matches!(&fields[..], [only] if self.labels[only.name] == "body" && only.ty.non_null() == body.ty)
+            {
+                return;
+            }
+            // Where the first method can leave the body out, the second must not, or a call would fit both.
+            must_be_given |= !method.open_fields().any(|field| field.required);
             code.gap();
             syntax::docs(code, &[Doc::Ours("The same, with the body given whole.")]);
-            self.function(code, name, whole);
         }
-    }
-
-    /// The parameter for a whole body, and how it is handed on.
-    fn whole_body(&self, required: bool) -> Option<(Vec<Expr>, Expr)> {
-        let (ty, case) = match &self.operation.body.as_ref()?.content {
-            BodyContent::Multipart(Type::Json) => ("[String: any JSONConvertible]".into(), "parts"),
-            BodyContent::Value(ty) | BodyContent::Multipart(ty) => {
-                (self.context.ty(ty.non_null()), "value")
-            }
-            BodyContent::Text => ("String".into(), "text"),
-            BodyContent::Binary => ("UploadSource".into(), "file"),
+        let (ty, case) = match body.format {
+            Format::Parts => ("[String: any JSONConvertible]".into(), "parts"),
+            Format::Value | Format::Multipart => (self.context.ty(body.ty.non_null()), "value"),
+            Format::Text => ("String".into(), "text"),
+            Format::Binary => ("UploadSource".into(), "file"),
         };
-        let declared = format!("body: {ty}{}", if required { "" } else { "? = nil" });
-        Some((vec![declared.into()], format!(".{case}(body)").into()))
+        let declared = format!("body: {ty}{}", if must_be_given { "" } else { "? = nil" });
+        self.function(code, name, vec![declared.into()], Some(format!(".{case}(body)").into()));
     }
 
-    fn function(&self, code: &mut Code, name: &str, body: Option<(Vec<Expr>, Expr)>) {
-        let (operation, kind) = (self.operation, Kind::of(self.operation));
-        let (declared, body) = body.unzip();
-        // What a call must have comes first, and otherwise the document's order holds.
-        let (first, last): (Vec<_>, Vec<_>) =
-            self.parameters.iter().partition(|slot| slot.required);
-        let declare = |slot: &Slot<'_>| slot.declaration(self.context);
-        let signature = first.into_iter().filter_map(declare).chain(declared.into_iter().flatten());
-        let signature = signature.chain(last.into_iter().filter_map(declare));
-
-        let (returned, how) = self.result();
-        if operation.descriptor.deprecated {
+    fn function(&self, code: &mut Code, name: &str, body: Vec<Expr>, passed: Option<Expr>) {
+        let (method, descriptor) = (self.method, &self.method.operation.descriptor);
+        if descriptor.deprecated {
             code.line(DEPRECATED);
         }
-        if kind == Kind::Value && operation.descriptor.kind.writes() && returned.is_some() {
+        // A write is made for its effect, and an undescribed reply is seldom read.
+        let is_incidental =
+            descriptor.kind.writes() || method.returns == Returns::Optional(&Type::Json);
+        if is_incidental && method.returns.is_plain() && method.returns != Returns::Nothing {
             code.line("@discardableResult");
         }
-        let (effects, wait) = match kind {
-            Kind::Listing => ("", ""),
-            _ => (" async throws", "try await "),
-        };
-        let returned = returned.map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        self.open(code, name, signature, &format!("{effects}{returned}"));
-        let call = self.call(name, |_| true, body);
-        syntax::write(code, wait, &call, &format!(".{how}()"));
+        // What a call must have comes first, and otherwise the document's order holds.
+        let [first, last] = [true, false].map(|required| {
+            self.declared(method.parameters.iter().filter(|one| one.required == required))
+        });
+        let (returned, how) = self.returned();
+        self.open(code, name, [first, body, last].concat(), &returned);
+        let wait = if method.returns.is_lazy() { "" } else { "try await " };
+        syntax::write(code, wait, &self.call(method, name, passed), &format!(".{how}()"));
         code.close("}");
     }
 
     /// `start` is the name of the method that begins such operations.
-    pub fn write_attach(&self, code: &mut Code, name: &str, start: &str) {
-        let is_in_path = |index: usize| self.operation.parameters[index].location == Location::Path;
-        let path = self.parameters.iter().enumerate().filter(|(index, _)| is_in_path(*index));
-        let path = path.filter(|(_, slot)| slot.constant().is_none()).filter_map(|(_, slot)| {
-            Slot { name: slot.name.clone(), ty: slot.ty, required: false }.declaration(self.context)
-        });
-        let signature = ["_ _operation: OperationReference".into()].into_iter().chain(path);
+    pub fn write_attach(&self, code: &mut Code, attach: &Method<'a>, name: &str, start: &str) {
+        let mut signature = vec!["_ _operation: OperationReference".into()];
+        signature.extend(self.declared(attach.parameters.iter()));
         syntax::docs(code, &[Doc::Ours(&format!("Takes up an operation that `{start}` started."))]);
-        let returned = self.result().0.unwrap_or_default();
-        self.open(code, name, signature, &format!(" async throws -> {returned}"));
-        syntax::write(
-            code,
-            "try await ",
-            &self.call(start, is_in_path, None),
-            ".attach(_operation)",
-        );
+        self.open(code, name, signature, &self.returned().0);
+        syntax::write(code, "try await ", &self.call(attach, start, None), ".attach(_operation)");
         code.close("}");
     }
 
-    fn open(&self, code: &mut Code, name: &str, signature: impl Iterator<Item = Expr>, end: &str) {
-        let signature = signature.chain([format!("{}: CallOptions? = nil", self.options).into()]);
+    fn declared<'b>(&self, arguments: impl Iterator<Item = &'b Argument<'a>>) -> Vec<Expr>
+    where
+        'a: 'b,
+    {
+        arguments.filter_map(|argument| self.slot(argument).declaration(self.context)).collect()
+    }
+
+    fn open(&self, code: &mut Code, name: &str, mut signature: Vec<Expr>, returned: &str) {
+        signature.push(format!("{}: CallOptions? = nil", self.options).into());
         let function = Expr::call(&format!("public func {}", escaped(name)), signature);
-        syntax::write(code, "", &function, &format!("{end} {{"));
+        let effects = if self.method.returns.is_lazy() { "" } else { " async throws" };
+        let arrow = if returned.is_empty() { "" } else { " -> " };
+        syntax::write(code, "", &function, &format!("{effects}{arrow}{returned} {{"));
         code.indent();
     }
 
-    fn call(&self, name: &str, is_passed: impl Fn(usize) -> bool, body: Option<Expr>) -> Expr {
-        let all = self.operation.parameters.iter().zip(&self.parameters).enumerate();
-        let passed = all.filter(|(index, _)| is_passed(*index)).map(|(_, (parameter, slot))| {
-            (naming::parameter_key(self.operation, parameter), Expr::from(slot.value()))
-        });
-        let passed: Vec<_> = passed.collect();
+    fn call(&self, method: &Method<'a>, name: &str, body: Option<Expr>) -> Expr {
         let mut arguments = vec![Expr::from(format!("_Descriptors.{name}"))];
-        arguments
-            .extend((!passed.is_empty()).then(|| syntax::dictionary("arguments: ", passed, "")));
+        if !method.parameters.is_empty() {
+            let passed = method.parameters.iter().map(|p| (&p.key, self.slot(p).value().into()));
+            arguments.push(syntax::dictionary("arguments: ", passed, ""));
+        }
         arguments.extend(body.map(|body| labelled("body", body)));
         arguments.push(labelled("options", &self.options));
         Expr::call("_engine.call", arguments)
     }
 
-    /// The type that it returns, and the runtime's method that gives one.
-    fn result(&self) -> (Option<String>, &'static str) {
-        let operation = self.operation;
+    /// The type that is returned, which may be empty, and the runtime's method that gives one.
+    fn returned(&self) -> (String, &'static str) {
         let ty = |ty: &Type| self.context.ty(ty);
-        let (returned, how) = match (&operation.long_running, &operation.batch, &operation.reply) {
-            (Some(types), ..) => {
-                let parts = [&types.resource, types.progress.non_null(), types.result.non_null()];
-                (format!("OperationHandle<{}>", parts.map(ty).join(", ")), "start")
+        match self.method.returns {
+            Returns::Nothing => (String::new(), "send"),
+            Returns::Text => ("String".into(), "text"),
+            Returns::Value(value) => (ty(value), "value"),
+            Returns::Optional(value) => (ty(value) + "?", "optionalValue"),
+            Returns::Listing { item, page } => {
+                (format!("Pager<{}, {}>", ty(item), ty(page)), "pages")
             }
-            (_, Some(types), _) => (format!("BatchOutcome<{}>", ty(&types.value)), "batch"),
-            (.., Reply::Json { ty: body, optional }) => match &operation.page_item {
-                Some(item) => (format!("Pager<{}, {}>", ty(item), ty(body)), "pages"),
-                None if *optional => (ty(body.non_null()) + "?", "optionalValue"),
-                None => (ty(body), "value"),
-            },
-            (.., Reply::Stream { item: EventType::Json(item) }) => {
-                (format!("EventStream<{}>", ty(item)), "stream")
+            Returns::Events(item) => (format!("EventStream<{}>", ty(item)), "stream"),
+            Returns::TextEvents => ("EventStream<String>".into(), "textStream"),
+            Returns::Download => ("FileDownload".into(), "download"),
+            Returns::Batch(value) => (format!("BatchOutcome<{}>", ty(value)), "batch"),
+            Returns::Handle { resource, progress, result, .. } => {
+                let types = [resource, progress, result].map(ty).join(", ");
+                (format!("OperationHandle<{types}>"), "start")
             }
-            (.., Reply::Stream { .. }) => ("EventStream<String>".into(), "textStream"),
-            (.., Reply::Download) => ("FileDownload".into(), "download"),
-            (.., Reply::Text) => ("String".into(), "text"),
-            (.., Reply::Empty) => return (None, "send"),
-        };
-        (Some(returned), how)
+        }
     }
 
     fn document(&self, code: &mut Code) {
-        let operation = self.operation;
-        let width = code.room() - 4;
-        let parts = [facts::introduction(operation), facts::conduct(operation), self.errors()];
-        let mut parts = parts.map(|part| Doc::Theirs(&part).lines(width)).to_vec();
-
-        let parameters = operation.parameters.iter().zip(&self.parameters);
-        let parameters =
-            parameters.map(|(p, slot)| (slot, p.deprecated, &p.description, &p.default));
-        let fields = self.fields.iter().flatten();
-        let fields = fields.map(|(f, slot)| (slot, f.deprecated, &f.description, &f.default));
-        let notes = parameters.chain(fields).filter(|(slot, ..)| slot.constant().is_none());
-        let notes: Vec<_> = notes
-            .flat_map(|(slot, deprecated, text, default)| {
-                note(&slot.name, deprecated, text.as_deref(), default.as_ref(), width)
-            })
-            .collect();
-        if !notes.is_empty() {
-            parts.push([vec!["- Parameters:".into()], notes].concat());
+        let (method, width, mut notes) = (self.method, code.room() - 4, Vec::new());
+        for argument in method.open_parameters().chain(method.open_fields()) {
+            let mut tag = format!("  - {}: ", self.labels[argument.name]);
+            let width = width.saturating_sub(tag.len()).max(40);
+            for line in Doc::Theirs(&facts::note(argument)).lines(width) {
+                notes.push(std::mem::replace(&mut tag, "    ".into()) + &line);
+            }
         }
-        parts.retain(|lines| !lines.is_empty());
-        for line in parts.join(&String::new()) {
+        if !notes.is_empty() {
+            notes.insert(0, "- Parameters:".into());
+        }
+        let about = facts::about(method, |id| format!("`{}`", self.context.type_names[id.0]));
+        let about = about.iter().map(|part| Doc::Theirs(part).lines(width));
+        for line in layout::paragraphs(about.chain([notes])) {
             code.line(format!("/// {line}").trim_end());
         }
     }
-
-    /// Which types an error's body may have.
-    fn errors(&self) -> String {
-        let types = self.operation.errors.iter().filter_map(|error| error.ty.as_ref());
-        let named = types.map(Type::non_null).filter(|ty| matches!(ty, Type::Named(_)));
-        let names = named.map(|ty| format!("`{}`", self.context.ty(ty)));
-        match Vec::from_iter(names.collect::<indexmap::IndexSet<_>>()).as_slice() {
-            [] => String::new(),
-            names => format!("An error's body decodes as {}.", names.join(" or ")),
-        }
-    }
-}
-
-/// An item of a doc comment's list of parameters.
-fn note(
-    name: &str,
-    deprecated: bool,
-    description: Option<&str>,
-    default: Option<&Json>,
-    width: usize,
-) -> Vec<String> {
-    let [text, default] = facts::with_default(description, default);
-    let deprecated = if deprecated { "Deprecated." } else { "" };
-    let note = [deprecated, prose::summary(&text), &default].join(" ");
-    let lines = Doc::Theirs(note.trim()).lines(width.saturating_sub(name.len() + 6).max(40));
-    let indent = |(index, line)| match index {
-        0 => format!("  - {name}: {line}"),
-        _ => format!("    {line}"),
-    };
-    lines.into_iter().enumerate().map(indent).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::emit::naming::is_among;
 use crate::model::{Model, Name, Resource};
+use crate::plan::CLIENT_MEMBERS;
 
 /// What the runtime exports, but for names with an acronym, which no [`Name`] can spell.
 pub const RUNTIME_TYPES: &str = "Base64Data BatchOutcome CalendarDate CallError CallErrorKind \
@@ -29,8 +30,6 @@ const NEVER: &str = "init inout let self var";
 pub const OF_MODEL: &str = "additionalProperties customMirror extraFields hashValue";
 /// `.none` and `.some` would be taken for `Optional`'s, and the first would not be sent.
 pub const OF_CHOICE: &str = "allCases hashValue none rawValue some unrecognised";
-const OF_CLIENT: &str = "alternates exportSession forgetSettled newSession region request \
-    resetSession resumeBatch retryBudget rotateCredential withResponse withSession";
 
 pub fn module(model: &Model) -> String {
     Name::new(&model.package.name).pascal()
@@ -78,7 +77,8 @@ pub fn members<'a>(names: impl IntoIterator<Item = &'a Name>, taken: &str) -> Ve
 pub fn of_resource(model: &Model, resource: &Resource) -> Vec<String> {
     let children = resource.children.iter().map(|child| &child.name);
     let methods = resource.operations.iter().map(|id| &model[*id].name);
-    spell(children.chain(methods), if resource.name.is_empty() { OF_CLIENT } else { "" }, "API")
+    let of_client = format!("{CLIENT_MEMBERS} withResponse");
+    spell(children.chain(methods), if resource.name.is_empty() { &of_client } else { "" }, "API")
 }
 
 fn spell<'a>(names: impl IntoIterator<Item = &'a Name>, taken: &str, suffix: &str) -> Vec<String> {

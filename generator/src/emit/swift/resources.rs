@@ -1,12 +1,12 @@
 //! A struct for each resource.
 
-use super::methods::Method;
+use super::methods::Labelled;
 use super::syntax::{self, escaped};
 use super::{Context, names};
-use crate::emit::facts::Kind;
 use crate::emit::layout::{Code, Doc};
 use crate::model::{Model, Name, Operation, Resource};
 use crate::output::File;
+use crate::plan::Method;
 
 pub fn files(context: &Context<'_>) -> Vec<File> {
     let file = |resource: &Resource| {
@@ -34,16 +34,17 @@ pub fn write_members(code: &mut Code, context: &Context<'_>, resource: &Resource
         code.line(format!("public var {}: {ty} {{ .init(_engine: _engine) }}", escaped(name)));
     }
     for (operation, name) in methods(context.model, resource) {
-        let method = Method::new(context, operation);
+        let method = Method::new(context.model, operation);
+        let labelled = Labelled::new(context, &method);
         code.gap();
-        method.write(code, &name);
-        if Kind::of(operation) == Kind::LongRunning {
-            let attach = Name::new("attach").join(&operation.name).camel();
+        labelled.write(code, &name);
+        if let Some(attach) = method.attach() {
+            let plain = Name::new("attach").join(&operation.name).camel();
             let is_taken = |name: &str| names.iter().any(|other| other == name);
-            let attach =
-                if is_taken(&attach) { names::free(attach, "Operation", is_taken) } else { attach };
+            let free =
+                if is_taken(&plain) { names::free(plain, "Operation", is_taken) } else { plain };
             code.gap();
-            method.write_attach(code, &attach, &name);
+            labelled.write_attach(code, &attach, &free, &name);
         }
     }
 }

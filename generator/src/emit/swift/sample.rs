@@ -1,134 +1,72 @@
 //! The model's sample values as Swift: a call for a reference page, and the document's examples.
 
-use super::methods::Method;
+use super::methods::Labelled;
 use super::models::{self, Slot};
 use super::syntax::{self, labelled, string};
 use super::{Context, choices, resources};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::{json, samples};
-use crate::model::{BodyContent, IntegerFormat, Literal, Model, Operation, Shape, Type, TypeId};
+use crate::model::{IntegerFormat, Model, Type};
+use crate::plan::{Argument, Format, Method, Sample, Value};
 
-pub fn call(context: &Context<'_>, operation: &Operation) -> Expr {
-    let method = Method::new(context, operation);
-    let parameters = method.parameters.iter().zip(&operation.sample.arguments);
-    let given = |required| {
-        let wanted = parameters.clone().filter(move |(slot, _)| slot.required == required);
-        wanted
-            .filter_map(|(slot, value)| argument(context, slot, value.as_ref().map(|v| v.as_str())))
-    };
-    let sample = operation.sample.body.as_ref().map(|sample| sample.as_str());
-    let body = operation.body.as_ref().filter(|body| body.required || sample.is_some());
-    let whole = |value: Expr| vec![labelled("body", value)];
-    let body = match (body.map(|body| &body.content), &method.fields) {
-        (None, _) => Vec::new(),
-        (Some(BodyContent::Text), _) => whole("\"text\"".into()),
-        (Some(BodyContent::Binary), _) => whole(".path(\"file.bin\")".into()),
-        (Some(BodyContent::Multipart(Type::Json)), _) => {
-            whole("[\"file\": UploadSource.path(\"file.bin\")]".into())
-        }
-        (Some(BodyContent::Value(ty) | BodyContent::Multipart(ty)), None) => {
-            whole(value(context, ty.non_null(), sample.unwrap_or("{}")))
-        }
-        (Some(_), Some(fields)) => {
-            arguments(context, fields.iter().map(|(field, slot)| (&field.wire, slot)), sample)
-        }
-    };
-    let function = format!("client.{}", resources::path(context.model, operation));
-    Expr::call(&function, given(true).chain(body).chain(given(false)))
+pub fn call<'a>(context: &'a Context<'a>, method: &'a Method<'a>) -> Expr {
+    let labels = Labelled::new(context, method);
+    let given = |one: &Argument<'a>| Some(argument(context, &labels.slot(one), one.sample?));
+    let whole = method.body.iter().filter(|body| body.fields.is_none()).filter_map(|body| {
+        Some(match body.format {
+            Format::Parts => labelled("body", "[\"file\": UploadSource.path(\"file.bin\")]"),
+            _ => labelled("body", value(context, body.sample?.non_null())),
+        })
+    });
+    let first = method.parameters.iter().chain(method.open_fields()).filter_map(given);
+    let function = format!("client.{}", resources::path(context.model, method.operation));
+    Expr::call(&function, first.chain(whole))
 }
 
-fn arguments<'a>(
-    context: &Context<'_>,
-    slots: impl Iterator<Item = (&'a String, &'a Slot<'a>)>,
-    object: Option<&str>,
-) -> Vec<Expr> {
-    let members = object.and_then(json::members).unwrap_or_default();
-    let member = |wire: &String| members.get(wire).map(|value| value.get());
-    slots.filter_map(|(wire, slot)| argument(context, slot, member(wire))).collect()
+fn argument(context: &Context<'_>, slot: &Slot<'_>, sample: Sample<'_>) -> Expr {
+    let value = value(context, sample);
+    labelled(&slot.name, if slot.is_maybe() { Expr::call(".value", [value]) } else { value })
 }
 
-fn argument(context: &Context<'_>, slot: &Slot<'_>, sample: Option<&str>) -> Option<Expr> {
-    let expr = match sample {
-        _ if slot.constant().is_some() => return None,
-        Some(sample) if slot.is_maybe() && sample != "null" => {
-            Expr::call(".value", [value(context, slot.ty, sample)])
+fn value(context: &Context<'_>, sample: Sample<'_>) -> Expr {
+    let value = |sample| value(context, sample);
+    match sample.value() {
+        Value::Null => "nil".into(),
+        Value::NotNull(inner) => value(inner),
+        Value::Json(text) => syntax::json(text),
+        Value::Boolean(value) => value.to_string().into(),
+        Value::Const(constant) => syntax::constant(constant).into(),
+        Value::Decimal(_) | Value::Integer(_, IntegerFormat::Big) | Value::Text(..) => {
+            string(&sample.text()).into()
         }
-        Some(sample) if !slot.is_maybe() => value(context, slot.ty, sample),
-        _ if !slot.required => return None,
-        _ if slot.ty.is_nullable() => "nil".into(),
-        // No finite value has this type, or the sample left it out.
-        _ => untyped(context, slot.ty, "{}"),
-    };
-    Some(labelled(&slot.name, expr))
-}
-
-fn value(context: &Context<'_>, ty: &Type, sample: &str) -> Expr {
-    let text = || string(&serde_json::from_str::<String>(sample).unwrap_or_else(|_| sample.into()));
-    match ty {
-        Type::Nullable(_) if sample == "null" => "nil".into(),
-        Type::Nullable(inner) => value(context, inner, sample),
-        Type::Json => syntax::json(sample),
-        Type::Boolean | Type::Const(Literal::Boolean(_)) => (sample == "true").to_string().into(),
-        Type::Const(constant) => syntax::constant(constant).into(),
-        Type::Decimal | Type::Integer(IntegerFormat::Big) | Type::String(_) => text().into(),
-        Type::Integer(format) => {
-            let fits = match format {
-                IntegerFormat::U64 => sample.parse::<u64>().is_ok(),
-                _ => sample.parse::<i64>().is_ok(),
-            };
-            syntax::number(if fits { sample } else { "1" }).into()
+        Value::Integer(number, _) => syntax::number(&number.to_string()).into(),
+        Value::Number(number) => format!("{number:?}").into(),
+        Value::File(name) => format!(".path({})", string(&name)).into(),
+        Value::List(items) => Expr::list("[", items.into_iter().map(value), "]"),
+        Value::Map(members) => {
+            syntax::dictionary("", members.into_iter().map(|(key, one)| (key, value(one))), "")
         }
-        Type::Number => {
-            let number = sample.parse::<f64>().ok().filter(|number| number.is_finite());
-            format!("{:?}", number.unwrap_or(1.0)).into()
-        }
-        Type::File => format!(".path({})", text()).into(),
-        Type::List(item) => {
-            let items = json::items(sample).unwrap_or_default();
-            Expr::list("[", items.iter().map(|one| value(context, item, one.get())), "]")
-        }
-        Type::Map(item) => {
-            let members = json::members(sample).into_iter().flatten();
-            syntax::dictionary(
-                "",
-                members.map(|(key, one)| (key, value(context, item, one.get()))),
-                "",
-            )
-        }
-        Type::Named(id) => {
-            named(context, *id, sample).unwrap_or_else(|| untyped(context, ty, sample))
-        }
-    }
-}
-
-fn named(context: &Context<'_>, id: TypeId, sample: &str) -> Option<Expr> {
-    let definition = &context.model[id];
-    Some(match &definition.shape {
-        Shape::Enum(members) => {
-            let place = members.members.iter().position(|one| samples::is(&one.value, sample));
-            format!(".{}", choices::cases(members).get(place.unwrap_or(0))?).into()
-        }
-        Shape::Union(union) => {
-            let variant = samples::variant(union, sample)?;
-            let mut cases = union.variants.iter().zip(choices::variants(union));
-            let case = format!(".{}", cases.find(|(one, _)| one.name == variant.name)?.1);
-            match &variant.ty {
+        Value::Member(_, members, index) => format!(".{}", choices::cases(members)[index]).into(),
+        Value::Variant(_, union, index, inner) => {
+            let case = format!(".{}", choices::variants(union)[index]);
+            match inner.ty {
                 Type::Const(_) => case.into(),
-                &Type::STRING => value(context, &variant.ty, sample),
-                ty => Expr::call(&case, [value(context, ty, sample)]),
+                &Type::STRING => value(inner),
+                _ => Expr::call(&case, [value(inner)]),
             }
         }
-        Shape::Struct(object) if models::is_writable(definition) => {
-            let slots = models::slots(definition, object);
-            let slots = object.fields.iter().map(|field| &field.wire).zip(&slots);
-            Expr::call(&context.type_names[id.0], arguments(context, slots, Some(sample)))
+        Value::Struct(id, object) if models::is_writable(&context.model[id]) => {
+            let fields = object.fields.iter().zip(models::slots(&context.model[id], object));
+            let arguments =
+                fields.filter(|(_, slot)| slot.constant().is_none()).filter_map(|(field, slot)| {
+                    Some(argument(context, &slot, sample.field(field, slot.required)?))
+                });
+            Expr::call(&context.type_names[id.0], arguments)
         }
-        Shape::Struct(_) => return None,
-    })
-}
-
-fn untyped(context: &Context<'_>, ty: &Type, sample: &str) -> Expr {
-    Expr::call(&format!("try {}", context.ty(ty)), [labelled("fromJSON", syntax::json(sample))])
+        Value::Struct(..) | Value::Missing => {
+            let json = labelled("fromJSON", syntax::json(sample.json.unwrap_or("{}")));
+            Expr::call(&format!("try {}", context.ty(sample.ty)), [json])
+        }
+    }
 }
 
 /// A file that passes each of the document's examples to `check`, with its type and its subject.

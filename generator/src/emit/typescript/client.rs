@@ -7,6 +7,7 @@ use crate::emit::prose;
 use crate::emit::runtime_names::TYPESCRIPT_ERRORS;
 use crate::model::Model;
 use crate::output::File;
+use crate::plan;
 
 const VALUES: &str = "Credential Decimal DpopKey FileUpload Intent Journal Mock OperationHandle \
     RawResponse ResponseHead file fileFromPath init parseJson stringifyJson";
@@ -32,15 +33,9 @@ fn core(model: &Model) -> File {
     code.line(format!("runtime.requireFormat({});", model.api.format));
     code.gap();
     code.open("const api: runtime.Api = {");
-    code.line(format!("name: {},", string(&package.user_agent)));
-    code.line(format!("version: {},", string(&package.version)));
-    let variables = [
-        ("credentialVariable", &package.credential_variable),
-        ("baseUrlVariable", &package.base_url_variable),
-    ];
-    for (key, variable) in variables {
-        variable.iter().for_each(|variable| code.line(format!("{key}: {},", string(variable))));
-    }
+    let labels = ["name", "version", "credentialVariable", "baseUrlVariable"];
+    plan::identity(model, labels)
+        .for_each(|(key, text)| code.line(format!("{key}: {},", string(text))));
     let environments = || package.environments.iter().map(|one| (one.name.kebab(), &one.url));
     if !package.environments.is_empty() {
         let urls =
@@ -113,8 +108,8 @@ fn index(model: &Model) -> File {
     };
 
     for resource in model.root.walk() {
-        let params =
-            resource.operations.iter().filter_map(|id| resources::params_type(model, &model[*id]));
+        let methods = plan::methods(model, resource);
+        let params = methods.iter().filter_map(|method| resources::params_type(model, method));
         let (class, module) = match resource.name.is_empty() {
             true => (client.clone(), "client".into()),
             false => {

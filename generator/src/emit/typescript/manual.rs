@@ -1,11 +1,11 @@
 //! What the manual says of TypeScript.
 
 use super::{client, package, resources, sample};
-use crate::emit::facts::Kind;
 use crate::emit::layout::Code;
 use crate::emit::manual::{Credential, Manual, Setup};
 use crate::emit::naming;
-use crate::model::{Model, Operation, Reply};
+use crate::model::{Model, Operation};
+use crate::plan::{Method, Returns};
 
 const GUIDE: &str = "\
 ## Calls
@@ -50,7 +50,7 @@ impl Manual for TypeScript<'_> {
             .into()
     }
 
-    fn program(&self, operation: &Operation, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
         let client = client::name(self.0);
         let (mut imports, mut options) = (client.clone(), Vec::new());
         options.extend(setup.base_url.then_some("baseUrl: process.env.API_URL"));
@@ -72,7 +72,7 @@ impl Manual for TypeScript<'_> {
                 code.list(&open, options.into_iter().map(String::from), " });");
             }
         }
-        self.example(&mut code, operation);
+        self.example(&mut code, method);
         code.finish()
     }
 
@@ -88,26 +88,28 @@ impl Manual for TypeScript<'_> {
         naming::method_path(operation, resources::member_name)
     }
 
-    fn example(&self, code: &mut Code, operation: &Operation) {
+    fn example(&self, code: &mut Code, method: &Method<'_>) {
         let each = |name| format!("for await (const {name} of {name}s) console.log({name});");
-        let (binding, rest) = match Kind::of(operation) {
-            Kind::Value if operation.reply == Reply::Empty => ("await ", String::new()),
-            Kind::Value => ("const reply = await ", "console.log(reply);".into()),
-            Kind::Listing => ("const items = ", each("item")),
-            Kind::Stream => ("const events = await ", each("event")),
-            Kind::Download => {
+        let (binding, rest) = match method.returns {
+            Returns::Nothing => ("await ", String::new()),
+            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
+                ("const reply = await ", "console.log(reply);".into())
+            }
+            Returns::Listing { .. } => ("const items = ", each("item")),
+            Returns::Events(_) | Returns::TextEvents => ("const events = await ", each("event")),
+            Returns::Download => {
                 ("const download = await ", "console.log(await download.bytes());".into())
             }
-            Kind::LongRunning => {
+            Returns::Handle { .. } => {
                 ("const handle = await ", "console.log(await handle.wait());".into())
             }
-            Kind::Batch => (
+            Returns::Batch(_) => (
                 "const batch = await ",
                 "for (const item of batch.items) console.log(item.ok ? item.value : item.error);"
                     .into(),
             ),
         };
-        code.expr(binding, &sample::call(self.0, operation), ";");
+        code.expr(binding, &sample::call(method), ";");
         code.lines(&rest);
     }
 }

@@ -1,39 +1,17 @@
 //! A class for each resource, in a file of its own, so that a bundler can leave it out.
 
-use surefoot_contract::Location;
-
 use super::source;
-use super::syntax::{self, docs, key, member};
+use super::syntax::{self, docs, key, literal, member};
 use super::types::outside;
-use crate::emit::facts::{self, Kind};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::naming::{self, parameter_key};
-use crate::emit::paths;
-use crate::model::Type;
-use crate::model::{BodyContent, EventType, Model, Name, Operation, Reply, Resource};
+use crate::emit::naming::{self, is_among};
+use crate::emit::{facts, paths};
+use crate::model::{Model, Name, Resource, Type};
 use crate::output::File;
+use crate::plan::{self, Argument, CLIENT_MEMBERS, Format, Method, Returns};
 
 /// Members that would change how JavaScript treats any object.
-const SPECIAL: [&str; 4] = ["constructor", "then", "toString", "valueOf"];
-/// The members of the runtime's client.
-const CLIENT_MEMBERS: [&str; 16] = [
-    "alternates",
-    "dismiss",
-    "exportSession",
-    "failover",
-    "forgetSettled",
-    "newSession",
-    "pending",
-    "region",
-    "request",
-    "resetSession",
-    "resume",
-    "resumeBatch",
-    "retryBudget",
-    "rotateCredential",
-    "withOptions",
-    "withSession",
-];
+const SPECIAL: &str = "constructor then toString valueOf";
 
 pub fn class(resource: &Resource) -> String {
     format!("{}Resource", resource.full_name.pascal())
@@ -46,15 +24,15 @@ pub fn module(resource: &Resource) -> String {
 
 pub fn member_name(name: &Name, on_client: bool) -> String {
     let name = name.camel();
-    let clashes = SPECIAL.contains(&&*name) || (on_client && CLIENT_MEMBERS.contains(&&*name));
+    let clashes = is_among(&name, SPECIAL) || (on_client && is_among(&name, CLIENT_MEMBERS));
     if clashes { name + "_" } else { name }
 }
 
 /// The interface of an operation's parameters outside the path, if it has any.
-pub fn params_type(model: &Model, operation: &Operation) -> Option<String> {
-    let name = operation.full_name.with("params");
+pub fn params_type(model: &Model, method: &Method<'_>) -> Option<String> {
+    let name = method.operation.full_name.with("params");
     let clashes = model.types.iter().any(|ty| ty.name == name);
-    let has_any = operation.parameters.iter().any(|p| p.location != Location::Path);
+    let has_any = method.parameters.iter().any(|parameter| !parameter.is_in_path());
     has_any.then(|| name.pascal() + if clashes { "_" } else { "" })
 }
 
@@ -92,165 +70,167 @@ pub fn members(code: &mut Code, model: &Model, resource: &Resource) {
         code.line(format!("return runtime.resource({client}, {});", class(child)));
         code.close("}");
     }
-    for operation in resource.operations.iter().map(|id| &model[*id]) {
+    for planned in plan::methods(model, resource) {
         code.gap();
-        method(code, model, operation, client);
-        if Kind::of(operation) == Kind::LongRunning {
+        method(code, model, &planned, client);
+        if let Some(attach) = planned.attach() {
             code.gap();
-            attach_method(code, model, resource, operation, client);
+            attach_method(code, model, resource, &attach, client);
         }
     }
 }
 
 /// The parameter types and descriptors of a resource's operations.
 pub fn declarations(code: &mut Code, model: &Model, resource: &Resource) {
-    let operations = || resource.operations.iter().map(|id| &model[*id]);
-    for operation in operations() {
-        let Some(name) = params_type(model, operation) else { continue };
+    let methods = plan::methods(model, resource);
+    for method in &methods {
+        let Some(name) = params_type(model, method) else { continue };
         code.gap();
         code.open(format!("export interface {name} {{"));
-        for parameter in operation.parameters.iter().filter(|p| p.location != Location::Path) {
+        for parameter in method.parameters.iter().filter(|parameter| !parameter.is_in_path()) {
             let [description, default] =
-                facts::with_default(parameter.description.as_deref(), parameter.default.as_ref());
+                facts::with_default(parameter.description, parameter.default);
             docs(code, &[Doc::Theirs(&description), Doc::Theirs(&default)], parameter.deprecated);
-            let (name, ty) =
-                (member(&parameter_key(operation, parameter)), outside(model, &parameter.ty));
-            code.line(match parameter.required {
-                true => format!("{name}: {ty};"),
-                false => format!("{name}?: {ty} | undefined;"),
-            });
+            code.line(property(model, parameter) + ";");
         }
         code.close("}");
     }
-    for operation in operations() {
+    for Method { operation, .. } in methods {
         code.gap();
         let before = format!("const {} = ", operation.full_name.screaming());
         syntax::descriptor(code, &before, &operation.descriptor, ";");
     }
 }
 
-fn method(code: &mut Code, model: &Model, operation: &Operation, client: &str) {
-    let (introduction, conduct) = (facts::introduction(operation), facts::conduct(operation));
-    let parts = [Doc::Theirs(&introduction), Doc::Theirs(&conduct)];
-    docs(code, &parts, operation.descriptor.deprecated);
+fn is_needed(parameter: &Argument<'_>) -> bool {
+    parameter.required && parameter.constant().is_none()
+}
 
-    let (inputs, arguments) = inputs(model, operation);
-    let (output, function, reading) = output(model, operation);
+fn property(model: &Model, parameter: &Argument<'_>) -> String {
+    let (name, ty) = (member(&parameter.key), outside(model, parameter.declared));
+    if is_needed(parameter) {
+        format!("{name}: {ty}")
+    } else {
+        format!("{name}?: {ty} | undefined")
+    }
+}
+
+fn method(code: &mut Code, model: &Model, method: &Method<'_>, client: &str) {
+    let operation = method.operation;
+    let about = facts::about(method, |id| format!("`{}`", model[id].name.pascal()));
+    docs(code, &about.each_ref().map(|part| Doc::Theirs(part)), operation.descriptor.deprecated);
+
+    let (inputs, arguments) = inputs(model, method);
+    let (output, function, reading) = output(model, method.returns);
     let name = member_name(&operation.name, operation.resource.is_empty());
     code.list(&format!("{name}("), inputs, &format!("): {output} {{"));
     code.indent();
     let arguments = Expr::list("{ ", arguments, " }");
     let given = [client.into(), operation.full_name.screaming().into(), arguments];
-    let call = Expr::call(
-        &format!("runtime.{function}"),
-        given.into_iter().chain(reading.map(Expr::from)),
-    );
-    code.expr("return ", &call, ";");
+    let given = given.into_iter().chain(reading.map(|how| syntax::string(how).into()));
+    code.expr("return ", &Expr::call(&format!("runtime.{function}"), given), ";");
     code.close("}");
 }
 
 /// The method's arguments, and the members under which the runtime takes them.
-fn inputs(model: &Model, operation: &Operation) -> (Vec<String>, Vec<Expr>) {
+fn inputs(model: &Model, method: &Method<'_>) -> (Vec<String>, Vec<Expr>) {
     let (mut inputs, mut arguments, mut params) = (Vec::new(), Vec::new(), Vec::new());
-    let (path, others): (Vec<_>, Vec<_>) =
-        operation.parameters.iter().partition(|parameter| parameter.location == Location::Path);
-    for parameter in path {
-        let (name, wire) =
-            (syntax::argument(&parameter.name), key(&parameter_key(operation, parameter)));
-        inputs.push(format!("{name}: {}", outside(model, &parameter.ty)));
-        params.push(Expr::from(if name == wire { name } else { format!("{wire}: {name}") }));
+    let needs_params = method.parameters.iter().any(|p| !p.is_in_path() && is_needed(p));
+    for parameter in &method.parameters {
+        let (wire, constant) = (key(&parameter.key), parameter.constant().map(literal));
+        if parameter.is_in_path() {
+            let name = syntax::argument(parameter.name);
+            let default = constant.map(|value| format!(" = {value}")).unwrap_or_default();
+            inputs.push(format!("{name}: {}{default}", outside(model, parameter.declared)));
+            params.push(if name == wire { name } else { format!("{wire}: {name}") }.into());
+        } else if let Some(value) = constant {
+            let (dot, given) =
+                (if needs_params { "" } else { "?." }, syntax::string(&parameter.key));
+            params.push(format!("{wire}: params{dot}[{given}] ?? {value}").into());
+        }
     }
-    if !params.is_empty() {
-        let spread = (!others.is_empty()).then(|| "...params".into());
-        arguments.push(Expr::list("params: { ", spread.into_iter().chain(params), " }"));
-    } else if !others.is_empty() {
-        arguments.push("params".into());
+    let params_type = params_type(model, method);
+    if params.is_empty() {
+        arguments.extend(params_type.iter().map(|_| "params".into()));
+    } else {
+        let spread = params_type.iter().map(|_| "...params".into());
+        arguments.push(Expr::list("params: { ", spread.chain(params), " }"));
     }
 
-    let needs_params = others.iter().any(|parameter| parameter.required);
-    if let Some(body) = &operation.body {
-        let (ty, argument) = match &body.content {
-            BodyContent::Value(ty) => (unfilled(model, ty, &body.filled), "json: body"),
-            BodyContent::Multipart(ty) if model.as_struct(ty).is_some() => {
-                (unfilled(model, ty.non_null(), &body.filled), "multipart: body")
-            }
-            BodyContent::Multipart(_) => ("object".into(), "multipart: body"),
-            BodyContent::Text => ("string".into(), "body"),
-            BodyContent::Binary => ("runtime.Upload".into(), "body"),
+    if let Some(body) = &method.body {
+        let filled: Vec<_> = body.filled.iter().map(|wire| syntax::string(wire)).collect();
+        let ty = match body.format {
+            Format::Parts => "object".into(),
+            _ if filled.is_empty() => outside(model, body.ty),
+            _ => format!(
+                "runtime.Filled<{}, {}>",
+                outside(model, body.ty.non_null()),
+                filled.join(" | ")
+            ),
         };
         inputs.push(match (body.required, needs_params) {
             (true, _) => format!("body: {ty}"),
             (false, true) => format!("body: {ty} | undefined"),
             (false, false) => format!("body?: {ty}"),
         });
-        arguments.push(argument.into());
+        arguments.push(match body.format {
+            Format::Value => "json: body".into(),
+            Format::Multipart | Format::Parts => "multipart: body".into(),
+            Format::Text | Format::Binary => "body".into(),
+        });
     }
-    if let Some(ty) = params_type(model, operation) {
-        inputs.push(format!("params{}: {ty}", if needs_params { "" } else { "?" }));
-    }
-    let continues = matches!(Kind::of(operation), Kind::Listing | Kind::Stream);
-    inputs.push(format!("options?: runtime.{}Options", if continues { "Cursor" } else { "Call" }));
+    inputs.extend(
+        params_type.map(|ty| format!("params{}: {ty}", if needs_params { "" } else { "?" })),
+    );
+    let options = if method.returns.has_cursor() { "Cursor" } else { "Call" };
+    inputs.push(format!("options?: runtime.{options}Options"));
     arguments.push("options".into());
     (inputs, arguments)
 }
 
-/// A body's type, in which the caller may leave out what the runtime fills in.
-fn unfilled(model: &Model, ty: &Type, filled: &[String]) -> String {
-    let fields = filled.iter().filter_map(|wire| model.as_struct(ty)?.field(wire));
-    let names: Vec<_> = fields.filter(|f| f.required).map(|f| syntax::string(&f.wire)).collect();
-    match names.is_empty() {
-        true => outside(model, ty),
-        false => {
-            format!("runtime.Filled<{}, {}>", outside(model, ty.non_null()), names.join(" | "))
-        }
-    }
-}
-
 /// What the method returns, the runtime's function for it, and how that reads the reply.
-fn output(model: &Model, operation: &Operation) -> (String, &'static str, Option<&'static str>) {
-    let ty = |ty| outside(model, ty);
-    let (value, reading) = match &operation.reply {
-        Reply::Json { ty: value, optional: true } => {
-            (format!("{} | undefined", ty(value)), Some("\"optional\""))
+fn output(model: &Model, returns: Returns<'_>) -> (String, &'static str, Option<&'static str>) {
+    let ty = |ty: &Type| outside(model, ty);
+    let call = |value: &str, reading| (format!("runtime.Call<{value}>"), "send", reading);
+    let promise = |value: &str, function| (format!("Promise<runtime.{value}>"), function, None);
+    match returns {
+        Returns::Nothing => call("void", Some("nothing")),
+        Returns::Text => call("string", Some("text")),
+        Returns::Value(value) => call(&ty(value), None),
+        Returns::Optional(value) => call(&(ty(value) + " | undefined"), Some("optional")),
+        Returns::Listing { item, page } => {
+            (format!("runtime.Listing<{}, {}>", ty(item), ty(page)), "listing", None)
         }
-        Reply::Json { ty: value, .. } | Reply::Stream { item: EventType::Json(value) } => {
-            (ty(value), None)
+        Returns::Events(item) => (format!("runtime.Streaming<{}>", ty(item)), "stream", None),
+        Returns::TextEvents => ("runtime.Streaming<string>".into(), "stream", Some("text")),
+        Returns::Download => promise("Download", "download"),
+        Returns::Batch(value) => promise(&format!("BatchResults<{}>", ty(value)), "batch"),
+        Returns::Handle { resource, state, progress, result } => {
+            let types = [resource, state, progress, result].map(ty).join(", ");
+            promise(&format!("OperationHandle<{types}>"), "startOperation")
         }
-        Reply::Text | Reply::Stream { .. } => ("string".into(), Some("\"text\"")),
-        Reply::Empty | Reply::Download => ("void".into(), Some("\"nothing\"")),
-    };
-    match (Kind::of(operation), &operation.page_item, &operation.batch) {
-        (Kind::Listing, Some(item), _) => {
-            (format!("runtime.Listing<{}, {value}>", ty(item)), "listing", None)
-        }
-        (Kind::Batch, _, Some(batch)) => {
-            (format!("Promise<runtime.BatchResults<{}>>", ty(&batch.value)), "batch", None)
-        }
-        (Kind::LongRunning, ..) => (handle(model, operation), "startOperation", None),
-        (Kind::Stream, ..) => (format!("runtime.Streaming<{value}>"), "stream", reading),
-        (Kind::Download, ..) => ("Promise<runtime.Download>".into(), "download", None),
-        _ => (format!("runtime.Call<{value}>"), "send", reading),
     }
 }
 
-fn handle(model: &Model, operation: &Operation) -> String {
-    let parts = operation.long_running.iter().flat_map(|types| {
-        [&types.resource, &types.state, &types.progress, &types.result].map(|ty| outside(model, ty))
-    });
-    format!("Promise<runtime.OperationHandle<{}>>", parts.collect::<Vec<_>>().join(", "))
-}
-
-fn attach_method(code: &mut Code, model: &Model, of: &Resource, start: &Operation, client: &str) {
-    let name = naming::attach_method(model, of, start, Name::camel);
+fn attach_method(code: &mut Code, model: &Model, of: &Resource, attach: &Method<'_>, client: &str) {
+    let start = attach.operation;
     let about = format!("Follows an operation that `{}` started earlier.", start.name.camel());
     docs(code, &[Doc::Ours(&about)], start.descriptor.deprecated);
-    code.list(
-        &format!("{name}("),
-        ["source: runtime.OperationSource", "options?: runtime.Options"].map(String::from),
-        &format!("): {} {{", handle(model, start)),
-    );
+    let params: Vec<_> = attach.open_parameters().map(|one| property(model, one)).collect();
+    let options = match params.is_empty() {
+        true => "options?: runtime.Options".into(),
+        false => format!("options?: runtime.Options & {{ params?: {{ {} }} }}", params.join("; ")),
+    };
+    let open = naming::attach_method(model, of, start, Name::camel) + "(";
+    let close = format!("): {} {{", output(model, attach.returns).0);
+    code.list(&open, ["source: runtime.OperationSource".into(), options], &close);
     code.indent();
-    let descriptor = start.full_name.screaming();
-    code.line(format!("return runtime.attachOperation({client}, {descriptor}, source, options);"));
+    let constants = attach.parameters.iter().filter_map(|one| {
+        Some(Expr::from(format!("{}: {}", key(&one.key), literal(one.constant()?))))
+    });
+    let constants = Some(Expr::list("{ ", constants, " }")).filter(|all| all.flat() != "{}");
+    let given = [client, &start.full_name.screaming(), "source", "options"].map(Expr::from);
+    let call = Expr::call("runtime.attachOperation", given.into_iter().chain(constants));
+    code.expr("return ", &call, ";");
     code.close("}");
 }

@@ -1,79 +1,49 @@
 //! An operation's sample arguments, as a call.
 
-use surefoot_contract::Location;
-
 use super::resources::member_name;
 use super::syntax;
 use crate::emit::json;
 use crate::emit::layout::Expr;
-use crate::emit::naming::{method_path, parameter_key};
-use crate::model::{BodyContent, Model, Operation, Type};
+use crate::emit::naming::method_path;
+use crate::plan::{Format, Method, Sample, Value};
 
-pub fn call(model: &Model, operation: &Operation) -> Expr {
-    let (mut arguments, mut params) = (Vec::new(), Vec::new());
-    for (parameter, sample) in operation.parameters.iter().zip(&operation.sample.arguments) {
-        let Some(sample) = sample else { continue };
-        match parameter.location {
-            Location::Path => arguments.push(value(sample.as_str())),
-            _ => {
-                params.push(labelled(&parameter_key(operation, parameter), value(sample.as_str())))
-            }
-        }
-    }
-    let body = operation.body.as_ref().map(|body| match (&body.content, &operation.sample.body) {
-        (BodyContent::Text, _) => Some("\"text\"".into()),
-        (BodyContent::Binary, _) => Some("new Blob([\"content\"])".into()),
-        (BodyContent::Multipart(ty), Some(sample)) => Some(form(model, ty, sample.as_str())),
-        (_, sample) => sample.as_ref().map(|sample| value(sample.as_str())),
+pub fn call(method: &Method<'_>) -> Expr {
+    let (path, others): (Vec<_>, Vec<_>) = method.parameters.iter().partition(|p| p.is_in_path());
+    let path = path.iter().map(|one| match one.constant() {
+        Some(constant) => syntax::literal(constant).into(),
+        None => one.sample.map_or("undefined".into(), value),
     });
-    match body {
-        Some(Some(body)) => arguments.push(body),
-        Some(None) if !params.is_empty() => arguments.push("undefined".into()),
-        _ => {}
-    }
-    if !params.is_empty() {
-        arguments.push(Expr::list("{ ", params, " }"));
-    }
-    let function = format!("client.{}", method_path(operation, member_name));
-    match <[_; 1]>::try_from(arguments) {
-        Ok([Expr::List(open, items, close)]) => {
-            Expr::List(format!("{function}({open}"), items, close + ")")
-        }
-        Ok(only) => Expr::call(&function, only),
-        Err(arguments) => Expr::call(&function, arguments),
-    }
-}
-
-fn form(model: &Model, ty: &Type, sample: &str) -> Expr {
-    let members = json::members(sample).into_iter().flatten().map(|(wire, sample)| {
-        let field = model.as_struct(ty).and_then(|form| form.field(&wire));
-        let file = || Expr::from("new File([\"content\"], \"file.txt\")");
-        let given = match field.map(|field| field.ty.non_null()) {
-            Some(Type::File) => file(),
-            Some(Type::List(item)) if *item.non_null() == Type::File => {
-                Expr::list("[", [file()], "]")
-            }
-            _ => value(sample.get()),
-        };
-        labelled(&wire, given)
+    let params: Vec<_> =
+        others.iter().filter_map(|one| Some(member(&one.key, one.sample?))).collect();
+    let body = method.body.as_ref().and_then(|body| match (body.format, body.sample) {
+        (Format::Binary, _) => Some("new Blob([\"content\"])".into()),
+        (_, Some(sample)) => Some(value(sample)),
+        (_, None) => (!params.is_empty()).then(|| "undefined".into()),
     });
-    Expr::list("{ ", members, " }")
-}
-
-fn value(sample: &str) -> Expr {
-    match sample.bytes().next() {
-        Some(b'{') => {
-            let members = json::members(sample).into_iter().flatten();
-            Expr::list("{ ", members.map(|(wire, json)| labelled(&wire, value(json.get()))), " }")
+    let params = (!params.is_empty()).then(|| Expr::list("{ ", params, " }"));
+    let function = format!("client.{}", method_path(method.operation, member_name));
+    match Vec::from_iter(path.chain(body).chain(params)).as_slice() {
+        [Expr::List(open, items, close)] => {
+            Expr::List(format!("{function}({open}"), items.clone(), format!("{close})"))
         }
-        Some(b'[') => {
-            Expr::list("[", json::items(sample).into_iter().flatten().map(|j| value(j.get())), "]")
-        }
-        Some(b'"') => json::ascii(sample).into(),
-        _ => syntax::number(sample).into(),
+        arguments => Expr::call(&function, arguments.to_vec()),
     }
 }
 
-fn labelled(wire: &str, value: Expr) -> Expr {
-    value.prefixed(&format!("{}: ", syntax::key(wire)))
+fn value(sample: Sample<'_>) -> Expr {
+    if let Some(members) = sample.members() {
+        return Expr::list("{ ", members.into_iter().map(|(wire, one)| member(&wire, one)), " }");
+    }
+    if let Some(items) = sample.items() {
+        return Expr::list("[", items.into_iter().map(value), "]");
+    }
+    match (sample.json, sample.non_null().value()) {
+        (None, _) => "undefined as never".into(),
+        (_, Value::File(_)) => "new File([\"content\"], \"file.txt\")".into(),
+        (Some(scalar), _) => syntax::number(&json::ascii(scalar)).into(),
+    }
+}
+
+fn member(wire: &str, sample: Sample<'_>) -> Expr {
+    value(sample).prefixed(&format!("{}: ", syntax::key(wire)))
 }

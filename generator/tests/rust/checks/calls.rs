@@ -1,7 +1,7 @@
 //! What arguments become on the wire.
 
 use shapes::types::{Cat, Limit, Login, Photos, Prompt, Size, Update};
-use shapes::{Client, DateTime, Environment, ErrorKind, Maybe, Server, Upload};
+use shapes::{Client, DateTime, Environment, ErrorKind, Maybe, OperationSource, Server, Upload};
 
 use crate::{CAT, answering, answering_json, client, last_body, last_request};
 
@@ -99,4 +99,20 @@ async fn server_variables_and_environments_make_base_urls() {
         ("/live/pets/1", &"given".parse().unwrap())
     );
     assert_eq!(String::from(Environment::Local), "http://127.0.0.1:9/local");
+}
+
+#[tokio::test]
+async fn attaching_takes_what_the_polls_inherit_and_fills_in_constants() {
+    let server = answering_json(r#"{"id":"g1","settled":false}"#).await;
+    let client = client(&server);
+    let groomings = client.groomings();
+    let saved = groomings.start("north", "Ann", "short").await.unwrap().save();
+
+    let by_id = groomings.attach_start(OperationSource::Id("g1".into())).shop("north");
+    for attach in [groomings.attach_start(&saved), by_id] {
+        attach.groomer("Bo").await.unwrap();
+        let poll = last_request(&server).await;
+        assert_eq!((poll.method.as_str(), poll.url.path()), ("GET", "/shops/north/groomings/g1"));
+        assert_eq!([&poll.headers["x-beta"], &poll.headers["x-groomer"]], ["grooming=v1", "Bo"]);
+    }
 }
