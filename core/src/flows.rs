@@ -1,6 +1,5 @@
 //! What is made of several calls: pages, streams, downloads and long-running operations.
 
-pub(crate) mod batch;
 pub(crate) mod download;
 pub(crate) mod long_running;
 pub(crate) mod paging;

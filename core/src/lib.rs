@@ -33,13 +33,15 @@ mod util;
 mod values;
 mod wire;
 
+pub use call::batch::{BatchItem, BatchResults};
 pub use call::request::Request;
-pub use client::{Client, ClientBuilder};
-pub use flows::batch::{BatchItem, BatchResults};
+#[cfg(target_family = "wasm")]
+pub use call::writes;
+pub use client::{Client, ClientBuilder, Failover};
 pub use flows::download::Download;
 pub use flows::long_running::{OperationHandle, OperationStatus, SavedOperation, Watch};
 pub use flows::paging::{Items, Page, Pages};
-pub use flows::streams::{EventStream, StreamEvent};
+pub use flows::streams::EventStream;
 #[cfg(feature = "native")]
 pub use host::native;
 pub use host::{platform, transport};
@@ -48,7 +50,6 @@ pub use observe::{log, trace};
 pub use state::auth::Credential;
 pub use state::cancel::Cancel;
 pub use state::options::{Direction, Options, Progress};
-pub use state::region::{Failover, Region};
 pub use state::{auth, journal};
 pub use surefoot_contract as contract;
 pub use surefoot_rules::{BudgetPolicy, ErrorClass, ErrorKind, Outcome, RetryPolicy, StopReason};
@@ -57,10 +58,13 @@ pub use values::cursor::Cursor;
 pub use values::error::{Error, Failure, UnknownOutcomeError};
 pub use values::intent::Intent;
 pub use values::meta::Meta;
+pub use values::region::Region;
 pub use values::response::{Decode, Decoder, Response};
-pub use wire::body::{Body, Source};
+pub use wire::body::Body;
 pub use wire::envelope::Identity;
+pub use wire::events::StreamEvent;
 pub use wire::fields;
+pub use wire::payload::Source;
 pub use wire::url::Url;
 
 /// Property tests take the same cases on every run.

@@ -2,4 +2,5 @@
 
 pub(crate) mod event;
 pub mod log;
+pub(crate) mod observers;
 pub mod trace;

@@ -1,8 +1,8 @@
 //! Small tools that know nothing of HTTP.
 
 pub(crate) mod digest;
-pub(crate) mod hex;
 pub(crate) mod invalid;
 pub(crate) mod millis;
 pub(crate) mod process;
 pub(crate) mod sync;
+pub(crate) mod threads;

@@ -3,6 +3,8 @@
 pub(crate) mod cursor;
 pub(crate) mod error;
 pub(crate) mod error_body;
+mod import;
 pub(crate) mod intent;
 pub(crate) mod meta;
+pub(crate) mod region;
 pub(crate) mod response;

@@ -36,8 +36,9 @@ pub struct Call {
 }
 
 impl Call {
-    /// A mistake in a write's records fails it only once it is made. Its caller's key may be in
-    /// them, or in the body that comes next, and then the outcome is the core's to decide.
+    /// Invalid arguments or options fail a query at once, but a write only when it is sent. The
+    /// caller's key may be in them, or in the body that is added next, and with a key the core must
+    /// decide the outcome.
     pub(crate) fn new(mut request: Request, arguments: &str, options: &str) -> Result<Self, Error> {
         let mut mistake = None;
         let arguments: BTreeMap<String, Box<RawValue>> = record::read(arguments, "arguments")
@@ -99,13 +100,13 @@ impl Call {
 
     /// Reads the whole reply.
     pub fn send(self) -> Pending<Reply> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move { Ok(Reply::new(&client, self.request.send().await?)) })
     }
 
     /// The pages of a listing or a change feed. Nothing is sent until the first is asked for.
     pub fn pages(self) -> Sequence {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Sequence::of_pages(
             client,
             self.request.pages().given(self.cursor, surefoot::Pages::starting_at),
@@ -114,7 +115,7 @@ impl Call {
 
     /// The events of a subscription or a streamed reply, once its headers have arrived.
     pub fn stream(self) -> Pending<Sequence> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move {
             let events = match &self.cursor {
                 Some(cursor) => self.request.stream_from(cursor).await?,
@@ -126,12 +127,12 @@ impl Call {
 
     /// The pieces of a file, once its headers have arrived.
     pub fn download(self) -> Pending<Sequence> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move { Ok(Sequence::of_download(&client, self.request.download().await?)) })
     }
 
     pub fn batch(self) -> Pending<Batch> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move { Ok(Batch::new(&client, self.request.batch().await?)) })
     }
 
@@ -142,7 +143,7 @@ impl Call {
 
     /// The same, with options that the handle does not inherit.
     pub fn start_with(self, options: Options) -> Pending<Operation> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(
             async move { Ok(Operation::new(&client, self.request.start_with(options).await?)) },
         )
@@ -151,7 +152,7 @@ impl Call {
     /// Follows an operation that [`Operation::export`] saved. The call is the one that starts
     /// such operations, and needs no arguments.
     pub fn attach(self, saved: String) -> Pending<Operation> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move {
             let handle = self.request.attach(&SavedOperation::import(&saved)?).await?;
             Ok(Operation::new(&client, handle))
@@ -160,13 +161,13 @@ impl Call {
 
     /// Follows an operation by its id. The call needs only the starting call's path arguments.
     pub fn attach_id(self, id: String) -> Pending<Operation> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Box::pin(async move { Ok(Operation::new(&client, self.request.attach_id(&id).await?)) })
     }
 
     /// Follows the operation that a resumed write started.
     pub fn attach_reply(self, reply: &Reply) -> Result<Operation, Error> {
-        let client = self.request.client().clone();
+        let client = self.request.client();
         Ok(Operation::new(&client, self.request.attach_reply(reply.response())?))
     }
 }

@@ -54,7 +54,7 @@ impl Operation {
         poll_interval_ms: Option<f64>,
         streaming: bool,
     ) -> Result<Sequence, Error> {
-        // The operation has begun, whatever is wrong with the waiting.
+        // A bad time is reported with the outcome `applied`, since the operation has started.
         let time = |millis: Option<f64>| match millis.map(Millis::try_from).transpose() {
             Ok(time) => Ok(time.map(|Millis(time)| time)),
             Err(why) => Err(self.reply.response().error(ErrorKind::InvalidInput, why)),

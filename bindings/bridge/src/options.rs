@@ -62,7 +62,8 @@ struct Retry {
 }
 
 impl Record {
-    /// Of a record that is unusable, what says which write it was for.
+    /// Reads, from a record that will not parse, the members that identify its write. The error's
+    /// outcome depends on them.
     pub(crate) fn salvage(json: &str) -> Self {
         type Members<'a> = BTreeMap<String, &'a RawValue>;
         // A number cannot be a key, but whoever gave one meant it as one.

@@ -3,7 +3,7 @@
 use surefoot_bridge as bridge;
 use surefoot_bridge::core::log::Level;
 use surefoot_bridge::core::trace::{Span, SpanEnd, SpanStart, TraceContext, Tracer, Value};
-use surefoot_bridge::core::{ClientBuilder, platform};
+use surefoot_bridge::core::{ClientBuilder, platform, writes};
 use wasm_bindgen::prelude::*;
 
 use crate::client::Client;
@@ -25,7 +25,7 @@ impl Setup {
     #[wasm_bindgen(constructor)]
     pub fn new(api: &str, settings: &str, transport: host::Transport) -> Result<Self, JsValue> {
         platform::files::provide(|path| Open(host::open_file(path)).pieces());
-        platform::writes::observe(stranded::note);
+        writes::observe(stranded::note);
         let builder = bridge::builder(api, settings).map_err(thrown)?;
         Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock).entropy(HostEntropy)))
     }

@@ -19,11 +19,11 @@ impl Default for BudgetPolicy {
 
 /// The window slides in this many steps, so that memory does not grow with traffic.
 const STEPS: u32 = 30;
-/// With no success between them, no more retries than this and the reserve are made, however many
-/// were earned. Otherwise a busy client would meet an outage with a burst.
-const LONGEST_RUN: u64 = 100;
+/// The most retries, beyond the reserve, that may be made with no success between them. Otherwise a
+/// busy client would spend all that it has earned in one burst when an outage begins.
+const MAX_CONSECUTIVE_RETRIES: u64 = 100;
 /// How long a retry waits for budget.
-const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub struct Budget {
@@ -48,7 +48,7 @@ impl Budget {
 
     /// How many retries could be made now.
     pub fn available(&self) -> u64 {
-        self.balance().min(LONGEST_RUN + u64::from(self.policy.reserve) - self.run)
+        self.balance().min(MAX_CONSECUTIVE_RETRIES + u64::from(self.policy.reserve) - self.run)
     }
 
     fn balance(&self) -> u64 {
@@ -116,8 +116,9 @@ impl InFlight {
     }
 }
 
-/// A retry that found no budget. Failures return before successes do, so it waits for the attempts
-/// that were in flight at that moment. In an outage those fail too, and it gives up with them.
+/// A retry that found no budget. Failures return sooner than successes, so it waits for the
+/// attempts that were then in flight, which may earn some. In an outage those fail too, and it
+/// gives up.
 #[derive(Debug)]
 pub struct BudgetWait {
     behind: u64,
@@ -127,7 +128,7 @@ pub struct BudgetWait {
 
 impl BudgetWait {
     pub fn begin(budget: &Budget, in_flight: &InFlight, now: Duration) -> Self {
-        let until = now.saturating_add(PATIENCE);
+        let until = now.saturating_add(MAX_WAIT);
         Self { behind: in_flight.begun, until, successes: budget.successes }
     }
 
@@ -136,14 +137,16 @@ impl BudgetWait {
         self.behind
     }
 
-    /// Asked while there is still no budget: the moment at which to give up, unless that is now.
+    /// Call this while there is still no budget. Returns the moment at which to give up, or `None`
+    /// to give up now.
     pub fn renew(
         &mut self,
         budget: &Budget,
         in_flight: &InFlight,
         now: Duration,
     ) -> Option<Duration> {
-        // The retry has been earned and the server is well. Others only went first.
+        // Calls are succeeding and budget has been earned, but other retries took it first, so keep
+        // waiting.
         if budget.successes != self.successes && budget.balance() > 0 {
             (self.behind, self.successes) = (in_flight.begun, budget.successes);
         }

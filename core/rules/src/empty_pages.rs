@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-const UNHINDERED: u32 = 500;
+const FREE_PAGES: u32 = 500;
 const STEP: Duration = Duration::from_micros(100);
-const LONGEST_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A run of empty pages.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,7 +27,7 @@ impl EmptyPages {
     /// How long to wait before asking for the next page. The time that the last one took counts,
     /// so a server that is far away or at work is not slowed further.
     pub fn pause(&self, now: Duration) -> Option<Duration> {
-        let interval = (STEP * self.run.saturating_sub(UNHINDERED)).min(LONGEST_INTERVAL);
+        let interval = (STEP * self.run.saturating_sub(FREE_PAGES)).min(MAX_INTERVAL);
         (self.last_asked + interval).checked_sub(now).filter(|pause| !pause.is_zero())
     }
 }

@@ -2,7 +2,7 @@
 
 /// What a call expects of a successful reply.
 #[derive(Clone, Copy, Debug)]
-pub struct Expected<'a> {
+pub struct ExpectedReply<'a> {
     pub writes: bool,
     /// The media types that the request accepts, separated by commas.
     pub accept: Option<&'a str>,
@@ -11,7 +11,7 @@ pub struct Expected<'a> {
     pub is_machine_api: bool,
 }
 
-impl Expected<'_> {
+impl ExpectedReply<'_> {
     /// `start` is as much of the body as was read. Where that is nothing and `is_whole` is false,
     /// only the reply's `content_type` can tell.
     pub fn is_gateway_page(&self, content_type: &str, start: &[u8], is_whole: bool) -> bool {
@@ -32,7 +32,8 @@ impl Expected<'_> {
             "text/html" | "application/xhtml+xml" | "text/*" | "*/*" => true,
             "text/event-stream" => false,
             other if other.contains("json") => false,
-            // A file or a text may hold anything. A query loses nothing by believing it.
+            // A file or a text may really hold HTML. A query can safely trust it, and a write only
+            // if its content type is the one asked for.
             other => !self.writes || other == essence(content_type),
         })
     }

@@ -3,7 +3,7 @@
 use surefoot_contract::{CodeRole, RetryClass};
 
 use crate::verdict::Proof;
-use crate::{Doubt, Ending, ErrorKind, Likeness, Outcome, Refusal, Situation, Verdict};
+use crate::{AttemptResult, Doubt, ErrorKind, Outcome, Refusal, RequestMatch, Situation, Verdict};
 
 /// All that is known of one write. Evidence goes in, and a [`Verdict`] comes out.
 ///
@@ -16,16 +16,18 @@ pub struct Ledger {
     proof: Proof,
     /// Why the write may have run all the same.
     doubt: Option<Doubt>,
-    /// A doubt that arises with every such refusal, and from nothing that this call has seen.
+    /// A weaker doubt, which nothing in this call points to: the key may have been used before, or
+    /// the host may have resent the request.
     caveat: Option<Doubt>,
     /// An earlier call is known to have used the key.
     has_earlier: bool,
     /// An attempt of this call's own may have been executed.
     may_have_run: bool,
-    /// Of attempts that overlapped: one was told "in progress".
-    met_progress: bool,
-    /// Of attempts that overlapped: one was refused by the handler, and so was that progress.
-    met_handler: bool,
+    /// One of two overlapping attempts was told "in progress".
+    saw_in_progress: bool,
+    /// One of two overlapping attempts was refused by the handler, which is then what the other saw
+    /// in progress.
+    saw_handler_refusal: bool,
 }
 
 impl Ledger {
@@ -38,8 +40,8 @@ impl Ledger {
             caveat: None,
             has_earlier: false,
             may_have_run: false,
-            met_progress: false,
-            met_handler: false,
+            saw_in_progress: false,
+            saw_handler_refusal: false,
         }
     }
 
@@ -60,7 +62,7 @@ impl Ledger {
         self.verdict().outcome()
     }
 
-    /// What the reply to an attempt is to be read against.
+    /// The facts by which to interpret an attempt's reply.
     pub fn situation(&self, overlapped: bool) -> Situation {
         let Situation { caller_key, resent_unseen, .. } = self.situation;
         let is_own = overlapped || self.may_have_run || self.is_applied();
@@ -95,23 +97,27 @@ impl Ledger {
         if is_accepted && is_refusal(kind) { ErrorKind::Protocol } else { kind }
     }
 
-    /// Takes in how an attempt ended. It `overlapped` if another of the call's was open beside it.
-    pub fn record(&mut self, ending: &Ending, overlapped: bool) {
-        match *ending {
-            Ending::Unsent { .. } if self.situation.caller_key => {
+    /// Records an attempt's result. It `overlapped` if another of the call's attempts was open at
+    /// the same time.
+    pub fn record(&mut self, result: &AttemptResult, overlapped: bool) {
+        match *result {
+            AttemptResult::Unsent { .. } if self.situation.caller_key => {
                 self.caveat = Some(Doubt::CallersKey);
             }
-            Ending::Unsent { .. } => {}
-            // Whenever the other copy arrives, it gets the same stored refusal.
-            Ending::Lost { .. } if overlapped && matches!(self.proof, Proof::Recorded(_)) => {}
-            Ending::Lost { .. } => self.suspect(Doubt::NoReply),
-            Ending::GatewayPage => self.suspect(Doubt::GatewayPage),
-            Ending::Accepted { status } | Ending::Spoiled { status, .. } => {
+            AttemptResult::Unsent { .. } => {}
+            // The refusal is stored under the key, so the lost copy would get it too.
+            AttemptResult::Lost { .. }
+                if overlapped && matches!(self.proof, Proof::Recorded(_)) => {}
+            AttemptResult::Lost { .. } => self.suspect(Doubt::NoReply),
+            AttemptResult::GatewayPage => self.suspect(Doubt::GatewayPage),
+            AttemptResult::Accepted { status } | AttemptResult::UnusableReply { status, .. } => {
                 self.may_have_run = true;
                 self.prove(Proof::Accepted(status));
             }
-            Ending::NotModified => self.prove(Proof::NotModified),
-            Ending::Refused(refusal) => self.record_refusal(&refusal, &self.situation(overlapped)),
+            AttemptResult::NotModified => self.prove(Proof::NotModified),
+            AttemptResult::Refused(refusal) => {
+                self.record_refusal(&refusal, &self.situation(overlapped))
+            }
         }
     }
 
@@ -125,14 +131,14 @@ impl Ledger {
         self.may_have_run = false;
     }
 
-    /// Takes in the journal's entry for an earlier call with this key.
-    pub fn meet_earlier(&mut self, likeness: Likeness, applied: bool) {
+    /// Records the journal's entry for an earlier call with this key.
+    pub fn record_earlier_call(&mut self, request: RequestMatch, applied: bool) {
         self.has_earlier = true;
-        match likeness {
+        match request {
             // That another request was applied under this key does not mean that this one was.
-            Likeness::Same if applied => self.prove(Proof::Journalled),
-            Likeness::Same | Likeness::Uncertain => self.doubt(Doubt::EarlierCall),
-            Likeness::Different => {}
+            RequestMatch::Same if applied => self.prove(Proof::Journalled),
+            RequestMatch::Same | RequestMatch::Uncertain => self.doubt(Doubt::EarlierCall),
+            RequestMatch::Different => {}
         }
     }
 
@@ -157,18 +163,19 @@ impl Ledger {
     }
 
     fn serious_doubt(&self) -> Option<Doubt> {
-        self.doubt.or((self.met_progress && !self.met_handler).then_some(Doubt::InProgress))
+        self.doubt
+            .or((self.saw_in_progress && !self.saw_handler_refusal).then_some(Doubt::InProgress))
     }
 
     fn record_refusal(&mut self, refusal: &Refusal, situation: &Situation) {
         let (role, status) = (refusal.role_in(situation), refusal.status);
-        let turned_away = matches!(role, Some(CodeRole::Quota | CodeRole::Overload));
+        let is_throttled = matches!(role, Some(CodeRole::Quota | CodeRole::Overload));
         let client_error = matches!(status, 400..=499) && !matches!(status, 408 | 499);
         let keyed = situation.class == RetryClass::Keyed;
 
         match role {
             Some(CodeRole::InProgress) if situation.overlapped => {
-                (self.met_progress, self.may_have_run) = (true, true);
+                (self.saw_in_progress, self.may_have_run) = (true, true);
                 return;
             }
             Some(CodeRole::InProgress) => return self.suspect(Doubt::InProgress),
@@ -180,41 +187,43 @@ impl Ledger {
         // After a redirect the reply is another resource's, with a record of its own.
         let is_about_this = !refusal.redirected && !refusal.from_other_region;
         let from_the_record = keyed && (refusal.replayed || role == Some(CodeRole::Stored));
-        if is_about_this && from_the_record && client_error && !turned_away && status != 429 {
-            (self.doubt, self.caveat, self.met_handler) = (None, None, true);
+        if is_about_this && from_the_record && client_error && !is_throttled && status != 429 {
+            (self.doubt, self.caveat, self.saw_handler_refusal) = (None, None, true);
             return self.prove(Proof::Recorded(status));
         }
         let is_gone = situation.deletes && matches!(status, 404 | 410) && refusal.is_api_error;
         if is_about_this && is_gone && self.doubt.is_some() {
             return self.prove(Proof::Gone(status));
         }
-        if !(client_error || turned_away || role == Some(CodeRole::Refused)) {
+        if !(client_error || is_throttled || role == Some(CodeRole::Refused)) {
             return self.suspect(Doubt::Inconclusive(status));
         }
 
         self.prove(Proof::Refused(status));
-        let at_the_door = turned_away
+        let is_before_handler = is_throttled
             || refusal.from_other_region
             || role == Some(CodeRole::StateTokenRejected)
             || matches!(status, 401 | 403 | 408 | 409 | 425 | 429 | 499..);
-        // A gateway with no route has asked nobody.
+        // A gateway's own 404 means that the request never reached the API.
         let is_unrouted = status == 404 && !refusal.is_api_error;
-        // Some servers say "in progress" with a 422. It does not after another attempt said that.
+        // Some servers report "in progress" with a 422. Not this one, if it has already reported
+        // that in the usual way.
         let may_be_progress = status == 422 && role.is_none() && !refusal.declared;
-        let is_handlers = !at_the_door && !is_unrouted && (!may_be_progress || self.met_progress);
-        self.met_handler |= situation.overlapped && is_handlers;
+        let is_from_handler =
+            !is_before_handler && !is_unrouted && (!may_be_progress || self.saw_in_progress);
+        self.saw_handler_refusal |= situation.overlapped && is_from_handler;
 
         if situation.caller_key {
-            if at_the_door || is_unrouted || may_be_progress {
+            if is_before_handler || is_unrouted || may_be_progress {
                 self.caveat = Some(Doubt::CallersKey);
             }
         } else if situation.resent_unseen {
             let unseen = Doubt::UnseenResend(status);
             if keyed {
-                if at_the_door {
+                if is_before_handler {
                     self.suspect(unseen);
                 }
-            } else if turned_away || status == 429 || refusal.retryable(situation) {
+            } else if is_throttled || status == 429 || refusal.retryable(situation) {
                 self.suspect(unseen);
             } else if matches!(status, 404 | 409 | 410 | 412) {
                 self.caveat = Some(unseen);

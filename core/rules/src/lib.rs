@@ -4,11 +4,11 @@
 //! Moments are passed in as a [`Duration`](std::time::Duration) since a fixed start. The
 //! `surefoot` crate drives these rules and re-exports what applications need of them.
 
+mod attempt;
 mod budget;
 mod empty_pages;
-mod ending;
-mod entry;
 mod gateway;
+mod journal_entry;
 mod keying;
 mod kind;
 mod ledger;
@@ -18,15 +18,15 @@ mod redirect;
 mod remedy;
 mod resend;
 mod retry;
-mod sighting;
+mod session_tokens;
+mod token_source;
 mod verdict;
-mod view;
 
+pub use attempt::{Advice, AttemptResult, Refusal, Situation};
 pub use budget::{Budget, BudgetPolicy, BudgetWait, InFlight};
 pub use empty_pages::EmptyPages;
-pub use ending::{Advice, Ending, Refusal, Situation};
-pub use entry::{BatchClosing, Closing, Likeness, Settlement};
-pub use gateway::Expected;
+pub use gateway::ExpectedReply;
+pub use journal_entry::{BatchEnd, CallEnd, RequestMatch, Settlement};
 pub use keying::{DeclaredKey, KeyRequest, Keying};
 pub use kind::{ErrorClass, ErrorKind, StopReason};
 pub use ledger::Ledger;
@@ -34,7 +34,7 @@ pub use pacer::{Admission, Allowance, Pacer, Signal, Ticket};
 pub use redirect::{Hop, Redirect};
 pub use remedy::{Remedies, Remedy};
 pub use resend::{Place, retention_left};
-pub use retry::{Attempts, Cost, RetryPolicy, SlowAttempt};
-pub use sighting::{EarlierCall, TokenReply};
+pub use retry::{AttemptKind, Attempts, RetryPolicy, SlowAttempt};
+pub use session_tokens::{Mark, Presented, SessionTokens, TokenSource};
+pub use token_source::{EarlierCall, TokenReply};
 pub use verdict::{Doubt, Outcome, Verdict};
-pub use view::{Mark, Presented, Sighting, View};

@@ -10,9 +10,9 @@ const MEMORY: Duration = Duration::from_secs(60);
 const HEAD_START: Duration = Duration::from_millis(250);
 const SUCCESSES_PER_STEP: u64 = 20;
 /// A rejection that comes this many successes after the last one is not a repeat of it.
-const SUCCESSES_TO_FORGIVE: u64 = 100;
+const SUCCESSES_TO_RESET: u64 = 100;
 /// A lowered limit doubles no more often than this.
-const SHORTEST_CALM: Duration = Duration::from_secs(1);
+const MIN_DOUBLING_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Lets everything through until the server signals a limit.
 ///
@@ -28,13 +28,14 @@ pub struct Pacer {
     successes: u64,
     issued: u64,
     /// The newest ticket whose reply set the limit.
-    heard: u64,
-    /// Tickets up to this one were out when the last hold began, so their good news is old.
+    newest_counted: u64,
+    /// Tickets up to this one were issued before the last hold began, so their successes say
+    /// nothing of the limit now.
     before_hold: u64,
     last_reply: Duration,
 }
 
-/// It stays after its time is up, until an attempt has succeeded.
+/// A pause that the server asked for. It is kept after its end, until an attempt has succeeded.
 #[derive(Clone, Copy, Debug)]
 struct Hold {
     until: Duration,
@@ -50,7 +51,7 @@ struct Recovery {
     doubled: Duration,
     /// The limit doubles after this long without a rejection. It is the hold's own length, which
     /// is the best guess at the server's window.
-    calm: Duration,
+    interval: Duration,
 }
 
 /// Stands for one attempt in flight.
@@ -83,13 +84,14 @@ pub struct Allowance {
 }
 
 impl Pacer {
-    /// The rest of a hold that a call with this deadline cannot sit out, unless it can probe now.
+    /// The time left of a hold that ends after `deadline`. `None` if there is no such hold, or if a
+    /// probe may go now.
     pub fn outlasts(&self, now: Duration, deadline: Duration) -> Option<Duration> {
         let hold = self.hold.filter(|hold| now < hold.until.min(hold.next_probe))?;
         (hold.until >= deadline).then(|| hold.until - now)
     }
 
-    /// Asks on behalf of the first attempt in the queue.
+    /// Whether the first attempt in the queue may go now.
     pub fn admit(&mut self, now: Duration) -> Admission {
         if self.is_idle(now) {
             (self.limit, self.hold, self.recovery) = (None, None, None);
@@ -148,7 +150,7 @@ impl Pacer {
         self.in_flight == 0 && (knows_nothing || now.saturating_sub(quiet_since) >= MEMORY)
     }
 
-    /// The server has counted, and nothing is left.
+    /// The server reports that the allowance is used up.
     fn run_out(&mut self, wait: Duration, now: Duration) {
         self.limit = Some(1);
         self.begin_hold(wait, now);
@@ -156,7 +158,7 @@ impl Pacer {
 
     fn reject(&mut self, wait: Duration, now: Duration) {
         let is_recent = self.recovery.is_some_and(|last| now.saturating_sub(last.since) < MEMORY);
-        if is_recent && self.successes < SUCCESSES_TO_FORGIVE {
+        if is_recent && self.successes < SUCCESSES_TO_RESET {
             let in_use = self.in_flight.min(self.limit.unwrap_or(u64::MAX));
             self.limit = Some((in_use / 2).max(1));
         }
@@ -168,8 +170,8 @@ impl Pacer {
         let until = now.saturating_add(wait).max(self.hold.map_or(now, |hold| hold.until));
         let next_probe = now.saturating_add(PROBE_INTERVAL);
         self.hold = Some(Hold { until, next_probe, others_follow: None });
-        let calm = (until - now).clamp(SHORTEST_CALM, MEMORY);
-        self.recovery = Some(Recovery { since: until, doubled: until, calm });
+        let interval = (until - now).clamp(MIN_DOUBLING_INTERVAL, MEMORY);
+        self.recovery = Some(Recovery { since: until, doubled: until, interval });
         self.successes = 0;
         self.before_hold = self.issued;
     }
@@ -183,19 +185,20 @@ impl Pacer {
         }
     }
 
-    /// A reply that was overtaken may lower the limit, but not raise it.
+    /// Sets the limit from a reply's count. The reply to an older attempt may lower it, but not
+    /// raise it.
     fn count(&mut self, ticket: u64, remaining: u64) {
         self.limit = match self.limit {
-            Some(limit) if ticket < self.heard => Some(limit.min(remaining)),
+            Some(limit) if ticket < self.newest_counted => Some(limit.min(remaining)),
             _ => Some(remaining),
         };
-        self.heard = self.heard.max(ticket);
+        self.newest_counted = self.newest_counted.max(ticket);
     }
 
     fn grow(&mut self, now: Duration) {
         let Some(limit) = &mut self.limit else { return };
         if let Some(recovery) = &mut self.recovery
-            && now - recovery.doubled >= recovery.calm
+            && now - recovery.doubled >= recovery.interval
         {
             recovery.doubled = now;
             *limit = limit.saturating_mul(2);

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-const MOST_WRITES: usize = 256;
-const MOST_NAMES: usize = 256;
+const MAX_WRITES: usize = 256;
+const MAX_NAMES: usize = 256;
 
 /// Writes are numbered from 1, in the order in which they were acknowledged.
 #[derive(Debug, Default)]
@@ -28,7 +28,8 @@ struct Write {
     token: Arc<str>,
     /// The hash of its own token, by which it is found again.
     id: u64,
-    /// It became the session's token, as a retried write that was overtaken does not.
+    /// It became the session's token. That of a retried write does not, if another write finished
+    /// meanwhile.
     adopted: bool,
     /// Hashes of the paths and ids by which a read may name it.
     names: Vec<u64>,
@@ -46,7 +47,7 @@ impl RecentWrites {
         if covers > self.covered() {
             self.floor = Some((covers, token.clone()));
         }
-        if self.writes.len() == MOST_WRITES {
+        if self.writes.len() == MAX_WRITES {
             self.writes.pop_front();
         }
         self.writes.push_back(Write { number, after, token, id, adopted, names: Vec::new() });
@@ -64,7 +65,7 @@ impl RecentWrites {
             write.names.extend(prefixes(whole, id).last());
             write.names.extend(segments(id).last().map(|last| hash(ID, last)));
         }
-        write.names.truncate(MOST_NAMES);
+        write.names.truncate(MAX_NAMES);
         write.names.shrink_to_fit();
     }
 
@@ -73,7 +74,8 @@ impl RecentWrites {
         if self.covered() == self.acknowledged() {
             return None;
         }
-        // From the least telling to the most: the path's ids in their order, and then all of it.
+        // In rising order of how well they identify the resource: each id in the path, and then the
+        // whole path.
         let mut names: Vec<_> = segments(path).map(|segment| hash(ID, segment)).collect();
         names.extend(prefixes(PATH, path).last());
 

@@ -1,8 +1,8 @@
 //! Which redirects are followed, and with what.
 
-const MOST_REDIRECTS: u32 = 5;
+const MAX_REDIRECTS: u32 = 5;
 
-/// A redirect on offer.
+/// A redirect that a server has answered with.
 #[derive(Clone, Copy, Debug)]
 pub struct Redirect {
     pub status: u16,
@@ -26,8 +26,8 @@ pub struct Redirect {
 /// How to follow a redirect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hop {
-    /// Send no credential, key or envelope.
-    pub bare: bool,
+    /// It leaves the origin, so send no credential, key or envelope.
+    pub cross_origin: bool,
     /// Change to GET and drop the body.
     pub as_get: bool,
 }
@@ -40,10 +40,10 @@ impl Redirect {
             301..=303 if !self.writes => self.bodiless,
             _ => return None,
         };
-        let refused = self.followed >= MOST_REDIRECTS
+        let refused = self.followed >= MAX_REDIRECTS
             || self.downgrades
             || (!self.on_origin && (self.writes || self.pinned))
             || (repeats_request && !self.replayable);
-        (!refused).then_some(Hop { bare: !self.on_origin, as_get: !repeats_request })
+        (!refused).then_some(Hop { cross_origin: !self.on_origin, as_get: !repeats_request })
     }
 }

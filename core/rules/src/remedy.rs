@@ -1,6 +1,6 @@
-//! The resends that mend a credential, which are outside the retry budget.
+//! Resends with a new token or proof, which are outside the retry budget.
 
-use crate::{Ending, Ledger};
+use crate::{AttemptResult, Ledger};
 
 /// Why a refused request is worth sending again at once, outside the retry budget. A call gets
 /// one such resend for its proof, and one for its token.
@@ -15,10 +15,10 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// What the refusal adds to its own meaning. A proof that was seen before shows that a host's
-    /// unseen first send arrived.
-    pub fn reveals(self, resent_unseen: bool) -> Option<Ending> {
-        (self == Self::Proof && resent_unseen).then_some(Ending::Lost { retryable: true })
+    /// An extra result that the refusal implies. If the host may resend unseen, a rejected proof
+    /// suggests that a first copy arrived, and that its reply was lost.
+    pub fn reveals(self, resent_unseen: bool) -> Option<AttemptResult> {
+        (self == Self::Proof && resent_unseen).then_some(AttemptResult::Lost { retryable: true })
     }
 }
 

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use surefoot_contract::RetryClass;
 
-use crate::{Ending, Ledger, Situation, StopReason};
+use crate::{AttemptResult, Ledger, Situation, StopReason};
 
 /// A write in progress is asked about for the last time this long before the deadline.
 const LAST_POLL: Duration = Duration::from_millis(500);
-/// Polls are free, so whatever the policy they are this far apart, doubling to the next constant.
+/// Polls take no budget, so they are at least this far apart whatever the policy. The gap doubles,
+/// up to the next constant.
 const POLL_FLOOR: Duration = Duration::from_millis(50);
 const HIGHEST_POLL_FLOOR: Duration = Duration::from_secs(1);
 
@@ -35,33 +36,34 @@ impl RetryPolicy {
         Self { max_attempts: 1, ..Self::default() }
     }
 
-    /// The sleep after `attempts` attempts, with `left` until the deadline. `chance` is uniform in
+    /// The sleep after `attempts` attempts, with `left` until the deadline. `jitter` is uniform in
     /// `0..1`. A wait that the server `asked` for is never shortened.
     pub fn wait(
         &self,
         attempts: u32,
         asked: Option<Duration>,
         left: Duration,
-        chance: f64,
+        jitter: f64,
     ) -> Result<Duration, StopReason> {
         let wait = match asked {
             // Jitter takes at most half of the time that would be left for the attempt.
             Some(asked) => {
                 let spread = self.base.min(left.saturating_sub(asked) / 2);
-                asked.saturating_add(part(spread, chance))
+                asked.saturating_add(part(spread, jitter))
             }
             None => {
                 let doubled = 2u32.saturating_pow(attempts.saturating_sub(1));
-                part(self.base.saturating_mul(doubled).min(self.cap), chance)
+                part(self.base.saturating_mul(doubled).min(self.cap), jitter)
             }
         };
         if wait < left { Ok(wait) } else { Err(StopReason::Deadline) }
     }
 }
 
-/// What an attempt is charged to.
+/// Why an attempt is made, which decides whether it counts towards the limit and takes retry
+/// budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cost {
+pub enum AttemptKind {
     First,
     Retry,
     /// The retry that follows a first "in progress", and pays for the polls after it.
@@ -71,7 +73,7 @@ pub enum Cost {
     Remedy,
 }
 
-impl Cost {
+impl AttemptKind {
     pub fn takes_budget(self) -> bool {
         matches!(self, Self::Retry | Self::FirstPoll)
     }
@@ -91,10 +93,10 @@ impl Attempts {
         self.made
     }
 
-    pub fn count(&mut self, cost: Cost) {
+    pub fn count(&mut self, kind: AttemptKind) {
         self.made += 1;
-        self.counted += u32::from(!matches!(cost, Cost::Poll | Cost::Remedy));
-        self.polls += u32::from(matches!(cost, Cost::FirstPoll | Cost::Poll));
+        self.counted += u32::from(!matches!(kind, AttemptKind::Poll | AttemptKind::Remedy));
+        self.polls += u32::from(matches!(kind, AttemptKind::FirstPoll | AttemptKind::Poll));
     }
 
     /// Whether the call may go on after an attempt that is in its `ledger`, and at what cost. It
@@ -102,25 +104,26 @@ impl Attempts {
     pub fn next(
         self,
         policy: &RetryPolicy,
-        (ending, situation): (&Ending, &Situation),
+        result: &AttemptResult,
+        situation: &Situation,
         ledger: &Ledger,
         replayable: bool,
         can_poll: bool,
-    ) -> Result<Cost, StopReason> {
+    ) -> Result<AttemptKind, StopReason> {
         let polls = can_poll
-            && matches!(ending, Ending::Refused(refusal) if refusal.is_declared_progress(situation));
-        if !ending.retryable(situation) {
+            && matches!(result, AttemptResult::Refused(refusal) if refusal.is_declared_progress(situation));
+        if !result.retryable(situation) {
             Err(StopReason::NotRetryable)
         } else if !ledger.may_resend() {
             Err(StopReason::Unprotected)
         } else if !replayable {
             Err(StopReason::NotReplayable)
         } else if polls && self.polls > 0 {
-            Ok(Cost::Poll)
+            Ok(AttemptKind::Poll)
         } else if self.counted >= policy.max_attempts {
             Err(StopReason::AttemptsExhausted)
         } else {
-            Ok(if polls { Cost::FirstPoll } else { Cost::Retry })
+            Ok(if polls { AttemptKind::FirstPoll } else { AttemptKind::Retry })
         }
     }
 
@@ -128,17 +131,17 @@ impl Attempts {
     pub fn wait(
         self,
         policy: &RetryPolicy,
-        cost: Cost,
+        kind: AttemptKind,
         asked: Option<Duration>,
         left: Duration,
-        chance: f64,
+        jitter: f64,
     ) -> Result<Duration, StopReason> {
-        if cost != Cost::Poll {
-            return policy.wait(self.counted, asked, left, chance);
+        if kind != AttemptKind::Poll {
+            return policy.wait(self.counted, asked, left, jitter);
         }
         let doubled = 2u32.saturating_pow(self.polls - 1);
         let floor = POLL_FLOOR.saturating_mul(doubled).min(HIGHEST_POLL_FLOOR);
-        let usual = policy.wait(self.polls + 1, asked, Duration::MAX, chance)?.max(floor);
+        let usual = policy.wait(self.polls + 1, asked, Duration::MAX, jitter)?.max(floor);
         let latest = left.saturating_sub(LAST_POLL);
         match asked.unwrap_or_default().max(POLL_FLOOR) <= latest {
             true => Ok(usual.min(latest)),
@@ -146,9 +149,9 @@ impl Attempts {
         }
     }
 
-    /// When a second attempt goes beside the one that has just been sent, if that has had no reply
-    /// by then. The first stays open, since the server may only be slow.
-    pub fn second_at(
+    /// When to hedge the attempt that has just been sent, if it has no reply by then. The first
+    /// stays open, since the server may only be slow.
+    pub fn hedge_at(
         self,
         policy: &RetryPolicy,
         slow: &SlowAttempt,
@@ -166,7 +169,7 @@ impl Attempts {
     }
 }
 
-/// What decides whether a slow attempt may have another beside it.
+/// What decides whether a slow attempt may be hedged.
 #[derive(Clone, Copy, Debug)]
 pub struct SlowAttempt {
     pub class: RetryClass,

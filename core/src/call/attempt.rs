@@ -1,4 +1,4 @@
-//! Starting an attempt: waiting for its time, its turn and the budget, and the last checks.
+//! Starting an attempt: waiting for the backoff, the retry budget and pacing, and the last checks.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,29 +10,31 @@ use http::Method;
 use http::header::CONTENT_TYPE;
 use surefoot_rules::Hop;
 
-use super::in_flight::{Answered, Flight, Flights, Outgoing};
+use super::in_flight::{Attempt, Exchange, OpenAttempts, Outgoing};
 use super::retry::Next;
 use super::{Call, Setup, journal_entry, request_headers};
 use crate::host::transport::{Connecting, HttpBody, HttpRequest};
-use crate::state::auth::Grants;
+use crate::state::auth::ResolvedAuth;
 use crate::state::cancel::Interrupt;
-use crate::state::pacing::{self, Pass};
-use crate::{Client, ErrorKind, Event, Failure, StopReason, Url};
+use crate::state::context::Context;
+use crate::state::pacing::{self, Permit};
+use crate::{ErrorKind, Event, Failure, StopReason, Url};
 
 /// A token obtained longer ago than this may be near its expiry, so it is asked for again.
-const FRESH_GRANT: Duration = Duration::from_secs(1);
+const MAX_AUTH_AGE: Duration = Duration::from_secs(1);
 
-/// An attempt that may go, and has been paid for. Nothing may wait between this and the send.
-pub(super) struct Clearance<'a> {
+/// An attempt that has its permit and has taken its retry budget. Nothing may be awaited between
+/// this and sending it, or its checks could go stale.
+pub(super) struct ReadyAttempt<'a> {
     next: Next,
-    pass: Option<Pass<'a>>,
+    permit: Option<Permit<'a>>,
     outgoing: Outgoing,
 }
 
 /// What a call waits for.
 pub(super) enum Step<'a> {
-    Answered(Flight<'a>, Answered),
-    Cleared(Clearance<'a>),
+    Replied(Attempt<'a>, Exchange),
+    Ready(ReadyAttempt<'a>),
     /// Something keeps the next attempt from being made.
     Blocked(Box<Failure>),
 }
@@ -41,122 +43,126 @@ impl Call {
     /// Waits until an open attempt is answered, or the `next` one may go.
     pub(super) async fn next_step<'a>(
         &mut self,
-        client: &'a Client,
+        context: &'a Context,
         setup: &mut Setup,
         next: Option<Next>,
-        flights: &mut Flights<'a>,
+        open: &mut OpenAttempts<'a>,
     ) -> Step<'a> {
-        let answered = |(flight, reply)| Step::Answered(flight, reply);
-        let Some(next) = next else { return answered(flights.next_reply().await) };
-        if let Some(moment) = next.not_before.filter(|_| next.is_second) {
-            let slow = client.shared.clock.sleep_until(moment);
-            if let Either::Left((reply, _)) = select(pin!(flights.next_reply()), slow).await {
+        let answered = |(attempt, reply)| Step::Replied(attempt, reply);
+        let Some(next) = next else { return answered(open.next_reply().await) };
+        if let Some(moment) = next.not_before.filter(|_| next.is_hedge) {
+            let slow = context.shared.clock.sleep_until(moment);
+            if let Either::Left((reply, _)) = select(pin!(open.next_reply()), slow).await {
                 return answered(reply);
             }
-            flights.give_up_turns();
+            open.release_permits();
         }
-        match select(pin!(flights.next_reply()), pin!(self.clear(client, setup, next))).await {
+        match select(pin!(open.next_reply()), pin!(self.wait_until_ready(context, setup, next)))
+            .await
+        {
             Either::Left((reply, _)) => answered(reply),
-            Either::Right((cleared, _)) => cleared.map_or_else(Step::Blocked, Step::Cleared),
+            Either::Right((ready, _)) => ready.map_or_else(Step::Blocked, Step::Ready),
         }
     }
 
-    async fn clear<'a>(
+    async fn wait_until_ready<'a>(
         &mut self,
-        client: &'a Client,
+        context: &'a Context,
         setup: &mut Setup,
         next: Next,
-    ) -> Result<Clearance<'a>, Box<Failure>> {
+    ) -> Result<ReadyAttempt<'a>, Box<Failure>> {
         let mut budget_wait = None;
-        if let Some(moment) = next.not_before.filter(|_| !next.is_second) {
-            // A retry that will find no budget is spared its sleep.
-            if next.cost.takes_budget() {
-                self.wait_for_budget(client, &mut budget_wait).await?;
+        if let Some(moment) = next.not_before.filter(|_| !next.is_hedge) {
+            // Checked before the backoff too, so that a retry with no budget fails without
+            // sleeping.
+            if next.kind.takes_budget() {
+                self.wait_for_budget(context, &mut budget_wait).await?;
             }
-            let sleep = client.within(None, client.shared.clock.sleep_until(moment));
+            let sleep = context.within(None, context.shared.clock.sleep_until(moment));
             sleep.await.map_err(|interrupt| interrupt.failure("waiting to retry"))?;
         }
         loop {
-            if next.cost.takes_budget() {
-                self.wait_for_budget(client, &mut budget_wait).await?;
+            if next.kind.takes_budget() {
+                self.wait_for_budget(context, &mut budget_wait).await?;
             }
-            let pass = self.take_turn(client, setup).await?;
-            let waited = client.now().saturating_sub(setup.granted_at);
-            if self.attempts.made() > 0 || waited > FRESH_GRANT {
-                setup.grants = Arc::new(self.obtain_grants(&setup.url).await?);
+            let permit = self.acquire_permit(context, setup).await?;
+            let waited = context.now().saturating_sub(setup.auth_resolved_at);
+            if self.retries.attempts_made() > 0 || waited > MAX_AUTH_AGE {
+                setup.auth = Arc::new(self.resolve_auth(&setup.url).await?);
                 Box::pin(self.follow_credential(setup)).await?;
             }
-            let first = Hop { bare: false, as_get: false };
-            let outgoing = self.outgoing(setup, &setup.grants, setup.url.clone(), first).await?;
+            let first = Hop { cross_origin: false, as_get: false };
+            let outgoing = self.outgoing(setup, &setup.auth, setup.url.clone(), first).await?;
             self.check_before_sending(setup)?;
-            if !next.cost.takes_budget() || client.regional.budget.spend(client.now()) {
-                return Ok(Clearance { next, pass, outgoing });
+            if !next.kind.takes_budget() || context.region.budget.spend(context.now()) {
+                return Ok(ReadyAttempt { next, permit, outgoing });
             }
         }
     }
 
-    /// Sends the attempt, and returns the one to send beside it if it is slow.
-    pub(super) fn launch<'a>(
+    /// Sends the attempt. Returns the hedged attempt to send if this one turns out to be slow.
+    pub(super) fn start_attempt<'a>(
         &mut self,
-        client: &'a Client,
+        context: &'a Context,
         setup: &Setup,
-        Clearance { next, pass, outgoing }: Clearance<'a>,
-        flights: &mut Flights<'a>,
+        ReadyAttempt { next, permit, outgoing }: ReadyAttempt<'a>,
+        open: &mut OpenAttempts<'a>,
     ) -> Option<Next> {
-        let presence = (!self.role.bootstrap).then(|| client.regional.budget.begin_attempt());
-        if next.is_second {
+        let guard = (!self.mode.bootstrap).then(|| context.region.budget.begin_attempt());
+        if next.is_hedge {
             self.report_retry(ErrorKind::Timeout, None, Duration::ZERO);
         }
-        self.attempts.count(next.cost);
-        let (number, started) = (self.attempts.made(), client.now());
-        client.emit(|| Event::Attempt {
+        self.retries.count(next.kind);
+        let (number, started) = (self.retries.attempts_made(), context.now());
+        context.emit(|| Event::Attempt {
             operation: self.operation.name.clone(),
             attempt: number,
             key: self.key.as_ref().map(|key| key.text.to_string()),
         });
-        let second = self.plan_second().filter(|_| flights.is_empty());
-        let flight = Flight {
+        let hedge = self.plan_hedge().filter(|_| open.is_empty());
+        let attempt = Attempt {
             number,
             started,
-            grants: setup.grants.clone(),
-            pass,
-            _presence: presence,
+            auth: setup.auth.clone(),
+            permit,
+            _budget: guard,
             followed: 0,
-            allows_second: second.is_some(),
+            allows_hedge: hedge.is_some(),
             overlapped: false,
         };
-        self.unrecorded.push((number, outgoing.request.connecting.clone()));
-        flights.add(flight, self.transmit(client, setup, outgoing, started));
-        second
+        self.ledgers.open_attempt(number, outgoing.request.connecting.clone());
+        open.add(attempt, self.transmit(context, setup, outgoing, started));
+        hedge
     }
 
-    async fn take_turn<'a>(
+    async fn acquire_permit<'a>(
         &self,
-        client: &'a Client,
+        context: &'a Context,
         setup: &Setup,
-    ) -> Result<Option<Pass<'a>>, Box<Failure>> {
-        if !client.shared.paces {
+    ) -> Result<Option<Permit<'a>>, Box<Failure>> {
+        if !context.shared.paces {
             return Ok(None);
         }
-        let (operation, tenant) = (&self.operation.name, client.options.tenant.as_deref());
-        // A call that holds a turn may need a token, whose fetch must not queue behind it.
-        let scope = match self.role.bootstrap {
+        let (operation, tenant) = (&self.operation.name, context.options.tenant.as_deref());
+        // A call that holds a permit may need a token, so token requests queue apart, or the two
+        // would deadlock.
+        let scope = match self.mode.bootstrap {
             true => pacing::scope(Default::default(), operation, Some(setup.url.origin()), None),
             false => {
-                let by = client.contract().pacing.scope;
+                let by = context.contract().pacing.scope;
                 pacing::scope(by, &self.topic(), tenant, setup.principal.as_deref())
             }
         };
-        let (began, limit) = (client.now(), self.limit());
-        let turn = client.regional.lanes.enter(&*client.shared.clock, scope, limit);
-        let turn = client.within(Some(limit), turn).await;
-        match turn.map_err(|interrupt| interrupt.failure("waiting for the server's limit"))? {
-            Ok(pass) => {
-                if pass.waited() {
-                    let wait = client.now().saturating_sub(began);
-                    client.emit(|| Event::Paced { operation: operation.clone(), wait });
+        let (began, limit) = (context.now(), self.limit());
+        let permit = context.region.queues.enter(&*context.shared.clock, scope, limit);
+        let permit = context.within(Some(limit), permit).await;
+        match permit.map_err(|interrupt| interrupt.failure("waiting for the server's limit"))? {
+            Ok(permit) => {
+                if permit.waited() {
+                    let wait = context.now().saturating_sub(began);
+                    context.emit(|| Event::Paced { operation: operation.clone(), wait });
                 }
-                Ok(Some(pass))
+                Ok(Some(permit))
             }
             Err(rest) => {
                 let message = "nothing was sent, because the server has asked for a pause";
@@ -168,19 +174,19 @@ impl Call {
     }
 
     fn check_before_sending(&self, setup: &Setup) -> Result<(), Box<Failure>> {
-        if self.client.is_cancelled() {
+        if self.context.options.is_cancelled() {
             return Err(Interrupt::Cancelled.failure("about to send"));
         }
-        if self.deadline.is_some_and(|deadline| self.client.now() >= deadline) {
+        if self.deadline.is_some_and(|deadline| self.context.now() >= deadline) {
             return Err(Interrupt::Timeout.failure("before sending"));
         }
         if self.is_resend() {
             self.check_retention()?;
         }
         let has_key_or_writes = self.key.is_some() || self.operation.kind.writes();
-        if has_key_or_writes && setup.grants.key_owner != setup.key_owner {
+        if has_key_or_writes && setup.auth.key_owner != setup.key_owner {
             let remedy = "the credential has changed, and the server would not know the key";
-            return Err(journal_entry::refusal(StopReason::ContextChanged, remedy));
+            return Err(journal_entry::resend_refused(StopReason::ContextChanged, remedy));
         }
         Ok(())
     }
@@ -188,19 +194,22 @@ impl Call {
     pub(super) async fn outgoing(
         &self,
         setup: &Setup,
-        grants: &Grants,
+        auth: &ResolvedAuth,
         url: Url,
         hop: Hop,
     ) -> Result<Outgoing, Box<Failure>> {
         let method = if hop.as_get { Method::GET } else { self.method.clone() };
         let (mut headers, id, target);
-        if hop.bare {
-            (headers, id, target) =
-                (request_headers::bare(&self.attempt_headers(setup)?.0), None, url.clone());
+        if hop.cross_origin {
+            (headers, id, target) = (
+                request_headers::for_other_origin(&self.attempt_headers(setup)?.0),
+                None,
+                url.clone(),
+            );
         } else {
             (headers, id) = self.attempt_headers(setup)?;
-            let signed = grants.apply(&self.client, method.as_str(), &url, &mut headers);
-            let signed = self.client.within(Some(self.limit()), signed).await;
+            let signed = auth.apply(&self.context.shared, method.as_str(), &url, &mut headers);
+            let signed = self.context.within(Some(self.limit()), signed).await;
             target = signed.map_err(|interrupt| interrupt.failure("signing the request"))??;
         }
         if hop.as_get {

@@ -1,148 +1,168 @@
-//! The end of an attempt: its ending goes into the ledger, which says whether the call is over.
+//! The end of an attempt: its result goes into the ledger, which says whether the call is over.
 
 use bytes::Bytes;
-use surefoot_rules::{Doubt, Ending, Situation};
+use surefoot_rules::{AttemptResult, Doubt};
 
-use super::in_flight::{Answered, Flight, Flights};
-use super::reply::Received;
-use super::{Call, Setback, Setup, Success};
+use super::body_reader::OpenReply;
+use super::in_flight::{Attempt, Exchange, OpenAttempts};
+use super::{AttemptError, Call, Setup, Success};
+use crate::state::context::Context;
 use crate::values::error_body::answered;
-use crate::values::response::Opened;
-use crate::{Client, ErrorKind, Event, Failure, Meta, Outcome};
+use crate::{ErrorKind, Event, Failure, Meta, Outcome};
 
 impl Call {
-    /// Takes in the answer to one request. Returns `None` if the attempt goes on after a redirect,
-    /// and with a setback what was known of the call when it came.
-    pub(super) async fn land<'a>(
+    /// Handles the answer to one request. Returns `None` if the attempt goes on after a redirect.
+    pub(super) async fn finish_attempt<'a>(
         &mut self,
-        client: &'a Client,
+        context: &'a Context,
         setup: &mut Setup,
-        mut flight: Flight<'a>,
-        Answered { url, id, hop, reply }: Answered,
-        flights: &mut Flights<'a>,
-    ) -> Option<Result<Success, (Setback, Situation)>> {
-        let situation = self.ledger.situation(flight.overlapped);
-        let unanswered = |ending, failure| Err(Setback { ending, failure, remedy: None });
+        mut attempt: Attempt<'a>,
+        Exchange { url, id, hop, reply }: Exchange,
+        open: &mut OpenAttempts<'a>,
+    ) -> Result<Option<Success>, AttemptError> {
         let received = match reply {
-            Err((ending, mut failure)) => {
-                failure.request_id = id.and_then(|id| Some(id.to_str().ok()?.to_owned()));
-                unanswered(ending, failure)
+            Err(mut error) => {
+                error.failure.request_id = id.and_then(|id| Some(id.to_str().ok()?.to_owned()));
+                Err(error)
             }
             Ok(reply) => {
                 let meta = Meta {
                     status: reply.status,
                     headers: reply.headers,
-                    attempts: self.attempts.made(),
+                    attempts: self.retries.attempts_made(),
                     key: self.key.as_ref().map(|key| key.text.clone()),
                     sent_request_id: id,
                     url,
                     place: setup.route.place.clone(),
                     operation: self.operation.clone(),
-                    envelope: client.shared.envelope.clone(),
-                    received: client.shared.clock.wall(),
-                    scrubber: self.scrubber(&flight.grants).into(),
+                    envelope: context.shared.envelope.clone(),
+                    received: context.shared.clock.wall(),
+                    scrubber: self.scrubber(&attempt.auth).into(),
                     verdict: Doubt::Undecided.into(),
                     settled: None,
                 };
-                match self.redirect(setup, &flight, (&meta, hop)).await {
-                    None => self.receive(setup, &mut flight, meta, reply.body, hop.bare).await,
-                    Some(Err(failure)) => unanswered(Ending::Lost { retryable: false }, failure),
-                    Some(Ok(outgoing)) => {
-                        flight.followed += 1;
-                        let request = self.transmit(client, setup, outgoing, flight.started);
-                        flights.add(flight, request);
-                        return None;
+                match self.redirect(setup, &attempt, &meta, hop).await {
+                    Ok(None) => {
+                        self.receive(setup, &mut attempt, meta, reply.body, hop.cross_origin).await
+                    }
+                    Err(failure) => {
+                        Err(AttemptError::new(AttemptResult::Lost { retryable: false }, failure))
+                    }
+                    Ok(Some(outgoing)) => {
+                        attempt.followed += 1;
+                        let request = self.transmit(context, setup, outgoing, attempt.started);
+                        open.add(attempt, request);
+                        return Ok(None);
                     }
                 }
             }
         };
-        let ended = self.attempt_ended(&flight, &received);
-        let judged = self.judge(setup, &flight, received, flights);
-        self.unrecorded.retain(|(number, _)| *number != flight.number);
+        let ended = self.attempt_ended(&attempt, &received);
+        let judged = self.record_result(setup, &attempt, received, open);
+        self.ledgers.close_attempt(attempt.number);
         if let Some(event) = ended {
-            client.emit(|| event);
+            context.emit(|| event);
         }
-        Some(judged.map_err(|setback| (setback, situation)))
+        judged.map(Some)
     }
 
-    /// Enters an attempt's ending in the ledger, which then says whether the call has succeeded.
-    fn judge(
+    /// Records an attempt's result in the ledger, and returns whether the call has succeeded.
+    fn record_result(
         &mut self,
         setup: &mut Setup,
-        flight: &Flight<'_>,
-        received: Received,
-        flights: &mut Flights<'_>,
-    ) -> Result<Success, Setback> {
-        let (ending, (opened, body)) = match received {
-            Ok(accepted) => accepted,
-            Err(setback) => {
-                self.describe_write(setup, setback.failure.meta.as_ref(), &[]);
-                return self.judge_setback(flight, setback);
+        attempt: &Attempt<'_>,
+        received: Result<Success, AttemptError>,
+        open: &mut OpenAttempts<'_>,
+    ) -> Result<Success, AttemptError> {
+        let Success { result, reply, body } = match received {
+            Ok(success) => success,
+            Err(error) => {
+                self.describe_write(setup, error.failure.meta.as_ref(), &[]);
+                return self.judge_error(attempt, error);
             }
         };
-        let retried = flight.overlapped || self.ledger.may_have_run();
-        self.record(&ending, flight.overlapped);
-        let is_open = self.outcome() == Outcome::Unknown || !flights.is_empty();
-        if ending == Ending::NotModified && self.operation.kind.writes() && is_open {
-            let failure = Failure::new(ErrorKind::Redirect, answered(opened.meta.status, &None));
-            return Err(Setback {
-                ending,
-                failure: failure.with_reply(opened.meta, body),
-                remedy: None,
-            });
+        let retried = attempt.overlapped || self.ledgers.request().may_have_run();
+        self.record(&result, attempt.overlapped);
+        let is_open = self.ledgers.outcome() == Outcome::Unknown || !open.is_empty();
+        if result == AttemptResult::NotModified && self.operation.kind.writes() && is_open {
+            let failure = Failure::new(ErrorKind::Redirect, answered(reply.meta.status, &None));
+            return Err(AttemptError::new(result, failure.with_reply(reply.meta, body)));
         }
-        // An attempt beside this one is dropped, and may have run any item that this one did not.
-        flights.clear();
-        let own = self.unrecorded.iter().position(|(number, _)| *number == flight.number);
-        let own = own.map(|place| self.unrecorded.swap_remove(place));
-        self.abandon_attempts();
-        self.unrecorded.extend(own);
-        // A batch's token waits for its results. That of a cut reply would displace the next one's.
-        // One that wrote nothing may be no fresher than what it presented, so it is no write's.
-        let has_token = opened.meta.state_token().is_some();
-        if self.tally.as_ref().is_some_and(|tally| has_token && !tally.all_failed_in(&body)) {
-            self.adopt_token(setup, &opened.meta, retried);
+        // Any other open attempt is dropped. It may have run items that this one did not.
+        open.clear();
+        self.ledgers.abandon_attempts(Some(attempt.number));
+        // A batch adopts its state token only now, with the whole body read. Had the body been cut
+        // off, the session would keep this token over the retry's fresher one. If every item
+        // failed, the token may be no fresher than the one sent, so it is ignored.
+        let has_token = reply.meta.state_token().is_some();
+        if self.ledgers.batch().is_some_and(|batch| has_token && !batch.all_failed_in(&body)) {
+            self.adopt_token(setup, &reply.meta, retried);
         }
-        self.describe_write(setup, Some(&opened.meta), &body);
-        self.take_results(setup, (opened, body), flight.followed > 0)
+        self.describe_write(setup, Some(&reply.meta), &body);
+        self.take_results(setup, Success { result, reply, body }, attempt.followed > 0)
     }
 
-    fn judge_setback(&mut self, flight: &Flight<'_>, setback: Setback) -> Result<Success, Setback> {
-        let was_applied = self.outcome() == Outcome::Applied;
-        self.record(&setback.ending, flight.overlapped);
-        let resent_unseen = self.client.shared.transport.may_resend();
-        if let Some(revealed) = setback.remedy.and_then(|remedy| remedy.reveals(resent_unseen)) {
-            self.record(&revealed, flight.overlapped);
+    pub(super) fn record(&mut self, result: &AttemptResult, overlapped: bool) {
+        self.ledgers.record(result, overlapped);
+        // The journal says that an earlier call applied some of these items, but not which.
+        if let Some(batch) = self.ledgers.batch_mut()
+            && matches!(result, AttemptResult::Refused(_))
+            && self.entry.as_ref().is_some_and(|entry| entry.was_applied() && !entry.foreign)
+        {
+            batch.doubt(Doubt::EarlierCall);
         }
-        // A DELETE that has found its work done has all that its caller wanted.
-        let is_done = matches!(setback.ending, Ending::Refused(_))
+    }
+
+    fn judge_error(
+        &mut self,
+        attempt: &Attempt<'_>,
+        error: AttemptError,
+    ) -> Result<Success, AttemptError> {
+        let was_applied = self.ledgers.outcome() == Outcome::Applied;
+        self.record(&error.result, attempt.overlapped);
+        let resent_unseen = self.context.shared.transport.may_resend();
+        if let Some(revealed) = error.remedy.and_then(|remedy| remedy.reveals(resent_unseen)) {
+            self.record(&revealed, attempt.overlapped);
+        }
+        // A retried DELETE that finds the resource gone has succeeded.
+        let is_done = matches!(error.result, AttemptResult::Refused(_))
             && self.operation.returns_nothing
             && !was_applied
-            && self.outcome() == Outcome::Applied;
-        match setback.failure.meta.clone().filter(|_| is_done) {
+            && self.ledgers.outcome() == Outcome::Applied;
+        match error.failure.meta.clone().filter(|_| is_done) {
             Some(meta) => {
-                let reader = self.reader(flight, Box::pin(futures_util::stream::empty()));
-                Ok((Opened { meta, reader }, Bytes::new()))
+                let reader = self.reader(attempt, Box::pin(futures_util::stream::empty()));
+                Ok(Success {
+                    result: error.result,
+                    reply: OpenReply { meta, reader },
+                    body: Bytes::new(),
+                })
             }
-            None => Err(setback),
+            None => Err(error),
         }
     }
 
-    fn attempt_ended(&self, flight: &Flight<'_>, received: &Received) -> Option<Event> {
+    fn attempt_ended(
+        &self,
+        attempt: &Attempt<'_>,
+        received: &Result<Success, AttemptError>,
+    ) -> Option<Event> {
         let (status, error, request_id) = match received {
-            _ if !self.client.is_observed() => return None,
-            Ok((_, (Opened { meta, .. }, _))) => (Some(meta.status), None, meta.request_id()),
-            Err(Setback { failure, .. }) => {
+            _ if !self.context.shared.observers.are_listening() => return None,
+            Ok(Success { reply: OpenReply { meta, .. }, .. }) => {
+                (Some(meta.status), None, meta.request_id())
+            }
+            Err(AttemptError { failure, .. }) => {
                 (failure.status, Some(failure.kind), failure.request_id.as_deref())
             }
         };
         Some(Event::AttemptEnded {
             operation: self.operation.name.clone(),
-            attempt: flight.number,
+            attempt: attempt.number,
             status,
             error,
             request_id: request_id.map(str::to_owned),
-            elapsed: self.client.now().saturating_sub(flight.started),
+            elapsed: self.context.now().saturating_sub(attempt.started),
         })
     }
 }

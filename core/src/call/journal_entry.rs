@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use surefoot_rules::{Closing, Doubt, Likeness, Settlement, retention_left};
+use surefoot_rules::{CallEnd, Doubt, RequestMatch, Settlement, retention_left};
 
 use super::{Call, Setup};
 use crate::contract::RetryClass;
@@ -18,7 +18,8 @@ pub(super) struct Entry {
     pub hold: Box<dyn Hold>,
     /// What an earlier call left under this key.
     pub earlier: Option<Record>,
-    /// The entry is of another request with this key, about which a refusal of this one says nothing.
+    /// The entry belongs to a different request with the same key, so a refusal of this request
+    /// must not settle it.
     pub foreign: bool,
 }
 
@@ -39,32 +40,28 @@ impl Call {
         self.open_item_keys(&intent, setup).await?;
         let intent = intent.sent_since(self.first_sent);
         let Begun { hold, earlier } = self.store(&intent).await?;
-        let likeness = earlier.as_ref().map(|record| record.intent.likeness(&intent));
+        let request = earlier.as_ref().map(|record| record.intent.compare(&intent));
         self.journal_was_read = true;
-        let foreign = likeness == Some(Likeness::Different);
+        let foreign = request == Some(RequestMatch::Different);
         let entry = self.entry.insert(Entry { intent, hold, earlier: earlier.clone(), foreign });
         let Some(record) = earlier else {
             let is_new = self.resumed.as_ref().is_none_or(|resumed| resumed.0.origin.is_none());
             if let Some(presented) = setup.presented.as_ref().filter(|_| is_new) {
-                lock(&self.client.session).begin(entry.intent.0.id.clone(), presented.mark);
+                lock(&self.context.session).begin(entry.intent.0.id.clone(), presented.mark);
             }
             return Ok(());
         };
 
         self.first_sent = self.first_sent.min(record.intent.first_sent());
         entry.intent = entry.intent.sent_since(self.first_sent);
-        let likeness = match likeness {
-            Some(Likeness::Same) if !self.has_own_credential() => Likeness::Same,
-            _ if foreign => Likeness::Different,
-            _ => Likeness::Uncertain,
+        let request = match request {
+            Some(RequestMatch::Same) if !self.has_own_credential() => RequestMatch::Same,
+            _ if foreign => RequestMatch::Different,
+            _ => RequestMatch::Uncertain,
         };
-        self.ledger.meet_earlier(likeness, record.applied);
-        // That a batch was applied says nothing of any one item.
-        if !foreign && self.ledger.outcome() != Outcome::Applied {
-            self.doubt(Doubt::EarlierCall);
-        }
+        self.ledgers.record_earlier_call(request, record.applied);
         let allowed = match self.resumed.is_some() && record.running {
-            true => Err(refusal(StopReason::Locked, "wait for that call to end")),
+            true => Err(resend_refused(StopReason::Locked, "wait for that call to end")),
             false => {
                 self.check_context(&record.intent, setup).and_then(|()| self.check_retention())
             }
@@ -72,44 +69,47 @@ impl Call {
         if allowed.is_err()
             && let Some(entry) = &mut self.entry
         {
-            // The write to resolve is the earlier one, wherever that went.
+            // The error must carry the earlier call's intent, which has the region and principal to
+            // resume with.
             entry.intent = record.intent;
-            self.doubt(Doubt::EarlierCall);
+            self.ledgers.doubt(Doubt::EarlierCall);
         }
         allowed
     }
 
-    /// Where keys belong to a credential, a write that nothing has executed moves to the new one.
+    /// Handles a token change where the server scopes keys by credential. If the write has
+    /// certainly not run, its entry is made again under the new token.
     pub(super) async fn follow_credential(
         &mut self,
         setup: &mut Setup,
     ) -> Result<(), Box<Failure>> {
-        let is_fresh = self.outcome() == Outcome::NotApplied
-            && self.unrecorded.is_empty()
+        let is_fresh = self.ledgers.outcome() == Outcome::NotApplied
+            && !self.ledgers.has_open_attempts()
             && self.entry.as_ref().is_none_or(|entry| entry.earlier.is_none());
-        let is_same_caller = setup.grants.principal == setup.principal;
-        if setup.grants.key_owner == setup.key_owner || !is_fresh || !is_same_caller {
+        let is_same_caller = setup.auth.principal == setup.principal;
+        if setup.auth.key_owner == setup.key_owner || !is_fresh || !is_same_caller {
             return Ok(());
         }
         if let Some(entry) = self.entry.take() {
-            // If the entry stays, it is the write that the error must name.
+            // If the old entry cannot be removed, the error must carry that intent.
             self.resumed = Some(entry.intent.clone());
             if !self.settle_as(entry, false).await {
-                self.doubt(Doubt::StillPending);
+                self.ledgers.doubt(Doubt::StillPending);
                 return Ok(());
             }
             self.resumed = None;
         }
-        setup.key_owner.clone_from(&setup.grants.key_owner);
+        setup.key_owner.clone_from(&setup.auth.key_owner);
         match self.operation.kind.writes() {
             true => self.open_entry(setup).await,
             false => Ok(()),
         }
     }
 
-    /// A credential in one call's headers is neither stored nor part of the principal.
+    /// Whether the call has a credential in its own headers. That is neither stored nor part of the
+    /// principal, so the journal cannot tell whether an earlier call had the same.
     fn has_own_credential(&self) -> bool {
-        let defaults = &self.client.options.headers;
+        let defaults = &self.context.options.headers;
         self.message.headers.iter().any(|(name, value)| {
             let is_this = |(held, text): &(String, String)| name == held.as_str() && value == text;
             value.is_sensitive() && !defaults.iter().any(is_this)
@@ -122,9 +122,9 @@ impl Call {
             return None;
         }
         let keys = self.operation.idempotency.as_ref();
-        let keys = keys.or_else(|| self.client.contract().idempotency.as_ref()?.value());
+        let keys = keys.or_else(|| self.context.contract().idempotency.as_ref()?.value());
         let retention = keys.and_then(|keys| keys.retention).map(|period| period.0);
-        let now = self.client.shared.clock.wall();
+        let now = self.context.shared.clock.wall();
         Some(retention_left(self.first_sent, now, retention).unwrap_or_default())
     }
 
@@ -141,14 +141,14 @@ impl Call {
             return Ok(());
         }
         let earlier = self.entry.as_ref().and_then(|entry| entry.earlier.as_ref());
-        let remedy = match self.outcome() {
+        let remedy = match self.ledgers.outcome() {
             Outcome::Applied => "a new write needs a new key",
             _ if earlier.is_some_and(|record| record.applied) => {
                 "a write with this key was applied; ask the server whether it was this one"
             }
             _ => "ask the server whether the write happened, then dismiss the intent",
         };
-        Err(refusal(StopReason::RetentionExpired, remedy))
+        Err(resend_refused(StopReason::RetentionExpired, remedy))
     }
 
     pub(super) fn check_context(
@@ -157,7 +157,7 @@ impl Call {
         setup: &Setup,
     ) -> Result<(), Box<Failure>> {
         let remedy = match &earlier.0.origin {
-            _ if earlier.0.tenant != self.client.options.tenant => {
+            _ if earlier.0.tenant != self.context.options.tenant => {
                 "the write was for another tenant; use a client for that one".to_owned()
             }
             Some(Origin { place, .. }) if !place.is_same(&setup.route.place) => {
@@ -174,14 +174,14 @@ impl Call {
             }
             _ => return Ok(()),
         };
-        Err(refusal(StopReason::ContextChanged, &remedy))
+        Err(resend_refused(StopReason::ContextChanged, &remedy))
     }
 
     fn placed_intent(&self, setup: &Setup) -> Result<Intent, Box<Failure>> {
         let place = &setup.route.place;
         let id = match self.id_for_key(&place.api) {
             Some(id) => id,
-            None => self.client.mint()?,
+            None => self.context.shared.new_uuid()?,
         };
         let origin = Origin { place: place.clone(), principal: setup.key_owner.clone() };
         Ok(Intent(Arc::new(Data { origin: Some(origin), ..self.intent_data(id) })))
@@ -190,7 +190,7 @@ impl Call {
     /// The intent of a call that failed before it had a region and a credential, and is in doubt
     /// only because an earlier run may have used the caller's key.
     pub(super) fn unplaced_intent(&self) -> Intent {
-        let base = &self.client.shared.base_url;
+        let base = &self.context.shared.base_url;
         let id = self.id_for_key(&Route::new(base, base.clone(), None).place.api);
         Intent(Arc::new(self.intent_data(id.unwrap_or_default())))
     }
@@ -201,7 +201,7 @@ impl Call {
     }
 
     pub(super) fn id_for(&self, api: &str, key: &str) -> String {
-        let tenant = self.client.options.tenant.as_deref().unwrap_or_default();
+        let tenant = self.context.options.tenant.as_deref().unwrap_or_default();
         intent::id_for_key(api, self.method.as_str(), &self.message.target, tenant, key)
     }
 
@@ -210,7 +210,7 @@ impl Call {
             id: id.into(),
             operation: self.operation.clone(),
             key: self.key.clone(),
-            tenant: self.client.options.tenant.clone(),
+            tenant: self.context.options.tenant.clone(),
             origin: None,
             first_sent: self.first_sent,
             message: Some(self.message.clone()),
@@ -222,10 +222,10 @@ impl Call {
     pub(super) async fn close_entry(&mut self) -> Option<Intent> {
         let entry = self.entry.take()?;
         let intent = entry.intent.clone();
-        if let Settlement::Settled { applied } = entry.settlement(self.outcome(), true)
+        if let Settlement::Settled { applied } = entry.settlement(self.ledgers.outcome(), true)
             && !self.settle_as(entry, applied).await
         {
-            self.doubt(Doubt::StillPending);
+            self.ledgers.doubt(Doubt::StillPending);
         }
         Some(intent)
     }
@@ -255,7 +255,7 @@ impl Entry {
     }
 
     fn settlement(&self, outcome: Outcome, is_delivered: bool) -> Settlement {
-        Closing { outcome, is_delivered, is_foreign: self.foreign }.settlement()
+        CallEnd { outcome, is_delivered, is_foreign: self.foreign }.settlement()
     }
 }
 
@@ -263,14 +263,14 @@ impl Entry {
 impl Drop for Call {
     fn drop(&mut self) {
         if let Some(intent) = self.undelivered.take() {
-            self.client.restore(&intent);
+            self.context.shared.journal.restore(self.context.shared.for_journal(&intent));
             self.report_unknown(&intent);
         }
         let Some(entry) = self.entry.take() else { return };
-        self.abandon_attempts();
-        match entry.settlement(self.outcome(), false) {
+        self.ledgers.abandon_attempts(None);
+        match entry.settlement(self.ledgers.outcome(), false) {
             Settlement::Settled { applied } => drop(entry.hold.settle(applied)),
-            _ if entry.was_applied() && self.outcome() == Outcome::Applied => {}
+            _ if entry.was_applied() && self.ledgers.outcome() == Outcome::Applied => {}
             _ => {
                 drop(entry.hold);
                 self.report_unknown(&entry.intent);
@@ -279,6 +279,6 @@ impl Drop for Call {
     }
 }
 
-pub(super) fn refusal(stop: StopReason, remedy: &str) -> Box<Failure> {
+pub(super) fn resend_refused(stop: StopReason, remedy: &str) -> Box<Failure> {
     Failure::new(ErrorKind::ResendRefused, format!("nothing was sent: {remedy}")).stopped(stop)
 }

@@ -10,17 +10,19 @@ use super::{Call, panics};
 use crate::state::journal::{Begun, Hold, JournalError, Offer};
 use crate::{ErrorKind, Failure, Intent};
 
-/// A call that is out of time still waits this long for its ending to be recorded, since that
+/// How long a call waits past its deadline for the journal to record its outcome, since that
 /// decides what it can report.
 const GRACE: Duration = Duration::from_secs(2);
 
 impl Call {
-    /// Stores an intent. Once the journal has begun to, the wait is not cut short, or an entry
-    /// could stay for a write reported as not applied.
+    /// Stores an intent. Once the journal has started writing, the call waits even past its
+    /// deadline. Otherwise an entry could be left pending for a write that was reported as not
+    /// applied.
     pub(super) async fn store(&self, intent: &Intent) -> Result<Begun, Box<Failure>> {
-        let (journal, offer) = (&self.client.shared.journal, Offer::default());
-        let mut storing = journal.begin_offered(self.client.for_journal(intent), offer.clone());
-        let stored = match self.client.within(Some(self.limit()), &mut storing).await {
+        let (journal, offer) = (&self.context.shared.journal, Offer::default());
+        let mut storing =
+            journal.begin_offered(self.context.shared.for_journal(intent), offer.clone());
+        let stored = match self.context.within(Some(self.limit()), &mut storing).await {
             Ok(stored) => stored,
             Err(interrupt) if offer.take() => {
                 return Err(interrupt.failure("waiting for the journal"));
@@ -38,17 +40,18 @@ impl Call {
         self.recorded(async move { hold.settle(applied).await }).await
     }
 
-    /// Waits for the journal to record how the call ended. After an error it may yet do so.
+    /// Waits for the journal to record how the call ended. After a timeout the journal may still do
+    /// so.
     pub(super) async fn recorded<T>(
         &self,
         work: impl Future<Output = Result<T, JournalError>>,
     ) -> Result<T, JournalError> {
         let panicked = || Err(JournalError(panics::MESSAGE.into()));
         let mut work = pin!(self.panics().around(work).map(|done| done.unwrap_or_else(panicked)));
-        if let Ok(done) = self.client.within(Some(self.limit()), &mut work).await {
+        if let Ok(done) = self.context.within(Some(self.limit()), &mut work).await {
             return done;
         }
-        let grace = self.client.shared.clock.sleep_until(self.client.now().saturating_add(GRACE));
+        let grace = self.context.shared.clock.sleep_until(self.context.shared.moment_in(GRACE));
         match select(work, grace).await {
             Either::Left((done, _)) => done,
             Either::Right(_) => Err(JournalError("the journal did not answer in time".into())),

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use super::Call;
 use crate::Event;
 
-/// A panic's own text can quote what it was working on.
+/// The panic's own message is left out, because it may quote a secret.
 pub(super) const MESSAGE: &str = "the runtime panicked; please report this";
 
 /// See [`ClientBuilder::contain_panics`](crate::ClientBuilder::contain_panics).
@@ -33,11 +33,11 @@ impl Panics {
 
 impl Call {
     pub(super) fn panics(&self) -> Panics {
-        Panics { are_contained: self.client.shared.contains_panics }
+        Panics { are_contained: self.context.shared.contains_panics }
     }
 
-    /// Emits an event of the call's ending, which a listener must not be able to replace.
+    /// Emits an event as the call ends. A listener that panics must not replace the call's result.
     pub(super) fn report(&self, event: impl FnOnce() -> Event) {
-        self.panics().caught(catch_unwind(AssertUnwindSafe(|| self.client.emit(event))));
+        self.panics().caught(catch_unwind(AssertUnwindSafe(|| self.context.emit(event))));
     }
 }

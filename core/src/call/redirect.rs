@@ -2,9 +2,9 @@
 
 use http::Method;
 use http::header::LOCATION;
-use surefoot_rules::{Ending, Hop, Redirect};
+use surefoot_rules::{AttemptResult, Hop, Redirect};
 
-use super::in_flight::{Flight, Outgoing};
+use super::in_flight::{Attempt, Outgoing};
 use super::{Call, Setup};
 use crate::{Failure, Meta};
 
@@ -13,33 +13,32 @@ impl Call {
     pub(super) async fn redirect(
         &mut self,
         setup: &Setup,
-        flight: &Flight<'_>,
-        (reply, last): (&Meta, Hop),
-    ) -> Option<Result<Outgoing, Box<Failure>>> {
-        if !matches!(reply.status, 300..=399) {
-            return None;
-        }
-        let target = reply.url.join(reply.header(LOCATION)?).ok()?;
+        attempt: &Attempt<'_>,
+        reply: &Meta,
+        last: Hop,
+    ) -> Result<Option<Outgoing>, Box<Failure>> {
+        let location = matches!(reply.status, 300..=399).then(|| reply.header(LOCATION)).flatten();
+        let Some(target) = location.and_then(|to| reply.url.join(to).ok()) else { return Ok(None) };
         let writes = self.operation.kind.writes() && !last.as_get;
-        let result = Ending::of_status(reply.status, writes, &self.operation.results)
-            .filter(|ending| matches!(ending, Ending::Accepted { .. }));
+        let result = AttemptResult::of_status(reply.status, writes, &self.operation.results)
+            .filter(|result| matches!(result, AttemptResult::Accepted { .. }));
         let offer = Redirect {
             status: reply.status,
-            followed: flight.followed,
+            followed: attempt.followed,
             writes,
             leads_to_result: result.is_some() && !self.operation.returns_nothing,
             bodiless: last.as_get || matches!(self.method, Method::GET | Method::HEAD),
             replayable: last.as_get || self.message.payload.is_replayable(),
-            on_origin: !last.bare && target.origin() == setup.url.origin(),
+            on_origin: !last.cross_origin && target.origin() == setup.url.origin(),
             downgrades: reply.url.is_https() && !target.is_https(),
-            pinned: self.role.bootstrap || self.client.region().is_some(),
+            pinned: self.mode.bootstrap || self.context.region.name().is_some(),
         };
-        let hop = offer.follow()?;
+        let Some(hop) = offer.follow() else { return Ok(None) };
         match result {
-            Some(accepted) => self.record(&accepted, flight.overlapped),
-            None => self.record_redirect(),
+            Some(accepted) => self.record(&accepted, attempt.overlapped),
+            None => self.ledgers.record_redirect(),
         }
         let hop = Hop { as_get: hop.as_get || last.as_get, ..hop };
-        Some(self.outgoing(setup, &flight.grants, target, hop).await)
+        self.outgoing(setup, &attempt.auth, target, hop).await.map(Some)
     }
 }

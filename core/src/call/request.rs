@@ -8,19 +8,20 @@ use std::time::Duration;
 use serde::Serialize;
 use surefoot_rules::Place;
 
-use crate::call::{Call, Role};
+use super::{Call, OpenReply};
 use crate::contract::{Location, Operation, RetryClass};
 use crate::host::platform::BoxFuture;
-use crate::values::response::Opened;
+use crate::state::context::Context;
+use crate::values::cursor::Scope;
 use crate::wire::encode::{self, Argument};
 use crate::wire::json;
-use crate::{Body, Client, Error, Failure, Invalid, Options, Response, Url};
+use crate::{Body, Credential, Error, Invalid, Options, Response, Url};
 
 /// A call that has not been made yet. Await it, or [`send`](Self::send) it.
 #[derive(Clone)]
 #[must_use = "nothing is sent until the request is awaited"]
 pub struct Request {
-    pub(crate) client: Client,
+    pub(crate) context: Context,
     pub(crate) operation: Arc<Operation>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) body: Body,
@@ -29,32 +30,47 @@ pub struct Request {
     /// No document describes the operation, so the contract's defaults apply.
     pub(crate) undocumented: bool,
     /// The first mistake in building the request, reported when it is sent.
-    pub(crate) mistake: Option<Invalid>,
+    pub(crate) invalid: Option<Invalid>,
     /// Goes here, in place of the operation's own path and query.
     pub(crate) url: Option<Url>,
-    pub(crate) role: Role,
+    pub(crate) mode: Mode,
+}
+
+/// What sets a call apart from an ordinary one.
+#[derive(Clone, Default)]
+pub(crate) struct Mode {
+    /// The reply's body is left for the caller to read.
+    pub streams: bool,
+    pub later_page: bool,
+    /// The request's key was generated for it just now, so no earlier run has used it.
+    pub key_is_new: bool,
+    /// It is one of the calls in [`bootstrap`](super::bootstrap).
+    pub bootstrap: bool,
+    /// The place that a cursor or an id in the request came from.
+    pub bound: Option<Arc<Place>>,
+    /// Replaces the client's credentials.
+    pub credential: Option<Credential>,
+    /// Credentials in the body, which an error reply may echo.
+    pub secrets: Vec<Box<str>>,
 }
 
 impl Request {
-    pub(crate) fn new(client: Client, operation: Arc<Operation>) -> Self {
+    pub(crate) fn new(context: Context, operation: Arc<Operation>) -> Self {
         Self {
-            client,
+            context,
             operation,
             arguments: Vec::new(),
             body: Body::default(),
             key: None,
             class: None,
             undocumented: false,
-            mistake: None,
+            invalid: None,
             url: None,
-            role: Role::default(),
+            mode: Mode::default(),
         }
     }
 
-    /// The client, with this call's own options.
-    pub fn client(&self) -> &Client {
-        &self.client
-    }
+    /// The descriptor of what is being called.
 
     pub fn operation(&self) -> &Operation {
         &self.operation
@@ -113,7 +129,7 @@ impl Request {
     }
 
     pub fn options(mut self, options: Options) -> Self {
-        self.client = self.client.with_options(options);
+        self.context = self.context.with_options(options);
         self
     }
 
@@ -125,7 +141,7 @@ impl Request {
     /// Makes the call fail with this message, and send nothing. Under the caller's own key the
     /// outcome is still unknown, since an earlier run may have used it.
     pub fn refuse(mut self, message: impl Into<String>) -> Self {
-        self.mistake.get_or_insert_with(|| Invalid(message.into()));
+        self.invalid.get_or_insert_with(|| Invalid(message.into()));
         self
     }
 
@@ -135,9 +151,9 @@ impl Request {
     }
 
     /// Makes the call, and returns once a successful reply's headers have arrived.
-    pub(crate) async fn open(mut self) -> Result<Opened, Error> {
-        self.role.streams = true;
-        Ok(Call::new(self)?.run().await?.0)
+    pub(crate) async fn open(mut self) -> Result<OpenReply, Error> {
+        self.mode.streams = true;
+        Ok(Call::new(self)?.run().await?.reply)
     }
 
     /// Goes to a URL that the server gave, which must be on the session's origin. Headers and
@@ -157,13 +173,13 @@ impl Request {
 
     /// Marks a page after the first, whose state token is as old as its snapshot.
     pub(crate) fn later_page(mut self) -> Self {
-        self.role.later_page = true;
+        self.mode.later_page = true;
         self
     }
 
     /// Refuses to send unless the session is in the place that a cursor or an id came from.
     pub(crate) fn bound_to(mut self, place: Arc<Place>) -> Self {
-        self.role.bound = Some(place);
+        self.mode.bound = Some(place);
         self
     }
 
@@ -172,16 +188,15 @@ impl Request {
         encode::located(&self.operation, &self.arguments, &self.body)
     }
 
-    /// A failure of this request before anything was sent.
-    pub(crate) fn failure(&self, failure: Box<Failure>) -> Error {
-        crate::call::refuse(self.clone(), failure)
+    /// What a cursor or handle from this request is valid for.
+    pub(crate) fn scope(&self) -> Scope {
+        let tenant = self.context.options.tenant.clone();
+        Scope { operation: self.operation.name.clone(), tenant, place: None }
     }
 
-    /// Refuses a way of calling that the operation's descriptor does not provide for.
-    pub(crate) fn undeclared(&self, setting: &str) -> Error {
-        let fault =
-            format!("no `{setting}` is declared; add it to `x-surefoot`, or make a plain call");
-        self.failure(Invalid(fault).into())
+    /// As [`bound_to`](Self::bound_to), if the scope has a place yet.
+    pub(crate) fn in_scope(self, scope: &Scope) -> Self {
+        scope.place.clone().into_iter().fold(self, Self::bound_to)
     }
 
     fn serialized(

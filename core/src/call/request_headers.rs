@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use surefoot_rules::Presented;
 
 use super::{Call, Setup};
-use crate::client::uuid;
+use crate::state::shared::uuid;
 use crate::util::millis;
 use crate::wire::encode::header_value;
 use crate::wire::fields::TraceParent;
@@ -22,7 +22,7 @@ impl Call {
         presented: Option<&Presented>,
         url: &Url,
     ) -> Result<(Fields, Option<TraceParent>), Box<Failure>> {
-        let (envelope, options) = (&self.client.shared.envelope, &self.client.options);
+        let (envelope, options) = (&self.context.shared.envelope, &self.context.options);
         let mut headers = Vec::new();
         if !self.has_envelope(url) {
             return Ok((headers, None));
@@ -45,10 +45,11 @@ impl Call {
             return Ok((headers, None));
         }
 
-        // No trace is invented: a server does not record under a parent that was not sampled.
+        // With no trace context from the caller, none is made up, since servers drop spans whose
+        // parent was not sampled.
         let given = options.trace.as_ref().and_then(|t| Some((TraceParent::parse(&t.parent)?, t)));
-        let Some((parent, context)) = given else { return Ok((headers, None)) };
-        if let Some((name, state)) = envelope.tracestate.as_ref().zip(context.state.as_ref()) {
+        let Some((parent, trace)) = given else { return Ok((headers, None)) };
+        if let Some((name, state)) = envelope.tracestate.as_ref().zip(trace.state.as_ref()) {
             set(name, state)?;
         }
         Ok((headers, Some(parent)))
@@ -61,7 +62,7 @@ impl Call {
         setup: &Setup,
     ) -> Result<(HeaderMap, Option<HeaderValue>), Box<Failure>> {
         let (envelope, has_envelope) =
-            (&self.client.shared.envelope, self.has_envelope(&setup.url));
+            (&self.context.shared.envelope, self.has_envelope(&setup.url));
         let mut headers = HeaderMap::with_capacity(self.message.headers.len() + 8);
         for (name, value) in &self.message.headers {
             headers.append(name, value.clone());
@@ -76,14 +77,15 @@ impl Call {
             return Ok((headers, None));
         }
         if let Some((name, deadline)) = envelope.deadline.as_ref().zip(self.deadline) {
-            let left = deadline.saturating_sub(self.client.now()).max(Duration::from_millis(1));
+            let left = deadline.saturating_sub(self.context.now()).max(Duration::from_millis(1));
             headers.entry(name).or_insert(millis::whole(left).into());
         }
         if setup.trace.is_none() && envelope.request_id.is_none() {
             return Ok((headers, None));
         }
-        // Each draw is a system call.
-        let [a, b, c, d, e, f, g, h, id @ ..]: [u8; 24] = self.client.random()?;
+        // One draw serves for both the span id and the request id, since each draw is a system
+        // call.
+        let [a, b, c, d, e, f, g, h, id @ ..]: [u8; 24] = self.context.shared.random()?;
         if let Some((name, trace)) = envelope.traceparent.as_ref().zip(setup.trace) {
             headers.entry(name).or_insert(trace.with_span([a, b, c, d, e, f, g, h]).to_header());
         }
@@ -95,13 +97,13 @@ impl Call {
 
     /// A token endpoint on another origin is not part of the API.
     pub(super) fn has_envelope(&self, url: &Url) -> bool {
-        !self.role.bootstrap || url.origin() == self.client.shared.base_url.origin()
+        !self.mode.bootstrap || url.origin() == self.context.shared.base_url.origin()
     }
 
     fn test_header(&self, failure: &str) -> Result<&HeaderName, Invalid> {
-        let contract = self.client.contract();
+        let contract = self.context.contract();
         let declared =
-            contract.test_mode.as_ref().zip(self.client.shared.envelope.test_mode.as_ref());
+            contract.test_mode.as_ref().zip(self.context.shared.envelope.test_mode.as_ref());
         let Some((mode, name)) = declared else {
             return Err(Invalid(
                 "the API declares no test mode, so nothing can be provoked".into(),
@@ -119,8 +121,8 @@ impl Call {
     }
 }
 
-/// What may go to another origin.
-pub(super) fn bare(headers: &HeaderMap) -> HeaderMap {
+/// The headers that are safe to send after a redirect to another origin.
+pub(super) fn for_other_origin(headers: &HeaderMap) -> HeaderMap {
     let harmless = [ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, RANGE, USER_AGENT];
     harmless
         .into_iter()
@@ -128,7 +130,8 @@ pub(super) fn bare(headers: &HeaderMap) -> HeaderMap {
         .collect()
 }
 
-/// Dropping the value silently would make the call mean something else.
+/// A missing header is an error, since dropping the value silently would change what the call
+/// means.
 fn declared<'a>(name: &'a Option<HeaderName>, field: &str) -> Result<&'a HeaderName, Invalid> {
     name.as_ref().ok_or_else(|| {
         Invalid(format!(

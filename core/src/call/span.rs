@@ -27,7 +27,7 @@ impl Call {
         let resends = self.requests;
         self.requests += 1;
         let Some(tracer) = self.tracer() else { return RequestSpan(None) };
-        let envelope = &self.client.shared.envelope;
+        let envelope = &self.context.shared.envelope;
         let mut start = self.describe(&request.method, url, *url == setup.url);
         if resends > 0 {
             start.attributes.push(("http.request.resend_count", i64::from(resends).into()));
@@ -37,9 +37,10 @@ impl Call {
         start.attributes.extend(id.map(|id| ("surefoot.request_id", id.into())));
         let span = tracer.start(&start);
 
-        // The span replaces a parent from the options, but not a header that the application set.
+        // This span becomes the server's parent, unless the application set the `traceparent`
+        // header itself.
         if let Some(name) = &envelope.traceparent
-            && !hop.bare
+            && !hop.cross_origin
             && self.has_envelope(&setup.url)
             && !self.message.headers.contains_key(name)
             && let Some(context) = span.context()
@@ -58,7 +59,7 @@ impl Call {
     }
 
     fn tracer(&self) -> Option<&dyn Tracer> {
-        let given = self.client.options.tracer.as_deref();
+        let given = self.context.options.tracer.as_deref();
         #[cfg(feature = "tracing")]
         let given = given.or_else(crate::observe::trace::tracing::default_tracer);
         given

@@ -4,12 +4,12 @@ use std::future::poll_fn;
 use std::time::Duration;
 
 use super::upload::Activity;
-use crate::Client;
 use crate::host::platform::BoxFuture;
 use crate::host::transport::Connecting;
 use crate::state::cancel::Interrupt;
+use crate::state::context::Context;
 
-pub(super) struct Limits {
+pub(super) struct Timeouts {
     pub end: Option<Duration>,
     /// The request is given up if it is still unsent then.
     pub send_by: Option<Duration>,
@@ -20,24 +20,24 @@ pub(super) struct Limits {
     pub activity: Option<Activity>,
 }
 
-impl Limits {
+impl Timeouts {
     /// Drives `sending`, and has dropped it by the time it returns.
     pub(super) async fn around<T>(
         &self,
-        client: &Client,
+        context: &Context,
         mut sending: BoxFuture<'_, T>,
         connecting: &Connecting,
     ) -> Result<T, Interrupt> {
-        let (mut queued_until, mut send_by) = (client.now(), self.send_by);
+        let (mut queued_until, mut send_by) = (context.now(), self.send_by);
         loop {
             let until = self.next_limit(queued_until, send_by);
-            let watched = poll_fn(|context| {
+            let watched = poll_fn(|cx| {
                 if self.idle.is_some() && !self.queueing_is_idle && connecting.get() {
-                    queued_until = client.now();
+                    queued_until = context.now();
                 }
-                sending.as_mut().poll(context)
+                sending.as_mut().poll(cx)
             });
-            let result = client.within(until, watched).await;
+            let result = context.within(until, watched).await;
             send_by = send_by.filter(|_| connecting.get());
             let has_moved =
                 self.next_limit(queued_until, send_by).is_none_or(|new| Some(new) > until);

@@ -17,7 +17,8 @@ const BUFFERED: usize = 4 << 20;
 /// The slowest that those buffers are assumed to drain, in bytes for each idle timeout.
 const DRAINED_PER_TIMEOUT: usize = 512 << 10;
 
-/// The last moment at which the bytes that the transport has taken may still be moving.
+/// An estimate of when the bytes that the transport has buffered will have been sent. The idle
+/// timeout starts then.
 #[derive(Clone)]
 pub(super) struct Activity(Arc<Mutex<Duration>>);
 
@@ -41,10 +42,10 @@ impl Call {
         if let Some(bytes) = payload.as_bytes().filter(|_| !self.uploads) {
             return (HttpBody::Bytes(bytes.clone()), None);
         }
-        let activity = Activity(Arc::new(Mutex::new(self.client.now())));
-        let (clock, noted) = (self.client.shared.clock.clone(), activity.clone());
-        let idle_timeout = self.client.options.idle_limit();
-        let on_progress = self.client.options.on_progress.clone();
+        let activity = Activity(Arc::new(Mutex::new(self.context.now())));
+        let (clock, noted) = (self.context.shared.clock.clone(), activity.clone());
+        let idle_timeout = self.context.options.idle_limit();
+        let on_progress = self.context.options.on_progress.clone();
         let mut progress =
             Progress { direction: Direction::Upload, bytes: 0, total: payload.len() };
 

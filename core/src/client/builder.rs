@@ -5,17 +5,20 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::{Client, Observers, Shared};
+use super::Client;
 use crate::contract::Api;
 #[cfg(feature = "native")]
 use crate::host::native::{NativeTransport, NetworkSettings, TokioClock};
 use crate::host::platform::{Clock, Entropy, MaybeSend, MaybeSync, SystemEntropy};
 use crate::host::transport::Transport;
 use crate::observe::log::{self, Level};
+use crate::observe::observers::Observers;
 use crate::state::auth::Credentials;
+use crate::state::context::Context;
 use crate::state::journal::{Journal, MemoryJournal};
-use crate::state::region::Regional;
+use crate::state::region::RegionState;
 use crate::state::session::Session;
+use crate::state::shared::Shared;
 use crate::testing::Mock;
 use crate::wire::envelope::{Envelope, Identity};
 use crate::{BudgetPolicy, Credential, Error, Event, Invalid, Options, RetryPolicy, Url};
@@ -29,7 +32,7 @@ type Host = (Arc<dyn Transport>, Arc<dyn Clock>);
 pub struct ClientBuilder<C = Client> {
     product: PhantomData<fn() -> C>,
     /// Why it cannot be built, if that is known from the start.
-    mistake: Option<Invalid>,
+    invalid: Option<Invalid>,
     api: Api,
     base_url: Option<String>,
     region: Option<String>,
@@ -55,7 +58,7 @@ impl<C: From<Client>> ClientBuilder<C> {
     pub fn new(api: Api) -> Self {
         Self {
             product: PhantomData,
-            mistake: None,
+            invalid: None,
             api,
             base_url: None,
             region: None,
@@ -172,7 +175,7 @@ impl<C: From<Client>> ClientBuilder<C> {
 
     /// Adds a listener. It runs within calls, so it should return quickly.
     pub fn on_event(mut self, listener: impl Fn(&Event) + MaybeSend + MaybeSync + 'static) -> Self {
-        self.observers.0.push(Arc::new(listener));
+        self.observers.add(listener);
         self
     }
 
@@ -243,7 +246,7 @@ impl<C: From<Client>> ClientBuilder<C> {
 
     /// Makes [`build`](Self::build) fail with this message.
     pub fn refuse(mut self, message: String) -> Self {
-        self.mistake = Some(Invalid(message));
+        self.invalid = Some(Invalid(message));
         self
     }
 
@@ -252,8 +255,8 @@ impl<C: From<Client>> ClientBuilder<C> {
     }
 
     fn build_client(mut self) -> Result<Client, Error> {
-        if let Some(mistake) = self.mistake {
-            return Err(mistake.into());
+        if let Some(invalid) = self.invalid {
+            return Err(invalid.into());
         }
         let base_url = self.parse_base_url()?;
         self.credentials.check(&self.api)?;
@@ -264,18 +267,17 @@ impl<C: From<Client>> ClientBuilder<C> {
         let (transport, clock) = self.host()?;
         let mut observers = self.observers;
         if let Some(level) = Level::from_environment().filter(|_| !self.has_logger) {
-            observers.0.push(Arc::new(log::printer(level, clock.clone())));
+            observers.add(log::printer(level, clock.clone()));
         }
         let options = Arc::new(self.options);
-        let regional = Regional::at_base(&base_url, &self.api.contract, self.budget);
+        let region = RegionState::at_base(&base_url, &self.api.contract, self.budget);
         let session = Session::new(self.api.contract.state_tokens);
         let shared = Shared {
             envelope: Arc::new(Envelope::new(&self.api.contract, &self.identity)?),
-            api: Arc::new(self.api),
+            api: self.api,
             base_url,
             base_url_given: self.base_url.is_some(),
             wanted_region: self.region,
-            credentials: Mutex::new(Arc::new(self.credentials)),
             allow_plain_http: self.allow_plain_http,
             paces: self.paces,
             contains_panics: self.contains_panics,
@@ -287,14 +289,15 @@ impl<C: From<Client>> ClientBuilder<C> {
                 .journal
                 .unwrap_or_else(|| Arc::new(MemoryJournal::new(observers.clone()))),
             observers,
-            noticed: Mutex::default(),
+            reported_topics: Mutex::default(),
         };
-        Ok(Client {
+        Ok(Client(Context {
             shared: Arc::new(shared),
-            regional: Arc::new(regional),
+            credentials: Arc::new(Mutex::new(Arc::new(self.credentials))),
+            region: Arc::new(region),
             session: Arc::new(Mutex::new(session)),
             options,
-        })
+        }))
     }
 
     fn parse_base_url(&self) -> Result<Url, Invalid> {

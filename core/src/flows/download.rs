@@ -9,9 +9,9 @@ use std::fmt;
 use bytes::{Bytes, BytesMut};
 
 use self::content::{Changed, Content};
+use crate::call::OpenReply;
 use crate::contract::RetryClass;
 use crate::flows::reconnect::Reconnection;
-use crate::values::response::Opened;
 use crate::{Direction, Error, ErrorKind, Meta, Progress, Request};
 
 /// A reply's body as it arrives. Dropping it closes the connection.
@@ -24,7 +24,7 @@ pub struct Download {
 }
 
 enum State {
-    Open(Box<Opened>),
+    Open(Box<OpenReply>),
     /// To be opened again.
     Closed,
     Ended,
@@ -42,7 +42,7 @@ impl Request {
         Ok(Download {
             content: Content::new(meta.status, &meta.headers, can_repeat(&meta)),
             request: Request { key, ..self }.bound_to(meta.place.clone()),
-            reconnection: Reconnection::after(&opened),
+            reconnection: Reconnection::new(&opened),
             state: State::Open(Box::new(opened)),
             meta,
         })
@@ -76,7 +76,12 @@ impl Download {
             let step = match &mut self.state {
                 State::Ended => return Ok(None),
                 State::Failed(error) => return Err(error.clone()),
-                State::Closed => self.reconnect().await?.map(|()| None),
+                State::Closed => {
+                    let reply = self.reconnect().await?;
+                    let joined = self.content.continue_with(reply.meta.status, &reply.meta.headers);
+                    self.state = State::Open(Box::new(reply));
+                    joined.map(|()| None)
+                }
                 State::Open(opened) => match opened.next().await {
                     Ok(Some(piece)) => self.content.accept(piece),
                     Ok(None) => {
@@ -103,7 +108,7 @@ impl Download {
 
     /// The rest of the file in memory, up to `max_reply_bytes`.
     pub async fn bytes(mut self) -> Result<Bytes, Error> {
-        let (most, mut all) = (self.request.client.options.reply_limit(), BytesMut::new());
+        let (most, mut all) = (self.request.context.options.reply_limit(), BytesMut::new());
         while let Some(piece) = self.next().await? {
             if all.len() + piece.len() > most {
                 let message =
@@ -125,19 +130,16 @@ impl Download {
         planned.map_err(|stop| Error::Failed(cut.into_failure().stopped(stop)))
     }
 
-    async fn reconnect(&mut self) -> Result<Result<(), Changed>, Error> {
+    async fn reconnect(&mut self) -> Result<OpenReply, Error> {
         let mut request = self.request.clone();
         if let Some((range, tag)) = self.content.remainder() {
             request = request.header("Range", &range).header("If-Range", tag);
         }
-        let opened = self.reconnection.open(request).await?;
-        let continued = self.content.continue_with(opened.meta.status, &opened.meta.headers);
-        self.state = State::Open(Box::new(opened));
-        Ok(continued)
+        self.reconnection.open(request).await
     }
 
     fn report_progress(&self) {
-        if let Some(on_progress) = &self.request.client.options.on_progress {
+        if let Some(on_progress) = &self.request.context.options.on_progress {
             let (bytes, total) = (self.received(), self.length());
             on_progress(&Progress { direction: Direction::Download, bytes, total });
         }

@@ -15,10 +15,11 @@ pub use self::address::SavedOperation;
 pub use self::status::OperationStatus;
 pub use self::watch::Watch;
 use crate::contract::{Follow, LongRunning, Pointer};
+use crate::state::context::Context;
 use crate::util::sync::lock;
 use crate::values::error_body::Problem;
 use crate::wire::json;
-use crate::{Client, Error, ErrorKind, Failure, Invalid, Meta, Options};
+use crate::{Error, ErrorKind, Failure, Invalid, Meta, Options};
 use crate::{Request, Response};
 
 /// A long-running operation. Clones share what is known of it, so one task can cancel while
@@ -37,7 +38,7 @@ pub struct OperationHandle {
 
 /// How to make calls about one operation.
 struct Route {
-    client: Client,
+    context: Context,
     declared: LongRunning,
     address: SavedOperation,
 }
@@ -52,13 +53,14 @@ impl Request {
     pub async fn start_with(mut self, options: Options) -> Result<OperationHandle, Error> {
         self.long_running()?;
         let response = self.clone().options(options).send().await?;
-        // What was provoked belongs to the starting call.
-        Arc::make_mut(&mut self.client.options).provoke = None;
+        // A provoked failure is for the starting call only, and not for the polls.
+        Arc::make_mut(&mut self.context.options).provoke = None;
         self.attach_reply(&response)
     }
 
     /// The operation that a reply to this request started, as when that came from
-    /// [`Client::resume`]. Only the request's path arguments and options are used.
+    /// [`Client::resume`](crate::Client::resume). Only the request's path arguments and options are
+    /// used.
     pub fn attach_reply(self, response: &Response) -> Result<OperationHandle, Error> {
         let (declared, meta) = (self.to_attach().map_err(started)?, &response.meta);
         let lifecycle = &declared.lifecycle;
@@ -66,8 +68,9 @@ impl Request {
         let body = response.utf8()?;
         let id = json::text_at(body, &id_at).filter(|id| !id.is_empty());
         let url = lifecycle.url_header.as_ref().and_then(|name| meta.header(name));
-        let url =
-            url.and_then(|url| Some(self.client.without_credentials(&meta.url.join(url).ok()?)));
+        let url = url.and_then(|url| {
+            Some(self.context.shared.without_credentials(&meta.url.join(url).ok()?))
+        });
 
         // The reply may be only a receipt, in another shape than the resource.
         let receipt = || OperationStatus { resource: body.clone(), ..Default::default() };
@@ -78,16 +81,16 @@ impl Request {
             return Err(response.error(ErrorKind::Decode, message));
         }
         let address = SavedOperation::new(&self, &declared, id, url).at(meta);
-        Ok(Route { client: self.client, declared, address }.into_handle(meta.clone(), status))
+        Ok(Route { context: self.context, declared, address }.into_handle(meta.clone(), status))
     }
 
     /// Finds a saved operation again. This is a request to the operation that started it; it
     /// gives the options, and needs no arguments but headers.
     pub async fn attach(self, saved: &SavedOperation) -> Result<OperationHandle, Error> {
         let declared = self.to_attach().map_err(started)?;
-        saved.scope.check(&self, "handle").map_err(started)?;
+        self.check_scope(&saved.scope, "handle").map_err(started)?;
         let address = saved.with_headers_of(&self);
-        Route { client: self.client, declared, address }.find().await
+        Route { context: self.context, declared, address }.find().await
     }
 
     /// Finds an operation by its id, in this client's region. Only the request's path arguments
@@ -95,11 +98,11 @@ impl Request {
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle, Error> {
         let declared = self.to_attach().map_err(unconfirmed)?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
-        Route { client: self.client, declared, address }.find().await.map_err(unconfirmed)
+        Route { context: self.context, declared, address }.find().await.map_err(unconfirmed)
     }
 
     fn to_attach(&self) -> Result<LongRunning, Error> {
-        self.mistake.clone().map_or_else(|| self.long_running(), |mistake| Err(mistake.into()))
+        self.invalid.clone().map_or_else(|| self.long_running(), |invalid| Err(invalid.into()))
     }
 
     fn long_running(&self) -> Result<LongRunning, Error> {
@@ -124,7 +127,7 @@ impl Route {
     }
 
     fn request(&self, follow: &Follow) -> Request {
-        self.address.request(&self.client, follow)
+        self.address.request(&self.context, follow)
     }
 
     async fn poll(&self) -> Result<(OperationStatus, Meta), Error> {
@@ -239,7 +242,7 @@ impl OperationHandle {
         if status.succeeded != Some(false) {
             return None;
         }
-        let (contract, meta) = (self.route.client.contract(), &self.meta);
+        let (contract, meta) = (self.route.context.contract(), &self.meta);
         let read = |body| Problem::read(contract, meta.status, body, &meta.scrubber);
         let body = status.error.as_ref().unwrap_or(&status.resource);
         // An error shape such as `/error/code` starts from the resource.
@@ -251,7 +254,7 @@ impl OperationHandle {
             status.state.as_ref().map_or("failed".into(), |state| format!("ended as `{state}`"));
         failure.message = Problem::describe(format!("the operation {ending}"), said);
         failure.kind = ErrorKind::OperationFailed;
-        let mut failure = self.meta.spoil(failure);
+        let mut failure = self.meta.annotate(failure);
         failure.operation = self.route.address.operation().to_owned();
         failure.body = meta.excerpt(body);
         Some(started(Error::Failed(failure)))
@@ -261,7 +264,7 @@ impl OperationHandle {
         status::read(&self.route.declared.lifecycle, resource)
     }
 
-    /// A slow reply cannot unsettle the operation.
+    /// Stores a status, unless the operation has settled: a slow, older reply must not undo that.
     fn observe(&self, status: OperationStatus) -> OperationStatus {
         let mut latest = lock(&self.status);
         if !latest.settled {
@@ -271,12 +274,14 @@ impl OperationHandle {
     }
 }
 
-/// A failed read's own outcome, `not_applied`, would invite starting the operation again.
+/// Gives an error the outcome `applied`. A failed poll's own, `not_applied`, would invite starting
+/// the operation again.
 fn started(error: Error) -> Error {
     Error::Failed(error.into_failure().judged(Verdict::STARTED))
 }
 
-/// Unlike a saved handle, an id proves nothing until the server has shown its operation.
+/// Gives an error the outcome `unknown`. Unlike a saved handle, a bare id does not prove that the
+/// operation was started.
 fn unconfirmed(error: Error) -> Error {
     Error::Failed(error.into_failure().judged(Doubt::Unconfirmed.into()))
 }

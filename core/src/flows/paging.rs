@@ -4,10 +4,10 @@
 mod cycles;
 mod fingerprint;
 mod numbered;
-mod outline;
 mod page;
 mod parse;
 mod progress;
+mod reply;
 mod slot;
 mod totals;
 
@@ -17,11 +17,11 @@ use std::time::Duration;
 
 use surefoot_rules::EmptyPages;
 
-use self::cycles::Trail;
+use self::cycles::CycleDetector;
 pub use self::page::{Items, Page};
-use self::parse::Flaw;
 use self::progress::{ended_short, scheme};
-use self::totals::Tally;
+use self::reply::PageError;
+use self::totals::TotalCheck;
 use crate::contract::{Location, Paging, PagingStyle, Slot};
 use crate::values::cursor::Position;
 use crate::wire::encode;
@@ -34,17 +34,16 @@ pub struct Pages {
     /// The key of the page to come. It is kept until that page has been delivered, so that a
     /// metered read is charged once however often it is asked for.
     key: Option<String>,
-    trail: Trail,
+    cycles: CycleDetector,
     empty_pages: EmptyPages,
     /// Kept for an inferred listing that is read from its beginning.
-    tally: Option<Tally>,
+    totals: Option<TotalCheck>,
     /// A feed's pass has ended, and `next` has yet to say so.
     pass_ended: bool,
     /// The page that was given last or, after a rejection, what is left of it.
     latest: Option<Page>,
     /// The cursor before a rejected item, until the rest of its page has been given.
     rejected: Option<Cursor>,
-    items_are_decoded: bool,
 }
 
 impl Request {
@@ -53,16 +52,15 @@ impl Request {
     pub fn pages(self) -> Pages {
         let given = || encode::given_key(&self.operation, &self.arguments, &self.body);
         Pages {
-            cursor: Cursor::start(&self),
+            cursor: Cursor::start(self.scope()),
             key: self.key.clone().or_else(given),
             request: self,
-            trail: Trail::default(),
+            cycles: CycleDetector::default(),
             empty_pages: EmptyPages::default(),
-            tally: None,
+            totals: None,
             pass_ended: false,
             latest: None,
             rejected: None,
-            items_are_decoded: false,
         }
     }
 }
@@ -115,7 +113,7 @@ impl Pages {
             return Ok(self.latest.clone());
         }
         self.latest = None;
-        self.cursor.scope.check(&self.request, "cursor")?;
+        self.request.check_scope(&self.cursor.scope, "cursor")?;
         while !self.cursor.is_end() && !std::mem::take(&mut self.pass_ended) {
             let request = self.next_request(scheme(paging, &self.cursor.position));
             let request = request.map_err(|failure| self.request.failure(failure))?;
@@ -133,27 +131,27 @@ impl Pages {
             };
 
             let text = response.utf8()?.clone();
-            let turn = self.read(paging, &response.meta, &text).map_err(|flaw| match flaw {
-                Flaw::Shape(message) => response.error(ErrorKind::Decode, message),
-                Flaw::DeadEnd(message) if paging.inferred.is_some() => {
+            let parsed = self.read(paging, &response.meta, &text).map_err(|error| match error {
+                PageError::Shape(message) => response.error(ErrorKind::Decode, message),
+                PageError::DeadEnd(message) if paging.inferred.is_some() => {
                     let guess = scheme(paging, &self.cursor.position).clone().declaration();
                     let remedy = format!("declare its paging, which was inferred as `{guess}`");
                     response.error(ErrorKind::Protocol, format!("{message}; {remedy}"))
                 }
-                Flaw::DeadEnd(message) | Flaw::Misjudged(message) => {
+                PageError::DeadEnd(message) | PageError::Misjudged(message) => {
                     response.error(ErrorKind::Protocol, message)
                 }
             })?;
-            self.empty_pages.note(asked_at, turn.last || !turn.items.is_empty());
+            self.empty_pages.note(asked_at, parsed.last || !parsed.items.is_empty());
             self.key = None;
             self.cursor.scope.place = Some(response.meta.place.clone());
             let start = self.cursor.clone();
-            (self.cursor.position, self.cursor.skip) = (turn.next.clone(), None);
-            if turn.last {
-                (self.pass_ended, self.trail) = (true, Trail::default());
+            (self.cursor.position, self.cursor.skip) = (parsed.next.clone(), None);
+            if parsed.last {
+                (self.pass_ended, self.cycles) = (true, CycleDetector::default());
             }
-            if !turn.is_repeat {
-                self.latest = Some(Page::new(response, &text, turn, start, self.cursor()));
+            if !parsed.is_repeat {
+                self.latest = Some(Page::new(response, &text, parsed, start, self.cursor()));
                 return Ok(self.latest.clone());
             }
         }
@@ -162,21 +160,21 @@ impl Pages {
 
     /// Returns the moment at which the wait ended.
     async fn wait_after_empty_pages(&self) -> Result<Duration, Error> {
-        let client = &self.request.client;
-        if let Some(pause) = self.empty_pages.pause(client.now()) {
+        let context = &self.request.context;
+        if let Some(pause) = self.empty_pages.pause(context.now()) {
             let paused =
-                client.within(None, client.shared.clock.sleep_until(client.now() + pause)).await;
+                context.within(None, context.shared.clock.sleep_until(context.now() + pause)).await;
             paused.map_err(|interrupt| self.request.failure(interrupt.failure("between pages")))?;
         }
-        Ok(client.now())
+        Ok(context.now())
     }
 
     fn next_request(&mut self, paging: &Paging) -> Result<Request, Box<Failure>> {
-        let mut request = self.cursor.scope.bind(self.request.clone());
+        let mut request = self.request.clone().in_scope(&self.cursor.scope);
         if request.operation.idempotency.is_some() || request.key.is_some() {
-            request.role.key_is_new = self.key.is_none();
+            request.mode.key_is_new = self.key.is_none();
             if self.key.is_none() {
-                self.key = Some(request.client.mint_key(&request.operation)?);
+                self.key = Some(request.context.shared.new_key(&request.operation)?);
             }
             request.key.clone_from(&self.key);
         }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use crate::values::response::Opened;
+use crate::call::OpenReply;
 use crate::{Error, ErrorKind, Event, Failure, Request, RetryPolicy, StopReason};
 
 #[derive(Default)]
@@ -31,19 +31,19 @@ impl Streak {
         &mut self,
         broken: bool,
         policy: &RetryPolicy,
-        chance: f64,
+        jitter: f64,
     ) -> Result<Duration, StopReason> {
         self.ended = self.ended.saturating_add(1);
         self.broken = if broken { self.broken.saturating_add(1) } else { 0 };
         if broken && self.broken >= policy.max_attempts {
             return Err(StopReason::AttemptsExhausted);
         }
-        policy.wait(self.ended, None, Duration::MAX, chance)
+        policy.wait(self.ended, None, Duration::MAX, jitter)
     }
 }
 
 impl Reconnection {
-    pub fn after(first: &Opened) -> Self {
+    pub fn new(first: &OpenReply) -> Self {
         Self { deadline: first.reader.deadline, ..Self::default() }
     }
 
@@ -59,44 +59,49 @@ impl Reconnection {
         cut: Option<&Failure>,
         asked: Option<Duration>,
     ) -> Result<(), StopReason> {
-        let (client, operation) = (&request.client, &request.operation.name);
+        let (context, operation) = (&request.context, &request.operation.name);
         if let Some(cut) =
             cut.filter(|cut| !matches!(cut.kind, ErrorKind::Connection | ErrorKind::Timeout))
         {
             return Err(cut.stop);
         }
-        let backoff =
-            self.streak.extend(cut.is_some(), &client.options.retry_policy(), client.chance());
-        // The application has said how long a silence it will bear.
-        let wait = backoff?.max(asked.unwrap_or_default().min(client.options.idle_limit()));
-        self.due = client.now().saturating_add(wait);
+        let backoff = self.streak.extend(
+            cut.is_some(),
+            &context.options.retry_policy(),
+            context.shared.jitter(),
+        );
+        // The server's wait is capped by the idle timeout, the longest silence that the application
+        // accepts.
+        let wait = backoff?.max(asked.unwrap_or_default().min(context.options.idle_limit()));
+        self.due = context.now().saturating_add(wait);
         let Some(cut) = cut else { return Ok(()) };
 
         if self.deadline.is_some_and(|deadline| self.due >= deadline) {
             return Err(StopReason::Deadline);
         }
-        // A connection that brought something was a success, so the one after it is no retry.
-        if self.streak.broken > 1 && !client.spend_retry(operation) {
+        // Reconnecting after a connection that delivered data is not a retry, and takes no budget.
+        if self.streak.broken > 1 && !context.region.budget.spend(context.now()) {
+            context.report_budget_exhausted(operation);
             return Err(StopReason::BudgetExhausted);
         }
-        client.emit(|| Event::Retry {
+        context.emit(|| Event::Retry {
             operation: operation.clone(),
             attempt: self.streak.broken,
             reason: cut.kind,
             status: cut.status,
             wait,
-            budget: client.retry_budget(),
+            budget: context.region.budget.available(),
         });
         Ok(())
     }
 
     /// Waits until the connection is due, and makes it.
-    pub async fn open(&self, mut request: Request) -> Result<Opened, Error> {
-        let client = request.client.clone();
-        let due = client.within(self.deadline, client.shared.clock.sleep_until(self.due)).await;
+    pub async fn open(&self, mut request: Request) -> Result<OpenReply, Error> {
+        let context = request.context.clone();
+        let due = context.within(self.deadline, context.shared.clock.sleep_until(self.due)).await;
         due.map_err(|interrupt| request.failure(interrupt.failure("waiting to reconnect")))?;
         if let Some(deadline) = self.deadline {
-            request = request.deadline(deadline.saturating_sub(client.now()));
+            request = request.deadline(deadline.saturating_sub(context.now()));
         }
         request.open().await
     }

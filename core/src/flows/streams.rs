@@ -1,42 +1,22 @@
 //! Subscriptions and streamed replies. Bytes are read only when an event is asked for, so a slow
 //! consumer slows the server.
 
-mod lines;
-mod parser;
-
 use std::time::Duration;
 use std::{fmt, slice};
 
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 
-use self::lines::TooLarge;
-use self::parser::{Parser, Remainder};
+use crate::call::OpenReply;
 use crate::contract::{Slot, Stream, StreamFormat};
 use crate::flows::reconnect::Reconnection;
 use crate::values::cursor::{Position, Scope, Skip};
-use crate::values::response::Opened;
+use crate::wire::events::{Parser, Remainder, StreamEvent, TooLarge};
 use crate::wire::{encode, json};
 use crate::{Cursor, Error, ErrorKind, Invalid, Meta, Request};
 
-/// A connection that lasted this long was sound, even if it had nothing to tell.
+/// A connection that lasted this long counts as progress, even if it brought no event.
 const LONG_LIVED: Duration = Duration::from_secs(30);
-
-/// One event of a stream, or one line of JSON Lines.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct StreamEvent {
-    /// The event's type; `message` where the server gives none.
-    pub name: String,
-    pub data: String,
-    /// The last id that the server gave, on this event or an earlier one.
-    pub id: Option<String>,
-}
-
-impl StreamEvent {
-    fn new(name: Option<String>, data: String, id: Option<String>) -> Self {
-        Self { name: name.unwrap_or_else(|| "message".into()), data, id }
-    }
-}
 
 /// The events of a subscription or a streamed reply. Dropping it closes the connection.
 pub struct EventStream {
@@ -65,17 +45,17 @@ enum State {
 }
 
 struct Connection {
-    opened: Opened,
+    opened: OpenReply,
     since: Duration,
     /// The id that it continues after.
-    after: Option<String>,
+    last_id: Option<String>,
 }
 
 impl Request {
     /// Makes the call as a stream, and returns once the server has accepted it. A deadline that
     /// the application sets covers the whole stream; by default there is only the idle timeout.
     pub async fn stream(self) -> Result<EventStream, Error> {
-        let start = Cursor::start(&self);
+        let start = Cursor::start(self.scope());
         self.stream_from(&start).await
     }
 
@@ -86,7 +66,7 @@ impl Request {
         };
         // Starting a write's stream again would repeat the write.
         declared.resume &= !self.operation.kind.writes() && declared.format == StreamFormat::Sse;
-        cursor.scope.check(&self, "cursor")?;
+        self.check_scope(&cursor.scope, "cursor")?;
         if cursor.position != Position::Start && !declared.resume {
             let fault = "the stream declares no resumption, so it cannot start from a cursor";
             return Err(self.failure(Invalid(fault.into()).into()));
@@ -97,16 +77,17 @@ impl Request {
         }
 
         let last_id = cursor.value();
-        let opened = after(cursor.scope.bind(self.clone()), last_id.as_deref()).open().await?;
+        let opened =
+            resume_after(self.clone().in_scope(&cursor.scope), last_id.as_deref()).open().await?;
         let mut scope = cursor.scope.clone();
         scope.place = Some(opened.meta.place.clone());
         let mut stream = EventStream {
             ids: (None, last_id.clone()),
             is_rejected: false,
             skip: cursor.skip.clone(),
-            parser: Parser::new(declared.format, self.client.options.event_limit(), last_id),
+            parser: Parser::new(declared.format, self.context.options.event_limit(), last_id),
             meta: opened.meta.clone(),
-            reconnection: Reconnection::after(&opened),
+            reconnection: Reconnection::new(&opened),
             // A connection that continues the stream is another request, with a key of its own.
             request: Request { key: None, ..self },
             declared,
@@ -119,7 +100,7 @@ impl Request {
     }
 }
 
-fn after(mut request: Request, last_id: Option<&str>) -> Request {
+fn resume_after(mut request: Request, last_id: Option<&str>) -> Request {
     let Some(id) = last_id else { return request };
     let slot = Slot::Header("Last-Event-ID".into());
     match encode::fill_slot(&slot, json::quote(id), &mut request.arguments, &mut request.body) {
@@ -141,8 +122,8 @@ impl EventStream {
                 State::Ended => return Ok(None),
                 State::Failed(error) => return Err(error.clone()),
                 State::Closed => {
-                    let request = self.scope.bind(self.request.clone());
-                    let request = after(request, self.parser.last_id.as_deref());
+                    let request = self.request.clone().in_scope(&self.scope);
+                    let request = resume_after(request, self.parser.last_id.as_deref());
                     let opened = self.reconnection.open(request).await?;
                     self.connect(opened)?;
                     continue;
@@ -159,7 +140,7 @@ impl EventStream {
                     Err(cut) => self.disconnect(Some(cut)).map(|()| None)?,
                 },
                 Err(TooLarge) => {
-                    let most = self.request.client.options.event_limit();
+                    let most = self.request.context.options.event_limit();
                     let message = format!("an event is over {most} bytes; raise `max_event_bytes`");
                     self.state = State::Failed(self.meta.error(ErrorKind::TooLarge, message));
                     None
@@ -200,7 +181,7 @@ impl EventStream {
         &self.meta
     }
 
-    fn connect(&mut self, opened: Opened) -> Result<(), Error> {
+    fn connect(&mut self, opened: OpenReply) -> Result<(), Error> {
         let media_type = opened.meta.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase();
         // These would parse as a stream that has no events.
         let is_document = media_type.starts_with("text/html")
@@ -214,8 +195,8 @@ impl EventStream {
             return Err(self.meta.error(ErrorKind::Decode, message));
         } else {
             self.parser.restart();
-            let (since, after) = (self.request.client.now(), self.parser.last_id.clone());
-            self.state = State::Open(Box::new(Connection { opened, since, after }));
+            let (since, last_id) = (self.request.context.now(), self.parser.last_id.clone());
+            self.state = State::Open(Box::new(Connection { opened, since, last_id }));
         }
         Ok(())
     }
@@ -237,7 +218,7 @@ impl EventStream {
     fn close(&mut self) -> Result<Option<StreamEvent>, Error> {
         let Stream { end, end_events, resume, .. } = &self.declared;
         let fault = match self.parser.finish() {
-            // The next turn finds nothing left, and judges the close.
+            // The next read finds an empty body, and then decides how the stream ended.
             Remainder::Whole(event) => {
                 if let State::Open(connection) = &mut self.state {
                     connection.opened.reader.stream = Box::pin(futures_util::stream::empty());
@@ -260,8 +241,8 @@ impl EventStream {
     /// Plans the next connection, if there can be one. `cut` is what broke this one.
     fn disconnect(&mut self, cut: Option<Error>) -> Result<(), Error> {
         if let State::Open(connection) = std::mem::replace(&mut self.state, State::Closed)
-            && (connection.after != self.parser.last_id
-                || self.request.client.now().saturating_sub(connection.since) >= LONG_LIVED)
+            && (connection.last_id != self.parser.last_id
+                || self.request.context.now().saturating_sub(connection.since) >= LONG_LIVED)
         {
             self.reconnection.note_progress();
         }

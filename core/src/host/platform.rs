@@ -2,26 +2,7 @@
 
 use std::time::Duration;
 
-pub use threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
-
-#[cfg(not(target_family = "wasm"))]
-mod threads {
-    pub use futures_util::future::BoxFuture;
-    pub use futures_util::stream::BoxStream;
-    pub use std::marker::{Send as MaybeSend, Sync as MaybeSync};
-}
-
-// JavaScript values cannot cross threads, so nothing is required to.
-#[cfg(target_family = "wasm")]
-mod threads {
-    pub use futures_util::future::LocalBoxFuture as BoxFuture;
-    pub use futures_util::stream::LocalBoxStream as BoxStream;
-
-    pub trait MaybeSend {}
-    impl<T: ?Sized> MaybeSend for T {}
-    pub trait MaybeSync {}
-    impl<T: ?Sized> MaybeSync for T {}
-}
+pub use crate::util::threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
 
 /// WebAssembly has no files of its own, so its host reads them.
 #[cfg(target_family = "wasm")]
@@ -44,25 +25,6 @@ pub mod files {
     fn refuse(_: &str) -> ByteStream {
         let error = TransportError::new(TransportErrorKind::Source, "this host cannot read files");
         Box::pin(futures_util::stream::iter([Err(error)]))
-    }
-}
-
-/// A trap in WebAssembly runs no destructor, so its host must know of each write beforehand.
-#[cfg(target_family = "wasm")]
-pub mod writes {
-    use std::cell::Cell;
-
-    use crate::Intent;
-
-    thread_local!(static OBSERVER: Cell<fn(&Intent)> = const { Cell::new(|_| {}) });
-
-    /// `observer` runs within the call, before the write's first attempt.
-    pub fn observe(observer: fn(&Intent)) {
-        OBSERVER.set(observer);
-    }
-
-    pub(crate) fn announce(intent: &Intent) {
-        OBSERVER.get()(intent);
     }
 }
 

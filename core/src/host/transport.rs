@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 
-use crate::host::platform::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
+use crate::util::threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
 
 /// A body in pieces. An error ends it.
 pub type ByteStream = BoxStream<'static, Result<Bytes, TransportError>>;

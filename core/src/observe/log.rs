@@ -12,7 +12,7 @@ use crate::wire::json::Node;
 /// How much an event matters. A logger at one level also gets those above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    /// Every attempt, and every wait for a turn.
+    /// Every attempt, and every wait for pacing.
     Debug,
     /// Retries and failover.
     Info,

@@ -6,9 +6,8 @@ mod dpop;
 mod endpoint;
 #[cfg(feature = "crypto")]
 mod es256;
-mod grants;
 mod oauth;
-mod secrets;
+mod resolved;
 mod token;
 
 use std::collections::BTreeMap;
@@ -23,13 +22,15 @@ pub use self::callback::{Ask, Issued, TokenCallback};
 pub use self::dpop::{Dpop, Signer};
 #[cfg(feature = "crypto")]
 pub use self::es256::Es256Key;
-pub(crate) use self::grants::Grants;
 pub use self::oauth::OAuth;
-pub(crate) use self::secrets::{Scrubber, is_secret_header, sensitive_fields, sensitive_values};
+pub(crate) use self::resolved::{ResolvedAuth, token_reply};
 pub use self::token::Token;
+use super::options::Options;
+use super::region::RegionState;
+use super::shared::Shared;
 use crate::contract::Api;
 use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
-use crate::{Client, Error, Invalid, Url};
+use crate::{Body, Error, Invalid, Url};
 
 /// Proof of who is calling.
 #[derive(Clone)]
@@ -52,13 +53,14 @@ pub trait CredentialProvider: MaybeSend + MaybeSync + 'static {
         Box::pin(std::future::ready(Ok(None)))
     }
 
-    /// Sees every reply to a request that carried its token, and says if one more could succeed.
+    /// Sees every reply to a request that carried its token, and says whether sending the request
+    /// again could succeed.
     fn observe(&self, _reply: Answer<'_>) -> Option<Remedy> {
         None
     }
 
-    /// The JSON that came with the token, where that names the region. With `renew`, the
-    /// region's lifetime has ended and a kept reply will not do.
+    /// The JSON that came with the token, for an API that names the region there. With `renew`, the
+    /// region has expired, so fetch a new token and do not return a cached reply.
     fn discovery<'a>(
         &'a self,
         _need: Need<'a>,
@@ -68,14 +70,37 @@ pub trait CredentialProvider: MaybeSend + MaybeSync + 'static {
     }
 }
 
+/// The client that wants a token. Fetching one is itself a call, so the layer that makes calls
+/// implements this.
+pub(crate) trait Caller: MaybeSend + MaybeSync {
+    fn shared(&self) -> &Shared;
+    fn options(&self) -> &Options;
+    fn region(&self) -> &RegionState;
+
+    /// A copy without the options of the present call, for a fetch that other calls share.
+    fn detached(&self) -> Box<dyn Caller>;
+
+    /// Returns the body of the token endpoint's reply.
+    fn post(&self, request: TokenRequest) -> BoxFuture<'static, Result<Bytes, Error>>;
+}
+
+pub(crate) struct TokenRequest {
+    pub url: Url,
+    pub form: Body,
+    /// The client's own authentication at the endpoint.
+    pub credential: Credential,
+    /// The secrets in the form, which an error reply may echo.
+    pub secrets: Vec<Box<str>>,
+}
+
 /// What a token is wanted for.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Need<'a> {
-    pub client: &'a Client,
+    pub(crate) caller: &'a dyn Caller,
     /// The token endpoint that the document declares, which may be relative to the base URL.
     pub token_url: Option<&'a str>,
-    /// The reply that brings the token also does the work of discovery.
+    /// The API names the region in the reply that brings the token.
     pub(crate) names_region: bool,
 }
 
@@ -83,7 +108,7 @@ pub struct Need<'a> {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Proving<'a> {
-    pub client: &'a Client,
+    pub(crate) shared: &'a Shared,
     pub token: &'a Token,
     pub method: &'a str,
     pub url: &'a Url,
@@ -145,8 +170,8 @@ impl Credentials {
         })
     }
 
-    /// An opaque token does not say whose it is, so its successor is taken to be the same
-    /// principal's.
+    /// A copy with one credential replaced. An opaque token does not say whose it is, so the new
+    /// one is assumed to have the same principal as the old.
     pub(crate) fn rotated(
         &self,
         api: &Api,
@@ -155,7 +180,7 @@ impl Credentials {
     ) -> Result<Self, Invalid> {
         let old = scheme.and_then(|scheme| self.named.get(scheme)).or(self.default.as_ref());
         if let (Some(Credential(Source::Fixed(old))), Source::Fixed(new)) = (old, &mut new.0) {
-            new.succeed(old);
+            new.inherit_principal(old);
         }
         let mut rotated = self.clone();
         match scheme {

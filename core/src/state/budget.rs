@@ -21,13 +21,14 @@ pub(crate) struct SharedBudget {
 #[derive(Default)]
 struct Traffic {
     in_flight: InFlight,
-    /// By the newest attempt that each waits for, and then in order of arrival.
+    /// Keyed by the newest attempt that the retry waits for, and then by its order of arrival.
     waiting: BTreeMap<(u64, u64), Waker>,
     arrivals: u64,
 }
 
-/// Held while an attempt is in flight, or a retry waits. Its end may end the wait of others.
-pub(crate) struct Presence<'a> {
+/// Held while an attempt is in flight or a retry is waiting. Dropping it wakes the retries that can
+/// now go, or must give up.
+pub(crate) struct BudgetGuard<'a> {
     budget: &'a Mutex<Budget>,
     traffic: &'a Mutex<Traffic>,
     attempt: Option<u64>,
@@ -58,19 +59,19 @@ impl SharedBudget {
     }
 
     /// Notes an attempt that may earn budget. Record its success before dropping this.
-    pub(crate) fn begin_attempt(&self) -> Presence<'_> {
-        let mut presence = self.presence();
-        presence.attempt = Some(lock(presence.traffic).in_flight.begin());
-        presence
+    pub(crate) fn begin_attempt(&self) -> BudgetGuard<'_> {
+        let mut guard = self.guard();
+        guard.attempt = Some(lock(guard.traffic).in_flight.begin());
+        guard
     }
 
-    /// Waits until there is budget, and takes none. Returns false if none is to be expected.
-    /// `wait` carries one retry's patience from one such wait to the next.
+    /// Waits until there is budget, but takes none. Returns false if none is coming. `wait` keeps
+    /// one retry's time limit across several calls of this.
     pub(crate) async fn wait(&self, clock: &dyn Clock, wait: &mut Option<BudgetWait>) -> bool {
-        let (mut presence, mut timer) = (self.presence(), None);
-        poll_fn(|context| {
+        let (mut guard, mut timer) = (self.guard(), None);
+        poll_fn(|cx| {
             let until = {
-                let (traffic, budget) = (&mut *lock(presence.traffic), lock(&self.budget));
+                let (traffic, budget) = (&mut *lock(guard.traffic), lock(&self.budget));
                 if budget.available() > 0 {
                     return Poll::Ready(true);
                 }
@@ -80,30 +81,36 @@ impl SharedBudget {
                     return Poll::Ready(false);
                 };
                 traffic.arrivals += 1;
-                let place = (wait.behind(), presence.place.map_or(traffic.arrivals, |held| held.1));
-                presence.place.replace(place).and_then(|held| traffic.waiting.remove(&held));
-                traffic.waiting.insert(place, context.waker().clone());
+                let place = (wait.behind(), guard.place.map_or(traffic.arrivals, |held| held.1));
+                guard.place.replace(place).and_then(|held| traffic.waiting.remove(&held));
+                traffic.waiting.insert(place, cx.waker().clone());
                 until
             };
             let timer = timer.get_or_insert_with(|| clock.sleep_until(until));
-            timer.as_mut().poll(context).map(|()| self.available() > 0)
+            timer.as_mut().poll(cx).map(|()| self.available() > 0)
         })
         .await
     }
 
-    fn presence(&self) -> Presence<'_> {
-        Presence { budget: &self.budget, traffic: self.traffic.get(), attempt: None, place: None }
+    fn guard(&self) -> BudgetGuard<'_> {
+        BudgetGuard {
+            budget: &self.budget,
+            traffic: self.traffic.get(),
+            attempt: None,
+            place: None,
+        }
     }
 }
 
-impl Drop for Presence<'_> {
+impl Drop for BudgetGuard<'_> {
     fn drop(&mut self) {
         let Traffic { in_flight, waiting, .. } = &mut *lock(self.traffic);
         self.place.and_then(|place| waiting.remove(&place));
         if let Some(attempt) = self.attempt {
             in_flight.end(attempt);
         }
-        // One is woken for the budget, and wakes the next as it leaves.
+        // If there is budget, only the first waiter is woken. It wakes the next when its own guard
+        // is dropped.
         let mut waiting = waiting.iter().peekable();
         if let Some((_, first)) = waiting.next_if(|_| lock(self.budget).available() > 0) {
             first.wake_by_ref();

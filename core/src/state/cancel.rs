@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use futures_util::future::select_all;
 
-use crate::{Client, ErrorKind, Failure, StopReason};
+use crate::host::platform::Clock;
+use crate::{ErrorKind, Failure, StopReason};
 
 /// Cancels the calls that were given it, from any task or thread.
 ///
@@ -68,41 +69,36 @@ impl Interrupt {
     }
 }
 
-impl Client {
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.options.cancel.iter().any(Cancel::is_cancelled)
-    }
-
-    /// Runs `work` until the clock reaches `limit` or this client's calls are cancelled.
-    pub(crate) async fn within<T>(
-        &self,
-        limit: Option<Duration>,
-        work: impl Future<Output = T>,
-    ) -> Result<T, Interrupt> {
-        let mut work = pin!(work);
-        let mut cancelled = pin!(async {
-            match self.options.cancel.as_slice() {
-                [] => pending().await,
-                [only] => only.cancelled().await,
-                all => drop(select_all(all.iter().map(|one| Box::pin(one.cancelled()))).await),
-            }
-        });
-        // Most work is ready at once, and then needs no timer.
-        let mut timer = None;
-        poll_fn(|context| {
-            if self.is_cancelled() {
-                return Poll::Ready(Err(Interrupt::Cancelled));
-            }
-            if let Poll::Ready(value) = work.as_mut().poll(context) {
-                return Poll::Ready(Ok(value));
-            }
-            if cancelled.as_mut().poll(context).is_ready() {
-                return Poll::Ready(Err(Interrupt::Cancelled));
-            }
-            let Some(limit) = limit else { return Poll::Pending };
-            let timer = timer.get_or_insert_with(|| self.shared.clock.sleep_until(limit));
-            timer.as_mut().poll(context).map(|()| Err(Interrupt::Timeout))
-        })
-        .await
-    }
+/// Runs `work` until the clock reaches `limit`, or one of `cancels` is raised.
+pub(crate) async fn within<T>(
+    cancels: &[Cancel],
+    clock: &dyn Clock,
+    limit: Option<Duration>,
+    work: impl Future<Output = T>,
+) -> Result<T, Interrupt> {
+    let mut work = pin!(work);
+    let mut cancelled = pin!(async {
+        match cancels {
+            [] => pending().await,
+            [only] => only.cancelled().await,
+            all => drop(select_all(all.iter().map(|one| Box::pin(one.cancelled()))).await),
+        }
+    });
+    // Most work is ready at once, and then needs no timer.
+    let mut timer = None;
+    poll_fn(|cx| {
+        if cancels.iter().any(Cancel::is_cancelled) {
+            return Poll::Ready(Err(Interrupt::Cancelled));
+        }
+        if let Poll::Ready(value) = work.as_mut().poll(cx) {
+            return Poll::Ready(Ok(value));
+        }
+        if cancelled.as_mut().poll(cx).is_ready() {
+            return Poll::Ready(Err(Interrupt::Cancelled));
+        }
+        let Some(limit) = limit else { return Poll::Pending };
+        let timer = timer.get_or_insert_with(|| clock.sleep_until(limit));
+        timer.as_mut().poll(cx).map(|()| Err(Interrupt::Timeout))
+    })
+    .await
 }

@@ -23,8 +23,8 @@ pub trait Journal: MaybeSend + MaybeSync + 'static {
     /// must be durable when the future completes. Several calls may hold one entry at once.
     fn begin(&self, intent: Intent) -> BoxFuture<'_, Result<Begun, JournalError>>;
 
-    /// As `begin`, but stores nothing unless it can take the offer first. Until it does, the call
-    /// can stop waiting.
+    /// As `begin`, but stores nothing unless it wins the `offer`. Until then, the call may give up
+    /// waiting.
     #[doc(hidden)]
     fn begin_offered(
         &self,

@@ -4,8 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::HeaderName;
+
 use crate::host::platform::{Callback, MaybeSend, MaybeSync};
 use crate::observe::trace::Tracer;
+use crate::wire::secrets::is_secret_header;
 use crate::{Cancel, RetryPolicy};
 
 /// Settings for calls. What is not set is inherited: a call's from its client, a copy's from the
@@ -184,6 +187,17 @@ impl Options {
             tracer: self.tracer.clone(),
             ..Self::default()
         }
+    }
+
+    /// The values of the headers that look like credentials.
+    pub(crate) fn secret_headers(&self) -> impl Iterator<Item = &str> {
+        let is_secret = |name| HeaderName::try_from(name).is_ok_and(|name| is_secret_header(&name));
+        let secret = self.headers.iter().filter(move |(name, _)| is_secret(name.as_str()));
+        secret.map(|(_, value)| value.as_str())
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancel.iter().any(Cancel::is_cancelled)
     }
 
     pub(crate) fn idle_limit(&self) -> Duration {

@@ -15,25 +15,26 @@ use crate::host::platform::Clock;
 use crate::util::process::PerProcess;
 use crate::util::sync::lock;
 
-/// A lane for each scope that has attempts in flight or a limit worth remembering.
+/// A queue for each scope that has attempts in flight or a known limit.
 #[derive(Default)]
-pub(crate) struct Lanes(PerProcess<Mutex<Table>>);
+pub(crate) struct Queues(PerProcess<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
-    lanes: BTreeMap<u64, Lane>,
+    queues: BTreeMap<u64, Queue>,
     sweep_at: usize,
     arrivals: u64,
 }
 
 #[derive(Default)]
-struct Lane {
+struct Queue {
     pacer: Pacer,
     waiting: BTreeMap<u64, Waker>,
 }
 
-/// An attempt's place in a lane: first in the queue, then in flight.
-pub(crate) struct Pass<'a> {
+/// An attempt's right to be in flight under a limit. It also holds the attempt's place while that
+/// queues.
+pub(crate) struct Permit<'a> {
     table: &'a Mutex<Table>,
     clock: &'a dyn Clock,
     scope: u64,
@@ -55,15 +56,16 @@ pub(crate) fn scope(
     hasher.finish()
 }
 
-impl Lanes {
-    /// Waits for a turn. Fails with the rest of a hold that would outlast `deadline`.
+impl Queues {
+    /// Waits for a permit. If the server has asked for a pause that outlasts `deadline`, fails with
+    /// the time that is left of it.
     pub(crate) async fn enter<'a>(
         &'a self,
         clock: &'a dyn Clock,
         scope: u64,
         deadline: Duration,
-    ) -> Result<Pass<'a>, Duration> {
-        let mut pass = Pass {
+    ) -> Result<Permit<'a>, Duration> {
+        let mut permit = Permit {
             table: self.0.get(),
             clock,
             scope,
@@ -72,11 +74,11 @@ impl Lanes {
             signal: Signal::default(),
         };
         let mut timer = None;
-        poll_fn(|context| {
+        poll_fn(|cx| {
             loop {
-                let moment = match pass.ask(deadline, context)? {
+                let moment = match permit.ask(deadline, cx)? {
                     Admission::Go(ticket) => {
-                        pass.ticket = Some(ticket);
+                        permit.ticket = Some(ticket);
                         return Poll::Ready(Ok::<_, Duration>(()));
                     }
                     Admission::WaitForRoom => return Poll::Pending,
@@ -84,16 +86,16 @@ impl Lanes {
                 };
                 timer.take_if(|(set_for, _)| *set_for != moment);
                 let (_, sleep) = timer.get_or_insert_with(|| (moment, clock.sleep_until(moment)));
-                std::task::ready!(sleep.as_mut().poll(context));
+                std::task::ready!(sleep.as_mut().poll(cx));
                 timer = None;
             }
         })
         .await?;
-        Ok(pass)
+        Ok(permit)
     }
 }
 
-impl Pass<'_> {
+impl Permit<'_> {
     /// Ends the attempt with what its reply said. `hold` is the wait that a rejection for quota
     /// or overload asked for.
     pub(crate) fn finish(mut self, meta: &Meta, hold: Option<Duration>) {
@@ -101,7 +103,7 @@ impl Pass<'_> {
     }
 
     /// Stops counting the attempt as in flight. A hold that its reply asks for still begins.
-    pub(crate) fn step_aside(&mut self) {
+    pub(crate) fn release(&mut self) {
         let (table, clock, scope, ticket) =
             (self.table, self.clock, self.scope, self.ticket.take());
         drop(Self { table, clock, scope, arrival: None, ticket, signal: Signal::default() });
@@ -112,51 +114,50 @@ impl Pass<'_> {
         self.arrival.is_some()
     }
 
-    fn ask(&mut self, deadline: Duration, context: &Context<'_>) -> Result<Admission, Duration> {
+    fn ask(&mut self, deadline: Duration, cx: &Context<'_>) -> Result<Admission, Duration> {
         let now = self.clock.now();
         let table = &mut *lock(self.table);
-        if table.lanes.len() > table.sweep_at {
-            table.lanes.retain(|_, lane| !lane.is_idle(now));
-            table.sweep_at = table.lanes.len() * 2 + 16;
+        if table.queues.len() > table.sweep_at {
+            table.queues.retain(|_, queue| !queue.is_idle(now));
+            table.sweep_at = table.queues.len() * 2 + 16;
         }
-        let lane = table.lanes.entry(self.scope).or_default();
-        if let Some(rest) = lane.pacer.outlasts(now, deadline) {
+        let queue = table.queues.entry(self.scope).or_default();
+        if let Some(rest) = queue.pacer.outlasts(now, deadline) {
             return Err(rest);
         }
 
-        let is_first = lane.waiting.keys().next().is_none_or(|first| Some(*first) == self.arrival);
-        let admission = if is_first { lane.pacer.admit(now) } else { Admission::WaitForRoom };
+        let is_first = queue.waiting.keys().next().is_none_or(|first| Some(*first) == self.arrival);
+        let admission = if is_first { queue.pacer.admit(now) } else { Admission::WaitForRoom };
         if matches!(admission, Admission::Go(_)) {
-            self.arrival.and_then(|arrival| lane.waiting.remove(&arrival));
-            lane.wake(1);
+            self.arrival.and_then(|arrival| queue.waiting.remove(&arrival));
+            queue.wake(1);
         } else {
             table.arrivals += 1;
-            lane.waiting
-                .insert(*self.arrival.get_or_insert(table.arrivals), context.waker().clone());
+            queue.waiting.insert(*self.arrival.get_or_insert(table.arrivals), cx.waker().clone());
         }
         Ok(admission)
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let now = self.clock.now();
         let mut table = lock(self.table);
-        let lane = table.lanes.entry(self.scope).or_default();
-        self.arrival.and_then(|arrival| lane.waiting.remove(&arrival));
+        let queue = table.queues.entry(self.scope).or_default();
+        self.arrival.and_then(|arrival| queue.waiting.remove(&arrival));
         if let Some(ticket) = self.ticket.take() {
-            lane.pacer.finish(ticket, self.signal, now);
+            queue.pacer.finish(ticket, self.signal, now);
         } else if let Some(wait) = self.signal.hold {
-            lane.pacer.begin_hold(wait, now);
+            queue.pacer.begin_hold(wait, now);
         }
         // A new hold may outlast the deadline of anyone in the queue, who should fail at once.
         let holds = self.signal.hold.is_some()
             || self.signal.allowance.is_some_and(|allowance| allowance.remaining == 0);
-        lane.wake(if holds { usize::MAX } else { 1 });
+        queue.wake(if holds { usize::MAX } else { 1 });
     }
 }
 
-impl Lane {
+impl Queue {
     fn is_idle(&self, now: Duration) -> bool {
         self.waiting.is_empty() && self.pacer.is_idle(now)
     }

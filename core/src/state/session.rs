@@ -1,31 +1,31 @@
 //! A session's state tokens, and how they are carried between processes.
 
-pub(crate) mod naming;
+pub(crate) mod resource_ids;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
-use surefoot_rules::{Mark, Place, Presented, View};
+use surefoot_rules::{Mark, Place, Presented, SessionTokens};
 
 use crate::contract::StateTokens;
 use crate::util::digest;
-use crate::util::sync::lock;
 use crate::wire::{encode, versioned};
-use crate::{Client, Error, ErrorKind, Failure, Invalid, Url};
+use crate::{ErrorKind, Failure, Invalid, Url};
 
 const FORMAT: u32 = 1;
 /// A session may come from a cookie, which anyone can write.
-const LONGEST_EXPORT: usize = 64 << 10;
-/// A write that this many have followed has overlapped them, and one token promises it nothing.
-const MOST_BEGUN: usize = 64;
+const MAX_EXPORT_BYTES: usize = 64 << 10;
+/// How many writes' starting points are remembered. An older write has overlapped many others, and
+/// with one token is promised nothing anyway.
+const MAX_BEGUN: usize = 64;
 
 pub(crate) struct Session {
-    pub view: View,
-    /// Where the view stood when each recent write began. An intent cannot carry this, since it
-    /// may come back through a journal or an export.
+    pub view: SessionTokens,
+    /// The point in the session's history at which each recent write began, by intent id. It is not
+    /// kept in the intent, which may come back through a journal or an export.
     begun: VecDeque<(Arc<str>, Mark)>,
     /// Where imported tokens were minted.
     imported_from: Option<Home>,
@@ -49,14 +49,14 @@ impl Session {
     pub(crate) fn new(mode: StateTokens) -> Self {
         static SESSIONS: AtomicU64 = AtomicU64::new(0);
         Self {
-            view: View::new(mode, SESSIONS.fetch_add(1, Ordering::Relaxed)),
+            view: SessionTokens::new(mode, SESSIONS.fetch_add(1, Ordering::Relaxed)),
             begun: VecDeque::new(),
             imported_from: None,
         }
     }
 
     pub(crate) fn begin(&mut self, intent_id: Arc<str>, mark: Mark) {
-        self.begun.truncate(MOST_BEGUN - 1);
+        self.begun.truncate(MAX_BEGUN - 1);
         self.begun.push_front((intent_id, mark));
     }
 
@@ -76,7 +76,7 @@ impl Session {
             return Err(Failure::new(ErrorKind::ForeignRegion, message));
         }
         Ok(match read {
-            Some(url) => self.view.present_to_read(&naming::path(url), given),
+            Some(url) => self.view.present_to_read(&resource_ids::path(url), given),
             None => self.view.present(given),
         })
     }
@@ -95,50 +95,31 @@ impl Home {
     }
 }
 
-impl Client {
-    /// A copy with no state tokens, as for each user of a web application. It shares the region,
-    /// the connections and the budget.
-    #[must_use]
-    pub fn new_session(&self) -> Self {
-        let session = Session::new(self.contract().state_tokens);
-        Self { session: Arc::new(Mutex::new(session)), ..self.clone() }
-    }
-
-    /// The session's state tokens and region, as text that is fit for a cookie.
-    pub fn export_session(&self) -> String {
-        let here = self.regional.place().map(|place| Home::of(&place));
-        let session = lock(&self.session);
-        let tokens = session.view.tokens().to_vec();
-        let home = session.imported_from.clone().or(here).filter(|_| !tokens.is_empty());
+impl Session {
+    /// `place` is where the client's calls go, once that is known.
+    pub(crate) fn export(&self, place: Option<&Place>) -> String {
+        let tokens = self.view.tokens().to_vec();
+        let home =
+            self.imported_from.clone().or(place.map(Home::of)).filter(|_| !tokens.is_empty());
         let json = serde_json::to_vec(&Stored { format: FORMAT, home, tokens });
         BASE64_URL_SAFE_NO_PAD.encode(json.expect("plain data always serialises"))
     }
 
-    /// A copy that continues an exported session, and so reads what that session wrote.
-    pub fn with_session(&self, exported: &str) -> Result<Self, Error> {
+    pub(crate) fn import(exported: &str, mode: StateTokens) -> Result<Self, Invalid> {
         let json = Some(exported.trim())
-            .filter(|text| text.len() <= LONGEST_EXPORT)
+            .filter(|text| text.len() <= MAX_EXPORT_BYTES)
             .and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok())
             .ok_or_else(|| {
                 Invalid("this is not a session; give what `export_session` gave".into())
             })?;
         let stored: Stored = versioned::read(&json, "session", FORMAT)?;
 
-        let mut session = Session::new(self.contract().state_tokens);
+        let mut session = Self::new(mode);
         session.imported_from = stored.home;
         for token in &stored.tokens {
             encode::header_value("state token", token)?;
             session.view.import(token);
         }
-        if let Some(place) = self.regional.place() {
-            session.present(&place, None, None).map_err(Failure::of_no_write)?;
-        }
-        Ok(Self { session: Arc::new(Mutex::new(session)), ..self.clone() })
-    }
-
-    /// Drops the state tokens, here and in every copy that shares the session. Use it when the
-    /// server has rejected one; reads may then be older than earlier writes.
-    pub fn reset_session(&self) {
-        *lock(&self.session) = Session::new(self.contract().state_tokens);
+        Ok(session)
     }
 }

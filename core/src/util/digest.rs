@@ -1,4 +1,4 @@
-//! Short names for things that should not, or cannot, be kept whole.
+//! Short hashes, which stand in for values that are secret or large.
 
 use sha2::{Digest, Sha256};
 
@@ -9,5 +9,5 @@ pub(crate) fn of(parts: &[&str]) -> String {
         hash.update((part.len() as u64).to_be_bytes());
         hash.update(part);
     }
-    crate::util::hex::encode(&hash.finalize()[..16])
+    hex::encode(&hash.finalize()[..16])
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures_util::FutureExt;
 use futures_util::future::{Shared, WeakShared};
 
-use crate::host::platform::BoxFuture;
+use super::threads::BoxFuture;
 use crate::util::process::PerProcess;
 
 /// No lock is held while foreign code runs, so a poisoned one still guards consistent state.

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
 pub(crate) use self::skip::Skip;
-use crate::contract::{KeyLocation, Pointer, SecurityScheme};
+use crate::contract::Pointer;
 use crate::wire::{json, versioned};
-use crate::{Client, Error, Invalid, Request, Url};
+use crate::{Invalid, Url};
 
 const FORMAT: u32 = 2;
 
@@ -24,11 +24,11 @@ pub struct Cursor {
     pub(crate) skip: Option<Skip>,
 }
 
-/// What a server's cursor or id means something to.
+/// The operation, tenant and place for which a server's cursor or id is valid.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Scope {
     pub operation: String,
-    tenant: Option<Arc<str>>,
+    pub tenant: Option<Arc<str>>,
     /// `None` until a server has answered.
     pub place: Option<Arc<Place>>,
 }
@@ -46,10 +46,11 @@ pub(crate) enum Position {
         /// The first page's number, where the replies have shown what the descriptor does not say.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         first: Option<u64>,
-        /// What the first page is known by, while this page may turn out to be the same one.
+        /// The first page's fingerprint, kept while this page may turn out to be the first again.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         opening: Option<String>,
-        /// The same, while this page is asked for only in case the first one's total was wrong.
+        /// The first page's fingerprint, kept when this page is requested only in case the first
+        /// one's total was wrong.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         beyond: Option<String>,
     },
@@ -61,7 +62,7 @@ pub(crate) enum Position {
         beyond: Option<String>,
     },
     Url(Url),
-    /// There is no way on, though the server counts more items than it gave.
+    /// The listing cannot continue, though the server counts more items than it gave.
     Short {
         seen: u64,
         total: u64,
@@ -70,7 +71,7 @@ pub(crate) enum Position {
 }
 
 impl Position {
-    /// What the first page is known by, if it may well have been the last.
+    /// The first page's fingerprint, if that page was probably the last.
     pub(crate) fn beyond(&self) -> Option<&String> {
         match self {
             Self::Page { beyond, .. } | Self::Offset { beyond, .. } => beyond.as_ref(),
@@ -78,7 +79,8 @@ impl Position {
         }
     }
 
-    /// The oldest format that holds it, so that an older runtime can go on from it where it could.
+    /// The oldest format that can store it, so that older runtimes still read the cursors that they
+    /// understand.
     fn format(&self) -> u32 {
         match self {
             Self::Start | Self::Value(_) | Self::Url(_) | Self::End => 1,
@@ -98,8 +100,8 @@ struct Stored {
 }
 
 impl Cursor {
-    pub(crate) fn start(request: &Request) -> Self {
-        Self { scope: Scope::of(request), position: Position::Start, skip: None }
+    pub(crate) fn start(scope: Scope) -> Self {
+        Self { scope, position: Position::Start, skip: None }
     }
 
     /// The server's own cursor, id, number or URL. `None` at the start and at the end.
@@ -133,8 +135,7 @@ impl Cursor {
             .expect("a cursor is only strings and numbers")
     }
 
-    /// Reads what [`export`](Self::export) wrote.
-    pub fn import(json: &str) -> Result<Self, Error> {
+    pub(super) fn from_json(json: &str) -> Result<Self, Invalid> {
         let is_first = json::number_at(json.as_bytes(), &Pointer::to(["format"])) == Some(1.0);
         let format = if is_first { 1 } else { FORMAT };
         let Stored { scope, position, skip, .. } =
@@ -147,43 +148,8 @@ impl Cursor {
 }
 
 impl Scope {
-    pub(crate) fn of(request: &Request) -> Self {
-        let tenant = request.client.options.tenant.clone();
-        Self { operation: request.operation.name.clone(), tenant, place: None }
-    }
-
     pub(crate) fn region(&self) -> Option<&str> {
         self.place.as_ref()?.region.as_deref()
-    }
-
-    /// Refuses a request of another operation or tenant. `what` names the saved thing.
-    pub(crate) fn check(&self, request: &Request, what: &str) -> Result<(), Error> {
-        let fault = if self.operation != request.operation.name {
-            format!("the {what} is from `{}`; use it there", self.operation.escape_debug())
-        } else if self.tenant != request.client.options.tenant {
-            format!("the {what} is another tenant's; use a client for that one")
-        } else {
-            return Ok(());
-        };
-        Err(request.failure(Invalid(fault).into()))
-    }
-
-    /// Makes the request fail, unsent, in any other region.
-    pub(crate) fn bind(&self, request: Request) -> Request {
-        match &self.place {
-            Some(place) => request.bound_to(place.clone()),
-            None => request,
-        }
-    }
-}
-
-impl Client {
-    /// A URL that a server gave, fit to be saved. Servers echo an API key that came in the query.
-    pub(crate) fn without_credentials(&self, url: &Url) -> Url {
-        self.shared.api.security.values().fold(url.clone(), |url, scheme| match scheme {
-            SecurityScheme::ApiKey { location: KeyLocation::Query, name } => url.without_pair(name),
-            _ => url,
-        })
     }
 }
 

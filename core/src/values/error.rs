@@ -18,7 +18,8 @@ pub enum Error {
     /// There is no write to resume: nothing was written, or it was and the reply is unusable.
     /// Only an operation id that the server has not confirmed leaves the outcome unknown here.
     Failed(Box<Failure>),
-    /// The server may have done the write. Resolve it with [`Client::resume`](crate::Client::resume).
+    /// The server may have done the write. Resolve it with
+    /// [`Client::resume`](crate::Client::resume).
     UnknownOutcome(Box<UnknownOutcomeError>),
 }
 
@@ -74,7 +75,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// It claims no outcome until it is [judged](Self::judged).
+    /// Its outcome is unknown until it is [judged](Self::judged).
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Box<Self> {
         let verdict = Verdict::from(Doubt::Undecided);
         Box::new(Self {
@@ -181,6 +182,29 @@ impl Error {
     }
 }
 
+impl Meta {
+    /// The error for a successful reply that turns out to be unusable. A write was still applied.
+    pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error::Failed(self.annotate(Failure::new(kind, message)))
+    }
+
+    /// The same for a body, or a part of one, that cannot be decoded. The error holds the part.
+    pub fn undecodable(&self, part: &Bytes, message: impl Into<String>) -> Error {
+        let mut failure = self.annotate(Failure::new(ErrorKind::Decode, message));
+        failure.body = self.excerpt(part);
+        Error::Failed(failure)
+    }
+
+    /// Gives a failure that came after this reply the reply's facts, and its call's outcome.
+    pub(crate) fn annotate(&self, failure: Box<Failure>) -> Box<Failure> {
+        let mut failure = failure.judged(self.verdict);
+        failure.operation = self.operation.name.clone();
+        failure.attempts = self.attempts;
+        failure.idempotency_key = self.idempotency_key().map(str::to_owned);
+        failure.with_reply(self.clone(), Default::default())
+    }
+}
+
 impl Deref for Error {
     type Target = Failure;
 
@@ -234,7 +258,7 @@ impl fmt::Display for Failure {
 
         match self.outcome {
             Outcome::NotApplied => Ok(()),
-            // Only its start was applied.
+            // "Applied" would mislead here: only starting the operation was.
             Outcome::Applied if self.kind == ErrorKind::OperationFailed => Ok(()),
             Outcome::Applied => f.write_str(". The write was applied."),
             Outcome::Unknown if self.verdict == Doubt::CallersKey.into() => {

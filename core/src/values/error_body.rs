@@ -7,17 +7,17 @@ use serde_json::value::RawValue;
 use surefoot_rules::{Advice, Refusal};
 
 use crate::contract::{Contract, Fault, Pointer};
-use crate::state::auth::Scrubber;
 use crate::wire::json::{self, Node};
+use crate::wire::secrets::Scrubber;
 use crate::{ErrorKind, Failure};
 
-const LONGEST_MESSAGE: usize = 500;
-const LONGEST_ID: usize = 200;
+const MAX_MESSAGE_LENGTH: usize = 500;
+const MAX_ID_LENGTH: usize = 200;
 
 /// What an error body says, and what the contract says of it.
 pub(crate) struct Problem {
     pub refusal: Refusal,
-    /// Its kind is for the caller to settle, since that depends on the call's history.
+    /// The caller sets its kind, since that depends on the call's earlier attempts.
     pub failure: Box<Failure>,
     /// The server's own text.
     pub said: Option<String>,
@@ -56,7 +56,7 @@ impl Problem {
             is_api_error: matches!(root, Some(Node::Object(_) | Node::List(_))),
             ..Refusal::default()
         };
-        // The contract's own words are no secret.
+        // A code that the contract declares is public, so it is not scrubbed.
         let code = if declared || known.role.is_some() { code } else { code.map(clean) };
 
         let said = [&["detail"][..], &["title"], &["message"], &["error", "message"]]
@@ -74,7 +74,7 @@ impl Problem {
             .and_then(|params| RawValue::from_string(clean(params.get().to_owned())).ok());
         failure.request_id = text(&shape.request_id, &[&["request_id"]])
             .map(clean)
-            .filter(|id| id.len() <= LONGEST_ID && !id.contains(char::is_control));
+            .filter(|id| id.len() <= MAX_ID_LENGTH && !id.contains(char::is_control));
         failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
         Self { refusal, failure, said }
     }
@@ -86,7 +86,7 @@ impl Problem {
         }
         // A server's text goes to logs and terminals, where control characters would act.
         let plain = |letter: char| if letter.is_control() { ' ' } else { letter };
-        message.chars().take(LONGEST_MESSAGE).map(plain).collect()
+        message.chars().take(MAX_MESSAGE_LENGTH).map(plain).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! A write, as it was fixed before its first attempt.
+//! A write, recorded before its first attempt so that it can be sent again unchanged.
 
 mod compare;
 mod export;
@@ -35,7 +35,7 @@ pub(crate) struct Data {
     pub first_sent: Duration,
     /// `None` when redacted.
     pub message: Option<Arc<Message>>,
-    /// What redaction leaves of the message, by which another under the same key is noticed.
+    /// Hashes of a redacted message, by which a different request under the same key is noticed.
     pub fingerprints: Fingerprints,
 }
 
@@ -127,6 +127,12 @@ impl Intent {
         }))
     }
 
+    /// Whether [`Client::resume_batch`](crate::Client::resume_batch) can give a result for each
+    /// item.
+    pub fn is_batch(&self) -> bool {
+        self.0.operation.batch.is_some()
+    }
+
     pub(crate) fn place(&self) -> Option<&Place> {
         self.0.origin.as_ref().map(|origin| &*origin.place)
     }
@@ -151,8 +157,8 @@ impl Intent {
     }
 }
 
-/// The region and the principal are left out, so that a key which turns up under another is
-/// noticed.
+/// The id of the intent for a key. It leaves out the region and the principal, so that reusing the
+/// key under another finds the same entry and is refused.
 pub(crate) fn id_for_key(api: &str, method: &str, target: &str, tenant: &str, key: &str) -> String {
     let path = target.split('?').next().unwrap_or(target);
     digest::of(&[api, method, path, tenant, key])

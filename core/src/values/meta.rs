@@ -12,11 +12,11 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use surefoot_rules::{Place, Verdict};
 
 use crate::contract::Operation;
-use crate::state::auth::Scrubber;
 use crate::wire::charset;
 use crate::wire::envelope::Envelope;
 use crate::wire::fields::{self, ClientSupport, Deprecation, RateLimit, Timing, TraceParent};
-use crate::{Error, ErrorKind, Failure, Intent, Url};
+use crate::wire::secrets::Scrubber;
+use crate::{Intent, Url};
 
 /// The status, headers and envelope of a reply.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub struct Meta {
 }
 
 /// Errors are kept and logged, so one holds no more of a body than this.
-pub(crate) const LARGEST_ERROR: usize = 1 << 20;
+pub(crate) const MAX_ERROR_BYTES: usize = 1 << 20;
 
 impl Meta {
     pub fn status(&self) -> u16 {
@@ -130,36 +130,16 @@ impl Meta {
         TraceParent::parse(self.header(self.envelope.traceparent.as_ref()?)?)
     }
 
-    /// The error for a successful reply that turns out to be unusable. A write was still applied.
-    pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error::Failed(self.spoil(Failure::new(kind, message)))
-    }
-
-    /// The same for a body, or a part of one, that cannot be decoded. The error holds the part.
-    pub fn undecodable(&self, part: &Bytes, message: impl Into<String>) -> Error {
-        let mut failure = self.spoil(Failure::new(ErrorKind::Decode, message));
-        failure.body = self.excerpt(part);
-        Error::Failed(failure)
-    }
-
     /// This reply's body as UTF-8, unless it is not valid in its declared charset.
     pub(crate) fn to_utf8(&self, body: &Bytes) -> Option<Bytes> {
         charset::to_utf8(self.header(CONTENT_TYPE), body)
     }
 
-    /// What an error may hold of a successful reply's body: its start, without credentials.
+    /// The start of a body, without credentials, to put in an error.
     pub(crate) fn excerpt(&self, body: &Bytes) -> Bytes {
-        // Scrubbing comes first, so that the cut cannot leave half of a credential.
-        let clean = self.scrubber.bytes(body.slice(..body.len().min(2 * LARGEST_ERROR)));
-        Bytes::copy_from_slice(&clean[..clean.len().min(LARGEST_ERROR)])
-    }
-
-    pub(crate) fn spoil(&self, failure: Box<Failure>) -> Box<Failure> {
-        let mut failure = failure.judged(self.verdict);
-        failure.operation = self.operation.name.clone();
-        failure.attempts = self.attempts;
-        failure.idempotency_key = self.idempotency_key().map(str::to_owned);
-        failure.with_reply(self.clone(), Default::default())
+        // Scrub before truncating, or the cut could leave half of a credential unrecognised.
+        let clean = self.scrubber.bytes(body.slice(..body.len().min(2 * MAX_ERROR_BYTES)));
+        Bytes::copy_from_slice(&clean[..clean.len().min(MAX_ERROR_BYTES)])
     }
 }
 

@@ -1,19 +1,15 @@
-//! A successful reply: whole, or with its body still arriving.
+//! A successful reply, with its whole body.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
-use std::time::Duration;
 
-use bytes::{Bytes, BytesMut};
-use futures_util::StreamExt;
+use bytes::Bytes;
 use serde::Deserialize;
 
 use crate::contract::EmptyReply;
-use crate::host::transport::ByteStream;
-use crate::state::cancel::Interrupt;
 use crate::wire::json;
-use crate::{Client, Error, ErrorKind, Event, Failure, Meta};
+use crate::{Error, ErrorKind, Failure, Meta};
 
 /// A successful reply.
 #[derive(Clone)]
@@ -23,9 +19,6 @@ pub struct Response {
     /// The body as UTF-8, once that has been asked for.
     utf8: OnceLock<Option<Bytes>>,
 }
-
-/// Every item of a page may be wrong in the same way, so no more than this are reported.
-const MOST_MISFITS: usize = 20;
 
 impl Response {
     pub(crate) fn new(meta: Meta, body: Bytes) -> Self {
@@ -111,7 +104,7 @@ impl Response {
 
     /// The error for a body that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
-        let mut failure = self.meta.spoil(Failure::new(kind, message));
+        let mut failure = self.meta.annotate(Failure::new(kind, message));
         failure.body = self.meta.excerpt(&self.body);
         Error::Failed(failure)
     }
@@ -164,99 +157,11 @@ impl From<Meta> for Response {
     }
 }
 
-impl Client {
-    /// Reports the values in a reply that depart from its schema: as events and, in strict mode,
-    /// as an error. Each is a JSON Pointer and a message, which must not quote the value.
-    pub fn report_misfits(
-        &self,
-        reply: &Response,
-        misfits: &[(String, String)],
-    ) -> Result<(), Error> {
-        for (path, message) in misfits.iter().take(MOST_MISFITS) {
-            self.emit(|| Event::Misfit {
-                operation: reply.meta.operation().to_owned(),
-                path: path.clone(),
-                message: message.clone(),
-            });
-        }
-        match misfits.first().filter(|_| self.options.is_strict()) {
-            None => Ok(()),
-            Some((path, message)) => {
-                let message = format!("the reply does not fit its schema at `{path}`: {message}");
-                Err(reply.error(ErrorKind::Decode, message))
-            }
-        }
-    }
-}
-
 impl fmt::Debug for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Response")
             .field("meta", &self.meta)
             .field("body", &format_args!("{} bytes", self.body.len()))
             .finish()
-    }
-}
-
-/// A successful reply whose body has yet to be read.
-pub(crate) struct Opened {
-    pub meta: Meta,
-    pub reader: BodyReader,
-}
-
-impl Opened {
-    /// The next piece of the body, or `None` at its end.
-    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Error> {
-        self.reader.next().await.map_err(|failure| Error::Failed(self.meta.spoil(failure)))
-    }
-}
-
-/// Reads a body within a call's limits.
-pub(crate) struct BodyReader {
-    pub client: Client,
-    pub stream: ByteStream,
-    pub deadline: Option<Duration>,
-    /// Counts only time spent waiting, so a slow consumer is not timed out.
-    pub idle: Option<Duration>,
-}
-
-impl BodyReader {
-    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Box<Failure>> {
-        let now = self.client.now();
-        let idle = self.idle.map(|idle| now.saturating_add(idle));
-        let limit = [self.deadline, idle].into_iter().flatten().min();
-        let piece = match self.client.within(limit, self.stream.next()).await {
-            // A body that never pauses would otherwise never meet the timer.
-            Ok(Some(Ok(_))) if self.deadline.is_some_and(|end| now > end) => {
-                Err(Interrupt::Timeout)
-            }
-            other => other,
-        };
-        piece.map_err(|interrupt| interrupt.failure("reading the reply"))?.transpose().map_err(
-            |error| Failure::new(ErrorKind::Connection, format!("the reply was cut off: {error}")),
-        )
-    }
-
-    /// Reads the rest, up to `most` bytes. What arrived is returned even after a failure.
-    pub(crate) async fn collect(&mut self, most: usize) -> (Bytes, Option<Box<Failure>>) {
-        // Most bodies arrive in one piece, which need not be copied.
-        let (mut first, mut joined) = (Bytes::new(), BytesMut::new());
-        let failure = loop {
-            match self.next().await {
-                Ok(None) => break None,
-                Err(failure) => break Some(failure),
-                Ok(Some(piece)) if first.len() + joined.len() + piece.len() > most => {
-                    let message =
-                        format!("the reply is over {most} bytes; raise `max_reply_bytes`");
-                    break Some(Failure::new(ErrorKind::TooLarge, message));
-                }
-                Ok(Some(piece)) if first.is_empty() && joined.is_empty() => first = piece,
-                Ok(Some(piece)) => {
-                    joined.extend_from_slice(&std::mem::take(&mut first));
-                    joined.extend_from_slice(&piece);
-                }
-            }
-        };
-        (if joined.is_empty() { first } else { joined.freeze() }, failure)
     }
 }

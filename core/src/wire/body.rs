@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use crate::host::platform::{MaybeSend, MaybeSync};
 use crate::host::transport::ByteStream;
-use crate::wire::payload::{Origin, Piece};
+use crate::wire::payload::{Origin, Piece, Source};
 
 /// The body of a request, or a file within a multipart body. The default is no body.
 #[derive(Clone, Default)]
@@ -29,17 +28,6 @@ pub(crate) enum Content {
     },
 }
 
-/// Content that can be read from its start any number of times.
-pub trait Source: MaybeSend + MaybeSync + 'static {
-    fn open(&self) -> ByteStream;
-}
-
-impl<F: Fn() -> ByteStream + MaybeSend + MaybeSync + 'static> Source for F {
-    fn open(&self) -> ByteStream {
-        self()
-    }
-}
-
 impl Body {
     /// JSON text. It is sent as a form, or as multipart fields, where the operation says so.
     pub fn json(json: impl Into<Bytes>) -> Self {
@@ -57,18 +45,18 @@ impl Body {
     pub fn file(path: impl Into<std::path::PathBuf>) -> Self {
         let path = path.into();
         let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
-        Self { file_name, ..Self::outside(Origin::File(path)) }
+        Self { file_name, ..Self::external(Origin::File(path)) }
     }
 
     /// A file that the [host](crate::host::platform::files) reads, by its absolute path.
     #[cfg(target_family = "wasm")]
     pub fn host_file(path: String) -> Self {
-        Self::outside(Origin::HostFile(path))
+        Self::external(Origin::HostFile(path))
     }
 
     /// Content that is read as a file is, but cannot be exported or journalled.
     pub fn source(source: impl Source) -> Self {
-        Self::outside(Origin::Source(Arc::new(source)))
+        Self::external(Origin::Source(Arc::new(source)))
     }
 
     /// Content that can be read only once. A call that has begun to send it is never retried.
@@ -97,8 +85,8 @@ impl Body {
         Self { content, ..Self::default() }
     }
 
-    fn outside(origin: Origin) -> Self {
-        Self::of(Content::Raw(Piece::Outside { origin, measure: None }))
+    fn external(origin: Origin) -> Self {
+        Self::of(Content::Raw(Piece::External { origin, checksum: None }))
     }
 }
 

@@ -29,7 +29,7 @@ use crate::wire::json;
 use crate::wire::payload::Payload;
 
 /// Far more than any server takes, and far fewer than a `HeaderMap` panics at.
-const MOST_HEADERS: usize = 1000;
+const MAX_HEADERS: usize = 1000;
 
 /// A value for one parameter. Null is the same as absent.
 #[derive(Clone)]
@@ -60,7 +60,8 @@ pub(crate) fn request(
 
     let mut draft = Draft::new(operation, body);
     for Bound { parameter, value } in &bound {
-        // That the two are one argument may be a guess, so a value in the body is never replaced.
+        // The generator may have guessed that the parameter and the field are the same, so a value
+        // already in the body is never replaced.
         if let Some(pointer) = &parameter.also_in_body {
             draft.set_if_absent(pointer, value.get())?;
         }
@@ -219,8 +220,8 @@ fn parameter_headers(bound: &[Bound], format: u32) -> Result<HeaderMap, Invalid>
 }
 
 pub(crate) fn check_header_count(count: usize) -> Result<(), Invalid> {
-    if count > MOST_HEADERS {
-        return Err(Invalid(format!("the request has over {MOST_HEADERS} headers; send fewer")));
+    if count > MAX_HEADERS {
+        return Err(Invalid(format!("the request has over {MAX_HEADERS} headers; send fewer")));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -29,7 +30,7 @@ impl<'a> Node<'a> {
     /// `None` if the bytes are not JSON.
     pub(crate) fn parse(json: &'a [u8]) -> Option<Self> {
         Some(match json.trim_ascii_start().first()? {
-            b'{' => Self::Object(serde_json::from_slice::<Object>(json).ok()?.0),
+            b'{' => Self::Object(object(json, None)?.0),
             b'[' => Self::List(serde_json::from_slice(json).ok()?),
             b'"' => Self::Text(serde_json::from_slice::<Text>(json).ok()?.0),
             _ => match serde_json::from_slice::<&RawValue>(json).ok()?.get() {
@@ -61,6 +62,13 @@ impl<'a> Node<'a> {
             _ => None,
         }
     }
+}
+
+/// Parses an object and its member `name` in one pass, where [`Node::parse`] would take two.
+/// Returns the other members, and the items of that one. `None` unless it is a list.
+pub(crate) fn split_list<'a>(json: &'a [u8], name: &str) -> Option<(Node<'a>, Vec<&'a RawValue>)> {
+    let (members, items) = object(json, Some(name))?;
+    Some((Node::Object(members), items?))
 }
 
 /// The value at a pointer, unless it is absent or null, or the bytes are not JSON.
@@ -125,12 +133,12 @@ pub(crate) fn set(json: &[u8], pointer: &Pointer, value_json: &str) -> Result<Ve
             value = child;
             continue;
         }
-        let (start, end) = span(json, value);
+        let Range { start, end } = span(json, value);
         return match node {
             Some(Node::Null) => splice(start, end, &nested(&names[depth..])),
             Some(Node::Object(members)) => {
                 let (after, comma) =
-                    members.last().map_or((start + 1, ""), |last| (span(json, last.1).1, ","));
+                    members.last().map_or((start + 1, ""), |last| (span(json, last.1).end, ","));
                 let member = format!("{comma}{}:{}", quote(name), nested(&names[depth + 1..]));
                 splice(after, after, &member)
             }
@@ -140,14 +148,14 @@ pub(crate) fn set(json: &[u8], pointer: &Pointer, value_json: &str) -> Result<Ve
             ))),
         };
     }
-    let (start, end) = span(json, value);
+    let Range { start, end } = span(json, value);
     splice(start, end, value_json)
 }
 
 /// Where a value lies within the bytes that it was read from.
-pub(crate) fn span(json: &[u8], value: &RawValue) -> (usize, usize) {
+pub(crate) fn span(json: &[u8], value: &RawValue) -> Range<usize> {
     let start = value.get().as_ptr().addr() - json.as_ptr().addr();
-    (start, start + value.get().len())
+    start..start + value.get().len()
 }
 
 fn unless_null(value: &RawValue) -> Option<&RawValue> {
@@ -158,27 +166,35 @@ fn unless_null(value: &RawValue) -> Option<&RawValue> {
 #[serde(transparent)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-struct Object<'a>(Members<'a>);
+/// An object's members, and apart from them the items of the one that was asked for as a list.
+type Object<'a> = (Members<'a>, Option<Vec<&'a RawValue>>);
 
-impl<'de> Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct InOrder;
-        impl<'de> Visitor<'de> for InOrder {
-            type Value = Object<'de>;
+fn object<'a>(json: &'a [u8], list: Option<&str>) -> Option<Object<'a>> {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let object = reader.deserialize_map(ObjectVisitor { list }).ok()?;
+    reader.end().ok().map(|()| object)
+}
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
+struct ObjectVisitor<'a> {
+    list: Option<&'a str>,
+}
 
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
-                let mut members = Vec::new();
-                while let Some((Text(name), value)) = map.next_entry()? {
-                    members.push((name, value));
-                }
-                Ok(Object(members))
+impl<'de> Visitor<'de> for ObjectVisitor<'_> {
+    type Value = Object<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
+        let (mut members, mut items) = (Vec::new(), None);
+        while let Some(Text(name)) = map.next_key()? {
+            match self.list == Some(&name) {
+                true => items = Some(map.next_value()?),
+                false => members.push((name, map.next_value()?)),
             }
         }
-        deserializer.deserialize_map(InOrder)
+        Ok((members, items))
     }
 }
 

@@ -12,9 +12,21 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use sha2::{Digest, Sha256};
 
+use crate::host::platform::{MaybeSend, MaybeSync};
 use crate::host::transport::ByteStream;
 use crate::util::invalid::Invalid;
-use crate::wire::body::Source;
+
+/// Content that can be read from its start any number of times.
+pub trait Source: MaybeSend + MaybeSync + 'static {
+    /// Starts a new reading, which must give the same bytes as every other.
+    fn open(&self) -> ByteStream;
+}
+
+impl<F: Fn() -> ByteStream + MaybeSend + MaybeSync + 'static> Source for F {
+    fn open(&self) -> ByteStream {
+        self()
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Payload(Layout);
@@ -32,7 +44,7 @@ enum Layout {
 #[derive(Clone)]
 pub(crate) enum Piece {
     Memory(Bytes),
-    Outside { origin: Origin, measure: Option<Measure> },
+    External { origin: Origin, checksum: Option<Checksum> },
     Once { stream: Arc<Mutex<Option<ByteStream>>>, length: Option<u64> },
 }
 
@@ -46,7 +58,7 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Measure {
+pub(crate) struct Checksum {
     length: u64,
     sha256: [u8; 32],
 }
@@ -87,7 +99,7 @@ impl Payload {
     pub(crate) fn is_exportable(&self) -> bool {
         self.pieces().iter().all(|piece| match piece {
             Piece::Memory(_) => true,
-            Piece::Outside { origin, measure } => origin.path().is_some() && measure.is_some(),
+            Piece::External { origin, checksum } => origin.path().is_some() && checksum.is_some(),
             Piece::Once { .. } => false,
         })
     }
@@ -96,9 +108,9 @@ impl Payload {
     pub(crate) async fn seal(&mut self) -> Result<(), Invalid> {
         let Layout::Pieces { pieces, boundary } = &mut self.0 else { return Ok(()) };
         for piece in pieces {
-            if let Piece::Outside { origin, measure: measure @ None } = piece {
-                origin.anchor()?;
-                *measure = Some(origin.measure(boundary.as_deref()).await?);
+            if let Piece::External { origin, checksum: checksum @ None } = piece {
+                origin.make_absolute()?;
+                *checksum = Some(origin.checksum(boundary.as_deref()).await?);
             }
         }
         Ok(())
@@ -107,8 +119,8 @@ impl Payload {
     /// Refuses a file that has changed since it was sealed.
     pub(crate) async fn verify(&self) -> Result<(), Invalid> {
         for piece in self.pieces() {
-            if let Piece::Outside { origin, measure: Some(sealed) } = piece
-                && origin.measure(None).await? != *sealed
+            if let Piece::External { origin, checksum: Some(sealed) } = piece
+                && origin.checksum(None).await? != *sealed
             {
                 return Err(Invalid(origin.changed()));
             }
@@ -120,7 +132,7 @@ impl Payload {
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
         let of_piece = |piece: &Piece| match piece {
             Piece::Memory(bytes) => Sha256::digest(bytes).into(),
-            Piece::Outside { measure: Some(measure), .. } => measure.sha256,
+            Piece::External { checksum: Some(checksum), .. } => checksum.sha256,
             _ => [0; 32],
         };
         match (&self.0, self.pieces()) {
@@ -162,7 +174,7 @@ impl Piece {
     fn len(&self) -> Option<u64> {
         match self {
             Self::Memory(bytes) => Some(bytes.len() as u64),
-            Self::Outside { measure, .. } => measure.map(|measure| measure.length),
+            Self::External { checksum, .. } => checksum.map(|checksum| checksum.length),
             Self::Once { length, .. } => *length,
         }
     }

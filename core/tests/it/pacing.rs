@@ -27,7 +27,7 @@ fn throttled(seconds: &str) -> Reply {
 }
 
 /// A client that makes one attempt, whose first GET of `/payments` gets `first`.
-fn after(first: Reply, settings: Value) -> (ClientBuilder, Mock) {
+fn first_answered_by(first: Reply, settings: Value) -> (ClientBuilder, Mock) {
     let mock = Mock::new();
     mock.on("GET", "/{any}", [ok()]).on("GET", "/payments", [first, ok()]);
     (Client::builder(contract(settings)).mock(&mock).retry(RetryPolicy::never()), mock)
@@ -41,7 +41,7 @@ async fn seconds_for(request: surefoot::Request) -> u64 {
 
 #[tokio::test(start_paused = true)]
 async fn paths_that_differ_only_by_an_id_share_a_limit() {
-    let (builder, mock) = after(ok(), json!({}));
+    let (builder, mock) = first_answered_by(ok(), json!({}));
     mock.on("GET", "/payments/{id}", [throttled("5"), ok()]);
     let client = builder.build().unwrap();
     client.request("GET", "/payments/pay_1").await.unwrap_err();
@@ -79,7 +79,7 @@ async fn every_way_to_signal_a_limit_holds_the_next_call() {
         (ok().header("RateLimit", "nonsense;r=;t"), json!({}), 0),
     ] {
         let label = format!("{first:?}");
-        let client = after(first, settings).0.build().unwrap();
+        let client = first_answered_by(first, settings).0.build().unwrap();
         drop(read(&client).await);
         assert_eq!(seconds_for(read(&client)).await, wait, "{label}");
         assert_eq!(client.retry_budget(), 10, "waiting costs no budget");
@@ -90,7 +90,7 @@ async fn every_way_to_signal_a_limit_holds_the_next_call() {
 async fn a_refusal_that_the_contract_calls_quota_holds_whatever_its_status() {
     let refusal = Reply::json(403, r#"{"code":"slow_down"}"#).header("Retry-After", "7");
     let settings = json!({ "errors": { "codes": { "slow_down": { "role": "quota" } } } });
-    let client = after(refusal, settings).0.build().unwrap();
+    let client = first_answered_by(refusal, settings).0.build().unwrap();
     assert_eq!(read(&client).await.unwrap_err().kind, ErrorKind::RateLimited);
     assert_eq!(seconds_for(read(&client)).await, 7);
 }
@@ -104,7 +104,12 @@ async fn a_hold_covers_the_declared_scope_and_nothing_when_pacing_is_off() {
         ("principal", false, [0, 0, 0]),
     ] {
         let settings = json!({ "profile": "standard", "pacing": { "scope": scope } });
-        let client = after(throttled("7"), settings).0.tenant("a").pacing(paces).build().unwrap();
+        let client = first_answered_by(throttled("7"), settings)
+            .0
+            .tenant("a")
+            .pacing(paces)
+            .build()
+            .unwrap();
         read(&client).await.unwrap_err();
         let other_tenant = read(&client).options(Options::new().tenant("b"));
         let calls = [read(&client), client.request("GET", "/refunds"), other_tenant];
@@ -115,7 +120,7 @@ async fn a_hold_covers_the_declared_scope_and_nothing_when_pacing_is_off() {
 #[tokio::test(start_paused = true)]
 async fn waiting_calls_go_in_order_and_one_that_leaves_blocks_nobody() {
     let events = Events::default();
-    let (builder, mock) = after(throttled("7"), json!({}));
+    let (builder, mock) = first_answered_by(throttled("7"), json!({}));
     let client = builder.on_event(events.listener()).build().unwrap();
     read(&client).await.unwrap_err();
     let leaves = tokio::time::timeout(Duration::from_secs(1), read(&client).send());
@@ -129,7 +134,8 @@ async fn waiting_calls_go_in_order_and_one_that_leaves_blocks_nobody() {
 
 #[tokio::test(start_paused = true)]
 async fn a_long_hold_fails_calls_at_once_until_a_probe_ends_it() {
-    let (builder, mock) = after(throttled("86400"), json!({ "pacing": { "scope": "tenant" } }));
+    let (builder, mock) =
+        first_answered_by(throttled("86400"), json!({ "pacing": { "scope": "tenant" } }));
     let (client, start) = (builder.build().unwrap(), Instant::now());
     read(&client).await.unwrap_err();
     let error = pay(&client).await.unwrap_err();

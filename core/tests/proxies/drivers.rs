@@ -33,15 +33,15 @@ pub struct Job {
 #[derive(Deserialize)]
 pub struct Report {
     /// In the order of the job's writes.
-    pub endings: Vec<Ending>,
+    pub endings: Vec<CallResult>,
     /// How the resuming ended, for the id of each intent that was pending.
-    pub resumed: BTreeMap<String, Ending>,
+    pub resumed: BTreeMap<String, CallResult>,
     pub still_pending: Vec<String>,
 }
 
 /// What a caller was told. A success is `Applied`.
 #[derive(Debug, Deserialize)]
-pub struct Ending {
+pub struct CallResult {
     pub outcome: Outcome,
     pub status: Option<u16>,
     pub attempts: u32,
@@ -49,7 +49,7 @@ pub struct Ending {
     pub error: Option<String>,
 }
 
-impl From<Result<Response, Error>> for Ending {
+impl From<Result<Response, Error>> for CallResult {
     fn from(result: Result<Response, Error>) -> Self {
         match result {
             Ok(reply) => Self {
@@ -87,14 +87,14 @@ pub async fn native(job: &Job) -> Report {
         let calls = job.writes.iter().map(|write| send(&clients[&write.api], write));
         let mut endings: Vec<_> = stream::iter(calls).buffer_unordered(job.lanes).collect().await;
         endings.sort_by_key(|(number, _)| *number);
-        let endings = endings.into_iter().map(|(_, ending)| ending).collect();
+        let endings = endings.into_iter().map(|(_, result)| result).collect();
 
         fs::write(&job.calm_file, "").unwrap();
         let mut report = Report { endings, resumed: BTreeMap::new(), still_pending: Vec::new() };
         for client in clients.values() {
             for intent in client.pending().await.unwrap() {
-                let ending = resume(client, &intent, job.resumes).await;
-                report.resumed.insert(intent.id().into(), ending);
+                let result = resume(client, &intent, job.resumes).await;
+                report.resumed.insert(intent.id().into(), result);
             }
             let left = client.pending().await.unwrap();
             report.still_pending.extend(left.iter().map(|intent| intent.id().to_owned()));
@@ -104,7 +104,7 @@ pub async fn native(job: &Job) -> Report {
     tokio::time::timeout(Duration::from_secs(job.limit_seconds), work).await.expect("out of time")
 }
 
-async fn send(client: &Client, write: &Write) -> (usize, Ending) {
+async fn send(client: &Client, write: &Write) -> (usize, CallResult) {
     let mut request = client.request(write.method, &write.path);
     if let Some(body) = &write.body {
         request = request.json(body);
@@ -115,15 +115,15 @@ async fn send(client: &Client, write: &Write) -> (usize, Ending) {
     (write.number, request.await.into())
 }
 
-async fn resume(client: &Client, intent: &Intent, times: usize) -> Ending {
-    let mut ending = Ending::from(client.resume(intent).await);
+async fn resume(client: &Client, intent: &Intent, times: usize) -> CallResult {
+    let mut result = CallResult::from(client.resume(intent).await);
     for _ in 1..times {
-        if ending.outcome == Outcome::Unknown && ending.attempts > 0 {
+        if result.outcome == Outcome::Unknown && result.attempts > 0 {
             tokio::time::sleep(Duration::from_millis(200)).await;
-            ending = client.resume(intent).await.into();
+            result = client.resume(intent).await.into();
         }
     }
-    ending
+    result
 }
 
 pub fn node(job: &Job) -> Report {

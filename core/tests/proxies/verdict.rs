@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use surefoot::Outcome;
 
-use crate::drivers::{Ending, Report};
+use crate::drivers::{CallResult, Report};
 use crate::ledger::Arrival;
 use crate::plan::{Api, Fault, Write};
 use crate::proxy::{Program, Protocol};
@@ -28,8 +28,8 @@ pub struct Run {
 #[derive(Debug)]
 struct Story<'a> {
     write: &'a Write,
-    ending: &'a Ending,
-    resumed: Option<&'a Ending>,
+    result: &'a CallResult,
+    resumed: Option<&'a CallResult>,
     arrivals: &'a [Arrival],
 }
 
@@ -56,8 +56,8 @@ impl Story<'_> {
         self.write.method == "PUT" && !self.write.create_only
     }
 
-    fn is_false(&self, ending: &Ending) -> bool {
-        match ending.outcome {
+    fn is_false(&self, result: &CallResult) -> bool {
+        match result.outcome {
             Outcome::Applied => self.runs() == 0,
             Outcome::NotApplied => self.runs() > 0,
             Outcome::Unknown => false,
@@ -67,25 +67,25 @@ impl Story<'_> {
     /// The client's only request ran, and the proxy passed on the refusal of its own second copy.
     /// A contract that declares its keys and its 409 leaves no such excuse.
     fn is_known_limit(&self) -> bool {
-        self.is_false(self.ending)
-            && self.ending.outcome == Outcome::NotApplied
+        self.is_false(self.result)
+            && self.result.outcome == Outcome::NotApplied
             && self.write.api != Api::Keyed
             && (self.exchanges() == 1 && self.was_resent_by_proxy())
-            && matches!(self.ending.status, Some(404 | 409 | 412))
-            && self.arrivals.last().is_some_and(|last| last.status == self.ending.status)
+            && matches!(self.result.status, Some(404 | 409 | 412))
+            && self.arrivals.last().is_some_and(|last| last.status == self.result.status)
     }
 
     fn has_false_outcome(&self) -> bool {
-        (self.is_false(self.ending) && !self.is_known_limit())
-            || self.resumed.is_some_and(|ending| self.is_false(ending))
+        (self.is_false(self.result) && !self.is_known_limit())
+            || self.resumed.is_some_and(|result| self.is_false(result))
     }
 
     fn is_settled_by_resume(&self) -> bool {
-        self.resumed.is_some_and(|ending| ending.outcome != Outcome::Unknown)
+        self.resumed.is_some_and(|result| result.outcome != Outcome::Unknown)
     }
 
     fn broken_promise(&self) -> Option<&'static str> {
-        let (write, in_doubt) = (self.write, self.ending.outcome == Outcome::Unknown);
+        let (write, in_doubt) = (self.write, self.result.outcome == Outcome::Unknown);
         let owed = usize::from(write.fault != Fault::Decline);
         Some(if self.runs() > 1 && !self.is_plain_put() {
             "it ran twice"
@@ -112,9 +112,9 @@ impl Run {
     fn stories(&self) -> impl Iterator<Item = Story<'_>> {
         assert_eq!(self.report.endings.len(), self.writes.len());
         self.writes.iter().zip(&self.report.endings).zip(&self.arrivals).map(
-            |((write, ending), arrivals)| {
-                let resumed = ending.intent.as_ref().and_then(|id| self.report.resumed.get(id));
-                Story { write, ending, resumed, arrivals }
+            |((write, result), arrivals)| {
+                let resumed = result.intent.as_ref().and_then(|id| self.report.resumed.get(id));
+                Story { write, result, resumed, arrivals }
             },
         )
     }
@@ -134,7 +134,7 @@ impl Run {
 
     pub fn row(&self) -> String {
         let limit = [404, 409, 412]
-            .map(|status| self.count(|s| s.is_known_limit() && s.ending.status == Some(status)));
+            .map(|status| self.count(|s| s.is_known_limit() && s.result.status == Some(status)));
         let cells = [
             self.program.name().to_owned(),
             self.protocol.name().trim_end_matches(".0").to_owned(),
@@ -143,7 +143,7 @@ impl Run {
             self.kills.to_string(),
             self.reloads().to_string(),
             self.count(|s| s.was_resent_by_proxy()).to_string(),
-            self.count(|s| s.ending.outcome == Outcome::Unknown).to_string(),
+            self.count(|s| s.result.outcome == Outcome::Unknown).to_string(),
             self.count(|s| s.is_settled_by_resume()).to_string(),
             self.count(|s| s.runs() > 1 && s.is_plain_put()).to_string(),
             self.count(|s| s.runs() > 1 && !s.is_plain_put()).to_string(),
@@ -157,7 +157,7 @@ impl Run {
         let tell = |story: Story| Some(format!("{}: {story:?}", story.broken_promise()?));
         let mut failures: Vec<_> = self.stories().filter_map(tell).collect();
 
-        let in_doubt = self.count(|s| s.ending.outcome == Outcome::Unknown);
+        let in_doubt = self.count(|s| s.result.outcome == Outcome::Unknown);
         if self.report.resumed.len() > in_doubt {
             failures.push("a write that is not in doubt is pending".into());
         }
@@ -185,7 +185,7 @@ impl Run {
         };
         let is_refused = |s: &Story| {
             s.write.is_unprotected()
-                && (s.ending.outcome, s.ending.status) == (Outcome::NotApplied, Some(402))
+                && (s.result.outcome, s.result.status) == (Outcome::NotApplied, Some(402))
         };
         let general = [
             ("only the intended protocol was spoken", spoken == [self.protocol.name()].into()),
@@ -196,7 +196,7 @@ impl Run {
             ("the proxy resends as described", resends_as_described),
             (
                 "most writes succeed",
-                self.count(|s| s.ending.error.is_none()) > self.writes.len() / 2,
+                self.count(|s| s.result.error.is_none()) > self.writes.len() / 2,
             ),
             ("a plain refusal is not doubted", any(&is_refused)),
             ("a keyed write was resumed", any(&|s| s.write.is_keyed() && s.resumed.is_some())),

@@ -8,13 +8,13 @@ use std::time::Duration;
 use surefoot::{BatchResults, Meta, Options, Outcome, Response, RetryPolicy};
 use surefoot::{Body, BudgetPolicy, Cancel, Client, Credential, Error, ErrorKind, Intent};
 
+use crate::counters::{Fault, Scenario};
 use crate::credentials::Tokens;
 use crate::history::{Call, Session, Write, Writes, named_in};
 use crate::journal::DiskJournal;
 use crate::network::Network;
 use crate::plan::{Defect, Op, Plan};
 use crate::runtime::{self, Virtual, below, ms, now, percent, pick, sleep, spawn, until, up_to};
-use crate::tally::{Fault, Scene};
 use crate::world::{strikes, with};
 
 /// Without a journal, it is for the application to use a key again only while it is retained.
@@ -56,7 +56,7 @@ pub fn run() {
         process.work(Some(dies_at));
         with(|world| {
             world.note(format_args!("the process crashes"));
-            world.saw(Scene::Crash);
+            world.saw(Scenario::Crash);
             world.disk.release_locks();
             world.history.process += 1;
             world.crashed(dies_at);
@@ -112,7 +112,7 @@ impl Process {
         let plan = with(|world| world.plan.clone());
         let principal = u32::from(previous.is_some() && plan.principal_changes && percent(50));
         if principal != 0 {
-            with(|world| world.saw(Scene::OtherPrincipal));
+            with(|world| world.saw(Scenario::OtherPrincipal));
         }
         let (mut client, mut session) =
             (build_client(&plan, principal, dies_at), Session::default());
@@ -120,7 +120,7 @@ impl Process {
             client = client.with_session(&old.client.export_session()).unwrap();
             session.imported = true;
             session.promised = with(|world| {
-                world.saw(Scene::SessionImported);
+                world.saw(Scenario::SessionImported);
                 world.history.sessions[old.session].promised
             });
         }
@@ -211,7 +211,7 @@ impl Process {
                 write.caller_key && !write.told_not_applied && is_safe
             })?;
             batch.iter().for_each(|id| world.history.writes[id].runs += 1);
-            world.saw(Scene::KeyUsedAgain);
+            world.saw(Scenario::KeyUsedAgain);
             Some((op, batch))
         })?;
         self.send(op, batch).await
@@ -354,7 +354,7 @@ impl Process {
         }
         with(|world| {
             world.note(format_args!("the application fails over"));
-            world.saw(Scene::Failover);
+            world.saw(Scenario::Failover);
         });
         self.handles.borrow_mut().push(Handle::new(client, Session::default()));
     }
@@ -370,7 +370,7 @@ impl Running {
             world.note(format_args!(
                 "c{id} {verb} {op:?} {writes:?} in s{session}, for {allowed:?}"
             ));
-            world.saw(Scene::Call);
+            world.saw(Scenario::Call);
             world.history.calls.push(Call {
                 op,
                 session,

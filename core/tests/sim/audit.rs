@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use crate::counters::{Rule, Scenario};
 use crate::history::{History, Resender, Write, Writes};
 use crate::plan::Op;
 use crate::require;
-use crate::tally::{Rule, Scene};
 use crate::world::World;
 
 impl World {
@@ -55,13 +55,13 @@ impl World {
         attempts.sort_unstable();
         attempts.dedup();
         if write.op == Op::Unprotected && attempts.len() < write.executions.len() {
-            self.saw(Scene::RepeatedByBrowser);
+            self.saw(Scenario::RepeatedByBrowser);
         }
         attempts.retain(|attempt| {
             let misled = write.misleading.iter().find(|(misleading, _)| misleading == attempt);
             match misled.filter(|_| write.told_not_applied || write.op == Op::Unprotected) {
-                Some((_, Resender::Proxy)) => self.saw(Scene::MisledByProxy),
-                Some((_, Resender::Browser)) => self.saw(Scene::MisledByBrowser),
+                Some((_, Resender::Proxy)) => self.saw(Scenario::MisledByProxy),
+                Some((_, Resender::Browser)) => self.saw(Scenario::MisledByBrowser),
                 None => {}
             }
             misled.is_none()

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use surefoot::{Error, ErrorKind, Meta, Outcome, StopReason};
 
+use crate::counters::{Rule, Scenario};
 use crate::history::{Call, Resender, Writes};
 use crate::journal::SYNC_MS;
 use crate::network::Sent;
 use crate::plan::{Op, REGIONS};
 use crate::runtime::{ms, now};
 use crate::server::Reply;
-use crate::tally::{Rule, Scene};
 use crate::world::World;
 
 const MOST_ATTEMPTS: u32 = 5;
@@ -38,12 +38,12 @@ impl World {
         if sent.redirected_to.is_some() {
             return self.check_region(sent);
         }
-        self.saw(Scene::Attempt);
+        self.saw(Scenario::Attempt);
         if self.history.calls[call].open > 1 {
-            self.saw(Scene::SentBeside);
+            self.saw(Scenario::SentBeside);
         }
         if sent.tokens > 1 {
-            self.saw(Scene::SeveralTokensPresented);
+            self.saw(Scenario::SeveralTokensPresented);
         }
         self.check_region(sent);
         self.check_sameness(sent);
@@ -87,7 +87,7 @@ impl World {
         if sent.op == Op::Batch {
             let is_open = sent.items.iter().all(|(id, _)| !done.covers(Writes::of(*id)));
             if sent.items.len() < last.items.len() {
-                self.saw(Scene::BatchPartlyResent);
+                self.saw(Scenario::BatchPartlyResent);
             }
             require!(
                 self,
@@ -128,7 +128,7 @@ impl World {
             return;
         }
         if call.last_was_progress && std::mem::replace(&mut call.has_polled, true) {
-            return self.saw(Scene::PolledForFree);
+            return self.saw(Scenario::PolledForFree);
         }
         call.retries += 1;
         let (counted, session) = (call.retries + 1, call.session);
@@ -149,7 +149,7 @@ impl World {
         let newest = &mut self.history.calls[sent.call].newest_arrived;
         *newest = sent.attempt.max(*newest);
         if sent.attempt < *newest {
-            self.saw(Scene::OvertakenByRetry);
+            self.saw(Scenario::OvertakenByRetry);
         }
     }
 
@@ -177,10 +177,10 @@ impl World {
         self.note(format_args!("  c{}.{} <- {reply:?}", sent.call, sent.attempt));
         self.history.newest_answered = self.history.newest_answered.max(sent.call);
         if sent.call < self.history.newest_answered {
-            self.saw(Scene::RepliesReordered);
+            self.saw(Scenario::RepliesReordered);
         }
         if reply.is_success() && sent.attempt < self.history.calls[sent.call].attempts {
-            self.saw(Scene::SlowAttemptWon);
+            self.saw(Scenario::SlowAttemptWon);
         }
         let has_code = self.plan.codes && !is_cut;
         let is_progress = reply.code == Some("idempotency_in_progress");
@@ -300,7 +300,7 @@ impl World {
         }
         let in_doubt = verdicts.iter().filter(|(_, outcome)| *outcome == Outcome::Unknown).count();
         if (1..verdicts.len()).contains(&in_doubt) {
-            self.saw(Scene::BatchPartlyInDoubt);
+            self.saw(Scenario::BatchPartlyInDoubt);
         }
         let has_token =
             meta.is_some_and(|meta| meta.status() == 200 && meta.state_token().is_some());
@@ -326,7 +326,7 @@ impl World {
         let session = &self.history.sessions[call.session];
         if session.promised_by_name.covers(write) && !call.must_see.covers(write) {
             call.must_see.add(write);
-            self.saw(Scene::OverlappedWriteReadBack);
+            self.saw(Scenario::OverlappedWriteReadBack);
         }
     }
 
@@ -367,26 +367,30 @@ impl World {
         write.told_applied |= outcome == Outcome::Applied;
         let (executions, process) = (write.executions.len(), write.process);
         if outcome == Outcome::Unknown {
-            return self.saw(Scene::OutcomeUnknown);
+            return self.saw(Scenario::OutcomeUnknown);
         }
         if outcome == Outcome::Applied {
             require!(self, AppliedIsTrue, executions > 0, "write {id} never ran");
         }
         if self.history.calls[call].resumes {
             let crashed = process != self.history.process;
-            self.saw(if crashed { Scene::ResolvedAfterCrash } else { Scene::ResolvedByResume });
+            self.saw(if crashed {
+                Scenario::ResolvedAfterCrash
+            } else {
+                Scenario::ResolvedByResume
+            });
         }
     }
 
     fn count_stop(&mut self, error: &Error) {
         let scene = match (error.stop, error.kind) {
-            (StopReason::RetentionExpired, _) => Scene::RefusedPastRetention,
-            (StopReason::ContextChanged, _) => Scene::RefusedElsewhere,
-            (StopReason::Unprotected, _) => Scene::RefusedUnprotected,
-            (StopReason::BudgetExhausted, _) => Scene::StoppedByBudget,
-            (StopReason::AttemptsExhausted, _) => Scene::StoppedByAttempts,
-            (_, ErrorKind::RateLimited) if error.attempts == 0 => Scene::StoppedByHold,
-            (StopReason::Deadline, _) => Scene::StoppedByDeadline,
+            (StopReason::RetentionExpired, _) => Scenario::RefusedPastRetention,
+            (StopReason::ContextChanged, _) => Scenario::RefusedElsewhere,
+            (StopReason::Unprotected, _) => Scenario::RefusedUnprotected,
+            (StopReason::BudgetExhausted, _) => Scenario::StoppedByBudget,
+            (StopReason::AttemptsExhausted, _) => Scenario::StoppedByAttempts,
+            (_, ErrorKind::RateLimited) if error.attempts == 0 => Scenario::StoppedByHold,
+            (StopReason::Deadline, _) => Scenario::StoppedByDeadline,
             _ => return,
         };
         self.saw(scene);

@@ -6,8 +6,8 @@ use surefoot::auth::{Answer, CredentialProvider, Need, Remedy, Token};
 use surefoot::platform::BoxFuture;
 use surefoot::{Error, ErrorKind};
 
+use crate::counters::Fault;
 use crate::runtime::{sleep, up_to};
-use crate::tally::Fault;
 use crate::world::{strikes, with};
 
 pub struct Tokens {

@@ -6,9 +6,9 @@ use surefoot::Intent;
 use surefoot::journal::{Begun, Hold, Journal, JournalError, Record};
 use surefoot::platform::BoxFuture;
 
+use crate::counters::Fault;
 use crate::plan::Defect;
 use crate::runtime::{now, sleep, up_to};
-use crate::tally::Fault;
 use crate::world::{strikes, with};
 
 /// The longest that one write to the disk takes.

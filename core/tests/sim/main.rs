@@ -6,6 +6,7 @@
 mod app;
 mod audit;
 mod check;
+mod counters;
 mod credentials;
 mod history;
 mod journal;
@@ -14,7 +15,6 @@ mod plan;
 mod proxy;
 mod runtime;
 mod server;
-mod tally;
 mod world;
 
 use std::ops::Range;
@@ -23,8 +23,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 use std::{env, panic, thread};
 
+use counters::{Counters, Rule};
 use plan::Defect;
-use tally::{Rule, Tally};
 use world::World;
 
 const DEFAULT_SEEDS: u64 = 4000;
@@ -38,16 +38,16 @@ fn simulate(seed: u64, defect: Option<Defect>, traced: bool) -> World {
 }
 
 /// Uses every core, and stops at the lowest seed that breaks a rule.
-fn explore(seeds: Range<u64>) -> Result<Tally, u64> {
+fn explore(seeds: Range<u64>) -> Result<Counters, u64> {
     let (next, end) = (AtomicU64::new(seeds.start), AtomicU64::new(seeds.end));
-    let total = Mutex::new(Tally::default());
+    let total = Mutex::new(Counters::default());
     let work = || {
         while let Some(seed) = Some(next.fetch_add(1, Relaxed)).filter(|n| *n < end.load(Relaxed)) {
             let world = simulate(seed, None, false);
             if !world.violations.is_empty() {
                 end.fetch_min(seed, Relaxed);
             }
-            total.lock().unwrap().add(&world.tally);
+            total.lock().unwrap().add(&world.counters);
         }
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -74,9 +74,9 @@ fn every_seed_keeps_every_promise() {
     let (seeds, started) = (setting("SUREFOOT_SEEDS").unwrap_or(DEFAULT_SEEDS), Instant::now());
     let first = setting("SUREFOOT_FIRST_SEED").unwrap_or(0);
     match explore(first..first + seeds) {
-        Ok(tally) => {
-            println!("{seeds} seeds in {:.1?}\n{tally}", started.elapsed());
-            assert_eq!(tally.missing(), [""; 0], "these never happened, so they are not tested");
+        Ok(counters) => {
+            println!("{seeds} seeds in {:.1?}\n{counters}", started.elapsed());
+            assert_eq!(counters.missing(), [""; 0], "these never happened, so they are not tested");
         }
         Err(seed) => {
             let world = simulate(seed, None, true);
@@ -97,7 +97,7 @@ fn a_seed_replays_exactly() {
         let elsewhere = thread::spawn(move || trace(seed)).join().unwrap();
         assert_eq!(trace(seed), elsewhere);
         assert_ne!(trace(seed + 1), elsewhere);
-        assert_eq!(simulate(seed, None, false).tally, simulate(seed, None, true).tally);
+        assert_eq!(simulate(seed, None, false).counters, simulate(seed, None, true).counters);
     }
 }
 

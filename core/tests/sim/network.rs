@@ -9,12 +9,12 @@ use surefoot::platform::BoxFuture;
 use surefoot::transport::{Connecting, HttpBody, HttpRequest, HttpResponse, Transport};
 use surefoot::transport::{TransportError, TransportErrorKind};
 
+use crate::counters::{Fault, Scenario};
 use crate::history::{Writes, named_in};
 use crate::plan::{Defect, Op, REGIONS, REPLAY_MARKER};
 use crate::proxy::{lose, relay};
 use crate::runtime::{below, now, sleep, up_to};
 use crate::server::Reply;
-use crate::tally::{Fault, Scene};
 use crate::world::{World, strikes, with};
 
 pub struct Network {
@@ -120,7 +120,7 @@ impl World {
     pub fn is_down(&mut self, region: usize) -> bool {
         let down = region == 0 && self.plan.outage.as_ref().is_some_and(|o| o.contains(&now()));
         if down {
-            self.saw(Scene::RegionDown);
+            self.saw(Scenario::RegionDown);
             self.note(format_args!("    east is down"));
         }
         down

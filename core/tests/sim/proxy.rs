@@ -7,12 +7,12 @@ use std::task::{Poll, Waker};
 
 use surefoot::transport::{TransportError, TransportErrorKind};
 
+use crate::counters::Fault;
 use crate::history::Resender;
 use crate::network::Sent;
 use crate::plan::Op;
 use crate::runtime::{percent, pick, sleep, spawn, up_to};
 use crate::server::{Reply, serve};
-use crate::tally::Fault;
 use crate::world::{strikes, with};
 
 const LATE_MS: u64 = 25_000;

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::counters::{Fault, Scenario};
 use crate::history::{Resender, Writes};
 use crate::network::Sent;
 use crate::plan::{Defect, Op, RETENTION};
 use crate::runtime::{below, ms, now, percent, pick, sleep, up_to};
-use crate::tally::{Fault, Scene};
 use crate::world::{World, strikes, with};
 
 #[derive(Default)]
@@ -196,14 +196,14 @@ impl World {
             return None;
         };
         let Some(stored) = self.server.records[at].reply.clone() else {
-            self.saw(Scene::InProgress);
+            self.saw(Scenario::InProgress);
             let retry_after = percent(20).then(|| ms(250));
             return Some(Reply { retry_after, ..Reply::error(409, "idempotency_in_progress") });
         };
         if self.strikes(Fault::ReplayExpired) {
             return Some(Reply::error(410, "replay_expired"));
         }
-        self.saw(Scene::Replayed);
+        self.saw(Scenario::Replayed);
         Some(Reply { replayed: true, ..stored })
     }
 
@@ -240,7 +240,7 @@ impl World {
         // Without lag a read sees everything, whatever its token, so every seed has lag.
         let lags = length > 0 && percent(75);
         if lags {
-            self.saw(Scene::ReplicaLag);
+            self.saw(Scenario::ReplicaLag);
         }
         let reached = if lags { below(length as u64) as usize } else { length };
         let mut view: Writes =

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::fmt::{self, Write};
 
+use crate::counters::{Counters, Fault, Rule, Scenario};
 use crate::history::History;
 use crate::journal::Disk;
 use crate::plan::{Defect, Plan};
 use crate::runtime::{self, now, percent, pick};
 use crate::server::Server;
-use crate::tally::{Fault, Rule, Scene, Tally};
 
 thread_local!(static WORLD: RefCell<Option<World>> = RefCell::default());
 
@@ -17,7 +17,7 @@ pub struct World {
     pub server: Server,
     pub disk: Disk,
     pub history: History,
-    pub tally: Tally,
+    pub counters: Counters,
     pub violations: Vec<Rule>,
     /// In percent. Each seed leaves many faults out, so that rare ones are not always drowned.
     odds: [u64; Fault::ALL.len()],
@@ -34,7 +34,7 @@ pub fn begin(seed: u64, defect: Option<Defect>, traced: bool) {
         server: Server::default(),
         disk: Disk::default(),
         history: History::default(),
-        tally: Tally::default(),
+        counters: Counters::default(),
         violations: Vec::new(),
     }));
 }
@@ -57,18 +57,18 @@ impl World {
         let odds = self.odds[fault as usize];
         let strikes = odds > 0 && percent(odds);
         if strikes {
-            self.tally.faults[fault as usize] += 1;
+            self.counters.faults[fault as usize] += 1;
             self.note(format_args!("    fault: {fault:?}"));
         }
         strikes
     }
 
-    pub fn saw(&mut self, scene: Scene) {
-        self.tally.scenes[scene as usize] += 1;
+    pub fn saw(&mut self, scene: Scenario) {
+        self.counters.scenarios[scene as usize] += 1;
     }
 
     pub fn require(&mut self, rule: Rule, holds: bool, otherwise: fmt::Arguments<'_>) {
-        self.tally.rules[rule as usize] += 1;
+        self.counters.rules[rule as usize] += 1;
         if !holds {
             self.violations.push(rule);
             self.note(format_args!("BROKEN {rule:?}: {otherwise}"));

@@ -147,7 +147,7 @@ impl<P: Content, T: Content> Pages<P, T> {
 
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<Page<P, T>>> {
         let (pages, step) = ready!(self.pump.poll(context));
-        let page = step?.map(|raw| Page::read(self.request.client(), raw)).transpose();
+        let page = step?.map(|raw| Page::read(&self.request.client(), raw)).transpose();
         if page.is_ok() {
             self.cursor = pages.cursor();
         } else {

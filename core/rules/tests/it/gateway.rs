@@ -1,7 +1,7 @@
-use surefoot_rules::Expected;
+use surefoot_rules::ExpectedReply;
 
-const JSON: Expected =
-    Expected { writes: true, accept: Some("application/json"), is_machine_api: false };
+const JSON: ExpectedReply =
+    ExpectedReply { writes: true, accept: Some("application/json"), is_machine_api: false };
 const PAGE: &[u8] = b"<!DOCTYPE html><title>Back soon</title>";
 
 #[test]
@@ -36,7 +36,7 @@ fn html_is_the_apis_own_wherever_it_could_be() {
         ("application/vnd.api+json", "text/html", false, true),
         ("text/event-stream", "text/html", false, true),
     ] {
-        let expected = Expected { writes, accept: Some(accept), is_machine_api: true };
+        let expected = ExpectedReply { writes, accept: Some(accept), is_machine_api: true };
         assert_eq!(expected.is_gateway_page(content_type, PAGE, true), is_page, "{expected:?}");
     }
 }
@@ -44,7 +44,7 @@ fn html_is_the_apis_own_wherever_it_could_be() {
 #[test]
 fn with_no_type_declared_only_a_write_to_a_machine_api_is_doubted() {
     for (writes, is_machine_api) in [(true, true), (true, false), (false, true)] {
-        let expected = Expected { writes, accept: None, is_machine_api };
+        let expected = ExpectedReply { writes, accept: None, is_machine_api };
         assert_eq!(expected.is_gateway_page("text/html", PAGE, true), writes && is_machine_api);
     }
 }

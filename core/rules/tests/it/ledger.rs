@@ -1,6 +1,6 @@
 use surefoot_contract::CodeRole as Role;
 use surefoot_rules::Outcome::{self, Applied, NotApplied, Unknown};
-use surefoot_rules::{Advice, Doubt, Ending, ErrorKind as Kind, Ledger, Likeness};
+use surefoot_rules::{Advice, AttemptResult, Doubt, ErrorKind as Kind, Ledger, RequestMatch};
 use surefoot_rules::{Refusal, Situation, Verdict};
 
 use crate::support::*;
@@ -8,15 +8,15 @@ use crate::support::*;
 const DELETE: Situation = Situation { deletes: true, ..SAFE };
 
 #[track_caller]
-fn expect(before: &[Ending], situation: Situation, refusals: &[Refusal], outcome: Outcome) {
+fn expect(before: &[AttemptResult], situation: Situation, refusals: &[Refusal], outcome: Outcome) {
     for refusal in refusals {
-        let endings = [before, &[Ending::Refused(*refusal)]].concat();
+        let endings = [before, &[AttemptResult::Refused(*refusal)]].concat();
         assert_eq!(after(situation, &endings).outcome(), outcome, "{refusal:?}");
     }
 }
 
 /// Refusals that a server makes before it looks the key up.
-fn at_the_door() -> Vec<Refusal> {
+fn is_before_handler() -> Vec<Refusal> {
     let by_code = [
         coded(400, Role::Quota),
         coded(503, Role::Overload),
@@ -35,35 +35,35 @@ fn in_browser(situation: Situation) -> Situation {
     Situation { resent_unseen: true, ..situation }
 }
 
-/// The endings of attempts that were open at the same time.
-fn overlapping(situation: Situation, endings: &[Ending]) -> Ledger {
+/// The results of attempts that were open at the same time.
+fn overlapping(situation: Situation, endings: &[AttemptResult]) -> Ledger {
     let mut ledger = Ledger::new(situation);
-    endings.iter().for_each(|ending| ledger.record(ending, true));
+    endings.iter().for_each(|result| ledger.record(result, true));
     ledger
 }
 
 #[test]
 fn every_outcome_has_its_reason() {
-    let stored = Ending::Refused(coded(402, Role::Stored));
-    let rows: [(Situation, &[Ending], Outcome, &str); 17] = [
+    let stored = AttemptResult::Refused(coded(402, Role::Stored));
+    let rows: [(Situation, &[AttemptResult], Outcome, &str); 17] = [
         (FIRST, &[], NotApplied, "never sent"),
         (FIRST, &[UNSENT], NotApplied, "never sent"),
         (FIRST, &[refused(402)], NotApplied, "refused with 402"),
         (FIRST, &[LOST, stored], NotApplied, "stored under its key as refused with 402"),
-        (FIRST, &[Ending::NotModified], NotApplied, "not modified"),
+        (FIRST, &[AttemptResult::NotModified], NotApplied, "not modified"),
         (Situation { writes: false, ..SAFE }, &[LOST, CUT], NotApplied, "not a write"),
         (FIRST, &[CREATED], Applied, "accepted with 201"),
         (FIRST, &[LOST, CUT], Applied, "accepted with 201"),
         (
             DELETE,
-            &[LOST, Ending::Refused(of_the_api(404))],
+            &[LOST, AttemptResult::Refused(of_the_api(404))],
             Applied,
             "found to be gone by a later 404",
         ),
         (FIRST, &[LOST, UNSENT], Unknown, "sent, and no reply came"),
-        (FIRST, &[LOST, Ending::NotModified], Unknown, "sent, and no reply came"),
+        (FIRST, &[LOST, AttemptResult::NotModified], Unknown, "sent, and no reply came"),
         (FIRST, &[refused(500), LOST], Unknown, "nothing is proved by a 500"),
-        (FIRST, &[Ending::GatewayPage], Unknown, "answered by a page that is not the API's"),
+        (FIRST, &[AttemptResult::GatewayPage], Unknown, "answered by a page that is not the API's"),
         (CALLERS_KEY, &[refused(409)], Unknown, "a request with its key was still running"),
         (CALLERS_KEY, &[], Unknown, "this call wrote nothing"),
         (CALLERS_KEY, &[UNSENT, refused(400)], Unknown, "this call wrote nothing"),
@@ -87,7 +87,7 @@ fn a_first_4xx_is_not_applied_and_any_other_status_is_unknown() {
             let is_refusal = (400..499).contains(&code) && code != 408;
             expect(&[], situation, &[status(code)], if is_refusal { NotApplied } else { Unknown });
         }
-        expect(&[], situation, &at_the_door(), NotApplied);
+        expect(&[], situation, &is_before_handler(), NotApplied);
     }
 }
 
@@ -104,15 +104,15 @@ fn news_of_an_earlier_use_of_the_key_is_unknown_even_when_marked_as_a_replay() {
 
 #[test]
 fn applied_is_final() {
-    for ending in [UNSENT, LOST, Ending::GatewayPage, Ending::NotModified] {
-        assert_eq!(after(CALLERS_KEY, &[CUT, ending]).outcome(), Applied);
+    for result in [UNSENT, LOST, AttemptResult::GatewayPage, AttemptResult::NotModified] {
+        assert_eq!(after(CALLERS_KEY, &[CUT, result]).outcome(), Applied);
     }
     expect(&[CUT], FIRST, &[status(500), status(400), coded(402, Role::Stored)], Applied);
 }
 
 #[test]
 fn unknown_is_sticky() {
-    let all: Vec<_> = (300..600).map(status).chain(at_the_door()).collect();
+    let all: Vec<_> = (300..600).map(status).chain(is_before_handler()).collect();
     expect(&[LOST], FIRST, &all, Unknown);
     expect(&[LOST], FIRST, &[coded(422, Role::KeyReused)], Unknown);
 }
@@ -135,15 +135,16 @@ fn a_write_without_a_key_has_no_record_to_settle_it() {
 
 #[test]
 fn after_a_redirect_only_a_success_is_proof() {
-    let then = |situation, ending| {
+    let then = |situation, result| {
         let mut ledger = Ledger::new(situation);
         ledger.record_redirect();
-        ledger.record(&ending, false);
+        ledger.record(&result, false);
         ledger
     };
     for refusal in [status(405), status(429), coded(402, Role::Stored), of_the_api(404)] {
         for situation in [FIRST, DELETE, UNPROTECTED] {
-            let ledger = then(situation, Ending::Refused(Refusal { redirected: true, ..refusal }));
+            let ledger =
+                then(situation, AttemptResult::Refused(Refusal { redirected: true, ..refusal }));
             assert_eq!(ledger.verdict(), Doubt::Redirected.into(), "{refusal:?}");
         }
     }
@@ -162,7 +163,7 @@ fn a_delete_in_doubt_is_applied_once_the_api_itself_says_that_the_thing_is_gone(
 #[test]
 fn a_key_that_may_have_been_used_unseen_is_in_doubt_until_its_record_is_reached() {
     for situation in [CALLERS_KEY, BROWSER] {
-        expect(&[], situation, &at_the_door(), Unknown);
+        expect(&[], situation, &is_before_handler(), Unknown);
         expect(&[], situation, &[status(409), coded(409, Role::KeyReused)], Unknown);
         let declared = Refusal { declared: true, ..status(422) };
         expect(&[], situation, &[status(400), declared, coded(422, Role::KeyReused)], NotApplied);
@@ -192,8 +193,8 @@ fn where_the_host_may_resend_a_second_copys_refusal_leaves_an_unkeyed_write_in_d
 
 #[test]
 fn an_unknown_outcome_reaches_its_kinds_handler_only_where_calling_again_is_harmless() {
-    let overload = Ending::Refused(coded(503, Role::Overload));
-    let rows: [(Situation, &[Ending], Kind, bool); 14] = [
+    let overload = AttemptResult::Refused(coded(503, Role::Overload));
+    let rows: [(Situation, &[AttemptResult], Kind, bool); 14] = [
         (CALLERS_KEY, &[refused(429)], Kind::RateLimited, true),
         (CALLERS_KEY, &[overload, refused(401)], Kind::Unauthenticated, true),
         (in_browser(CALLERS_KEY), &[refused(429)], Kind::RateLimited, true),
@@ -213,34 +214,34 @@ fn an_unknown_outcome_reaches_its_kinds_handler_only_where_calling_again_is_harm
     for (situation, endings, kind, expected) in rows {
         assert_eq!(after(situation, endings).is_catchable_as(kind), expected, "{endings:?}");
     }
-    for likeness in [Likeness::Same, Likeness::Uncertain, Likeness::Different] {
+    for request in [RequestMatch::Same, RequestMatch::Uncertain, RequestMatch::Different] {
         let mut ledger = after(CALLERS_KEY, &[refused(429)]);
-        ledger.meet_earlier(likeness, false);
-        assert!(!ledger.is_catchable_as(Kind::RateLimited), "{likeness:?}");
+        ledger.record_earlier_call(request, false);
+        assert!(!ledger.is_catchable_as(Kind::RateLimited), "{request:?}");
     }
 }
 
 #[test]
 fn the_journal_proves_a_write_only_if_it_has_the_same_request_as_applied() {
-    for (likeness, applied, outcome) in [
-        (Likeness::Same, true, Applied),
-        (Likeness::Same, false, Unknown),
-        (Likeness::Uncertain, true, Unknown),
-        (Likeness::Different, true, NotApplied),
-        (Likeness::Different, false, NotApplied),
+    for (request, applied, outcome) in [
+        (RequestMatch::Same, true, Applied),
+        (RequestMatch::Same, false, Unknown),
+        (RequestMatch::Uncertain, true, Unknown),
+        (RequestMatch::Different, true, NotApplied),
+        (RequestMatch::Different, false, NotApplied),
     ] {
         let mut ledger = Ledger::new(CALLERS_KEY);
-        ledger.meet_earlier(likeness, applied);
+        ledger.record_earlier_call(request, applied);
         ledger.record(&refused(400), false);
-        assert_eq!(ledger.outcome(), outcome, "{likeness:?} {applied}");
+        assert_eq!(ledger.outcome(), outcome, "{request:?} {applied}");
     }
 }
 
 #[test]
 fn in_progress_beside_an_attempt_of_ones_own_adds_no_doubt_if_that_one_reached_the_handler() {
     let running = refused(409);
-    let stored = Ending::Refused(coded(402, Role::Stored));
-    let rows: [(&[Ending], Outcome); 13] = [
+    let stored = AttemptResult::Refused(coded(402, Role::Stored));
+    let rows: [(&[AttemptResult], Outcome); 13] = [
         (&[running, refused(422)], NotApplied),
         (&[stored, LOST], NotApplied),
         (&[LOST, stored], NotApplied),
@@ -259,7 +260,7 @@ fn in_progress_beside_an_attempt_of_ones_own_adds_no_doubt_if_that_one_reached_t
         assert_eq!(overlapping(FIRST, endings).outcome(), outcome, "{endings:?}");
     }
     assert_eq!(after(FIRST, &[stored, LOST]).outcome(), Unknown);
-    let mut earlier = after(FIRST, &[Ending::Refused(coded(409, Role::InProgress))]);
+    let mut earlier = after(FIRST, &[AttemptResult::Refused(coded(409, Role::InProgress))]);
     earlier.record(&refused(402), true);
     assert_eq!(earlier.outcome(), Unknown, "that progress was not of an attempt beside it");
     let mut later = overlapping(FIRST, &[running, refused(429)]);

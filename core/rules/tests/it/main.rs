@@ -1,10 +1,10 @@
 //! The rules as tables. Each expected value comes from the written behaviour, not from the code.
 
+mod attempt;
 mod budget;
 mod empty_pages;
-mod ending;
-mod entry;
 mod gateway;
+mod journal_entry;
 mod keying;
 mod ledger;
 mod pacer;
@@ -13,6 +13,6 @@ mod redirect;
 mod remedy;
 mod resend;
 mod retry;
-mod sighting;
+mod session_tokens;
 mod support;
-mod view;
+mod token_source;

@@ -1,29 +1,34 @@
 use surefoot_contract::StateTokens::{List, One};
-use surefoot_rules::Sighting::{self, *};
-use surefoot_rules::{Presented, View};
+use surefoot_rules::TokenSource::{self, *};
+use surefoot_rules::{Presented, SessionTokens};
 
 /// A write's token, its path, and the ids that it returned.
 type Done<'a> = (&'a str, &'a str, &'a str);
 
-fn finish(view: &mut View, began: &Presented, (token, path, ids): Done, sighting: Sighting) {
-    view.observe(token, began, sighting);
+fn finish(
+    view: &mut SessionTokens,
+    began: &Presented,
+    (token, path, ids): Done,
+    source: TokenSource,
+) {
+    view.observe(token, began, source);
     let ids: Vec<_> = ids.split_whitespace().map(str::to_owned).collect();
     view.describe_write(token, path, &ids);
 }
 
 /// Writes that all begin now, and are acknowledged in this order.
-fn overlap(view: &mut View, writes: &[Done]) {
+fn overlap(view: &mut SessionTokens, writes: &[Done]) {
     let began = view.present(None);
     writes.iter().for_each(|write| finish(view, &began, *write, Write));
 }
 
-fn after(writes: &[Done]) -> View {
-    let mut view = View::new(One, 1);
+fn after(writes: &[Done]) -> SessionTokens {
+    let mut view = SessionTokens::new(One, 1);
     overlap(&mut view, writes);
     view
 }
 
-fn shown(view: &View, path: &str) -> String {
+fn shown(view: &SessionTokens, path: &str) -> String {
     view.present_to_read(path, None).tokens.join(" ")
 }
 
@@ -68,7 +73,7 @@ fn of_overlapping_writes_the_most_closely_named_counts_and_then_the_newest() {
 
 #[test]
 fn a_write_that_began_after_another_was_acknowledged_stands_in_for_it() {
-    let mut view = View::new(One, 1);
+    let mut view = SessionTokens::new(One, 1);
     let slow = view.present(None);
     overlap(&mut view, &[A, B]);
     overlap(&mut view, &[("c", "/things", "3"), ("d", "/things", "4")]);
@@ -85,7 +90,7 @@ fn a_write_that_began_after_another_was_acknowledged_stands_in_for_it() {
 
 #[test]
 fn a_later_write_that_names_it_loosely_keeps_the_place_of_the_one_that_it_follows() {
-    let mut view = View::new(One, 1);
+    let mut view = SessionTokens::new(One, 1);
     let slow = view.present(None);
     finish(&mut view, &slow, A, Write);
     overlap(&mut view, &[("x", "/other", ""), ("capture", "/captures", "1")]);
@@ -95,9 +100,9 @@ fn a_later_write_that_names_it_loosely_keeps_the_place_of_the_one_that_it_follow
 
 #[test]
 fn a_write_that_is_not_adopted_is_kept_only_if_its_own_call_may_have_executed_it() {
-    let foreign = Some(View::new(One, 2).present(None).mark);
-    let own = Some(View::new(One, 1).present(None).mark);
-    for (sighting, by_id, by_collection) in [
+    let foreign = Some(SessionTokens::new(One, 2).present(None).mark);
+    let own = Some(SessionTokens::new(One, 1).present(None).mark);
+    for (source, by_id, by_collection) in [
         (Write, "slow", "slow"),
         (MaybeRepeated { retried: false }, "slow", "slow"),
         (Retried, "slow", "a"),
@@ -107,18 +112,18 @@ fn a_write_that_is_not_adopted_is_kept_only_if_its_own_call_may_have_executed_it
         (Resumed(None), "a", "a"),
         (Stale, "a", "a"),
     ] {
-        let mut view = View::new(One, 1);
+        let mut view = SessionTokens::new(One, 1);
         let began = view.present(None);
         overlap(&mut view, &[A]);
-        finish(&mut view, &began, ("slow", "/things", "9"), sighting);
+        finish(&mut view, &began, ("slow", "/things", "9"), source);
         let found = [shown(&view, "/things/9"), shown(&view, "/things")];
-        assert_eq!(found, [by_id, by_collection], "{sighting:?}");
+        assert_eq!(found, [by_id, by_collection], "{source:?}");
     }
 }
 
 #[test]
 fn a_resumed_write_that_was_adopted_is_kept() {
-    let mut view = View::new(One, 1);
+    let mut view = SessionTokens::new(One, 1);
     let began = view.present(None);
     finish(&mut view, &began, A, Resumed(None));
     finish(&mut view, &began, B, Write);
@@ -126,7 +131,7 @@ fn a_resumed_write_that_was_adopted_is_kept() {
 
     // One that began in this session covers what had been acknowledged by then.
     for (session, expected) in [(1, "resumed"), (2, "a")] {
-        let mut other = View::new(One, session);
+        let mut other = SessionTokens::new(One, session);
         overlap(&mut other, &[A, B]);
         let (mut view, mark) = (after(&[A, B]), other.present(None).mark);
         finish(&mut view, &began, ("resumed", "/other", ""), Resumed(Some(mark)));
@@ -146,7 +151,7 @@ fn a_reads_token_replaces_the_one_that_it_presented_and_no_other() {
 
 #[test]
 fn writes_with_the_same_token_each_keep_their_names() {
-    let mut view = View::new(One, 1);
+    let mut view = SessionTokens::new(One, 1);
     let began = view.present(None);
     ["same", "same", "last"].into_iter().for_each(|token| view.observe(token, &began, Write));
     ["/things/1", "/things/2"].into_iter().for_each(|path| view.describe_write("same", path, &[]));
@@ -157,7 +162,7 @@ fn writes_with_the_same_token_each_keep_their_names() {
 fn a_given_token_wins_and_a_list_needs_no_names() {
     let given = after(&[A, B]).present_to_read("/things/1", Some("given"));
     assert_eq!(given.tokens.join(" "), "given");
-    let mut list = View::new(List, 1);
+    let mut list = SessionTokens::new(List, 1);
     overlap(&mut list, &[A, B]);
     assert_eq!(shown(&list, "/things/1"), "a b");
 }
@@ -188,7 +193,7 @@ fn a_batchs_replayed_round_covers_its_own_last_round_and_no_write_beside_that() 
 
 #[test]
 fn of_tokens_that_cover_as_many_earlier_writes_the_first_stands_for_them() {
-    let mut view = View::new(One, 1);
+    let mut view = SessionTokens::new(One, 1);
     let slow = view.present(None);
     overlap(&mut view, &[A, B]);
     let began = view.present(None);

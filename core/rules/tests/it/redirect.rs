@@ -12,7 +12,7 @@ const GET: Redirect = Redirect {
     pinned: false,
 };
 const WRITE: Redirect = Redirect { status: 307, writes: true, bodiless: false, ..GET };
-const AS_IT_WAS: Option<Hop> = Some(Hop { bare: false, as_get: false });
+const AS_IT_WAS: Option<Hop> = Some(Hop { cross_origin: false, as_get: false });
 
 fn followed_statuses(offer: Redirect) -> Vec<u16> {
     (300..400).filter(|&status| Redirect { status, ..offer }.follow().is_some()).collect()
@@ -28,7 +28,7 @@ fn a_query_follows_up_to_five() {
 #[test]
 fn a_query_leaves_the_origin_bare_and_not_at_all_when_pinned() {
     let away = Redirect { on_origin: false, ..GET };
-    assert_eq!(away.follow(), Some(Hop { bare: true, as_get: false }));
+    assert_eq!(away.follow(), Some(Hop { cross_origin: true, as_get: false }));
     assert_eq!(Redirect { pinned: true, ..away }.follow(), None);
     assert_eq!(Redirect { downgrades: true, ..away }.follow(), None);
     assert_eq!(Redirect { pinned: true, ..GET }.follow(), AS_IT_WAS);
@@ -37,7 +37,7 @@ fn a_query_leaves_the_origin_bare_and_not_at_all_when_pinned() {
 #[test]
 fn a_query_with_a_body_keeps_it_only_for_307_and_308() {
     let search = Redirect { bodiless: false, replayable: false, ..GET };
-    assert_eq!(search.follow(), Some(Hop { bare: false, as_get: true }));
+    assert_eq!(search.follow(), Some(Hop { cross_origin: false, as_get: true }));
     assert_eq!(followed_statuses(search), [301, 302, 303]);
 }
 
@@ -52,6 +52,6 @@ fn a_mutation_follows_only_a_same_origin_307_or_308() {
 #[test]
 fn a_mutation_fetches_its_declared_result_from_the_same_origin() {
     let see_other = Redirect { status: 303, leads_to_result: true, replayable: false, ..WRITE };
-    assert_eq!(see_other.follow(), Some(Hop { bare: false, as_get: true }));
+    assert_eq!(see_other.follow(), Some(Hop { cross_origin: false, as_get: true }));
     assert_eq!(Redirect { on_origin: false, ..see_other }.follow(), None);
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use surefoot_contract::{CodeRole, RetryClass};
-use surefoot_rules::{Ending, Ledger, Refusal, Situation};
+use surefoot_rules::{AttemptResult, Ledger, Refusal, Situation};
 
 /// The first attempt of a write with a minted key.
 pub const FIRST: Situation = Situation {
@@ -23,20 +23,20 @@ pub const BROWSER: Situation = Situation { resent_unseen: true, ..RESENT };
 pub const SAFE: Situation = Situation { class: RetryClass::Safe, ..FIRST };
 pub const UNPROTECTED: Situation = Situation { class: RetryClass::Unprotected, ..FIRST };
 
-pub const UNSENT: Ending = Ending::Unsent { retryable: true };
-pub const LOST: Ending = Ending::Lost { retryable: true };
-pub const CUT: Ending = Ending::Spoiled { status: 201, retryable: true };
-pub const CREATED: Ending = Ending::Accepted { status: 201 };
+pub const UNSENT: AttemptResult = AttemptResult::Unsent { retryable: true };
+pub const LOST: AttemptResult = AttemptResult::Lost { retryable: true };
+pub const CUT: AttemptResult = AttemptResult::UnusableReply { status: 201, retryable: true };
+pub const CREATED: AttemptResult = AttemptResult::Accepted { status: 201 };
 
 /// A write's ledger after attempts that went one at a time.
-pub fn after(situation: Situation, endings: &[Ending]) -> Ledger {
+pub fn after(situation: Situation, endings: &[AttemptResult]) -> Ledger {
     let mut ledger = Ledger::new(situation);
-    endings.iter().for_each(|ending| ledger.record(ending, false));
+    endings.iter().for_each(|result| ledger.record(result, false));
     ledger
 }
 
-pub fn refused(code: u16) -> Ending {
-    Ending::Refused(status(code))
+pub fn refused(code: u16) -> AttemptResult {
+    AttemptResult::Refused(status(code))
 }
 
 pub fn status(status: u16) -> Refusal {

@@ -45,8 +45,12 @@ impl Download {
             return Ok(self.received() - before);
         }
 
-        let name =
-            self.request.client.mint().map_err(|failure| Error::Failed(meta.spoil(failure)))?;
+        let name = self
+            .request
+            .context
+            .shared
+            .new_uuid()
+            .map_err(|failure| Error::Failed(meta.annotate(failure)))?;
         let unfinished = Unfinished(target.with_file_name(format!(".{name}.part")));
         let file = File::create_new(&unfinished.0).await.map_err(unwritable)?;
         if let Some(existing) = existing {

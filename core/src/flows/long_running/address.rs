@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::contract::{Follow, Location, LongRunning, Parameter};
+use crate::state::context::Context;
 use crate::values::cursor::Scope;
 use crate::wire::{json, versioned};
-use crate::{Client, Error, Meta, Request, Url};
+use crate::{Error, Meta, Request, Url};
 
 const FORMAT: u32 = 1;
 
@@ -49,7 +50,7 @@ impl SavedOperation {
         let follows = [Some(&declared.poll), declared.wait.as_ref(), declared.cancel.as_ref()];
         let mut arguments = arguments_of(start);
         arguments.retain(|argument| follows.iter().flatten().any(|follow| argument.serves(follow)));
-        Self { scope: Scope::of(start), id, url, arguments }
+        Self { scope: start.scope(), id, url, arguments }
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -86,7 +87,7 @@ impl SavedOperation {
         self
     }
 
-    /// Headers and cookies may hold credentials.
+    /// A copy to store. Headers and cookies are left out, because they may hold credentials.
     pub(super) fn without_headers(&self) -> Self {
         let mut saved = self.clone();
         saved.arguments.retain(|argument| !argument.is_header());
@@ -99,8 +100,9 @@ impl SavedOperation {
         saved
     }
 
-    pub(super) fn request(&self, client: &Client, follow: &Follow) -> Request {
-        let mut request = self.scope.bind(client.call(Arc::new(follow.operation.clone())));
+    pub(super) fn request(&self, context: &Context, follow: &Follow) -> Request {
+        let mut request =
+            Request::new(context.clone(), Arc::new(follow.operation.clone())).in_scope(&self.scope);
         for argument in self.arguments.iter().filter(|argument| argument.serves(follow)) {
             request = request.param_json(&argument.name, Some(argument.location), &argument.json);
         }
@@ -125,7 +127,8 @@ impl Inherited {
         matches!(self.location, Location::Header | Location::Cookie)
     }
 
-    /// An optional query parameter, such as `fields`, would change what a poll returns.
+    /// Whether a later call needs this argument. Optional query parameters are not passed on, since
+    /// one such as `fields` would change what a poll returns.
     fn serves(&self, follow: &Follow) -> bool {
         let takes_it = |parameter: &Parameter| {
             parameter.location == self.location

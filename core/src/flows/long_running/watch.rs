@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, EventStream, Failure, StopReason};
 const FIRST_POLL: Duration = Duration::from_millis(250);
 const SLOWEST_POLL: Duration = Duration::from_secs(5);
 /// After this many connections in a row that gave no status, the stream is given up.
-const MOST_SILENT: u32 = 3;
+const MAX_SILENT: u32 = 3;
 
 /// The statuses of an operation: the current one, then each change.
 pub struct Watch {
@@ -39,16 +39,16 @@ enum Step {
 
 impl Watch {
     pub(super) fn new(handle: OperationHandle, timeout: Option<Duration>) -> Self {
-        let (route, now) = (&handle.route, handle.route.client.now());
+        let (route, now) = (&handle.route, handle.route.context.now());
         let streams = handle.streams && route.declared.wait.is_some() && handle.id().is_some();
         let asked = handle.meta.retry_after().filter(|_| !streams).unwrap_or_default();
-        let age = route.client.shared.clock.wall().saturating_sub(handle.meta.received);
+        let age = route.context.shared.clock.wall().saturating_sub(handle.meta.received);
         Self {
             until: timeout.map(|timeout| now.saturating_add(timeout)),
             shown: None,
             step: if streams { Step::Attach } else { Step::Poll },
             due: now.saturating_add(asked.saturating_sub(age)),
-            silent: if streams { 0 } else { MOST_SILENT },
+            silent: if streams { 0 } else { MAX_SILENT },
             unchanged: 0,
             polls: 0,
             failed_polls: 0,
@@ -58,18 +58,18 @@ impl Watch {
 
     /// The next status. `None` follows the one that is settled, or means that the timeout passed.
     pub async fn next(&mut self) -> Result<Option<OperationStatus>, Error> {
-        let client = self.handle.route.client.clone();
+        let context = self.handle.route.context.clone();
         loop {
             let status = self.handle.status();
             if self.shown.as_ref() != Some(&status) {
                 self.unchanged = 0;
                 return Ok(Some(self.shown.insert(status).clone()));
             }
-            if status.settled || self.until.is_some_and(|until| client.now() >= until) {
+            if status.settled || self.until.is_some_and(|until| context.now() >= until) {
                 self.step = Step::Poll;
                 return Ok(None);
             }
-            match client.within(self.until, self.advance()).await {
+            match context.within(self.until, self.advance()).await {
                 Ok(advanced) => advanced?,
                 Err(Interrupt::Timeout) => return Ok(None),
                 Err(cancelled) => {
@@ -83,8 +83,8 @@ impl Watch {
 
     async fn advance(&mut self) -> Result<(), Error> {
         let route = self.handle.route.clone();
-        if self.due > route.client.now() {
-            route.client.shared.clock.sleep_until(self.due).await;
+        if self.due > route.context.now() {
+            route.context.shared.clock.sleep_until(self.due).await;
         }
         match (&mut self.step, &route.declared.wait) {
             (Step::Listen(stream), _) => match stream.next().await {
@@ -98,7 +98,7 @@ impl Watch {
                 operation.stream.get_or_insert_default().resume = false;
                 (self.step, self.silent) = match request.stream().await {
                     Ok(stream) => (Step::Listen(Box::new(stream)), self.silent + 1),
-                    Err(_) => (Step::Poll, MOST_SILENT),
+                    Err(_) => (Step::Poll, MAX_SILENT),
                 };
             }
             _ => self.poll().await?,
@@ -114,7 +114,8 @@ impl Watch {
         }
     }
 
-    /// The operation may have settled before a silent stream began, which only a poll would show.
+    /// Handles the end of a stream. If it gave no status the next step is a poll, since the
+    /// operation may have settled before the stream began.
     fn detach(&mut self) {
         self.unchanged = self.unchanged.saturating_add(1);
         self.step = if self.silent == 0 { Step::Attach } else { Step::Poll };
@@ -129,7 +130,7 @@ impl Watch {
             Ok((status, meta)) => {
                 self.handle.observe(status);
                 self.failed_polls = 0;
-                if self.silent < MOST_SILENT {
+                if self.silent < MAX_SILENT {
                     self.step = Step::Attach;
                 }
                 self.pause(interval.max(meta.retry_after().unwrap_or_default()));
@@ -139,20 +140,20 @@ impl Watch {
                 self.failed_polls = self.failed_polls.saturating_add(1);
                 let asked = error.retry_after.unwrap_or_default();
                 self.pause(interval.max(asked).max(self.backoff(self.failed_polls)));
-                let most = self.handle.route.client.options.retry_policy().max_attempts;
+                let most = self.handle.route.context.options.retry_policy().max_attempts;
                 if may_pass(&error) && self.failed_polls < most { Ok(()) } else { Err(error) }
             }
         }
     }
 
     fn backoff(&self, failures: u32) -> Duration {
-        let client = &self.handle.route.client;
-        let policy = client.options.retry_policy();
-        policy.wait(failures, None, Duration::MAX, client.chance()).unwrap_or(policy.cap)
+        let context = &self.handle.route.context;
+        let policy = context.options.retry_policy();
+        policy.wait(failures, None, Duration::MAX, context.shared.jitter()).unwrap_or(policy.cap)
     }
 
     fn pause(&mut self, wait: Duration) {
-        self.due = self.handle.route.client.now().saturating_add(wait);
+        self.due = self.handle.route.context.now().saturating_add(wait);
     }
 }
 
@@ -161,8 +162,8 @@ fn poll_interval(polls: u32) -> Duration {
     (1..polls.min(16)).fold(FIRST_POLL, |interval, _| interval * 3 / 2).min(SLOWEST_POLL)
 }
 
-/// Whether a poll stopped only for want of attempts, time or budget. A region that keeps failing
-/// is for the application to hear of.
+/// Whether a poll failed only because it ran out of attempts, time or budget, so that polling can
+/// go on. An unavailable region is always reported.
 fn may_pass(failure: &Failure) -> bool {
     use StopReason::{AttemptsExhausted, BudgetExhausted, Deadline};
     matches!(failure.stop, AttemptsExhausted | BudgetExhausted | Deadline)

@@ -1,20 +1,20 @@
-//! Notices a listing that goes round in a circle, in constant memory.
+//! Detects a listing that loops, in constant memory.
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 const RECENT: usize = 1024;
 
-/// A circle within the recent steps is noticed as it closes. A longer one is noticed within three
-/// laps, by Brent's method: it comes back to a landmark that moves at each power of two.
+/// A loop within the recent steps is detected as it closes. A longer one is detected within three
+/// laps by Brent's algorithm: it returns to a landmark that moves at each power of two.
 #[derive(Default)]
-pub(super) struct Trail {
+pub(super) struct CycleDetector {
     recent: VecDeque<u64>,
     landmark: Option<u64>,
     steps: u64,
 }
 
-impl Trail {
+impl CycleDetector {
     pub fn has(&self, step: &impl Hash) -> bool {
         let step = digest(step);
         self.landmark == Some(step) || self.recent.contains(&step)
@@ -44,10 +44,10 @@ mod tests {
     use super::*;
 
     fn steps_until_noticed(circle: usize) -> Option<usize> {
-        let mut trail = Trail::default();
+        let mut cycles = CycleDetector::default();
         (0..3 * circle).find(|step| {
-            let noticed = trail.has(&(step % circle));
-            trail.add(&(step % circle));
+            let noticed = cycles.has(&(step % circle));
+            cycles.add(&(step % circle));
             noticed
         })
     }

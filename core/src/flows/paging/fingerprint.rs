@@ -19,8 +19,8 @@ pub(super) struct Listed<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Likeness {
-    /// It is the marked page, perhaps with new items in front.
+pub(super) enum PageMatch {
+    /// It is the same page, perhaps with new items in front.
     Same,
     /// It has that page's first item or most of them, which shared ids would explain too.
     Alike,
@@ -33,25 +33,26 @@ impl Listed<'_> {
         self.sample(true)
     }
 
-    /// What the page can be known by: its ids, or else its items as they are, unless some are equal.
-    pub fn mark(self) -> Option<String> {
+    /// Hashes that identify the page: of its items' ids, or else of the items themselves. `None` if
+    /// some are equal.
+    pub fn fingerprint(self) -> Option<String> {
         let keys = self.ids().or_else(|| self.sample(false))?;
         Some(format!("{} {}", self.whole(), keys.join(" ")))
     }
 
-    pub fn likeness(self, mark: &str) -> Likeness {
-        let (whole, marked) = mark.split_once(' ').unwrap_or((mark, ""));
-        let marked: Vec<_> = marked.split(' ').collect();
+    pub fn compare(self, fingerprint: &str) -> PageMatch {
+        let (whole, known) = fingerprint.split_once(' ').unwrap_or((fingerprint, ""));
+        let known: Vec<_> = known.split(' ').collect();
         let keys: Vec<_> = self.keys(self.ids().is_some()).flatten().collect();
-        let start = keys.iter().position(|key| key == marked[0]);
-        let run = keys[start.unwrap_or(keys.len())..].iter().zip(&marked);
-        let found = marked.iter().filter(|one| keys.iter().any(|key| key == *one)).count();
+        let start = keys.iter().position(|key| key == known[0]);
+        let run = keys[start.unwrap_or(keys.len())..].iter().zip(&known);
+        let found = known.iter().filter(|one| keys.iter().any(|key| key == *one)).count();
         if whole == self.whole() || (run.len() > 1 && run.clone().all(|(key, one)| key == one)) {
-            Likeness::Same
-        } else if start.is_some() || found * 2 > marked.len() {
-            Likeness::Alike
+            PageMatch::Same
+        } else if start.is_some() || found * 2 > known.len() {
+            PageMatch::Alike
         } else {
-            Likeness::Other
+            PageMatch::Other
         }
     }
 

@@ -2,26 +2,15 @@
 
 use std::ops::Range;
 
-use super::fingerprint::{Likeness, Listed};
-use super::parse::{Flaw, Sheet};
+use super::fingerprint::{Listed, PageMatch};
+use super::reply::{Counts, PageError, PageReply};
 use crate::contract::{Paging, PagingStyle};
 use crate::values::cursor::Position;
 
-/// What a reply says of itself.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Figures {
-    /// The items in it.
-    pub count: u64,
-    pub more: Option<bool>,
-    pub total: Option<u64>,
-    pub pages: Option<u64>,
-    /// Its own page number or offset.
-    pub own: Option<u64>,
-}
-
-impl Figures {
-    /// Whether a total leaves items after the first `seen`. An inferred one that is less than that
-    /// counts something else, but without ids nothing else is sure to end the listing.
+impl Counts {
+    /// Whether the total says that more items follow the first `seen`. An inferred total below
+    /// `seen` must count something else, and is ignored, unless the items have no ids and so a loop
+    /// could not be detected.
     fn leaves_items(&self, paging: &Paging, seen: u64, page: Listed) -> bool {
         let holds =
             |total: &u64| paging.inferred.is_none() || *total >= seen || page.ids().is_none();
@@ -42,44 +31,53 @@ impl Figures {
     }
 }
 
-/// The next position, and whether this page is only the first again.
+/// Where a listing goes after a page.
+pub(super) struct Step {
+    /// `None` at the end.
+    pub next: Option<Position>,
+    /// The page is only the first one again.
+    pub is_repeat: bool,
+}
+
 pub(super) fn advance(
     paging: &Paging,
-    sheet: &Sheet,
-    said: &Figures,
+    reply: &PageReply,
+    said: &Counts,
     items: &[Range<usize>],
-) -> Result<(Option<Position>, bool), Flaw> {
-    let page = Listed { body: sheet.body, items };
-    let has = |mark: &String| page.likeness(mark) != Likeness::Other;
-    let may_be_first = matches!(sheet.at, Position::Page { opening: Some(_), .. });
-    if !may_be_first && sheet.at.beyond().is_some_and(has) {
-        return Ok((None, true));
+) -> Result<Step, PageError> {
+    let page = Listed { body: reply.body, items };
+    let has = |fingerprint: &String| page.compare(fingerprint) != PageMatch::Other;
+    let may_be_first = matches!(reply.at, Position::Page { opening: Some(_), .. });
+    if !may_be_first && reply.at.beyond().is_some_and(has) {
+        return Ok(Step { next: None, is_repeat: true });
     }
-    // Some servers count only the page in its total. That cannot be told from a listing of one
-    // page, except by asking for another, which is worth it if this one may be full and has ids to
-    // know it by.
+    // Some servers report the page's size as the total, which looks just like a listing of one
+    // page. So one more page is requested, if this one may be full and has ids by which a repeat
+    // would be recognised.
     let is_round =
         said.count.is_multiple_of(5) || (said.count >= 16 && said.count.is_power_of_two());
     let is_unsure = paging.inferred.is_some()
-        && (*sheet.at == Position::Start || (may_be_first && sheet.at.beyond().is_some()))
+        && (*reply.at == Position::Start || (may_be_first && reply.at.beyond().is_some()))
         && (said.total, said.more, said.pages) == (Some(said.count), None, None)
-        && (is_round || sheet.size == Some(said.count));
-    let beyond = (is_unsure && page.ids().is_some()).then(|| page.mark()).flatten();
+        && (is_round || reply.size == Some(said.count));
+    let beyond = (is_unsure && page.ids().is_some()).then(|| page.fingerprint()).flatten();
     match paging.style {
-        PagingStyle::Offset => Ok((by_offset(paging, sheet, said, page, beyond), false)),
-        _ => by_page(paging, sheet, said, page, beyond),
+        PagingStyle::Offset => {
+            Ok(Step { next: by_offset(paging, reply, said, page, beyond), is_repeat: false })
+        }
+        _ => by_page(paging, reply, said, page, beyond),
     }
 }
 
 fn by_offset(
     paging: &Paging,
-    sheet: &Sheet,
-    said: &Figures,
+    reply: &PageReply,
+    said: &Counts,
     page: Listed,
     beyond: Option<String>,
 ) -> Option<Position> {
-    let asked = number(sheet.asked);
-    let first = match sheet.at {
+    let asked = number(reply.asked);
+    let first = match reply.at {
         Position::Offset { first, .. } => *first,
         _ if asked.is_none() && said.own == Some(1) => 1,
         _ => paging.first.unwrap_or(0),
@@ -100,23 +98,24 @@ fn by_offset(
 /// and its items show which it is. Where they leave doubt, the document or the default stands.
 fn by_page(
     paging: &Paging,
-    sheet: &Sheet,
-    said: &Figures,
+    reply: &PageReply,
+    said: &Counts,
     page: Listed,
     beyond: Option<String>,
-) -> Result<(Option<Position>, bool), Flaw> {
-    let (mut seen, learnt, opening) = match sheet.at {
+) -> Result<Step, PageError> {
+    let (mut seen, learnt, opening) = match reply.at {
         Position::Page { seen, first, opening, .. } => (*seen, *first, opening.as_ref()),
         _ => (0, None, None),
     };
     let is_inferred = paging.inferred.is_some();
     let mut first = learnt.or(paging.first);
-    let asked = number(sheet.asked);
-    // Without ids, a total that is missed at the end is better evidence than page 1.
+    let asked = number(reply.asked);
+    // Without ids, comparing page 1 with the first page is unreliable. If there is a total, the
+    // check at the listing's end is used instead.
     let may_ask_again = || {
         page.items.is_empty()
             || page.ids().is_some()
-            || (said.total.is_none() && page.mark().is_some())
+            || (said.total.is_none() && page.fingerprint().is_some())
     };
     let this = match asked {
         Some(asked) => asked,
@@ -128,25 +127,25 @@ fn by_page(
     };
     if (learnt, this, said.own) == (Some(1), 2, Some(3)) {
         let mended = Paging { first: Some(0), ..paging.clone() }.declaration();
-        return Err(Flaw::Misjudged(format!(
+        return Err(PageError::Misjudged(format!(
             "page 2 calls itself page 3, so one was skipped; declare `{mended}`"
         )));
     }
 
     let is_from_zero = first == Some(0) && said.own != Some(0);
-    let is_repeat = match opening.map(|opening| page.likeness(opening)) {
-        Some(Likeness::Same) => true,
-        Some(Likeness::Alike) => !is_from_zero,
-        Some(Likeness::Other) if !is_from_zero && said.count > 0 && page.ids().is_none() => {
+    let is_repeat = match opening.map(|opening| page.compare(opening)) {
+        Some(PageMatch::Same) => true,
+        Some(PageMatch::Alike) => !is_from_zero,
+        Some(PageMatch::Other) if !is_from_zero && said.count > 0 && page.ids().is_none() => {
             let from = |first| Paging { first: Some(first), ..paging.clone() }.declaration();
-            return Err(Flaw::Misjudged(format!(
+            return Err(PageError::Misjudged(format!(
                 "page 1 differs from the first page, but no ids show whether its items are new; \
                  if pages count from 1, declare `{}`, and if from 0, declare `{}`",
                 from(1),
                 from(0)
             )));
         }
-        Some(Likeness::Other) | None => false,
+        Some(PageMatch::Other) | None => false,
     };
     if is_repeat || (opening.is_some() && said.own == Some(0)) {
         first = Some(1);
@@ -167,9 +166,10 @@ fn by_page(
     // Items without ids may be equal by chance, so they cannot overrule a 0 that was stated.
     let is_stated = paging.first.or(asked).is_some();
     let may_repeat = is_inferred && this == 0 && (!is_stated || page.ids().is_some());
-    let opening = may_repeat.then(|| page.mark()).flatten();
+    let opening = may_repeat.then(|| page.fingerprint()).flatten();
     let first = first.filter(|_| first != paging.first);
-    Ok((goes_on.then_some(Position::Page { number, seen, first, opening, beyond }), is_repeat))
+    let next = goes_on.then_some(Position::Page { number, seen, first, opening, beyond });
+    Ok(Step { next, is_repeat })
 }
 
 /// A command line gives a number as a string.

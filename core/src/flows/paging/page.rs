@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::Pages;
-use super::parse::Turn;
+use super::parse::ParsedPage;
 use crate::values::cursor::Skip;
 use crate::{Cursor, Error, Response};
 
@@ -36,15 +36,15 @@ impl Page {
     pub(super) fn new(
         response: Response,
         text: &Bytes,
-        turn: Turn,
+        parsed: ParsedPage,
         mut start: Cursor,
         next: Cursor,
     ) -> Self {
-        let items: Vec<_> = turn.items.into_iter().map(|item| text.slice(item)).collect();
+        let items: Vec<_> = parsed.items.into_iter().map(|item| text.slice(item)).collect();
         // A page that has changed is given whole: an item may come twice, but none is lost.
         let skip = start.skip.take().filter(|skip| skip.matches(&items));
-        let list = turn.list.map_or("[]".into(), |list| text.slice(list));
-        let Turn { last, release, .. } = turn;
+        let list = parsed.list.map_or("[]".into(), |list| text.slice(list));
+        let ParsedPage { last, release, .. } = parsed;
         let fetched = Arc::new(Fetched { response, list, items, start, next, last, release });
         Self::without(fetched, skip.unwrap_or_default())
     }

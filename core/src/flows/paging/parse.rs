@@ -2,34 +2,17 @@
 
 use std::ops::Range;
 
-use http::HeaderMap;
 use serde_json::value::RawValue;
 
-use super::numbered::{self, Figures};
-use super::outline::{self, Outline};
-use crate::Url;
+use super::numbered;
+use super::reply::{Counts, PageError, PageReply};
 use crate::contract::{Paging, PagingStyle, Pointer};
 use crate::values::cursor::Position;
 use crate::wire::fields;
 use crate::wire::json::{self, Node};
 
-/// A reply, and the request that it answers.
-pub(super) struct Sheet<'a> {
-    pub body: &'a [u8],
-    pub headers: &'a HeaderMap,
-    pub url: &'a Url,
-    /// The JSON that the request had in the paging slot.
-    pub asked: Option<&'a str>,
-    /// The size of page that it asked for.
-    pub size: Option<u64>,
-    /// Where the listing stood.
-    pub at: &'a Position,
-    /// See [`Pages::for_decoding`](super::Pages::for_decoding).
-    pub items_are_decoded: bool,
-}
-
 #[derive(Debug, PartialEq)]
-pub(super) struct Turn {
+pub(super) struct ParsedPage {
     /// Where the list and its items lie in the body.
     pub list: Option<Range<usize>>,
     pub items: Vec<Range<usize>>,
@@ -38,61 +21,54 @@ pub(super) struct Turn {
     pub last: bool,
     /// It is the first page again, or a part of it, under another number.
     pub is_repeat: bool,
-    pub figures: Figures,
+    pub counts: Counts,
     pub release: Option<String>,
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Flaw {
-    /// The reply is not a page.
-    Shape(String),
-    /// It is a page, but one from which the listing cannot go on.
-    DeadEnd(String),
-    /// It shows that the inferred paging is wrong. The text says what to declare.
-    Misjudged(String),
-}
-
-pub(super) fn read(paging: &Paging, sheet: &Sheet) -> Result<Turn, Flaw> {
-    let body = sheet.body;
-    if let Some(Outline { list, items }) = outline::find(body, &paging.items)
-        && (sheet.items_are_decoded || json::check(&body[list.clone()], "").is_ok())
-    {
-        let rest = [&body[..list.start], b"[]", &body[list.end..]].concat();
-        // Of a repeated name, the last counts.
-        let is_the_list = |root: &Node| {
-            paging.items.as_str().is_empty()
-                || root.at(&paging.items).is_some_and(|at| json::span(&rest, at).0 == list.start)
-        };
-        if let Some(root) = Node::parse(&rest).filter(is_the_list) {
-            return follow(paging, sheet, &root, (Some(list), items));
-        }
+pub(super) fn read(paging: &Paging, reply: &PageReply) -> Result<ParsedPage, PageError> {
+    let body = reply.body;
+    if let Some((root, items)) = in_one_pass(body, &paging.items) {
+        return follow(paging, reply, &root, items);
     }
     let root = match body.trim_ascii() {
         [] => Node::Null,
         body => match Node::parse(body) {
             Some(root @ (Node::Object(_) | Node::List(_) | Node::Null)) => root,
-            _ => return Err(Flaw::Shape("the page is not a JSON object or list".into())),
+            _ => return Err(PageError::Shape("the page is not a JSON object or list".into())),
         },
     };
     let listed = items(&root, body, &paging.items)?;
-    if listed.0.is_none() && !body.trim_ascii().is_empty() {
+    if listed.list.is_none() && !body.trim_ascii().is_empty() {
         check_is_page(paging, &root)?;
     }
-    follow(paging, sheet, &root, listed)
+    follow(paging, reply, &root, listed)
+}
+
+/// Reads the usual page, an object with a member that lists some items.
+fn in_one_pass<'a>(body: &'a [u8], pointer: &Pointer) -> Option<(Node<'a>, Spans)> {
+    let [name] = &pointer.segments().collect::<Vec<_>>()[..] else { return None };
+    let (root, items) = json::split_list(body, name)?;
+    let items: Vec<_> = items.into_iter().map(|item| json::span(body, item)).collect();
+    // Only white space lies between the items and the list's brackets.
+    let start = body[..items.first()?.start].trim_ascii_end().len() - 1;
+    let end = body.len() - body[items.last()?.end..].trim_ascii_start().len() + 1;
+    Some((root, Spans { list: Some(start..end), items }))
 }
 
 /// Servers leave out an empty list, or write it as null. They also send errors with a 200.
-fn check_is_page(paging: &Paging, root: &Node) -> Result<(), Flaw> {
+fn check_is_page(paging: &Paging, root: &Node) -> Result<(), PageError> {
     let items = &paging.items;
     let is_error = |name| {
         let empty = ["false", "0", "\"\"", "[]", "{}"];
         root.at(&Pointer::to([name])).is_some_and(|error| !empty.contains(&error.get()))
     };
     if ["error", "errors"].into_iter().any(is_error) {
-        return Err(Flaw::Shape(format!("the reply has an error in place of `{items}`")));
+        return Err(PageError::Shape(format!("the reply has an error in place of `{items}`")));
     }
     if paging.items_required && !has_member(root, &items.segments().collect::<Vec<_>>()) {
-        return Err(Flaw::Shape(format!("the page has no `{items}`, which its schema requires")));
+        return Err(PageError::Shape(format!(
+            "the page has no `{items}`, which its schema requires"
+        )));
     }
     Ok(())
 }
@@ -107,10 +83,10 @@ fn has_member(node: &Node, names: &[String]) -> bool {
 /// `root` need not hold the items.
 fn follow(
     paging: &Paging,
-    sheet: &Sheet,
+    reply: &PageReply,
     root: &Node,
-    (list, items): Listed,
-) -> Result<Turn, Flaw> {
+    Spans { list, items }: Spans,
+) -> Result<ParsedPage, PageError> {
     let field = |pointer: &Option<Pointer>| root.at(pointer.as_ref()?);
     let flag = |pointer| json::boolean(field(pointer)?);
     let figure = |pointer| json::text(field(pointer)?)?.parse::<u64>().ok();
@@ -120,99 +96,105 @@ fn follow(
     let cursor = field(&paging.next).filter(|cursor| !matches!(cursor.get(), "\"\"" | "false"));
     let own = paging.inferred.as_ref().and_then(|inferred| figure(&inferred.number));
     let (total, pages) = (figure(&paging.total), figure(&paging.pages));
-    let figures = Figures { count, more, total, pages, own };
+    let counts = Counts { count, more, total, pages, own };
     let value = |value: &RawValue| Position::Value(value.get().to_owned());
 
     let mut is_repeat = false;
     let next = match paging.style {
         PagingStyle::Feed => None,
         PagingStyle::Offset | PagingStyle::Page => {
-            let next;
-            (next, is_repeat) = numbered::advance(paging, sheet, &figures, &items)?;
-            next
+            let step = numbered::advance(paging, reply, &counts, &items)?;
+            is_repeat = step.is_repeat;
+            step.next
         }
         _ if more == Some(false) => None,
         PagingStyle::Cursor => cursor.map(value),
         PagingStyle::LastItem => {
-            items.last().map(|item| id(&sheet.body[item.clone()], paging)).transpose()?.map(value)
+            items.last().map(|item| id(&reply.body[item.clone()], paging)).transpose()?.map(value)
         }
-        PagingStyle::NextUrl => link(sheet, cursor.map(url_text).transpose()?)?,
-        PagingStyle::Link => link(sheet, fields::link(sheet.headers, "next"))?,
+        PagingStyle::NextUrl => link(reply, cursor.map(url_text).transpose()?)?,
+        PagingStyle::Link => link(reply, fields::link(reply.headers, "next"))?,
     };
     let (next, last) = match next {
-        _ if paging.style == PagingStyle::Feed => checkpoint(cursor, sheet.asked, more, count)?,
+        _ if paging.style == PagingStyle::Feed => checkpoint(cursor, reply.asked, more, count)?,
         Some(next) => (next, false),
         None if more == Some(true) => return Err(no_way_on()),
         None => (Position::End, true),
     };
-    Ok(Turn {
+    Ok(ParsedPage {
         list,
         items,
         next,
         last,
         is_repeat,
-        figures,
+        counts,
         release: field(&paging.release).and_then(json::text),
     })
 }
 
-type Listed = (Option<Range<usize>>, Vec<Range<usize>>);
+/// Where a page's list and its items lie in the body.
+#[derive(Default)]
+struct Spans {
+    list: Option<Range<usize>>,
+    items: Vec<Range<usize>>,
+}
 
-fn items(root: &Node, body: &[u8], pointer: &Pointer) -> Result<Listed, Flaw> {
-    let misshapen = |place: &str| Flaw::Shape(format!("{place} is not a list"));
-    let span = |value: &&RawValue| {
-        let (start, end) = json::span(body, value);
-        start..end
+fn items(root: &Node, body: &[u8], pointer: &Pointer) -> Result<Spans, PageError> {
+    let misshapen = |place: &str| PageError::Shape(format!("{place} is not a list"));
+    let spans = |list, items: &[&RawValue]| {
+        Ok(Spans {
+            list: Some(list),
+            items: items.iter().map(|item| json::span(body, item)).collect(),
+        })
     };
     match (root, pointer.as_str()) {
-        (Node::Null, _) => Ok((None, Vec::new())),
-        (Node::List(items), "") => Ok((Some(0..body.len()), items.iter().map(span).collect())),
+        (Node::Null, _) => Ok(Spans::default()),
+        (Node::List(items), "") => spans(0..body.len(), items),
         (_, "") => Err(misshapen("the page")),
-        _ => match root.at(pointer).map(|list| (span(&list), Node::of(list))) {
-            Some((list, Some(Node::List(items)))) => {
-                Ok((Some(list), items.iter().map(span).collect()))
-            }
-            None if matches!(root, Node::Object(_)) => Ok((None, Vec::new())),
+        _ => match root.at(pointer).map(|list| (json::span(body, list), Node::of(list))) {
+            Some((list, Some(Node::List(items)))) => spans(list, &items),
+            None if matches!(root, Node::Object(_)) => Ok(Spans::default()),
             _ => Err(misshapen(&format!("`{pointer}` in the page"))),
         },
     }
 }
 
-/// A feed never ends, but a pass does: when the server says so, or else has nowhere to go.
+/// The next checkpoint, and whether this pass of the feed ends: when the server says so, or the
+/// checkpoint stays put.
 fn checkpoint(
     given: Option<&RawValue>,
     asked: Option<&str>,
     more: Option<bool>,
     count: u64,
-) -> Result<(Position, bool), Flaw> {
+) -> Result<(Position, bool), PageError> {
     match given.map(RawValue::get).filter(|given| Some(*given) != asked) {
         Some(moved) => Ok((Position::Value(moved.to_owned()), more == Some(false))),
         None if count > 0 || more == Some(true) => {
-            Err(Flaw::DeadEnd("the feed has changes, but its checkpoint did not move".into()))
+            Err(PageError::DeadEnd("the feed has changes, but its checkpoint did not move".into()))
         }
         None => Ok((asked.map_or(Position::Start, |asked| Position::Value(asked.into())), true)),
     }
 }
 
-fn id<'a>(item: &'a [u8], paging: &Paging) -> Result<&'a RawValue, Flaw> {
+fn id<'a>(item: &'a [u8], paging: &Paging) -> Result<&'a RawValue, PageError> {
     let pointer = paging.next.clone().unwrap_or_else(|| Pointer::to(["id"]));
     json::at(item, &pointer)
-        .ok_or_else(|| Flaw::Shape(format!("the page's last item has no `{pointer}`")))
+        .ok_or_else(|| PageError::Shape(format!("the page's last item has no `{pointer}`")))
 }
 
-fn url_text(value: &RawValue) -> Result<String, Flaw> {
-    json::text(value).ok_or_else(|| Flaw::Shape("the next page's URL is not a string".into()))
+fn url_text(value: &RawValue) -> Result<String, PageError> {
+    json::text(value).ok_or_else(|| PageError::Shape("the next page's URL is not a string".into()))
 }
 
-fn link(sheet: &Sheet, reference: Option<String>) -> Result<Option<Position>, Flaw> {
+fn link(reply: &PageReply, reference: Option<String>) -> Result<Option<Position>, PageError> {
     let reference = reference.filter(|reference| !reference.is_empty());
-    let url = reference.map(|reference| sheet.url.join(&reference)).transpose();
-    let unusable = |fault| Flaw::DeadEnd(format!("the next page's link is unusable: {fault}"));
+    let url = reference.map(|reference| reply.url.join(&reference)).transpose();
+    let unusable = |fault| PageError::DeadEnd(format!("the next page's link is unusable: {fault}"));
     Ok(url.map_err(unusable)?.map(Position::Url))
 }
 
-fn no_way_on() -> Flaw {
-    Flaw::DeadEnd("the page says that there is more, but not where".into())
+fn no_way_on() -> PageError {
+    PageError::DeadEnd("the page says that there is more, but not where".into())
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
-//! Reads each page in the light of those before it, so that a listing neither goes round nor ends
-//! short.
+//! Checks each page against those before it, so that a listing neither loops nor ends early.
 
 use super::fingerprint::Listed;
-use super::parse::{self, Flaw, Sheet, Turn};
-use super::totals::Tally;
+use super::parse::{self, ParsedPage};
+use super::reply::{PageError, PageReply};
+use super::totals::TotalCheck;
 use super::{Pages, numbered, slot};
 use crate::contract::{Paging, PagingStyle};
 use crate::values::cursor::Position;
@@ -20,66 +20,70 @@ impl Pages {
         }
     }
 
-    pub(super) fn read(&mut self, paging: &Paging, meta: &Meta, body: &[u8]) -> Result<Turn, Flaw> {
+    pub(super) fn read(
+        &mut self,
+        paging: &Paging,
+        meta: &Meta,
+        body: &[u8],
+    ) -> Result<ParsedPage, PageError> {
         if body.trim_ascii().is_empty() && meta.status != 204 {
-            return Err(Flaw::Shape("the page has no body".into()));
+            return Err(PageError::Shape("the page has no body".into()));
         }
         let read = |paging: &Paging| {
             let asked = self.asked(paging);
             let size = paging.inferred.as_ref().and_then(|inferred| inferred.size.as_ref());
             let size = size.and_then(|size| slot::value(&self.request, size));
-            let sheet = Sheet {
+            let reply = PageReply {
                 body,
                 headers: &meta.headers,
                 url: &meta.url,
                 asked: asked.as_deref(),
                 size: numbered::number(size.as_deref()),
                 at: &self.cursor.position,
-                items_are_decoded: self.items_are_decoded,
             };
-            parse::read(paging, &sheet)
+            parse::read(paging, &reply)
         };
         let mut paging = scheme(paging, &self.cursor.position);
-        let mut turn = read(paging);
+        let mut parsed = read(paging);
         if self.cursor.position == Position::Start {
             let (is_asked, other) = (self.asked(paging).is_some(), fallback(paging));
             if let Some(other) = other
                 && !is_asked
-                && turn.as_ref().map_or(true, |turn| turn.last)
+                && parsed.as_ref().map_or(true, |parsed| parsed.last)
                 && let Ok(counted) = read(other)
-                && counted.figures.shows_more()
+                && counted.counts.shows_more()
                 && !counted.last
             {
-                (paging, turn) = (other, Ok(counted));
+                (paging, parsed) = (other, Ok(counted));
             }
             let is_whole = !is_asked && other.is_none_or(|other| self.asked(other).is_none());
-            self.tally = (is_whole && paging.inferred.is_some()).then(Tally::default);
+            self.totals = (is_whole && paging.inferred.is_some()).then(TotalCheck::default);
         }
-        let mut turn = turn?;
-        if turn.is_repeat {
-            return Ok(turn);
+        let mut parsed = parsed?;
+        if parsed.is_repeat {
+            return Ok(parsed);
         }
-        if let Position::Url(url) = &mut turn.next {
-            *url = self.request.client.without_credentials(url);
+        if let Position::Url(url) = &mut parsed.next {
+            *url = self.request.context.shared.without_credentials(url);
         }
-        self.check_progress(paging, meta, body, &turn)?;
+        self.check_progress(paging, meta, body, &parsed)?;
 
-        if let Some(tally) = &mut self.tally {
+        if let Some(totals) = &mut self.totals {
             if paging.style == PagingStyle::Page {
-                let items: Vec<_> = turn.items.iter().map(|item| &body[item.clone()]).collect();
-                turn.is_repeat = tally.has_given(&items);
+                let items: Vec<_> = parsed.items.iter().map(|item| &body[item.clone()]).collect();
+                parsed.is_repeat = totals.has_given(&items);
             }
-            if !turn.is_repeat {
-                tally.add(&turn.figures);
+            if !parsed.is_repeat {
+                totals.add(&parsed.counts);
             }
-            // The page itself is sound, so it is delivered, and the error comes in place of the next.
-            if turn.last
-                && let Some(total) = tally.shortfall(paging.style, &turn.figures)
+            // The page itself is valid, so it is delivered. Asking for the next gives the error.
+            if parsed.last
+                && let Some(total) = totals.shortfall(paging.style, &parsed.counts)
             {
-                (turn.next, turn.last) = (Position::Short { seen: tally.seen, total }, false);
+                (parsed.next, parsed.last) = (Position::Short { seen: totals.seen, total }, false);
             }
         }
-        Ok(turn)
+        Ok(parsed)
     }
 
     /// A page that leads back to an earlier one is withheld, since its items may be repeats.
@@ -88,31 +92,35 @@ impl Pages {
         paging: &Paging,
         meta: &Meta,
         body: &[u8],
-        turn: &Turn,
-    ) -> Result<(), Flaw> {
-        // A server that ignores a number gives the same items for ever, under ever new numbers.
-        let may_go_on = !turn.last && (turn.figures.more.is_some() || !turn.figures.is_bounded());
-        // Within a count, only ids show a repeat: other items may be equal by chance.
+        parsed: &ParsedPage,
+    ) -> Result<(), PageError> {
+        // A server that ignores the page number gives the same items for ever.
+        let may_go_on =
+            !parsed.last && (parsed.counts.more.is_some() || !parsed.counts.is_bounded());
+        // Where a total will end the listing, only ids prove a repeat, since items without them may
+        // be equal by chance.
         let is_guessed = paging.style.counts() && paging.inferred.is_some();
-        let page = Listed { body, items: &turn.items };
+        let page = Listed { body, items: &parsed.items };
         let ids = is_guessed.then(|| page.ids()).flatten();
         let is_doubtful = paging.style.counts() && (may_go_on || ids.is_some());
-        if let Some(list) = turn.list.clone().filter(|_| is_doubtful && !turn.items.is_empty()) {
-            // Fields may change from one request to the next, but one id alone may be shared.
+        if let Some(list) = parsed.list.clone().filter(|_| is_doubtful && !parsed.items.is_empty())
+        {
+            // Ids identify a page even when other fields change, but a single id could be shared by
+            // different items.
             let known_by = ids.filter(|ids| ids.len() > 1).ok_or(&body[list]);
-            if self.trail.has(&known_by) {
-                return Err(Flaw::DeadEnd("the page repeats an earlier one".into()));
+            if self.cycles.has(&known_by) {
+                return Err(PageError::DeadEnd("the page repeats an earlier one".into()));
             }
-            self.trail.add(&known_by);
-        } else if !turn.last {
+            self.cycles.add(&known_by);
+        } else if !parsed.last {
             let here = match self.asked(paging) {
                 Some(asked) => Position::Value(asked),
                 None => Position::Url(meta.url.clone()),
             };
-            if turn.next == here || self.trail.has(&turn.next) {
-                return Err(Flaw::DeadEnd("the page repeats an earlier cursor".into()));
+            if parsed.next == here || self.cycles.has(&parsed.next) {
+                return Err(PageError::DeadEnd("the page repeats an earlier cursor".into()));
             }
-            self.trail.add(&here);
+            self.cycles.add(&here);
         }
         Ok(())
     }
@@ -122,7 +130,8 @@ fn fallback(paging: &Paging) -> Option<&Paging> {
     paging.inferred.as_ref()?.fallback.as_deref()
 }
 
-/// A listing that has fallen back on counting keeps to it.
+/// The paging in use. Once a listing has fallen back on page numbers or offsets, it stays with
+/// them.
 pub(super) fn scheme<'a>(paging: &'a Paging, position: &Position) -> &'a Paging {
     let counts = matches!(position, Position::Page { .. } | Position::Offset { .. });
     fallback(paging).filter(|_| counts).unwrap_or(paging)

@@ -1,15 +1,15 @@
-//! Holds an inferred listing against the total that its replies state.
+//! Checks the items of an inferred listing against the total that its replies state.
 
 use std::collections::HashSet;
 
 use super::cycles::digest;
 use super::fingerprint;
-use super::numbered::Figures;
+use super::reply::Counts;
 use crate::contract::PagingStyle;
 
 /// What a listing has given since its first page.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct TotalCheck {
     pub seen: u64,
     widest: u64,
     /// The fewest items on a page that more items followed.
@@ -21,7 +21,7 @@ pub(super) struct Tally {
     opening: HashSet<u64>,
 }
 
-impl Tally {
+impl TotalCheck {
     /// Whether a smaller page has only items that the first had. Some servers give everything when
     /// no page is named, and then page 2 is a part of it.
     pub fn has_given(&mut self, items: &[&[u8]]) -> bool {
@@ -35,7 +35,7 @@ impl Tally {
         (1..self.opening.len()).contains(&items.len()) && items.iter().all(is_known)
     }
 
-    pub fn add(&mut self, page: &Figures) {
+    pub fn add(&mut self, page: &Counts) {
         self.seen += page.count;
         self.widest = self.widest.max(page.count);
         if let Some(before) = self.latest.replace(page.count).filter(|_| page.count > 0) {
@@ -49,11 +49,12 @@ impl Tally {
 
     /// The total, if a listing that ends with `last` is further from it than items that came and
     /// went, or that the server hides, would explain.
-    pub fn shortfall(&self, style: PagingStyle, last: &Figures) -> Option<u64> {
+    pub fn shortfall(&self, style: PagingStyle, last: &Counts) -> Option<u64> {
         let (least, most) = self.totals?;
         // Short pages mean that the server filters after it has counted.
         let is_filtered = self.narrowest.is_some_and(|narrowest| narrowest < self.widest);
-        // Only a page number can pass over items and still reach the server's own end.
+        // If the server itself says that there is no more, only wrong page numbers can have skipped
+        // items.
         if is_filtered || (last.more.is_some() && style != PagingStyle::Page) {
             return None;
         }
@@ -74,11 +75,11 @@ mod tests {
 
     /// Each page is its items and its total.
     fn shortfall(style: PagingStyle, more: Option<bool>, pages: &[(u64, u64)]) -> Option<u64> {
-        let figures =
-            |&(count, total)| Figures { count, more, total: Some(total), pages: None, own: None };
-        let mut tally = Tally::default();
-        pages.iter().for_each(|page| tally.add(&figures(page)));
-        tally.shortfall(style, &figures(pages.last().unwrap()))
+        let counts =
+            |&(count, total)| Counts { count, more, total: Some(total), pages: None, own: None };
+        let mut totals = TotalCheck::default();
+        pages.iter().for_each(|page| totals.add(&counts(page)));
+        totals.shortfall(style, &counts(pages.last().unwrap()))
     }
 
     #[test]

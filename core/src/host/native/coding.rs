@@ -15,7 +15,7 @@ use crate::host::transport::{ByteStream, HttpResponse, TransportError, Transport
 /// What servers and object stores put in `Content-Encoding` for content that is not coded.
 const NO_CODING: [&str; 7] = ["", "identity", "none", "binary", "utf-8", "utf8", "aws-chunked"];
 /// Each costs a decoder's memory, and nobody needs more.
-const MOST_CODINGS: usize = 3;
+const MAX_CODINGS: usize = 3;
 const PIECE: usize = 64 << 10;
 
 /// Asks for gzip, and returns the codings that the caller asked for instead. A range is left
@@ -33,7 +33,7 @@ pub(super) fn offer(headers: &mut HeaderMap) -> Option<HeaderValue> {
 pub(super) fn decode(mut reply: HttpResponse, asked: Option<&HeaderValue>) -> HttpResponse {
     let codings = names(reply.headers.get_all(CONTENT_ENCODING));
     let is_known = |name: &&String| matches!(name.as_str(), "gzip" | "x-gzip" | "deflate");
-    let unknown = codings.iter().find(|name| !is_known(name)).or(codings.get(MOST_CODINGS));
+    let unknown = codings.iter().find(|name| !is_known(name)).or(codings.get(MAX_CODINGS));
     if codings.is_empty() || unknown.is_some_and(|name| names(asked).contains(name)) {
         return reply;
     }

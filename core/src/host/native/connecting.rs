@@ -1,4 +1,4 @@
-//! Knowing that a request is still waiting for its connection.
+//! Detects whether a request is still waiting for its connection, and so is certainly unsent.
 //!
 //! hyper-util polls a new connection's future from inside the request's own future, and hands the
 //! request over only after that future, or a pooled connection, is ready. So if the connector
@@ -26,10 +26,10 @@ thread_local! {
 /// Drives a request, keeping `connecting` true exactly while it waits on the connector.
 pub(super) async fn watch<F: Future>(request: F, connecting: &Connecting) -> F::Output {
     let mut request = pin!(request);
-    poll_fn(|context| {
+    poll_fn(|cx| {
         connecting.set(false);
         CONNECTOR_WAITED.set(false);
-        let poll = request.as_mut().poll(context);
+        let poll = request.as_mut().poll(cx);
         connecting.set(poll.is_pending() && CONNECTOR_WAITED.get());
         poll
     })
@@ -45,14 +45,14 @@ impl<S: Service<R, Future: Send + 'static>, R> Service<R> for Watched<S> {
     type Error = S::Error;
     type Future = BoxFuture<'static, Result<S::Response, S::Error>>;
 
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
-        self.0.poll_ready(context)
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), S::Error>> {
+        self.0.poll_ready(cx)
     }
 
     fn call(&mut self, destination: R) -> Self::Future {
         let mut connection = Box::pin(self.0.call(destination));
-        Box::pin(poll_fn(move |context| {
-            let poll = connection.as_mut().poll(context);
+        Box::pin(poll_fn(move |cx| {
+            let poll = connection.as_mut().poll(cx);
             CONNECTOR_WAITED.set(poll.is_pending());
             poll
         }))

@@ -75,8 +75,8 @@ impl Connection {
     pub(super) async fn drive<F: Future>(&self, request: F, connected: impl FnOnce()) -> F::Output {
         let mut connected = self.is_http2().is_none().then_some(connected);
         let mut request = pin!(IN_REQUEST.scope((), request));
-        poll_fn(|context| {
-            let poll = request.as_mut().poll(context);
+        poll_fn(|cx| {
+            let poll = request.as_mut().poll(cx);
             if let Some(connected) = connected.take_if(|_| self.is_http2().is_some()) {
                 connected();
             }
@@ -88,7 +88,7 @@ impl Connection {
 
 impl Socket {
     /// Waits until opening a socket would not make it the second.
-    async fn turn(&self) -> tokio::sync::MutexGuard<'_, ()> {
+    async fn wait_to_dial(&self) -> tokio::sync::MutexGuard<'_, ()> {
         let freed = *lock(&self.freed);
         match freed.filter(|freed| freed.elapsed() < HANDOVER) {
             Some(freed) => tokio::time::sleep_until(freed + HANDOVER).await,
@@ -123,13 +123,13 @@ where
     fn call(&mut self, destination: R) -> Self::Future {
         let Self { mut inner, socket } = self.clone();
         Box::pin(async move {
-            let mut turn = pin!(socket.turn());
-            let _turn = poll_fn(|context| match IN_REQUEST.try_with(|()| ()) {
-                Ok(()) => turn.as_mut().poll(context).map(Ok),
+            let mut waiting = pin!(socket.wait_to_dial());
+            let _dialling = poll_fn(|cx| match IN_REQUEST.try_with(|()| ()) {
+                Ok(()) => waiting.as_mut().poll(cx).map(Ok),
                 Err(_) => Poll::Ready(Err("the request has found a connection")),
             })
             .await?;
-            poll_fn(|context| inner.poll_ready(context)).await?;
+            poll_fn(|cx| inner.poll_ready(cx)).await?;
             let stream = inner.call(destination).await?;
             *lock(&socket.is_http2) =
                 Some(connect::Connection::connected(&stream).is_negotiated_h2());

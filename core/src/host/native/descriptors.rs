@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 /// However many descriptors there are, local ports run out too.
-const MOST: usize = 8192;
-const FEWEST: usize = 4;
+const MAX_CONNECTIONS: usize = 8192;
+const MIN_CONNECTIONS: usize = 4;
 
 /// Two fifths of the file descriptors that the rest of the process leaves free, since a transfer
 /// holds a file beside its socket.
@@ -22,9 +22,9 @@ impl Share {
             let limit = limit().unwrap_or(usize::MAX);
             // Counting takes time, so it is skipped where descriptors abound, and is done less
             // often the more are in use.
-            let in_use = if limit / 8 < MOST { in_use().unwrap_or(limit) } else { 0 };
+            let in_use = if limit / 8 < MAX_CONNECTIONS { in_use().unwrap_or(limit) } else { 0 };
             let free = limit.saturating_sub(in_use.saturating_sub(open));
-            self.connections = (free / 5 * 2).clamp(FEWEST, MOST);
+            self.connections = (free / 5 * 2).clamp(MIN_CONNECTIONS, MAX_CONNECTIONS);
             self.valid_until = Some(Instant::now() + Duration::from_millis(1000 + in_use as u64));
         }
         self.connections

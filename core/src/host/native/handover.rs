@@ -1,4 +1,5 @@
-//! Knowing that a request got an HTTP/2 stream of its own, whose errors are about that request.
+//! Detects whether a request got its own HTTP/2 stream, so that an error is known to be about that
+//! request.
 //!
 //! hyper opens a stream, checks the connection once more, and only then begins on the body. If a
 //! GOAWAY comes just before that check, it fails the request whichever streams it names, though the
@@ -45,10 +46,10 @@ impl http_body::Body for Watched {
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
+        cx: &mut Context<'_>,
     ) -> Poll<Option<reqwest::Result<Frame<Bytes>>>> {
         self.handover.0.store(true, Ordering::SeqCst);
-        Pin::new(&mut self.body).poll_frame(context)
+        Pin::new(&mut self.body).poll_frame(cx)
     }
 
     /// An empty body must be polled too.

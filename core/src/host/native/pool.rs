@@ -25,7 +25,7 @@ pub(super) struct Pool {
 }
 
 /// What a request needs a connection for.
-pub(super) struct Need {
+pub(super) struct Destination {
     pub origin: Arc<str>,
     /// The reply is an event stream, which may keep its connection for ever.
     pub is_stream: bool,
@@ -90,7 +90,10 @@ impl Pool {
         Self { state, client }
     }
 
-    pub(super) async fn lease(&self, Need { origin, is_stream, offers_http2 }: Need) -> Lease {
+    pub(super) async fn lease(
+        &self,
+        Destination { origin, is_stream, offers_http2 }: Destination,
+    ) -> Lease {
         let (sender, receiver) = oneshot::channel();
         update(&self.state, |state| {
             let arrival = state.next_serial();
@@ -202,7 +205,8 @@ impl State {
 
     fn take_back(&mut self, Lease { key, connection, reusable, .. }: &Lease) {
         let queue = self.queue(key);
-        // After a failure to connect, the others must not wait for each other's failures in turn.
+        // If connecting failed, the waiting requests now try in parallel, and not one after
+        // another.
         queue.awaits_protocol = false;
         if let Some((shared, requests)) = &mut queue.multiplexed
             && Arc::ptr_eq(shared, connection)

@@ -12,7 +12,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Body, Client, ClientBuilder, Request, Response, Url};
 
 use super::handover::Handover;
-use super::pool::{Lease, Need, Pool};
+use super::pool::{Destination, Lease, Pool};
 use super::{NetworkSettings, Proxy, coding, connecting, failure, tls};
 use crate::Invalid;
 use crate::host::platform::BoxFuture;
@@ -25,7 +25,7 @@ use crate::util::process::PerProcess;
 const PING_AFTER_SILENCE: Duration = Duration::from_secs(15);
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
 /// hyper adds the idle timeout to the present moment, which must not overflow.
-const LONGEST_IDLE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+const MAX_IDLE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// Parts of the media types that mark a reply as a stream of events.
 const STREAM_TYPES: [&str; 4] = ["event-stream", "ndjson", "jsonl", "json-seq"];
 
@@ -83,7 +83,7 @@ impl Network {
             .no_brotli()
             .no_zstd()
             .connect_timeout(self.settings.connect_timeout)
-            .pool_idle_timeout(self.settings.idle_connection_timeout.min(LONGEST_IDLE))
+            .pool_idle_timeout(self.settings.idle_connection_timeout.min(MAX_IDLE))
             .http2_keep_alive_interval(PING_AFTER_SILENCE)
             .http2_keep_alive_timeout(PING_TIMEOUT);
         let proxy = match &self.settings.proxy {
@@ -107,12 +107,12 @@ impl Network {
         let url = Url::parse(&request.url)
             .map_err(|error| not_sent(format!("the URL is invalid: {error}")))?;
         request.connecting.set(true);
-        let need = Need {
+        let destination = Destination {
             origin: url.origin().ascii_serialization().into(),
             is_stream: mentions(&request.headers, ACCEPT, &STREAM_TYPES),
             offers_http2: self.settings.http2 && url.scheme() == "https",
         };
-        let mut lease = self.pool.lease(need).await;
+        let mut lease = self.pool.lease(destination).await;
         lease.reusable = false;
         let client = lease.connection.client(|| self.configure(&url));
         let client = client.map_err(|Invalid(why)| not_sent(why))?;
@@ -188,8 +188,8 @@ fn leased_body(reply: Response, lease: Lease, keeps_open: bool) -> ByteStream {
         return Box::pin(stream::empty());
     }
     let (mut body, mut lease) = (Box::pin(reply.bytes_stream()), Some(lease));
-    Box::pin(stream::poll_fn(move |context| {
-        let piece = ready!(body.poll_next_unpin(context));
+    Box::pin(stream::poll_fn(move |cx| {
+        let piece = ready!(body.poll_next_unpin(cx));
         match piece {
             Some(Ok(_)) => {}
             Some(Err(_)) => lease = None,

@@ -131,7 +131,7 @@ impl CredentialProvider for Provider {
         renew: bool,
     ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
         Box::pin(async move {
-            self.cache.discovery(need.client, renew, &|again| self.callback.fetch(again)).await
+            self.cache.discovery(need.caller, renew, &|again| self.callback.fetch(again)).await
         })
     }
 }

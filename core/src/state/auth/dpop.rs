@@ -71,7 +71,8 @@ impl Dpop {
         Ok(hash(&self.0.jwk().await?))
     }
 
-    /// A server may answer a proof with a bearer token, which then needs none.
+    /// The proof for a request, if it needs one. A server may ignore DPoP and issue a plain bearer
+    /// token, which needs none.
     pub(super) async fn prove(
         key: Option<&Self>,
         to: Server,
@@ -97,7 +98,9 @@ impl Prover for Key {
             }
             let point = self.signer.public_key().await?;
             let Some(point) = point.strip_prefix(&[4]).filter(|point| point.len() == 64) else {
-                return Err(misfit("public key must be an uncompressed P-256 point of 65 bytes"));
+                return Err(bad_signer(
+                    "public key must be an uncompressed P-256 point of 65 bytes",
+                ));
             };
             let (x, y) = (BASE64.encode(&point[..32]), BASE64.encode(&point[32..]));
             let jwk = format!(r#"{{"crv":"P-256","kty":"EC","x":"{x}","y":"{y}"}}"#);
@@ -111,15 +114,15 @@ impl Prover for Key {
         request: Proving<'a>,
     ) -> BoxFuture<'a, Result<String, Error>> {
         Box::pin(async move {
-            let Proving { client, token, method, url } = request;
+            let Proving { shared, token, method, url } = request;
             let header =
                 format!(r#"{{"typ":"dpop+jwt","alg":"ES256","jwk":{}}}"#, self.jwk().await?);
             let mut claims = format!(
                 r#"{{"jti":"{}","htm":{},"htu":{},"iat":{}"#,
-                client.mint().map_err(Failure::of_no_write)?,
+                shared.new_uuid().map_err(Failure::of_no_write)?,
                 json::quote(method),
                 json::quote(url.without_query()),
-                client.shared.clock.wall().as_secs(),
+                shared.clock.wall().as_secs(),
             );
             if to == Server::Resource {
                 claims += &format!(r#","ath":"{}""#, hash(token.secret()));
@@ -130,7 +133,7 @@ impl Prover for Key {
             let signed = format!("{}.{}", BASE64.encode(header), BASE64.encode(claims + "}"));
             let signature = self.signer.sign(signed.as_bytes()).await?;
             if signature.len() != 64 {
-                return Err(misfit("signature must be the 64 bytes of r and s, not DER"));
+                return Err(bad_signer("signature must be the 64 bytes of r and s, not DER"));
             }
             Ok(format!("{signed}.{}", BASE64.encode(signature)))
         })
@@ -161,7 +164,7 @@ fn hash(text: &str) -> String {
     BASE64.encode(Sha256::digest(text))
 }
 
-fn misfit(rule: &str) -> Error {
+fn bad_signer(rule: &str) -> Error {
     Error::unsent(ErrorKind::Credentials, format!("the DPoP signer's {rule}"))
 }
 

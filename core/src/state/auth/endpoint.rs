@@ -10,29 +10,29 @@ use percent_encoding::utf8_percent_encode;
 use super::cache::{Fetched, Fetching};
 use super::dpop::{Dpop, Server};
 use super::{Answer, Credential, CredentialProvider, Need, OAuth, Proving, Remedy, Source, Token};
+use super::{Caller, TokenRequest};
 use crate::contract::Pointer;
 use crate::host::platform::BoxFuture;
 use crate::values::error_body::{self, Problem};
 use crate::wire::{json, url};
-use crate::{Body, Client, Error, ErrorKind, Failure, Url};
+use crate::{Body, Error, ErrorKind, Failure, Url};
 
 /// The client's own authentication at the token endpoint.
-struct Introduction {
+struct ClientAuth {
     token: Token,
     dpop: Option<Dpop>,
 }
 
 pub(super) fn fetch(grant: &Arc<OAuth>, need: Need<'_>, url: &Url) -> Fetching {
     let (grant, url, declared) = (grant.clone(), url.clone(), need.token_url.map(str::to_owned));
-    // Other calls share the fetch, so the first one's deadline and cancellation must not end it.
-    let client = need.client.for_itself();
+    let caller = need.caller.detached();
     Box::pin(async move {
-        let need = Need { client: &client, token_url: declared.as_deref(), names_region: false };
+        let need = Need { caller: &*caller, token_url: declared.as_deref(), names_region: false };
         let mut parties = party_tokens(&grant, need).await?;
-        let mut reply = request(&grant, &client, &url, &parties).await;
+        let mut reply = request(&grant, &*caller, &url, &parties).await;
         if reply.as_ref().is_err_and(|failure| reject_parties(&grant, &parties, failure)) {
             parties = party_tokens(&grant, need).await?;
-            reply = request(&grant, &client, &url, &parties).await;
+            reply = request(&grant, &*caller, &url, &parties).await;
         }
         read(&grant, &url, &parties, reply.map_err(Failure::of_no_write)?)
     })
@@ -51,8 +51,8 @@ async fn party_tokens(grant: &OAuth, need: Need<'_>) -> Result<Vec<Token>, Error
     Ok(tokens)
 }
 
-/// A refused exchange does not say which of its tokens was at fault, so each provider is told
-/// that its own was. Returns whether any will now give another.
+/// A refused token exchange does not say which token was at fault, so every provider is told that
+/// its token was rejected. Returns whether any of them will now supply a new one.
 fn reject_parties(grant: &OAuth, tokens: &[Token], failure: &Failure) -> bool {
     let about_tokens = matches!(failure.code.as_deref(), Some("invalid_request" | "invalid_grant"));
     let Some(meta) = failure.meta.as_ref().filter(|_| about_tokens) else { return false };
@@ -69,7 +69,7 @@ fn reject_parties(grant: &OAuth, tokens: &[Token], failure: &Failure) -> bool {
 
 async fn request(
     grant: &OAuth,
-    client: &Client,
+    caller: &dyn Caller,
     url: &Url,
     parties: &[Token],
 ) -> Result<Bytes, Box<Failure>> {
@@ -89,22 +89,18 @@ async fn request(
         None => {}
     }
 
-    let mut request = client.bootstrap("oauth.token", "POST", url.clone());
     let is_secret = |name: &str| {
         ["token", "secret", "assertion", "password"].iter().any(|sign| name.ends_with(sign))
     };
     let secrets = form.iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| *value);
     let secrets = secrets.chain(grant.client.iter().map(|(_, secret)| &**secret));
-    request.role.secrets = secrets.map(Into::into).collect();
-    let introduction = Introduction { token, dpop: grant.dpop.clone() };
-    request.role.credential = Some(Credential::provider(introduction));
+    let secrets = secrets.map(Into::into).collect();
+    let credential = Credential::provider(ClientAuth { token, dpop: grant.dpop.clone() });
 
     let form: Vec<_> = form.iter().map(|(n, v)| format!("{}={}", encode(n), encode(v))).collect();
-    let body = Body::bytes(form.join("&")).with_media_type("application/x-www-form-urlencoded");
-    match request.body(body).send().await {
-        Ok(reply) => Ok(reply.body),
-        Err(error) => Err(explain(error.into_failure())),
-    }
+    let form = Body::bytes(form.join("&")).with_media_type("application/x-www-form-urlencoded");
+    let reply = caller.post(TokenRequest { url: url.clone(), form, credential, secrets }).await;
+    reply.map_err(|error| explain(error.into_failure()))
 }
 
 /// OAuth's errors have a shape of their own, whatever the API's contract says.
@@ -149,7 +145,7 @@ fn read(grant: &OAuth, url: &Url, parties: &[Token], reply: Bytes) -> Result<Fet
     Ok(Fetched { token, lifetime: lifetime.filter(|life| !life.is_zero()), reply: Some(reply) })
 }
 
-impl CredentialProvider for Introduction {
+impl CredentialProvider for ClientAuth {
     fn token<'a>(&'a self, _: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
         Box::pin(ready(Ok(self.token.clone())))
     }

@@ -131,7 +131,7 @@ impl Provider {
         let named = self.grant.token_url.as_deref().or(need.token_url).ok_or_else(|| {
             Invalid("the API declares no token endpoint; give the credential a `token_url`".into())
         })?;
-        let url = need.client.shared.base_url.join(named);
+        let url = need.caller.shared().base_url.join(named);
         let url =
             url.map_err(|Invalid(why)| Invalid(format!("the token URL is unusable: {why}")))?;
         let mut caches = lock(&self.caches);
@@ -170,7 +170,7 @@ impl CredentialProvider for Provider {
     ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
         Box::pin(async move {
             let (url, cache) = self.locate(need)?;
-            cache.discovery(need.client, renew, &|_| endpoint::fetch(&self.grant, need, &url)).await
+            cache.discovery(need.caller, renew, &|_| endpoint::fetch(&self.grant, need, &url)).await
         })
     }
 }

@@ -18,7 +18,7 @@ pub struct Token {
     pub(super) secret: Arc<str>,
     pub(super) form: Form,
     pub(super) principal: Option<Arc<str>>,
-    /// The principal is only a hash of the secret, which itself names nobody.
+    /// The secret does not name its owner, so `principal` is just a hash of the secret.
     opaque: bool,
 }
 
@@ -69,7 +69,8 @@ impl Token {
         &self.secret
     }
 
-    /// A token that never changes by itself, and so can stand for its principal.
+    /// A fixed token. It is never refreshed, so if it names no principal, its own hash can serve as
+    /// one.
     pub(super) fn identified(secret: &str) -> Self {
         let token = Self::new(secret);
         match token.principal {
@@ -78,7 +79,7 @@ impl Token {
         }
     }
 
-    pub(super) fn succeed(&mut self, old: &Self) {
+    pub(super) fn inherit_principal(&mut self, old: &Self) {
         if self.opaque {
             self.principal.clone_from(&old.principal);
         }

@@ -5,13 +5,13 @@ use std::future::ready;
 use std::sync::{Arc, Mutex};
 
 use super::{Begun, Hold, Journal, JournalError, Record};
-use crate::client::Observers;
 use crate::host::platform::BoxFuture;
+use crate::observe::observers::Observers;
 use crate::util::sync::lock;
 use crate::{Event, Intent};
 
-const MOST_PENDING: usize = 1000;
-const MOST_PENDING_BYTES: usize = 64 << 20;
+const MAX_PENDING: usize = 1000;
+const MAX_PENDING_BYTES: usize = 64 << 20;
 
 pub(crate) struct MemoryJournal(Arc<Store>);
 
@@ -101,8 +101,8 @@ impl Entries {
         self.pending.insert(entry.number, entry.intent.clone());
 
         let mut evicted = Vec::new();
-        while (self.pending.len() > MOST_PENDING
-            || (self.pending_bytes > MOST_PENDING_BYTES && self.pending.len() > 1))
+        while (self.pending.len() > MAX_PENDING
+            || (self.pending_bytes > MAX_PENDING_BYTES && self.pending.len() > 1))
             && let Some(oldest) = self.pending.values().next().cloned()
         {
             self.remove_pending(oldest.id());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The journal takes it to store the intent, and the call to withdraw it.
+/// Only one side can take it: the journal, to store the intent, or the call, to withdraw it.
 #[derive(Clone, Default)]
 pub struct Offer(Arc<AtomicBool>);
 

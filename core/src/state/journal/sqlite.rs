@@ -1,7 +1,7 @@
 //! The journal in a file, which several processes may share.
 
-mod fault;
-mod gate;
+mod error;
+mod fork_guard;
 mod locks;
 mod store;
 mod worker;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use self::fault::Fault;
+use self::error::StoreError;
 use self::locks::Claim;
 use self::store::Store;
 use self::worker::Worker;
@@ -25,9 +25,9 @@ use crate::util::process::PerProcess;
 /// A thread of its own does the writing, so it needs no runtime, and concurrent calls share a
 /// commit. Clones share that thread. In a forked child it reopens itself.
 #[derive(Clone)]
-pub struct SqliteJournal(Arc<Opened>);
+pub struct SqliteJournal(Arc<Inner>);
 
-struct Opened {
+struct Inner {
     path: PathBuf,
     worker: PerProcess<Worker>,
 }
@@ -38,7 +38,7 @@ struct SqliteHold {
     intent: Intent,
 }
 
-/// An entry on its way to the call that asked for it.
+/// An entry that has been stored, but that its call has not received yet.
 struct Delivery(Option<Begun>);
 
 impl SqliteJournal {
@@ -65,21 +65,21 @@ impl SqliteJournal {
     }
 
     fn start(path: &Path, create: bool) -> Result<Self, JournalError> {
-        let _inside = gate::enter();
-        let store = Store::open(path, create).map_err(|fault| fault.at(path))?;
+        let _guard = fork_guard::enter();
+        let store = Store::open(path, create).map_err(|error| error.at(path))?;
         let path = store.path().to_owned();
         let worker = PerProcess::new(Worker::start(path.clone(), Some(store)));
-        Ok(Self(Arc::new(Opened { path, worker })))
+        Ok(Self(Arc::new(Inner { path, worker })))
     }
 
     /// Queues the work at once. The future completes when it has been committed.
     fn ask<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Store) -> Result<T, Fault> + Send + 'static,
+        work: impl FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
     ) -> BoxFuture<'static, Result<T, JournalError>> {
         let journal = self.0.clone();
         let answer = journal.worker.get_or(|| Worker::start(journal.path.clone(), None)).ask(work);
-        Box::pin(async move { answer.await.map_err(|fault| fault.at(&journal.path)) })
+        Box::pin(async move { answer.await.map_err(|error| error.at(&journal.path)) })
     }
 }
 
@@ -96,7 +96,7 @@ impl Journal for SqliteJournal {
         let journal = self.clone();
         let delivery = self.ask(move |store| {
             if !offer.take() {
-                return Err(Fault::Other("the call stopped waiting".into()));
+                return Err(StoreError::Other("the call stopped waiting".into()));
             }
             let (claim, earlier) = store.begin(&intent)?;
             let hold = Box::new(SqliteHold { journal, claim, intent });

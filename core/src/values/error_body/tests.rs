@@ -34,7 +34,7 @@ proptest! {
         let line = problem.failure.to_string();
         let start = format!("the server answered {status}");
         prop_assert!(line.starts_with(&start));
-        prop_assert!(line.chars().count() < 2 * LONGEST_MESSAGE, "{}", line);
+        prop_assert!(line.chars().count() < 2 * MAX_MESSAGE_LENGTH, "{}", line);
         prop_assert!(!line.contains(char::is_control), "{:?}", line);
     }
 

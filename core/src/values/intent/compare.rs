@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
-use surefoot_rules::Likeness;
+use surefoot_rules::RequestMatch;
 
 use super::{Intent, Message};
 use crate::contract::{Idempotency, KeyPlacement};
-use crate::util::{digest, hex};
+use crate::util::digest;
 
 #[derive(Clone, Default)]
 pub(crate) struct Fingerprints {
@@ -18,25 +18,27 @@ pub(crate) struct Fingerprints {
 }
 
 impl Intent {
-    /// Another header or principal leaves it open: that may be another account, or only a new
-    /// trace or token.
-    pub(crate) fn likeness(&self, other: &Self) -> Likeness {
-        // Hashes that are not stored may be of sensitive fields.
+    /// Different headers or principals give `Uncertain`: they may mean another account, or only a
+    /// new trace or token.
+    pub(crate) fn compare(&self, other: &Self) -> RequestMatch {
+        // With both messages at hand, sensitive fields can be compared too, since these hashes are
+        // not stored.
         let [here, there] = match self.0.message.as_ref().zip(other.0.message.as_ref()) {
             Some((here, there)) => [self.hashes(here), other.hashes(there)],
             None => [self.fingerprints(), other.fingerprints()],
         };
         let principal = |intent: &Self| intent.0.origin.as_ref()?.principal.clone();
         match here.request.zip(there.request) {
-            Some((a, b)) if a != b => Likeness::Different,
+            Some((a, b)) if a != b => RequestMatch::Different,
             Some(_) if here.headers == there.headers && principal(self) == principal(other) => {
-                Likeness::Same
+                RequestMatch::Same
             }
-            _ => Likeness::Uncertain,
+            _ => RequestMatch::Uncertain,
         }
     }
 
-    /// None with sensitive fields, since a card number could be found from its hash.
+    /// The hashes that may be stored. There are none if the operation has sensitive fields, since a
+    /// card number could be recovered from its hash.
     pub(super) fn fingerprints(&self) -> Fingerprints {
         match &self.0.message {
             None => self.0.fingerprints.clone(),
@@ -65,7 +67,7 @@ impl Intent {
         own.sort_unstable();
         own.dedup();
         // A stream that can be read only once has no hash.
-        let body = payload.is_replayable().then(|| hex::encode(&payload.fingerprint()));
+        let body = payload.is_replayable().then(|| hex::encode(payload.fingerprint()));
         Fingerprints {
             request: body.map(|body| digest::of(&[target, &body]).into()),
             headers: (!own.is_empty()).then(|| digest::of(own.as_flattened()).into()),

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 use surefoot_rules::Place;
 
 use super::{Data, Fingerprints, Intent, Key, Message, Origin};
+use crate::Invalid;
 use crate::contract::{Batch, EmptyReply, Idempotency, Kind, Operation, Parameter, Pointer};
 use crate::contract::{Requirement, RetryClass};
-use crate::state::auth::sensitive_fields;
 use crate::util::millis;
 use crate::wire::encode::{check_header_count, header_name, header_value};
 use crate::wire::payload::Payload;
+use crate::wire::secrets::sensitive_fields;
 use crate::wire::url::COMPONENT;
 use crate::wire::versioned;
-use crate::{Error, Invalid};
 
 const FORMAT: u32 = 1;
 
@@ -106,8 +106,7 @@ impl Intent {
         serde_json::to_string(&stored).expect("an exportable payload serialises")
     }
 
-    /// Reads what [`export`](Self::export) wrote.
-    pub fn import(json: &str) -> Result<Self, Error> {
+    pub(crate) fn from_json(json: &str) -> Result<Self, Invalid> {
         let stored: Stored = versioned::read(json.as_bytes(), "intent", FORMAT)?;
         let operation = Operation {
             name: stored.operation,

@@ -71,7 +71,7 @@ pub(super) fn bind<'a>(
         let given = arguments.iter().rfind(|a| a.is_for(&parameter.name, parameter.location));
         let in_body = || json::at(body::fields(body)?, parameter.also_in_body.as_ref()?);
         match given.map(value_of).transpose()?.flatten().or_else(in_body) {
-            // Such as a whole record in place of its id, which would name some other resource.
+            // A whole record passed in place of its id would address some other resource.
             Some(value)
                 if is_scalar(operation, parameter) && value.get().starts_with(['{', '[']) =>
             {

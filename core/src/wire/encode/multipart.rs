@@ -49,8 +49,9 @@ pub(super) fn encode(
     Ok((Payload::from_pieces(pieces, Some(boundary)), media_type))
 }
 
-/// The key stands in for chance, so that a job run again sends identical bytes. Content in memory
-/// is hashed too, and so cannot be made to contain the result.
+/// With a key, the boundary is derived from it and not random, so that a job that runs again sends
+/// identical bytes. Content in memory is hashed in too, and so cannot be crafted to contain the
+/// boundary.
 fn boundary(parts: &[Part], key: Option<&str>) -> Result<String, Invalid> {
     let mut hash = [0; 32];
     match key {
@@ -66,7 +67,7 @@ fn boundary(parts: &[Part], key: Option<&str>) -> Result<String, Invalid> {
             .fill(&mut hash)
             .map_err(|error| Invalid(format!("no multipart boundary could be made: {error}")))?,
     }
-    Ok(crate::util::hex::encode(&hash[..20]))
+    Ok(hex::encode(&hash[..20]))
 }
 
 fn add_field(

@@ -11,9 +11,6 @@ use super::time::{http_date, rfc3339};
 static DEPRECATION: HeaderName = HeaderName::from_static("deprecation");
 static SUNSET: HeaderName = HeaderName::from_static("sunset");
 
-/// Read as of 2050, every two-digit year is in this century, as every deprecation is.
-const MID_CENTURY: Duration = Duration::from_secs(2_500_000_000);
-
 /// A server's notice that an operation is on its way out. Moments are since the Unix epoch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Deprecation {
@@ -39,6 +36,6 @@ pub(crate) fn deprecation(headers: &HeaderMap) -> Option<Deprecation> {
 fn moment(text: &str) -> Option<Duration> {
     match text.strip_prefix('@') {
         Some(seconds) => count(seconds.split(';').next()?).map(Duration::from_secs),
-        None => http_date(text, MID_CENTURY).or_else(|| rfc3339(text)),
+        None => http_date(text).or_else(|| rfc3339(text)),
     }
 }

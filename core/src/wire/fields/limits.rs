@@ -20,7 +20,7 @@ const CUSTOMARY: [&str; 3] = ["x-ratelimit-limit", "x-ratelimit-remaining", "x-r
 /// As a delay this is 31 years, and as Unix time it is in 2001.
 const UNIX_TIME_FROM: Duration = Duration::from_secs(1_000_000_000);
 /// Where the unit of a reset is a guess, a longer wait more likely means a wrong guess.
-const LONGEST_GUESS: Duration = Duration::from_secs(3600);
+const MAX_GUESS: Duration = Duration::from_secs(3600);
 
 /// One allowance, as a reply reported it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -114,7 +114,7 @@ fn separate(headers: &HeaderMap, [limit, remaining, reset]: [&str; 3], now: Dura
     RateLimit {
         limit: figure(limit),
         remaining: figure(remaining),
-        reset: wait().filter(|wait| *wait <= LONGEST_GUESS),
+        reset: wait().filter(|wait| *wait <= MAX_GUESS),
         ..RateLimit::default()
     }
 }
@@ -126,7 +126,7 @@ fn unix_time(number: Duration, headers: &HeaderMap, now: Duration) -> Option<Dur
 }
 
 fn date(value: &str, headers: &HeaderMap, now: Duration) -> Option<Duration> {
-    Some(until(http_date(value, now).or_else(|| rfc3339(value))?, headers, now))
+    Some(until(http_date(value).or_else(|| rfc3339(value))?, headers, now))
 }
 
 fn declared(headers: &HeaderMap, pacing: &Pacing, now: Duration) -> RateLimit {

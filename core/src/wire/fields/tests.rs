@@ -34,7 +34,7 @@ fn limits(lines: &[&str]) -> Vec<RateLimit> {
 fn a_wait_keeps_its_fraction_and_saturates() {
     assert_eq!(wait("1.25"), Some(Duration::from_millis(1250)));
     assert_eq!(wait(&"9".repeat(40)), secs(u64::MAX));
-    for malformed in ["", "-1", "+1", "1e3", "soon", "1.", "Sun, 32 Nov 1994 08:49:37 GMT"] {
+    for malformed in ["", "-1", "+1", "1e3", "soon", "1.", "Tue, 31 Feb 1995 08:49:37 GMT"] {
         assert_eq!(wait(malformed), None, "{malformed}");
     }
 }
@@ -44,9 +44,9 @@ fn every_date_form_is_read() {
     assert_eq!(wait("Sun, 06 Nov 1994 08:49:47 GMT"), secs(10));
     assert_eq!(wait("Sunday, 06-Nov-94 08:49:47 GMT"), secs(10));
     assert_eq!(wait("Sun Nov  6 08:49:47 1994"), secs(10));
-    assert_eq!(wait("Mon, 06 Nov 1994 08:49:60 UTC"), secs(23));
+    assert_eq!(wait("Mon, 6 Nov 1994 08:49:60 UTC"), secs(22));
     assert!(wait("Sunday, 06-Nov-44 08:49:47 GMT") > secs(0));
-    assert_eq!(wait("Sunday, 06-Nov-45 08:49:47 GMT"), secs(0));
+    assert_eq!(wait("Friday, 06-Nov-70 08:49:47 GMT"), secs(0));
 }
 
 #[test]
@@ -213,14 +213,16 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn dates_agree_with_another_implementation(seconds in 0u64..250_000_000_000) {
+    fn any_date_is_read_whatever_its_weekday(seconds in 0u64..250_000_000_000) {
         let text = httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_secs(seconds));
-        prop_assert_eq!(time::http_date(&text, NOW), secs(seconds));
+        for text in [text.clone(), format!("Mon{}", text[3..].replace(", 0", ", "))] {
+            prop_assert_eq!(time::http_date(&text), secs(seconds));
+        }
     }
 
     #[test]
     fn no_value_makes_a_parser_panic(
-        value in "([,;=\"\\\\<>@:. TZé+-]|[0-9]{1,22}|rel|r|q|w|dur|work|Nov|GMT|1994-11-06T){0,14}",
+        value in "([,;=\"\\\\<>@:. TZé+-]|[0-9]{1,22}|rel|r|q|w|dur|work|Nov|GMT|1994-11-06T(08:49:37)?){0,14}",
     ) {
         let names = ["Retry-After", "Date", "RateLimit", "RateLimit-Policy", "RateLimit-Limit", "Server-Timing", "Deprecation", "Sunset", "Link"];
         let lines = names.map(|name| format!("{name}: {value}"));

@@ -1,9 +1,6 @@
-//! Delays and dates.
-//!
-//! The `httpdate` crate is not used: it refuses dates that servers do send (a leap second, a wrong
-//! weekday, `UTC`) and reads two-digit years against a fixed pivot.
+//! Delays and dates in header fields.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, HeaderName};
@@ -12,13 +9,9 @@ use super::list::{count, text};
 
 static RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
 
-const MONTHS: [&str; 12] =
-    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-const SECONDS_A_YEAR: u64 = 31_556_952;
-
 /// The wait that a reply asks for; the longest, if it asks more than once.
 pub(crate) fn retry_after(headers: &HeaderMap, now: Duration) -> Option<Duration> {
-    let wait = |text| seconds(text).or_else(|| Some(until(http_date(text, now)?, headers, now)));
+    let wait = |text| seconds(text).or_else(|| Some(until(http_date(text)?, headers, now)));
     let all = |name: &HeaderName| headers.get_all(name).into_iter().filter_map(text);
     let in_millis = all(&RETRY_AFTER_MS).filter_map(seconds).map(|wait| wait / 1000);
     all(&RETRY_AFTER).filter_map(wait).chain(in_millis).max()
@@ -26,7 +19,7 @@ pub(crate) fn retry_after(headers: &HeaderMap, now: Duration) -> Option<Duration
 
 /// The time left until a moment, by the server's own clock where the reply gives it.
 pub(super) fn until(moment: Duration, headers: &HeaderMap, now: Duration) -> Duration {
-    let sent = headers.get(DATE).and_then(|date| http_date(text(date)?, now));
+    let sent = headers.get(DATE).and_then(|date| http_date(text(date)?));
     moment.saturating_sub(sent.unwrap_or(now))
 }
 
@@ -39,55 +32,31 @@ pub(super) fn seconds(text: &str) -> Option<Duration> {
     Some(Duration::new(count(whole)?, nanos))
 }
 
-/// Any of the three forms of RFC 9110. `now` settles the century of a two-digit year.
-pub(super) fn http_date(text: &str, now: Duration) -> Option<Duration> {
-    let words: Vec<_> = text.split([' ', '-']).filter(|word| !word.is_empty()).collect();
-    let ([_, day, month, year, time, "GMT" | "UTC"] | [_, month, day, time, year]) = words[..]
-    else {
-        return None;
-    };
-    let month = MONTHS.iter().position(|name| *name == month)? as u64 + 1;
-    let year = match (count(year)?, year.len()) {
-        (year, 4) => year,
-        (year, 2) => {
-            let latest = 1970 + now.as_secs() / SECONDS_A_YEAR + 50;
-            latest - (latest - year) % 100
-        }
-        _ => return None,
-    };
-    moment(year, month, count(day)?, time)
+/// Any of the three forms of RFC 9110.
+pub(super) fn http_date(text: &str) -> Option<Duration> {
+    let parse = |text: &str| httpdate::parse_http_date(text).ok()?.duration_since(UNIX_EPOCH).ok();
+    parse(text).or_else(|| {
+        // Servers also send a wrong weekday, a day of one digit, a leap second, or `UTC`.
+        let date = text.split_once(", ")?.1.replace("UTC", "GMT").replace(":60 ", ":59 ");
+        let weekdays = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+        weekdays.iter().find_map(|weekday| parse(&format!("{weekday}, {date:0>24}")))
+    })
 }
 
 pub(super) fn rfc3339(text: &str) -> Option<Duration> {
-    let (date, time) = text.split_once(['T', 't', ' '])?;
-    let (time, zone) = time.split_at(time.find(['Z', 'z', '+', '-'])?);
-    let mut date = date.split('-').map(count);
-    let local = moment(date.next()??, date.next()??, date.next()??, time)?;
-    let offset = || time_of_day(&format!("{}:00", &zone[1..]));
+    // humantime reads no offset. The crates that do would add much to every browser's download.
+    let (local, zone) = text.split_at(text.rfind(['Z', 'z', '+', '-'])?);
+    let local = humantime::parse_rfc3339_weak(&local.to_ascii_uppercase()).ok()?;
+    let local = local.duration_since(UNIX_EPOCH).ok()?;
+    let offset = || {
+        let (hours, minutes) = zone[1..].split_once(':')?;
+        let (hours, minutes) = (count(hours)?, count(minutes)?);
+        (hours < 24 && minutes < 60).then(|| Duration::from_secs(hours * 3600 + minutes * 60))
+    };
     match zone.as_bytes() {
         [b'Z' | b'z'] => Some(local),
         [b'+', ..] => Some(local.saturating_sub(offset()?)),
         [b'-', ..] => Some(local + offset()?),
         _ => None,
     }
-}
-
-/// Anything before 1970 is the epoch itself.
-fn moment(year: u64, month: u64, day: u64, time: &str) -> Option<Duration> {
-    if !(1..=9999).contains(&year) || !(1..=12).contains(&month) || !(1..=31).contains(&day) {
-        return None;
-    }
-    // A year counted from March has its leap day last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let days = year * 365 + year / 4 - year / 100 + year / 400 + (month * 153 + 2) / 5 + day - 1;
-    let epoch = Duration::from_secs(719_468 * 86_400);
-    Some((Duration::from_secs(days * 86_400) + time_of_day(time)?).saturating_sub(epoch))
-}
-
-fn time_of_day(time: &str) -> Option<Duration> {
-    let (hour, rest) = time.split_once(':')?;
-    let (minute, second) = rest.split_once(':')?;
-    let (hour, minute, second) = (count(hour)?, count(minute)?, seconds(second)?);
-    let valid = hour < 24 && minute < 60 && second.as_secs() <= 60;
-    valid.then(|| Duration::from_secs(hour * 3600 + minute * 60) + second)
 }

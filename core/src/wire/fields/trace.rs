@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use hex::FromHex;
 use http::HeaderValue;
 use serde::{Serialize, Serializer};
-
-use crate::util::hex;
 
 /// The value of `traceparent`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +23,10 @@ impl TraceParent {
     /// Of a later version, only what version 0 defines is read.
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.trim().split('-');
-        let [version] = hex::decode(parts.next()?)?;
-        let trace_id = hex::decode(parts.next()?).filter(|id| *id != [0; 16])?;
-        let span_id = hex::decode(parts.next()?).filter(|id| *id != [0; 8])?;
-        let [flags] = hex::decode(parts.next()?)?;
+        let [version] = lower_hex(parts.next()?)?;
+        let trace_id = lower_hex(parts.next()?).filter(|id| *id != [0; 16])?;
+        let span_id = lower_hex(parts.next()?).filter(|id| *id != [0; 8])?;
+        let [flags] = lower_hex(parts.next()?)?;
         match version {
             0 if parts.next().is_none() => Some(Self { trace_id, span_id, flags }),
             0 | 0xff => None,
@@ -42,11 +41,17 @@ impl TraceParent {
 
     pub(crate) fn to_header(self) -> HeaderValue {
         let mut text = *b"00-________________________________-________________-__";
-        hex::encode_into(&self.trace_id, &mut text[3..35]);
-        hex::encode_into(&self.span_id, &mut text[36..52]);
-        hex::encode_into(&[self.flags], &mut text[53..]);
+        for (bytes, start) in [(&self.trace_id[..], 3), (&self.span_id, 36), (&[self.flags], 53)] {
+            let digits = &mut text[start..start + 2 * bytes.len()];
+            hex::encode_to_slice(bytes, digits).expect("there are two digits for each byte");
+        }
         HeaderValue::from_bytes(&text).expect("digits and dashes fit in a header")
     }
+}
+
+/// The standard forbids capitals.
+fn lower_hex<T: FromHex>(text: &str) -> Option<T> {
+    T::from_hex(text).ok().filter(|_| !text.bytes().any(|byte| byte.is_ascii_uppercase()))
 }
 
 impl fmt::Display for TraceParent {

@@ -20,10 +20,10 @@ impl Stored {
                 Ok(text) => Self::Text(text.to_owned()),
                 Err(_) => Self::Base64(BASE64_STANDARD.encode(bytes)),
             }),
-            Piece::Outside { origin, measure: Some(measure) } => Some(Self::File {
+            Piece::External { origin, checksum: Some(checksum) } => Some(Self::File {
                 path: origin.path()?.to_owned(),
-                length: measure.length,
-                sha256: crate::util::hex::encode(&measure.sha256),
+                length: checksum.length,
+                sha256: hex::encode(checksum.sha256),
             }),
             _ => None,
         }
@@ -36,17 +36,14 @@ impl Stored {
                 Ok(bytes) => Ok(Piece::Memory(bytes.into())),
                 Err(_) => Err("the body's base64 is damaged"),
             },
-            #[cfg(feature = "native")]
+            #[cfg(any(feature = "native", target_family = "wasm"))]
             Self::File { path, length, sha256 } => {
-                let sha256 = crate::util::hex::decode(&sha256).ok_or("a file's hash is damaged")?;
-                let measure = Some(super::Measure { length, sha256 });
-                Ok(Piece::Outside { origin: super::Origin::File(path.into()), measure })
-            }
-            #[cfg(target_family = "wasm")]
-            Self::File { path, length, sha256 } => {
-                let sha256 = crate::util::hex::decode(&sha256).ok_or("a file's hash is damaged")?;
-                let measure = Some(super::Measure { length, sha256 });
-                Ok(Piece::Outside { origin: super::Origin::HostFile(path), measure })
+                let sha256 = hex::FromHex::from_hex(sha256).or(Err("a file's hash is damaged"))?;
+                #[cfg(feature = "native")]
+                let origin = super::Origin::File(path.into());
+                #[cfg(target_family = "wasm")]
+                let origin = super::Origin::HostFile(path);
+                Ok(Piece::External { origin, checksum: Some(super::Checksum { length, sha256 }) })
             }
             #[cfg(not(any(feature = "native", target_family = "wasm")))]
             Self::File { .. } => Err("the body is a file; resume it where files can be read"),

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use memchr::memmem;
 use sha2::{Digest, Sha256};
 
-use super::{Measure, Origin, Piece};
+use super::{Checksum, Origin, Piece};
 use crate::host::transport::{ByteStream, TransportError, TransportErrorKind};
 use crate::util::invalid::Invalid;
 
@@ -20,9 +20,9 @@ impl Piece {
             Self::Memory(mut bytes) => Box::pin(stream::iter(std::iter::from_fn(move || {
                 (!bytes.is_empty()).then(|| Ok(bytes.split_to(bytes.len().min(CHUNK))))
             }))),
-            Self::Outside { origin, measure: None } => origin.open(boundary),
-            Self::Outside { origin, measure: Some(Measure { length, sha256 }) } => {
-                promised(origin.open(None), length, Some(sha256), origin.changed())
+            Self::External { origin, checksum: None } => origin.open(boundary),
+            Self::External { origin, checksum: Some(Checksum { length, sha256 }) } => {
+                verified(origin.open(None), length, Some(sha256), origin.changed())
             }
             Self::Once { stream, length } => {
                 let taken = stream.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -34,7 +34,7 @@ impl Piece {
                 let Some(length) = length else { return stream };
                 let fault =
                     format!("the body's stream is not {length} bytes long, as was declared");
-                promised(stream, length, None, fault)
+                verified(stream, length, None, fault)
             }
         }
     }
@@ -53,7 +53,7 @@ impl Origin {
     }
 
     /// Makes a path independent of the working directory.
-    pub(super) fn anchor(&mut self) -> Result<(), Invalid> {
+    pub(super) fn make_absolute(&mut self) -> Result<(), Invalid> {
         #[cfg(feature = "native")]
         if let Self::File(path) = self {
             *path = std::path::absolute(&*path)
@@ -62,10 +62,10 @@ impl Origin {
         Ok(())
     }
 
-    pub(super) async fn measure(&self, boundary: Option<&str>) -> Result<Measure, Invalid> {
+    pub(super) async fn checksum(&self, boundary: Option<&str>) -> Result<Checksum, Invalid> {
         #[cfg(feature = "native")]
-        let _turn = match self {
-            Self::File(_) => Some(file::turn_to_hash().await),
+        let _permit = match self {
+            Self::File(_) => Some(file::permit_to_hash().await),
             Self::Source(_) => None,
         };
         let (mut stream, mut hasher, mut length) = (self.open(boundary), Sha256::new(), 0);
@@ -73,7 +73,7 @@ impl Origin {
             hasher.update(&chunk);
             length += chunk.len() as u64;
         }
-        Ok(Measure { length, sha256: hasher.finalize().into() })
+        Ok(Checksum { length, sha256: hasher.finalize().into() })
     }
 
     pub(super) fn changed(&self) -> String {
@@ -105,8 +105,8 @@ fn unreadable(message: impl Into<String>) -> TransportError {
     TransportError::new(TransportErrorKind::Source, message)
 }
 
-/// Holds back the last chunk until the length and the hash have proved right.
-fn promised(
+/// Holds back the last chunk until the length and the hash have been checked.
+fn verified(
     stream: ByteStream,
     length: u64,
     sha256: Option<[u8; 32]>,
@@ -145,7 +145,8 @@ async fn next_bytes(stream: &mut ByteStream) -> Result<Bytes, TransportError> {
     Ok(Bytes::new())
 }
 
-/// A boundary that derives from a caller's key can be foreseen, so a file could forge parts.
+/// Fails if the stream contains the multipart boundary. One that is derived from a caller's key is
+/// predictable, so a file could forge parts.
 fn without_boundary(stream: ByteStream, boundary: Option<&str>) -> ByteStream {
     let Some(boundary) = boundary.map(str::to_owned) else { return stream };
     let mut seam = Vec::new();
@@ -196,10 +197,10 @@ mod file {
 
     /// Files are hashed before their calls queue for a connection, so a burst of uploads would
     /// otherwise open them all at once.
-    pub(super) async fn turn_to_hash() -> Option<SemaphorePermit<'static>> {
-        static TURNS: OnceLock<PerProcess<Semaphore>> = OnceLock::new();
+    pub(super) async fn permit_to_hash() -> Option<SemaphorePermit<'static>> {
+        static PERMITS: OnceLock<PerProcess<Semaphore>> = OnceLock::new();
         let fresh = || Semaphore::new(HASHED_AT_ONCE);
-        TURNS.get_or_init(|| PerProcess::new(fresh())).get_or(fresh).acquire().await.ok()
+        PERMITS.get_or_init(|| PerProcess::new(fresh())).get_or(fresh).acquire().await.ok()
     }
 
     /// Hashing a pipe would use up its content.

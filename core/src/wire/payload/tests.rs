@@ -6,7 +6,7 @@ use super::*;
 use crate::host::transport::TransportErrorKind;
 
 async fn sealed(path: &Path) -> Payload {
-    let file = Piece::Outside { origin: Origin::File(path.into()), measure: None };
+    let file = Piece::External { origin: Origin::File(path.into()), checksum: None };
     let mut payload = Payload::from_pieces(vec![Piece::Memory(vec![0xff].into()), file], None);
     payload.seal().await.unwrap();
     payload
@@ -63,7 +63,7 @@ async fn a_changed_file_is_never_sent_whole() {
 async fn a_missing_file_or_a_folder_is_refused_by_name() {
     let folder = tempfile::tempdir().unwrap();
     for path in [folder.path().join("absent"), folder.path().into()] {
-        let file = Piece::Outside { origin: Origin::File(path.clone()), measure: None };
+        let file = Piece::External { origin: Origin::File(path.clone()), checksum: None };
         let error = Payload::from_pieces(vec![file], None).seal().await.unwrap_err();
         assert!(error.0.contains(path.to_str().unwrap()), "{error}");
     }

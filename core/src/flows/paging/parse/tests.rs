@@ -1,23 +1,25 @@
+use http::HeaderMap;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::Url;
 
 fn paging(mut declared: Value) -> Paging {
     declared.as_object_mut().unwrap().entry("items").or_insert(json!("/data"));
     serde_json::from_value(declared).unwrap()
 }
 
-fn turn(paging: &Paging, asked: Option<&str>, body: &str) -> Result<Turn, Flaw> {
+fn parsed(paging: &Paging, asked: Option<&str>, body: &str) -> Result<ParsedPage, PageError> {
     let url = Url::parse("https://a.example/v1/things?limit=2").unwrap();
     let headers = HeaderMap::new();
     let (body, headers, url) = (body.as_bytes(), &headers, &url);
     let at = &Position::Page { number: 0, seen: 2, first: None, opening: None, beyond: None };
-    read(paging, &Sheet { body, headers, url, asked, size: None, at, items_are_decoded: false })
+    read(paging, &PageReply { body, headers, url, asked, size: None, at })
 }
 
 fn next(paging: &Paging, asked: Option<&str>, body: &str) -> Position {
-    turn(paging, asked, body).unwrap().next
+    parsed(paging, asked, body).unwrap().next
 }
 
 fn value(json: &str) -> Position {
@@ -50,7 +52,7 @@ fn a_cursor_keeps_its_type_and_digits() {
 fn what_is_not_a_page_is_never_an_empty_one() {
     let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
     for body in ["<html>", r#"{"data":[1"#, r#"{"data":{}}"#, "[1]", "true"] {
-        assert!(matches!(turn(&cursor, None, body), Err(Flaw::Shape(_))), "{body}");
+        assert!(matches!(parsed(&cursor, None, body), Err(PageError::Shape(_))), "{body}");
     }
 }
 
@@ -58,7 +60,7 @@ fn what_is_not_a_page_is_never_an_empty_one() {
 fn a_page_whose_braces_balance_must_still_be_json() {
     let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
     for body in [r#"{"data":[{"a":}]}"#, r#"{"data":[{}],"next":}"#, r#"{"data":[{}]}}"#] {
-        assert!(matches!(turn(&cursor, None, body), Err(Flaw::Shape(_))), "{body}");
+        assert!(matches!(parsed(&cursor, None, body), Err(PageError::Shape(_))), "{body}");
     }
 }
 
@@ -66,7 +68,7 @@ fn a_page_whose_braces_balance_must_still_be_json() {
 fn of_two_lists_with_one_name_the_last_counts() {
     let cursor = paging(json!({ "style": "cursor", "next": "/next" }));
     for body in [r#"{"data":[{}],"data":[{"a":1}]}"#, r#"{"data":[{}],"d\u0061ta":[{"a":1}]}"#] {
-        let items = turn(&cursor, None, body).unwrap().items;
+        let items = parsed(&cursor, None, body).unwrap().items;
         assert_eq!(Vec::from_iter(items.into_iter().map(|item| &body[item])), [r#"{"a":1}"#]);
     }
 }
@@ -75,8 +77,8 @@ fn of_two_lists_with_one_name_the_last_counts() {
 fn more_with_no_way_on_is_not_the_end() {
     for style in ["cursor", "last-item", "next-url", "link", "offset", "feed"] {
         let paging = paging(json!({ "style": style, "next": "/next", "has_more": "/more" }));
-        let result = turn(&paging, None, r#"{"data":[],"more":true}"#);
-        assert!(matches!(result, Err(Flaw::DeadEnd(_))), "{style}");
+        let result = parsed(&paging, None, r#"{"data":[],"more":true}"#);
+        assert!(matches!(result, Err(PageError::DeadEnd(_))), "{style}");
     }
 }
 
@@ -85,7 +87,7 @@ fn the_last_item_names_the_next_page() {
     let last_item = paging(json!({ "style": "last-item", "items": "" }));
     assert_eq!(next(&last_item, None, r#" [{"id":1},{"id":"b"}] "#), value("\"b\""));
     assert_eq!(next(&last_item, None, "[]"), Position::End);
-    assert!(matches!(turn(&last_item, None, "[{}]"), Err(Flaw::Shape(_))));
+    assert!(matches!(parsed(&last_item, None, "[{}]"), Err(PageError::Shape(_))));
 }
 
 #[test]
@@ -93,7 +95,7 @@ fn a_link_is_resolved_against_its_page() {
     let next_url = paging(json!({ "style": "next-url", "next": "/next" }));
     let expected = Position::Url(Url::parse("https://a.example/v1/things?p=2").unwrap());
     assert_eq!(next(&next_url, None, r#"{"next":"?p=2"}"#), expected);
-    assert!(matches!(turn(&next_url, None, r#"{"next":"ftp://b"}"#), Err(Flaw::DeadEnd(_))));
+    assert!(matches!(parsed(&next_url, None, r#"{"next":"ftp://b"}"#), Err(PageError::DeadEnd(_))));
 }
 
 #[test]
@@ -121,12 +123,12 @@ fn page_numbers_end_by_the_best_evidence() {
 #[test]
 fn a_feed_keeps_its_checkpoint_when_a_pass_ends() {
     let feed = paging(json!({ "style": "feed", "next": "/at", "has_more": "/more" }));
-    let read = |body| turn(&feed, Some("1"), body).map(|turn| (turn.next, turn.last));
+    let read = |body| parsed(&feed, Some("1"), body).map(|parsed| (parsed.next, parsed.last));
     assert_eq!(read(r#"{"data":[],"at":2}"#), Ok((value("2"), false)));
     assert_eq!(read(r#"{"data":[0],"at":2,"more":false}"#), Ok((value("2"), true)));
     assert_eq!(read(r#"{"data":[],"at":1}"#), Ok((value("1"), true)));
     assert_eq!(read(r#"{"data":[]}"#), Ok((value("1"), true)));
-    assert!(matches!(read(r#"{"data":[0],"at":1,"more":false}"#), Err(Flaw::DeadEnd(_))));
+    assert!(matches!(read(r#"{"data":[0],"at":1,"more":false}"#), Err(PageError::DeadEnd(_))));
 }
 
 proptest! {
@@ -139,8 +141,8 @@ proptest! {
     ) {
         let list = format!("[{gap}{}{gap}]", items.join(&format!("{gap},{gap}")));
         let body = format!("{gap}{{\"data\":{gap}{list}}}");
-        let turn = turn(&paging(json!({ "style": "cursor" })), None, &body).unwrap();
-        prop_assert_eq!(&body[turn.list.unwrap()], list);
-        prop_assert_eq!(turn.items.into_iter().map(|item| &body[item]).collect::<Vec<_>>(), items);
+        let parsed = parsed(&paging(json!({ "style": "cursor" })), None, &body).unwrap();
+        prop_assert_eq!(&body[parsed.list.unwrap()], list);
+        prop_assert_eq!(parsed.items.into_iter().map(|item| &body[item]).collect::<Vec<_>>(), items);
     }
 }

@@ -5,7 +5,8 @@
 //! process, and closing any descriptor of the file releases it, so a process opens the file once
 //! and counts its own holders.
 //!
-//! Entries are claimed and probed only inside a write transaction, so the two never meet.
+//! Entries are claimed and probed only inside a write transaction, so a probe never races with a
+//! claim.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -80,9 +81,9 @@ impl Locks {
         Ok(Arc::new(Self { id, process: process::id() }))
     }
 
-    /// A place at the head of the queue for the next transaction. Without it, a process that
-    /// commits without a pause could keep the others out. It is only a courtesy, so a process
-    /// that has stopped there is not waited for long.
+    /// Reserves the next transaction, so that a process which commits without a pause cannot starve
+    /// the others. Correctness does not depend on it, so a process that hangs holding it is not
+    /// waited for long.
     pub(super) fn next_in_line(&self) -> Option<FileGuard<Arc<File>>> {
         let file = self.with_table(|table| table.file.clone());
         (0..QUEUE_PAUSES).find_map(|_| {

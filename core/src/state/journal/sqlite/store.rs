@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 
-use super::fault::Fault;
+use super::error::StoreError;
 use super::locks::{self, Claim, Locks};
 use crate::Intent;
 use crate::state::journal::Record;
@@ -57,17 +57,17 @@ struct Entry {
 }
 
 impl Store {
-    pub(super) fn open(path: &Path, create: bool) -> Result<Self, Fault> {
+    pub(super) fn open(path: &Path, create: bool) -> Result<Self, StoreError> {
         if create {
             locks::create_private(path).map_err(|error| match error.kind() {
-                io::ErrorKind::NotFound => Fault::NoFolder,
+                io::ErrorKind::NotFound => StoreError::NoFolder,
                 _ => error.into(),
             })?;
         }
         // Every name of the file must lead to the same locks, whatever the working folder becomes.
         let path = fs::canonicalize(path)?;
         if !path.is_file() {
-            return Err(Fault::Foreign);
+            return Err(StoreError::Foreign);
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(&path, flags)?;
@@ -95,9 +95,10 @@ impl Store {
     }
 
     /// Another process may have created the journal, or upgraded it, since it was opened.
-    pub(super) fn begin_transaction(&self) -> Result<(), Fault> {
+    pub(super) fn begin_transaction(&self) -> Result<(), StoreError> {
         let place = self.locks.next_in_line();
-        // Readers are waited for here too, while calls can still withdraw, and not at the commit.
+        // An exclusive lock waits for readers now, while calls can still withdraw, and not at the
+        // commit.
         self.connection.execute_batch("BEGIN EXCLUSIVE")?;
         drop(place);
         if is_blank(&self.connection, &self.path)? {
@@ -108,7 +109,7 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn commit(&self) -> Result<(), Fault> {
+    pub(super) fn commit(&self) -> Result<(), StoreError> {
         Ok(self.connection.execute_batch("COMMIT")?)
     }
 
@@ -117,7 +118,7 @@ impl Store {
         self.connection.is_autocommit()
     }
 
-    pub(super) fn begin(&self, intent: &Intent) -> Result<(Claim, Option<Record>), Fault> {
+    pub(super) fn begin(&self, intent: &Intent) -> Result<(Claim, Option<Record>), StoreError> {
         if let Some(entry) = self.entries("id = ?", [intent.id()])?.pop() {
             let running = self.locks.is_held(entry.number)?;
             let record = Record { intent: entry.intent()?, applied: entry.applied, running };
@@ -134,7 +135,12 @@ impl Store {
         Ok((claim, None))
     }
 
-    pub(super) fn settle(&self, claim: Claim, sent: &Intent, applied: bool) -> Result<(), Fault> {
+    pub(super) fn settle(
+        &self,
+        claim: Claim,
+        sent: &Intent,
+        applied: bool,
+    ) -> Result<(), StoreError> {
         let number = claim.entry;
         if claim.is_inherited() {
             return Ok(());
@@ -146,7 +152,7 @@ impl Store {
         if !remember && !self.locks.is_held(number)? {
             self.remove(&entry)?;
         } else if applied && !entry.applied {
-            // The key is as old as its first use, but the request is the one that succeeded.
+            // Keeps the time of the key's first use, with the request that succeeded.
             let json = sent.sent_since(first.first_sent()).redacted().export();
             self.execute(
                 "UPDATE entries SET applied = TRUE, digest = ?, intent = ? WHERE number = ?",
@@ -156,7 +162,7 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn restore(&self, intent: &Intent) -> Result<(), Fault> {
+    pub(super) fn restore(&self, intent: &Intent) -> Result<(), StoreError> {
         let (claim, earlier) = self.begin(intent)?;
         if let Some(Record { intent: first, applied: true, .. }) = earlier {
             let json = intent.sent_since(first.first_sent()).export();
@@ -168,14 +174,14 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn pending(&self) -> Result<Vec<Intent>, Fault> {
+    pub(super) fn pending(&self) -> Result<Vec<Intent>, StoreError> {
         let writes = "NOT applied AND id NOT LIKE ? || '%' ORDER BY first_sent_ms, number";
         let entries = self.free_entries(writes, [ITEM_KEY])?;
         entries.iter().map(Entry::intent).collect()
     }
 
     /// A damaged entry can be dismissed even if it is applied, or its key could never be used.
-    pub(super) fn dismiss(&self, id: &str) -> Result<bool, Fault> {
+    pub(super) fn dismiss(&self, id: &str) -> Result<bool, StoreError> {
         let entry = self.free_entries("id = ?", [id])?.pop();
         match entry.filter(|entry| !entry.applied || entry.is_damaged()) {
             Some(entry) => self.remove(&entry).map(|()| true),
@@ -183,7 +189,7 @@ impl Store {
         }
     }
 
-    pub(super) fn forget_settled(&self, before: Duration) -> Result<usize, Fault> {
+    pub(super) fn forget_settled(&self, before: Duration) -> Result<usize, StoreError> {
         let old = "SELECT number FROM entries
             WHERE (applied OR id LIKE ? || '%') AND first_sent_ms <= ?";
         let mut old = self.connection.prepare(old)?;
@@ -198,11 +204,11 @@ impl Store {
         Ok(forgotten)
     }
 
-    fn remove(&self, entry: &Entry) -> Result<(), Fault> {
+    fn remove(&self, entry: &Entry) -> Result<(), StoreError> {
         self.execute("DELETE FROM entries WHERE number = ?", [entry.number]).map(drop)
     }
 
-    fn free_entries(&self, condition: &str, values: impl Params) -> Result<Vec<Entry>, Fault> {
+    fn free_entries(&self, condition: &str, values: impl Params) -> Result<Vec<Entry>, StoreError> {
         let mut free = Vec::new();
         for entry in self.entries(condition, values)? {
             if !self.locks.is_held(entry.number)? {
@@ -212,14 +218,14 @@ impl Store {
         Ok(free)
     }
 
-    fn entries(&self, condition: &str, values: impl Params) -> Result<Vec<Entry>, Fault> {
+    fn entries(&self, condition: &str, values: impl Params) -> Result<Vec<Entry>, StoreError> {
         let query =
             format!("SELECT number, id, applied, digest, intent FROM entries WHERE {condition}");
         let mut query = self.connection.prepare_cached(&query)?;
         Ok(query.query_map(values, Entry::read)?.collect::<Result<_, _>>()?)
     }
 
-    fn execute(&self, statement: &str, values: impl Params) -> Result<usize, Fault> {
+    fn execute(&self, statement: &str, values: impl Params) -> Result<usize, StoreError> {
         Ok(self.connection.prepare_cached(statement)?.execute(values)?)
     }
 }
@@ -235,32 +241,32 @@ impl Entry {
         })
     }
 
-    /// SQLite would not notice a changed digit in an amount.
+    /// SQLite has no checksums, and would not notice a changed digit in an amount.
     fn is_damaged(&self) -> bool {
         digest::of(&[&self.json]) != self.digest
     }
 
-    fn intent(&self) -> Result<Intent, Fault> {
+    fn intent(&self) -> Result<Intent, StoreError> {
         if self.is_damaged() {
-            return Err(Fault::DamagedEntry(self.id.clone()));
+            return Err(StoreError::DamagedEntry(self.id.clone()));
         }
-        Intent::import(&self.json)
-            .map_err(|error| Fault::UnreadableEntry(self.id.clone(), error.message.clone()))
+        Intent::from_json(&self.json)
+            .map_err(|why| StoreError::UnreadableEntry(self.id.clone(), why.0))
     }
 }
 
 /// Whether the file is empty. Anything else but a journal of this format is an error.
-fn is_blank(connection: &Connection, path: &Path) -> Result<bool, Fault> {
+fn is_blank(connection: &Connection, path: &Path) -> Result<bool, StoreError> {
     let marks = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
         FROM pragma_application_id, pragma_user_version";
     let marks: (i64, i64, i64) =
         connection.prepare_cached(marks)?.query_row([], |row| row.try_into())?;
     match marks {
         (APPLICATION_ID, FORMAT, _) => Ok(false),
-        (APPLICATION_ID, format, _) if format > FORMAT => Err(Fault::Newer(format)),
+        (APPLICATION_ID, format, _) if format > FORMAT => Err(StoreError::Newer(format)),
         // SQLite takes a file of one byte to be empty.
         (0, 0, 0) if fs::metadata(path)?.len() != 1 => Ok(true),
-        _ => Err(Fault::Foreign),
+        _ => Err(StoreError::Foreign),
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use futures_channel::oneshot;
 
-use super::fault::Fault;
-use super::gate;
+use super::error::StoreError;
+use super::fork_guard;
 use super::store::Store;
 
 /// It ends once this is dropped and the queue is empty.
@@ -14,15 +14,15 @@ pub(super) struct Worker(Sender<Box<dyn Job>>);
 
 trait Job: Send {
     /// Fails only with a fault that ends the transaction, and so concerns the other jobs.
-    fn run(&mut self, store: &Store) -> Result<(), Fault>;
+    fn run(&mut self, store: &Store) -> Result<(), StoreError>;
     /// `committed` is how the job's transaction ended.
-    fn answer(self: Box<Self>, committed: Result<(), Fault>);
+    fn answer(self: Box<Self>, committed: Result<(), StoreError>);
 }
 
-struct Asked<F, T> {
+struct Task<F, T> {
     work: Option<F>,
-    result: Option<Result<T, Fault>>,
-    reply: oneshot::Sender<Result<T, Fault>>,
+    result: Option<Result<T, StoreError>>,
+    reply: oneshot::Sender<Result<T, StoreError>>,
 }
 
 impl Worker {
@@ -35,28 +35,33 @@ impl Worker {
         Self(queue)
     }
 
-    pub(super) fn ask<T, F>(&self, work: F) -> impl Future<Output = Result<T, Fault>> + use<T, F>
+    pub(super) fn ask<T, F>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = Result<T, StoreError>> + use<T, F>
     where
         T: Send + 'static,
-        F: FnOnce(&Store) -> Result<T, Fault> + Send + 'static,
+        F: FnOnce(&Store) -> Result<T, StoreError> + Send + 'static,
     {
         let (reply, answer) = oneshot::channel();
-        drop(self.0.send(Box::new(Asked { work: Some(work), result: None, reply })));
-        async { answer.await.unwrap_or_else(|_| Err(Fault::Other("its thread is gone".into()))) }
+        drop(self.0.send(Box::new(Task { work: Some(work), result: None, reply })));
+        async {
+            answer.await.unwrap_or_else(|_| Err(StoreError::Other("its thread is gone".into())))
+        }
     }
 }
 
-impl<T: Send, F: FnOnce(&Store) -> Result<T, Fault> + Send> Job for Asked<F, T> {
-    fn run(&mut self, store: &Store) -> Result<(), Fault> {
+impl<T: Send, F: FnOnce(&Store) -> Result<T, StoreError> + Send> Job for Task<F, T> {
+    fn run(&mut self, store: &Store) -> Result<(), StoreError> {
         self.result = self.work.take().map(|work| work(store));
         match &self.result {
-            Some(Err(fault @ (Fault::Moved | Fault::Damaged))) => Err(fault.clone()),
-            Some(Err(fault)) if store.was_rolled_back() => Err(fault.clone()),
+            Some(Err(error @ (StoreError::Moved | StoreError::Damaged))) => Err(error.clone()),
+            Some(Err(error)) if store.was_rolled_back() => Err(error.clone()),
             _ => Ok(()),
         }
     }
 
-    fn answer(self: Box<Self>, committed: Result<(), Fault>) {
+    fn answer(self: Box<Self>, committed: Result<(), StoreError>) {
         let Self { work, result, reply } = *self;
         // Work that never ran may hold a lock, which must be free before the caller goes on.
         drop(work);
@@ -67,16 +72,16 @@ impl<T: Send, F: FnOnce(&Store) -> Result<T, Fault> + Send> Job for Asked<F, T> 
 fn serve(path: &Path, mut store: Option<Store>, queue: &Receiver<Box<dyn Job>>) {
     while let Ok(first) = queue.recv() {
         let mut jobs = vec![first];
-        let inside = gate::enter();
+        let guard = fork_guard::enter();
         let committed = transact(path, &mut store, &mut jobs, queue);
         if committed.is_err() {
             // Closing rolls back, and the next request finds the file as it then is.
             store = None;
         }
-        drop(inside);
+        drop(guard);
         jobs.into_iter().for_each(|job| job.answer(committed.clone()));
     }
-    let _inside = gate::enter();
+    let _guard = fork_guard::enter();
     drop(store);
 }
 
@@ -85,13 +90,13 @@ fn transact(
     store: &mut Option<Store>,
     jobs: &mut Vec<Box<dyn Job>>,
     queue: &Receiver<Box<dyn Job>>,
-) -> Result<(), Fault> {
+) -> Result<(), StoreError> {
     let store = match store {
         Some(store) => Ok(store),
         None => Store::open(path, false).map(|opened| store.insert(opened)),
     };
     let store = store.and_then(|store| store.begin_transaction().map(|()| store));
-    // Whatever queued while another process had the file joins in, or shares the failure.
+    // Jobs that queued during the wait for the file join this transaction, or fail with it.
     jobs.extend(queue.try_iter());
     let store = store?;
     jobs.iter_mut().try_for_each(|job| job.run(store))?;
