@@ -1,4 +1,5 @@
-//! Bytes that cross in one copy. uniffi moves a `Vec<u8>` a byte at a time.
+//! Bytes that reach the host, or come from it, in one copy.
+//! uniffi moves a `Vec<u8>` a byte at a time.
 
 use bytes::{Buf, Bytes};
 use uniffi::{FfiConverter, MetadataBuffer, TypeId};
@@ -18,7 +19,7 @@ unsafe impl FfiConverter<UniFfiTag> for Blob {
 
     fn write(Self(bytes): Self, buffer: &mut Vec<u8>) {
         let length = i32::try_from(bytes.len()).expect("a host's array holds less than 2 GiB");
-        // With room for the fields after it, which would otherwise move it all.
+        // With room for later fields, so that the buffer is not copied in order to grow.
         buffer.reserve(bytes.len() + 512);
         buffer.extend(length.to_be_bytes());
         buffer.extend_from_slice(&bytes);

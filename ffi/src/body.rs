@@ -72,24 +72,24 @@ pub trait CoreSource: Send + Sync {
     fn open(&self) -> Result<Arc<dyn CoreReader>, CoreHostFailure>;
 }
 
-struct Reading(Arc<dyn CoreReader>);
+struct FinishOnDrop(Arc<dyn CoreReader>);
 
-impl Drop for Reading {
+impl Drop for FinishOnDrop {
     fn drop(&mut self) {
-        // There is nobody left to tell.
+        // A destructor has no caller to report a failure to.
         drop(self.0.finish());
     }
 }
 
-pub(crate) fn pieces(reader: Arc<dyn CoreReader>) -> ByteStream {
-    Box::pin(stream::try_unfold(Reading(reader), |reading| async {
-        let piece = reading.0.read().await?;
-        Ok(piece.map(|Blob(bytes)| (bytes, reading)))
+pub(crate) fn byte_stream(reader: Arc<dyn CoreReader>) -> ByteStream {
+    Box::pin(stream::try_unfold(FinishOnDrop(reader), |reader| async {
+        let piece = reader.0.read().await?;
+        Ok(piece.map(|Blob(bytes)| (bytes, reader)))
     }))
 }
 
-/// However an upload fails to be read, it is not the network's fault.
-fn as_source(stream: ByteStream) -> ByteStream {
+/// Marks every failure to read an upload as its source's, and not the network's.
+fn blame_source(stream: ByteStream) -> ByteStream {
     stream.map_err(|error| TransportError::new(TransportErrorKind::Source, error.message)).boxed()
 }
 
@@ -113,12 +113,12 @@ impl From<CoreFile> for Body {
             CoreContent::Memory { bytes } => Self::bytes(bytes.0),
             CoreContent::Path { path } => Self::file(path),
             CoreContent::Replayable { source } => Self::source(move || {
-                let opened = source.open().map(pieces).map_err(TransportError::from);
-                as_source(stream::iter([opened]).try_flatten().boxed())
+                let opened = source.open().map(byte_stream).map_err(TransportError::from);
+                blame_source(stream::iter([opened]).try_flatten().boxed())
             }),
             CoreContent::Once { reader, length } => {
                 let length = length.and_then(|length| length.try_into().ok());
-                Self::stream(as_source(pieces(reader)), length)
+                Self::stream(blame_source(byte_stream(reader)), length)
             }
         };
         if let Some(name) = file.name {

@@ -1,13 +1,13 @@
-//! One call. It crosses as a single record, since each crossing costs a host more than the work.
+//! One call. The host passes it as a single record, because each call into this library is costly.
 
 use std::sync::Arc;
 
 use surefoot_bridge::core::Options;
 use surefoot_bridge::{self as bridge, Cancel};
 
+use crate::delivery::Delivery;
 use crate::failure::Result;
-use crate::observers::{Spans, report_progress};
-use crate::receipt::Receipt;
+use crate::observers::{HostTracer, report_progress};
 use crate::{CoreBody, CoreProblem, CoreProgress, CoreTracer};
 
 /// An operation's descriptor. Parse it on first use, and keep it.
@@ -18,7 +18,7 @@ pub struct CoreDescriptor(bridge::Descriptor);
 #[derive(Default, uniffi::Object)]
 pub struct CoreCancel {
     pub(crate) signal: Cancel,
-    pub(crate) receipt: Arc<Receipt>,
+    pub(crate) delivery: Arc<Delivery>,
 }
 
 #[derive(uniffi::Record)]
@@ -31,7 +31,7 @@ pub struct CoreCall {
     pub cancel: Option<Arc<CoreCancel>>,
     #[uniffi(default)]
     pub progress: Option<Arc<dyn CoreProgress>>,
-    /// It runs on our thread, so it must have captured the caller's span already.
+    /// It runs on the runtime's thread, so it must already hold the caller's span.
     #[uniffi(default)]
     pub tracer: Option<Arc<dyn CoreTracer>>,
     /// Why the host will not make this call. Nothing is sent, and the core decides the outcome.
@@ -79,17 +79,17 @@ impl CoreCancel {
 
     /// Says that the call's result may never reach its caller. A write is then pending again.
     pub fn keep_pending(&self) {
-        self.receipt.keep_pending();
+        self.delivery.keep_pending();
     }
 
-    /// The error for a result that the host could not take, if the call succeeded.
+    /// The error for a result that the host failed to convert, if the call itself succeeded.
     pub fn undecodable(&self, reason: &str) -> Option<CoreProblem> {
-        self.receipt.reply().map(|reply| (&reply.undecodable(reason)).into())
+        self.delivery.reply().map(|reply| (&reply.undecodable(reason)).into())
     }
 }
 
 impl CoreCall {
-    pub(crate) fn on(self, client: &bridge::Client) -> Result<bridge::Call> {
+    pub(crate) fn into_bridge(self, client: &bridge::Client) -> Result<bridge::Call> {
         let mut call = match &self.target {
             CoreTarget::Described { descriptor, arguments } => {
                 client.call(&descriptor.0, arguments, &self.options)?
@@ -103,7 +103,7 @@ impl CoreCall {
             call = call.host_options(Options::new().on_progress(report_progress(progress)));
         }
         if let Some(tracer) = self.tracer {
-            call = call.host_options(Options::new().tracer(Spans(tracer)));
+            call = call.host_options(Options::new().tracer(HostTracer(tracer)));
         }
         if let Some(refusal) = self.refusal {
             call = call.refuse(refusal);

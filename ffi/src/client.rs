@@ -6,11 +6,11 @@ use std::time::Duration;
 use surefoot_bridge::core::{ErrorKind, Options};
 use surefoot_bridge::{self as bridge, Error, Intent, Pending};
 
+use crate::delivery::{HasReply, deliver};
 use crate::failure::Result;
 use crate::observers::report_events;
-use crate::receipt::{Answer, deliver};
 use crate::runtime::{run, run_until};
-use crate::transport::Hosted;
+use crate::transport::HostTransport;
 use crate::{CoreBatch, CoreCall, CoreCancel, CoreGrant, CoreIntent, CoreItem, CoreListener};
 use crate::{CoreFailure, CoreOperation, CoreReply, CoreSequence, CoreTransport};
 
@@ -31,7 +31,7 @@ pub struct CoreSetup {
     pub credentials: Vec<CoreGrant>,
     #[uniffi(default)]
     pub listener: Option<Arc<dyn CoreListener>>,
-    /// Whether the listener hears of every attempt too.
+    /// Whether the listener also gets events of level `debug`, such as each attempt.
     #[uniffi(default = true)]
     pub hears_debug: bool,
     #[uniffi(default)]
@@ -65,8 +65,8 @@ impl CoreClient {
             builder = builder.on_event(report_events(listener, setup.hears_debug));
         }
         if let Some(transport) = setup.transport {
-            builder =
-                builder.transport(Hosted { transport, may_resend: setup.transport_may_resend });
+            builder = builder
+                .transport(HostTransport { transport, may_resend: setup.transport_may_resend });
         }
         if let Some(mock) = setup.mock {
             builder = mock.0.install(builder);
@@ -76,45 +76,45 @@ impl CoreClient {
 
     /// Reads the whole reply.
     pub async fn send(&self, call: CoreCall) -> Result<CoreItem> {
-        self.make(call, bridge::Call::send).await.map(Into::into)
+        self.run_call(call, bridge::Call::send).await.map(Into::into)
     }
 
     /// The pages of a listing or a change feed. Nothing is sent until the first is asked for.
     pub fn pages(&self, call: CoreCall) -> Result<CoreSequence> {
-        Ok(CoreSequence(call.on(&self.0)?.pages()))
+        Ok(CoreSequence(call.into_bridge(&self.0)?.pages()))
     }
 
     pub async fn stream(&self, call: CoreCall) -> Result<CoreSequence> {
-        self.make(call, bridge::Call::stream).await.map(CoreSequence)
+        self.run_call(call, bridge::Call::stream).await.map(CoreSequence)
     }
 
     pub async fn download(&self, call: CoreCall) -> Result<CoreSequence> {
-        self.make(call, bridge::Call::download).await.map(CoreSequence)
+        self.run_call(call, bridge::Call::download).await.map(CoreSequence)
     }
 
     pub async fn batch(&self, call: CoreCall) -> Result<CoreBatch> {
-        self.make(call, bridge::Call::batch).await.map(Into::into)
+        self.run_call(call, bridge::Call::batch).await.map(Into::into)
     }
 
     /// Starts a long-running operation. A cancellation that comes too late leaves its handle usable.
     pub async fn start(&self, mut call: CoreCall) -> Result<CoreOperation> {
         let cancel = call.cancel.take();
-        let work = call.on(&self.0)?.start_with(until(cancel.as_deref()));
+        let work = call.into_bridge(&self.0)?.start_with(cancel_option(cancel.as_deref()));
         deliver(&self.0, work, cancel).await.map(CoreOperation)
     }
 
     /// Follows an exported operation. The call is the one that starts such operations.
     pub async fn attach(&self, call: CoreCall, saved: String) -> Result<CoreOperation> {
-        run(call.on(&self.0)?.attach(saved)).await.map(CoreOperation)
+        run(call.into_bridge(&self.0)?.attach(saved)).await.map(CoreOperation)
     }
 
     pub async fn attach_id(&self, call: CoreCall, id: String) -> Result<CoreOperation> {
-        run(call.on(&self.0)?.attach_id(id)).await.map(CoreOperation)
+        run(call.into_bridge(&self.0)?.attach_id(id)).await.map(CoreOperation)
     }
 
     /// Follows the operation that a resumed write started.
     pub fn attach_reply(&self, call: CoreCall, reply: &CoreReply) -> Result<CoreOperation> {
-        Ok(CoreOperation(call.on(&self.0)?.attach_reply(&reply.0)?))
+        Ok(CoreOperation(call.into_bridge(&self.0)?.attach_reply(&reply.0)?))
     }
 
     pub async fn resume(
@@ -122,7 +122,7 @@ impl CoreClient {
         intent: Arc<CoreIntent>,
         cancel: Option<Arc<CoreCancel>>,
     ) -> Result<CoreItem> {
-        self.resuming(&intent, cancel, bridge::Client::resume).await.map(Into::into)
+        self.run_resume(&intent, cancel, bridge::Client::resume).await.map(Into::into)
     }
 
     pub async fn resume_batch(
@@ -130,11 +130,11 @@ impl CoreClient {
         intent: Arc<CoreIntent>,
         cancel: Option<Arc<CoreCancel>>,
     ) -> Result<CoreBatch> {
-        self.resuming(&intent, cancel, bridge::Client::resume_batch).await.map(Into::into)
+        self.run_resume(&intent, cancel, bridge::Client::resume_batch).await.map(Into::into)
     }
 
     pub async fn pending(&self) -> Result<Vec<Arc<CoreIntent>>> {
-        Ok(run(self.0.pending()).await?.into_iter().map(CoreIntent::of).collect())
+        Ok(run(self.0.pending()).await?.into_iter().map(CoreIntent::shared).collect())
     }
 
     pub async fn dismiss(&self, intent_id: String) -> Result<bool> {
@@ -156,7 +156,7 @@ impl CoreClient {
         cancel: Option<Arc<CoreCancel>>,
     ) -> Result<CoreFailover> {
         let moved = run_until(self.0.failover(region, endpoint), cancel).await?;
-        let unresolved = moved.unresolved.into_iter().map(CoreIntent::of).collect();
+        let unresolved = moved.unresolved.into_iter().map(CoreIntent::shared).collect();
         Ok(CoreFailover { client: Arc::new(Self(moved.client)), unresolved })
     }
 
@@ -200,22 +200,23 @@ impl CoreClient {
 }
 
 impl CoreClient {
-    async fn make<T: Answer>(
+    async fn run_call<T: HasReply>(
         &self,
         call: CoreCall,
-        how: fn(bridge::Call) -> Pending<T>,
+        start: fn(bridge::Call) -> Pending<T>,
     ) -> Result<T> {
         let cancel = call.cancel.clone();
-        deliver(&self.0, how(call.on(&self.0)?), cancel).await
+        deliver(&self.0, start(call.into_bridge(&self.0)?), cancel).await
     }
 
-    async fn resuming<T: Answer>(
+    async fn run_resume<T: HasReply>(
         &self,
         CoreIntent(intent): &CoreIntent,
         cancel: Option<Arc<CoreCancel>>,
-        how: fn(&bridge::Client, Intent) -> Pending<T>,
+        start: fn(&bridge::Client, Intent) -> Pending<T>,
     ) -> Result<T> {
-        let work = how(&self.0.with_host_options(until(cancel.as_deref())), intent.clone());
+        let work =
+            start(&self.0.with_host_options(cancel_option(cancel.as_deref())), intent.clone());
         deliver(&self.0, work, cancel).await.map_err(|failure| match failure {
             CoreFailure::Broken { reason } => {
                 Error::not_resumed(intent, ErrorKind::Internal, reason).into()
@@ -225,7 +226,7 @@ impl CoreClient {
     }
 }
 
-fn until(cancel: Option<&CoreCancel>) -> Options {
+fn cancel_option(cancel: Option<&CoreCancel>) -> Options {
     cancel.map_or_else(Options::new, |cancel| Options::new().cancel(cancel.signal.clone()))
 }
 

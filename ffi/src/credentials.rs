@@ -100,7 +100,7 @@ impl CoreDpop {
 
     #[uniffi::constructor]
     pub fn signed_by(signer: Arc<dyn CoreSigner>) -> Self {
-        Self(Dpop::new(HostedKey(signer)))
+        Self(Dpop::new(HostSigner(signer)))
     }
 }
 
@@ -118,9 +118,9 @@ impl From<CoreToken> for Issued {
     }
 }
 
-struct HostedKey(Arc<dyn CoreSigner>);
+struct HostSigner(Arc<dyn CoreSigner>);
 
-impl Signer for HostedKey {
+impl Signer for HostSigner {
     fn public_key(&self) -> BoxFuture<'_, Result<Vec<u8>, Error>> {
         Box::pin(async { from_key_store(self.0.public_key().await) })
     }

@@ -58,7 +58,7 @@ impl From<&Error> for CoreProblem {
             record: error_json(error),
             headers: error_headers(error).into_iter().map(Into::into).collect(),
             body: Blob(error.body.clone()),
-            intent: error.intent().cloned().map(CoreIntent::of),
+            intent: error.intent().cloned().map(CoreIntent::shared),
         }
     }
 }

@@ -27,8 +27,8 @@ pub struct CoreMisfit {
 /// A whole reply, or one part of a sequence.
 #[derive(uniffi::Record)]
 pub struct CoreItem {
-    /// A reply's body, a page's items as a JSON list, an event's data, a piece of a file, or an
-    /// operation resource.
+    /// A page's items as a JSON list, an event's data, a piece of a file, or an operation resource.
+    /// For a whole reply it is [`CoreReply::value`], which saves a call, or empty if that fails.
     pub data: Blob,
     /// JSON, as in the bridge's `Item`. Empty for a whole reply and for a file.
     pub info: String,
@@ -36,7 +36,7 @@ pub struct CoreItem {
     pub reply: Arc<CoreReply>,
 }
 
-/// What is seldom wanted of a reply, and so crosses only when asked for.
+/// A reply. Its parts are copied to the host only when they are asked for.
 #[derive(uniffi::Object)]
 pub struct CoreReply(pub(crate) bridge::Reply);
 
@@ -110,7 +110,7 @@ impl CoreReply {
         (&self.0.undecodable(reason)).into()
     }
 
-    /// The error for a bad argument to what this reply began. A write was still applied.
+    /// The error for a bad argument to this reply's download or stream. A write was still applied.
     pub fn refusal(&self, reason: &str) -> CoreProblem {
         (&self.0.response().error(ErrorKind::InvalidInput, reason)).into()
     }
@@ -136,7 +136,7 @@ impl CoreIntent {
         (&Error::not_resumed(&self.0, ErrorKind::InvalidInput, reason)).into()
     }
 
-    /// JSON: what may be shown of it.
+    /// JSON: the members that hold no secret.
     pub fn summary(&self) -> String {
         bridge::intent_json(&self.0)
     }
@@ -172,7 +172,7 @@ impl CoreSequence {
 
     /// The reply that began it. Pages have one each.
     pub fn reply(&self) -> Option<Arc<CoreReply>> {
-        self.0.reply().map(CoreReply::of)
+        self.0.reply().map(CoreReply::shared)
     }
 
     /// Releases the connection, and ends whatever is waiting on it.
@@ -222,13 +222,13 @@ impl CoreOperation {
 }
 
 impl CoreReply {
-    fn of(reply: bridge::Reply) -> Arc<Self> {
+    fn shared(reply: bridge::Reply) -> Arc<Self> {
         Arc::new(Self(reply))
     }
 }
 
 impl CoreIntent {
-    pub(crate) fn of(intent: Intent) -> Arc<Self> {
+    pub(crate) fn shared(intent: Intent) -> Arc<Self> {
         Arc::new(Self(intent))
     }
 }
@@ -241,13 +241,13 @@ impl From<(String, String)> for CoreHeader {
 
 impl From<bridge::Item> for CoreItem {
     fn from(bridge::Item { data, info, reply }: bridge::Item) -> Self {
-        Self { data: Blob(data), info, status: reply.status(), reply: CoreReply::of(reply) }
+        Self { data: Blob(data), info, status: reply.status(), reply: CoreReply::shared(reply) }
     }
 }
 
 impl From<bridge::Reply> for CoreItem {
     fn from(reply: bridge::Reply) -> Self {
-        bridge::Item { data: reply.body().clone(), info: String::new(), reply }.into()
+        bridge::Item { data: reply.value().unwrap_or_default(), info: String::new(), reply }.into()
     }
 }
 
@@ -260,7 +260,8 @@ impl From<bridge::Batch> for CoreBatch {
             key: item.key,
             replayed: item.replayed,
         });
-        let (intent, reply) = (batch.intent.map(CoreIntent::of), CoreReply::of(batch.reply));
+        let (intent, reply) =
+            (batch.intent.map(CoreIntent::shared), CoreReply::shared(batch.reply));
         Self { items: items.collect(), intent, reply }
     }
 }

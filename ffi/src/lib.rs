@@ -1,8 +1,9 @@
 //! The bridge as a native library, by uniffi. The Kotlin and Swift runtimes wrap the glue that is
 //! generated from it, so that their users see none of these names.
 //!
-//! Records cross as the bridge's JSON. Every future runs on one thread of our own, and the host is
-//! woken once, with the result. That thread also calls the host's listeners, which must not block.
+//! "The host" is the Kotlin or Swift side. Records are passed as the bridge's JSON. Every future
+//! runs on one thread, the runtime's, and the host is woken once, with the result. That thread also
+//! calls the host's listeners, which must not block.
 
 #[cfg(target_os = "android")]
 mod android;
@@ -11,10 +12,10 @@ mod body;
 mod call;
 mod client;
 mod credentials;
+mod delivery;
 mod failure;
 mod handles;
 mod observers;
-mod receipt;
 mod runtime;
 mod transport;
 

@@ -1,4 +1,4 @@
-//! What the host hears as calls go on. These run on our thread, and their failures are ignored.
+//! The host's listeners and tracer. They run on the runtime's thread. Their failures are ignored.
 
 use std::sync::Arc;
 
@@ -59,12 +59,12 @@ pub(crate) fn report_progress(listener: Arc<dyn CoreProgress>) -> impl Fn(&Progr
     }
 }
 
-pub(crate) struct Spans(pub Arc<dyn CoreTracer>);
+pub(crate) struct HostTracer(pub Arc<dyn CoreTracer>);
 
 /// `None` if the host failed to start it.
 struct Span(Option<CoreStartedSpan>);
 
-impl trace::Tracer for Spans {
+impl trace::Tracer for HostTracer {
     fn start(&self, start: &SpanStart) -> Box<dyn trace::Span> {
         let attributes = serde_json::json!(start.attributes).to_string();
         Box::new(Span(self.0.start(start.name.clone(), attributes).ok()))

@@ -27,7 +27,7 @@ static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
     Ok(Runtime { handle, thread })
 });
 
-/// Work on our thread, which dropping this stops.
+/// Work on the runtime's thread, which dropping this stops.
 struct Running<T> {
     runtime: &'static Runtime,
     /// `None` once it has ended.
@@ -35,7 +35,7 @@ struct Running<T> {
     task: JoinHandle<std::result::Result<T, Error>>,
 }
 
-/// Runs `work` on our thread. Dropping the future cancels it.
+/// Runs `work` on the runtime's thread. Dropping the future cancels it.
 pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
     let runtime = RUNTIME.as_ref().map_err(|error| CoreFailure::Broken {
         reason: format!("the runtime's thread cannot start: {error}"),
@@ -51,7 +51,7 @@ pub(crate) async fn run<T: Send + 'static>(work: Pending<T>) -> Result<T> {
     let mut running = Running { runtime, work, task };
     match (&mut running.task).await {
         Ok(result) => Ok(result?),
-        // The core reports a panic within a call itself, with the outcome. This one was outside.
+        // A panic outside any call. The core reports one within a call, with its outcome.
         Err(_) => {
             Err(CoreFailure::Broken { reason: "the runtime panicked; please report this".into() })
         }
@@ -67,8 +67,8 @@ pub(crate) async fn run_until<T: Send + 'static>(
     if cancel.signal.is_cancelled() {
         return Err(CoreFailure::Interrupted);
     }
-    // Decided on our thread. The host's could hear of the cancellation just as the work ends, and
-    // would throw away a page that the cursor has passed.
+    // The race is run on the runtime's thread. On the host's, a cancellation that came just as the
+    // work ended would throw away a page that the cursor has passed.
     let race = async move {
         match select(work, pin!(cancel.signal.cancelled())).await {
             Either::Left((result, _)) => result.map(Some),
@@ -79,11 +79,11 @@ pub(crate) async fn run_until<T: Send + 'static>(
 }
 
 impl<T> Drop for Running<T> {
-    /// The work is dropped here, not later on our thread, so that a cancelled write is already
-    /// pending when its caller looks.
+    /// The work is dropped here, not later on the runtime's thread, so that a cancelled write is
+    /// already pending when its caller looks.
     fn drop(&mut self) {
         let work = if thread::current().id() == self.runtime.thread {
-            // A listener may be cancelling the very call that it is being told about.
+            // The lock is already held if a listener is cancelling the call that called it.
             self.work.try_lock().ok().and_then(|mut work| work.take())
         } else {
             self.work.lock().unwrap_or_else(PoisonError::into_inner).take()

@@ -10,7 +10,7 @@ use surefoot_bridge::core::transport::{
     ByteStream, HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
 };
 
-use crate::body::pieces;
+use crate::body::byte_stream;
 use crate::failure::HostResult;
 use crate::runtime::run;
 use crate::{Blob, CoreHeader, CoreHostFailure, CoreReader};
@@ -75,12 +75,12 @@ impl CoreUpload {
     }
 }
 
-pub(crate) struct Hosted {
+pub(crate) struct HostTransport {
     pub transport: Arc<dyn CoreTransport>,
     pub may_resend: bool,
 }
 
-impl Transport for Hosted {
+impl Transport for HostTransport {
     fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
         Box::pin(async move {
             let failure = Arc::<OnceLock<_>>::default();
@@ -101,9 +101,11 @@ impl Transport for Hosted {
             let (method, url, headers) =
                 (request.method.to_string(), request.url, headers.collect());
             match self.transport.send(CoreRequest { method, url, headers, body }).await {
-                Ok(CoreResponse { status, headers, body }) => {
-                    Ok(HttpResponse { status, headers: header_map(headers), body: pieces(body) })
-                }
+                Ok(CoreResponse { status, headers, body }) => Ok(HttpResponse {
+                    status,
+                    headers: header_map(headers),
+                    body: byte_stream(body),
+                }),
                 Err(error) => Err(failure.get().cloned().unwrap_or_else(|| error.into())),
             }
         })

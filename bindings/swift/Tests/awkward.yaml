@@ -103,7 +103,12 @@ components:
     TaskResource: { type: object, properties: { client: { $ref: "#/components/schemas/Client" } } }
     Client: { type: object, properties: { id: { type: string } } }
     Task: { oneOf: [{ const: none }, { const: 3 }, { type: boolean }, { $ref: "#/components/schemas/String" }] }
-    Filter: { oneOf: [{ $ref: "#/components/schemas/ByNumber" }, { $ref: "#/components/schemas/ByText" }] }
+    Filter:
+      oneOf:
+        - { $ref: "#/components/schemas/ByNumber" }
+        - { $ref: "#/components/schemas/ByText" }
+        - { type: array, items: { oneOf: [{ $ref: "#/components/schemas/Filter" }, { type: "null" }] } }
+        - { type: object, additionalProperties: { oneOf: [{ $ref: "#/components/schemas/Filter" }, { type: "null" }] } }
     ByNumber:
       type: object
       required: [is]
@@ -111,4 +116,7 @@ components:
     ByText:
       type: object
       required: [is]
-      properties: { and: { $ref: "#/components/schemas/Filter" }, is: { type: string } }
+      properties:
+        and: { $ref: "#/components/schemas/Filter" }
+        or: { oneOf: [{ $ref: "#/components/schemas/Filter" }, { type: "null" }] }
+        is: { type: string }

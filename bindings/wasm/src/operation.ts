@@ -171,7 +171,8 @@ export async function attachOperation<Resource, State, Progress, Result>(
   client: Client,
   descriptor: string,
   source: OperationSource,
-  options: Arguments["options"],
+  given: (Arguments["options"] & Pick<Arguments, "params">) | undefined,
+  constants?: object,
 ): Promise<OperationHandle<Resource, State, Progress, Result>> {
   try {
     const isObject = typeof source === "object" && source !== null;
@@ -181,7 +182,8 @@ export async function attachOperation<Resource, State, Progress, Result>(
     const saved = reply ? "" : text(byId ? byId.id : source, "an operation's id or export");
     const attach = (call: core.Call) =>
       reply ? call.attachReply(reply) : call.attach(saved, !!byId);
-    const args = { params: byId?.params, options };
+    const { params, ...options } = given ?? {};
+    const args = { params: { ...constants, ...byId?.params, ...params }, options };
     return new OperationHandle(...(await begin(client, descriptor, args, attach)));
   } catch (error) {
     // A failed attach does not show that the operation was never started.

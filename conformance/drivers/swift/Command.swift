@@ -53,6 +53,8 @@ final class Command {
             try await call(sdk)
         case "iterate":
             try await iterate(sdk)
+        case "decode":
+            try await decode(sdk.samples)
         case "follow":
             try await follow(sdk)
         case "round_trip":

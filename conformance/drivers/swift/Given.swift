@@ -51,7 +51,8 @@ extension CallOptions {
             traceState: given["trace_state"]?.string,
             maxReplyBytes: given["max_reply_bytes"]?.int,
             maxEventBytes: given["max_event_bytes"]?.int,
-            provoke: given["provoke"]?.string)
+            provoke: given["provoke"]?.string,
+            strict: given["strict"]?.bool)
     }
 }
 

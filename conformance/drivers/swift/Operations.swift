@@ -70,11 +70,11 @@ extension Command {
         case "entries.list": try await read(client.entries.list(options: options))
         case "links.list": try await read(client.links.list(options: options))
         case "changes.list": try await read(client.changes.list(options: options))
-        case "changes.subscribe": try await items(client.changes.subscribe(options: options))
-        case "logs.tail": try await items(client.logs.tail(options: options))
+        case "changes.subscribe": try await read(client.changes.subscribe(options: options))
+        case "logs.tail": try await read(client.logs.tail(options: options))
         case "drafts.create":
             let body = try NewThing(fromJSON: given["body"] ?? [:])
-            try await items(client.drafts.create(body: body, options: options))
+            try await read(client.drafts.create(body: body, options: options))
         case let other: throw DriverFault(lacks: other)
         }
     }
@@ -97,27 +97,37 @@ extension Command {
         }
     }
 
-    private var take: Int { given["take"]?.int ?? .max }
-
     private func show(_ handle: Handle) throws {
         answer["value"] = try handle.resource.toJSON()
         answer["handle"] = .string(handle.export())
     }
 
     private func read(_ pager: Pager<Thing, Page>) async throws {
-        guard given["pages"] == true else { return try await items(pager) }
-        var iterator = pager.pages.makeAsyncIterator()
-        var pages: [JSON] = []
-        defer { (answer["pages"], answer["position"]) = (.array(pages), iterator.cursor.toJSON()) }
-        while pages.count < take, let page = try await iterator.next() {
-            pages.append(["items": page.items.toJSON(), "position": .string(page.cursor)])
+        var (items, pages) = (pager.makeAsyncIterator(), pager.pages.makeAsyncIterator())
+        guard given["pages"] == true else {
+            return try await collect("items") { try await items.next()?.toJSON() }
+        }
+        defer { answer["position"] = pages.cursor.toJSON() }
+        try await collect("pages") {
+            try await pages.next().map { object(["items": $0.items, "position": $0.cursor]) }
         }
     }
 
-    private func items<Things: AsyncSequence>(_ things: Things) async throws
-    where Things.Element == Thing {
-        var items: [Thing] = []
-        defer { answer["items"] = items.toJSON() }
-        for try await thing in things.prefix(take) { items.append(thing) }
+    private func read(_ stream: EventStream<Thing>) async throws {
+        defer { answer["position"] = .string(stream.cursor) }
+        try await collect("items") { try await stream.makeAsyncIterator().next()?.toJSON() }
+    }
+
+    private func collect(_ name: String, _ next: () async throws -> JSON?) async throws {
+        var (all, errors) = ([JSON](), [JSON]())
+        defer { (answer[name], answer["errors"]) = (.array(all), .array(errors)) }
+        while all.count < given["take"]?.int ?? .max {
+            do {
+                guard let one = try await next() else { return }
+                all.append(one)
+            } catch let error as CallError where error.kind == .decode && given["read_on"] == true {
+                errors.append(report(error))
+            }
+        }
     }
 }

@@ -11,7 +11,7 @@ func say(_ message: JSON) {
     }
 }
 
-private func object(_ members: [String: any JSONConvertible]) -> JSON {
+func object(_ members: [String: any JSONConvertible]) -> JSON {
     members.mapValues { $0.toJSON() }.toJSON()
 }
 
@@ -19,7 +19,7 @@ private func millis(_ duration: Duration?) -> Double? {
     duration.map { ($0 / .milliseconds(1)).rounded() }
 }
 
-private func millis(_ date: Date?) -> Double? {
+func millis(_ date: Date?) -> Double? {
     date.map { ($0.timeIntervalSince1970 * 1000).rounded() }
 }
 
@@ -34,6 +34,7 @@ func report(_ error: any CallError) -> JSON {
         "fault": error.fault, "params": error.params, "request_id": error.requestID,
         "retry_after_ms": millis(error.retryAfter), "release": error.release, "printed": printed,
         "body": error.status.map { _ in String(decoding: error.body, as: UTF8.self) },
+        "cursor_before": error.cursorBefore, "cursor_after": error.cursorAfter,
         "alternates": error.alternates.map { ["region": $0.name] },
         "intent": (error as? UnknownOutcomeError).map { report($0.intent) },
     ])

@@ -73,28 +73,6 @@ import struct Awkward.Awkward
         }
     }
 
-    @Test func aPageThatCannotBeReadIsNotSkipped() async throws {
-        let mock = MockServer()
-        try mock.on("GET", "/payments", .json(["data": [[:]], "next_cursor": "c"]))
-        var pages = try Client(token: "t", settings: .init(mock: mock)).payments.list().pages
-            .makeAsyncIterator()
-        let start = pages.cursor
-        for _ in 0..<2 {
-            #expect(try await thrown(APIError.self) { try await pages.next() }.kind == .decode)
-        }
-        #expect(pages.cursor == start && mock.requests.filter { $0.path == "/payments" }.count == 1)
-    }
-
-    @Test func aStreamsCursorDoesNotPassAnEventThatCannotBeRead() async throws {
-        let mock = MockServer()
-        let text = "id: e1\ndata: {}\n\n"
-        try mock.on("GET", "/events", .text(text, headers: ["content-type": "text/event-stream"]))
-        let stream = try await Client(token: "t", settings: .init(mock: mock)).changes.subscribe()
-        let start = stream.cursor
-        #expect(try await thrown(APIError.self) { try await stream.events.next() }.kind == .decode)
-        #expect(stream.cursor == start)
-    }
-
     @Test func aStreamGoesOnFromItsCursor() async throws {
         try await Sandbox.run { sandbox in
             let client = try sandbox.client()

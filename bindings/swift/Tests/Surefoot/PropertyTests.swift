@@ -70,8 +70,9 @@ import Testing
 
     @Test func aDateAndTimeIsTheMomentThatTheCLibrarySays() {
         for _ in 0..<1000 {
-            let (year, month, day) = (random.int(1900...9999), random.int(1...12), random.int(1...31))
-            let (hour, minute, second) = (random.int(0...23), random.int(0...59), random.int(0...59))
+            let (year, month) = (random.int(1900...9999), random.int(1...12))
+            let (day, hour) = (random.int(1...31), random.int(0...23))
+            let (minute, second) = (random.int(0...59), random.int(0...59))
             let offset = random.pick([0, random.int(-1439...1439)])
             let digits = (0..<random.int(0...15)).map { _ in String(random.int(0...9)) }.joined()
             let date = CalendarDate(year: year, month: month, day: day)
@@ -125,7 +126,8 @@ extension JSON {
         case (.bool(let ours), let theirs as Bool): return ours == theirs
         case (.string(let ours), let theirs as String): return ours.utf8.elementsEqual(theirs.utf8)
         case (.number(let ours), let theirs as NSNumber):
-            return abs(strtod(ours.text, nil) - theirs.doubleValue) <= abs(theirs.doubleValue) / 1e14
+            let ours = strtod(ours.text, nil)
+            return abs(ours - theirs.doubleValue) <= abs(ours) / 1e14
         case (.array(let ours), let theirs as [Any]):
             return ours.elementsEqual(theirs) { $0.matches($1) }
         case (.object(let ours), let theirs as [String: Any]):
@@ -167,7 +169,8 @@ private final class Random {
         case 3: return .number(JSONNumber("\(int(-99...99)).\(int(0...999))e\(int(-20...20))"))
         case 4, 5: return .array((0..<int(0...4)).map { _ in json(depth: depth - 1) })
         default:
-            return .object(.init((0..<int(0...4)).map { ("\($0)" + string(), json(depth: depth - 1)) }))
+            let members = (0..<int(0...4)).map { ("\($0)" + string(), json(depth: depth - 1)) }
+            return .object(JSONObject(members))
         }
     }
 
@@ -178,7 +181,7 @@ private final class Random {
         case .string(let string): text = "\"" + string.unicodeScalars.map(spelling).joined() + "\""
         case .array(let items): text = "[" + items.map(spelling).joined(separator: ",") + "]"
         case .object(let object):
-            let members = object.map { spelling(of: .string($0.name)) + ":" + spelling(of: $0.value) }
+            let members = object.map { spelling(of: .string($0)) + ":" + spelling(of: $1) }
             text = "{" + members.joined(separator: ",") + "}"
         default: text = json.description
         }

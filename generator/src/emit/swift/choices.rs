@@ -96,7 +96,7 @@ pub fn write_union(code: &mut Code, context: &Context<'_>, id: TypeId, union: &U
 }
 
 fn entry(variant: &Variant, case: &str) -> Expr {
-    let Variant { tags, fit, .. } = variant;
+    let Variant { statuses, tags, fit, ty, .. } = variant;
     let kind = match fit.kind {
         JsonKind::Boolean => ".boolean",
         JsonKind::Integer => ".integer",
@@ -105,7 +105,8 @@ fn entry(variant: &Variant, case: &str) -> Expr {
         JsonKind::Array => ".array",
         JsonKind::Object => ".object",
     };
-    let lists: [(_, Vec<_>); 3] = [
+    let lists: [(_, Vec<_>); 4] = [
+        ("statuses", statuses.iter().map(|status| status.to_string().into()).collect()),
         ("tags", tags.iter().map(json).collect()),
         ("values", fit.values.iter().map(json).collect()),
         ("required", fit.required.iter().map(|name| string(name).into()).collect()),
@@ -117,8 +118,9 @@ fn entry(variant: &Variant, case: &str) -> Expr {
         let constants = fit.constants.iter().map(|(name, value)| (name, json(value)));
         test.push(syntax::dictionary("constants: ", constants, ""));
     }
-    let maker = if matches!(variant.ty, Type::Const(_)) { ".constant" } else { ".variant" };
-    Expr::call(maker, [format!("Self.{case}").into(), Expr::call("_Fit", test)])
+    let maker = if matches!(ty, Type::Const(_)) { ".constant" } else { ".variant" };
+    let case = format!("Self.{case}{}", models::integer_format(ty));
+    Expr::call(maker, [case.into(), Expr::call("_Fit", test)])
 }
 
 fn json(value: &Literal) -> Expr {

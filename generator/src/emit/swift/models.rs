@@ -4,7 +4,7 @@ use super::syntax::{self, DEPRECATED, escaped, string};
 use super::{Context, names};
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Definition, Extra, Field, Struct, Type, TypeId};
+use crate::model::{Definition, Extra, Field, IntegerFormat, Struct, Type, TypeId};
 
 /// A field or a parameter, as a property or an argument.
 pub struct Slot<'a> {
@@ -90,9 +90,11 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
         let setter = writable.then(|| format!("{place} = newValue"));
         property(code, &escaped(&slot.name), &slot.annotation(context), &place, setter.as_deref());
     }
-    if let Extra::Typed(ty) = &object.extra
-        && *ty != Type::Json
-    {
+    let additional = match &object.extra {
+        Extra::Typed(ty) if *ty != Type::Json => Some(ty),
+        _ => None,
+    };
+    if let Some(ty) = additional {
         code.line("/// The members that have no property of their own.");
         let annotation = format!("[String: {}]", context.ty(ty));
         let setter = writable.then_some("_storage.setAdditional(newValue)");
@@ -113,21 +115,29 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
     code.gap();
     code.line("public var _storage: _Storage");
     code.line("public init(_storage: _Storage) { self._storage = _storage }");
+    let read_as = |ty| format!("{}.self{}", context.ty(ty), integer_format(ty));
     let entries = object.fields.iter().zip(&slots).map(|(field, slot)| {
         let (kind, ty) = match slot.required {
             true => ("required", slot.ty),
             false => (if slot.is_maybe() { "maybe" } else { "optional" }, slot.ty.non_null()),
         };
         let secret = if field.secret { ", secret: true" } else { "" };
-        format!(".{kind}({}, {}.self{secret})", string(&field.wire), context.ty(ty)).into()
+        format!(".{kind}({}, {}{secret})", string(&field.wire), read_as(ty)).into()
     });
-    syntax::write(
-        code,
-        "public static let _fields = ",
-        &Expr::list("_Fields([", entries, "])"),
-        "",
-    );
+    let additional = additional.map(|ty| format!("additional: .additional({}), ", read_as(ty)));
+    let table = Expr::list(&format!("_Fields({}[", additional.unwrap_or_default()), entries, "])");
+    syntax::write(code, "public static let _fields = ", &table, "");
     code.close("}");
+}
+
+/// The argument by which a table limits an integer whose Swift type is wider than its format.
+pub fn integer_format(ty: &Type) -> &'static str {
+    match ty {
+        Type::Integer(IntegerFormat::I32) => ", format: .int32",
+        Type::Integer(IntegerFormat::Big) => ", format: .big",
+        Type::List(inner) | Type::Map(inner) | Type::Nullable(inner) => integer_format(inner),
+        _ => "",
+    }
 }
 
 fn property(code: &mut Code, name: &str, annotation: &str, getter: &str, setter: Option<&str>) {

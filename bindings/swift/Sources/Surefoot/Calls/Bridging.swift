@@ -70,7 +70,7 @@ typealias Members = KeyValuePairs<String, any JSONConvertible>
 extension JSON {
     /// Parses a record from the core. A server's value in it that is too deep is read as null.
     init(record: String) {
-        self = (try? JSONParser.parse(Data(record.utf8), clipping: true).json) ?? .null
+        self = (try? JSONParser.parse(Data(record.utf8)).json) ?? .null
     }
 
     /// An object without the members that are absent.

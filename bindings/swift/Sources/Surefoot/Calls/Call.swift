@@ -171,23 +171,24 @@ public struct _Call: Sendable, CustomReflectable {
     public func send() async throws { try await reply { _ in } }
 
     public func value<T: JSONConvertible>() async throws -> T {
-        try await reply { try $0.decode() }
+        try await reply { item in
+            // The core leaves the data out only if it has an error to give for it.
+            let json = item.data.isEmpty ? try item.reply.value() : item.data
+            return try item.reply.decode(json, status: Int(item.status))
+        }
     }
 
-    /// For an operation that may also succeed with no body.
-    public func optionalValue<T: JSONConvertible>() async throws -> T? {
-        try await reply { $0.data.isEmpty ? nil : try $0.decode() as T? }
-    }
-
-    public func text() async throws -> String { try await reply { $0.text } }
+    public func text() async throws -> String { try await reply { try $0.reply.text() } }
 
     public func pages<Item, Body>() -> Pager<Item, Body> { Pager(call: self) }
 
     public func stream<T: JSONConvertible>() async throws -> EventStream<T> {
-        try await open { try $0.decode() }
+        try await open { try $0.reply.read(JSONParser.parse($0.data)) }
     }
 
-    public func textStream() async throws -> EventStream<String> { try await open { $0.text } }
+    public func textStream() async throws -> EventStream<String> {
+        try await open { String(decoding: $0.data, as: UTF8.self) }
+    }
 
     public func download() async throws -> FileDownload {
         try FileDownload(try await cancellable { try await client.download(call: core($0)) })

@@ -3,27 +3,38 @@ import Foundation
 /// Reads JSON text. Foundation's readers cannot give a number's digits, so they cannot be used.
 struct JSONParser {
     /// Values are read by recursion, and a task's stack may be as small as 512 kB.
-    private static let deepest = 128
+    static let maxDepth = 128
+
+    /// A value, and what had to be changed in order to read it.
+    struct Parsed {
+        var json = JSON.null
+        /// Lists and objects past the deepest level were read as null.
+        var isTooDeep = false
+        /// Half of a surrogate pair, which no `String` can hold, was read as U+FFFD.
+        var hasLoneSurrogate = false
+    }
 
     private let bytes: UnsafeRawBufferPointer
-    private var clips = false
     private var at = 0
     private var depth = 0
-    private var repaired = false
-    private var isDeep = false
+    private var current = Parsed()
 
-    /// With `clipping`, what is too deep is read as null. `repaired` says that something which no
-    /// `String` can hold, such as half of a surrogate pair, became U+FFFD.
-    static func parse(_ data: Data, clipping: Bool = false) throws
-        -> (json: JSON, repaired: Bool, isDeep: Bool)
-    {
+    static func parse(_ data: Data) throws -> Parsed { try parse(data) { try $0.parsed() } }
+
+    /// Parses a list, so that one item which had to be changed can be told from the others.
+    static func parseItems(_ data: Data) throws -> [Parsed] {
+        try parse(data) { try $0.list(until: "]") { try $0.parsed() } }
+    }
+
+    private static func parse<T>(_ data: Data, _ read: (inout Self) throws -> T) throws -> T {
         try data.withUnsafeBytes { bytes in
-            var parser = Self(bytes: bytes, clips: clipping)
+            var parser = Self(bytes: bytes)
             if bytes.starts(with: [0xEF, 0xBB, 0xBF]) { parser.at = 3 }
-            let json = try parser.value()
+            parser.skipSpace()
+            let value = try read(&parser)
             parser.skipSpace()
             guard parser.at == bytes.count else { throw parser.malformed }
-            return (json, parser.repaired, parser.isDeep)
+            return value
         }
     }
 
@@ -56,11 +67,18 @@ struct JSONParser {
         String(decoding: UnsafeRawBufferPointer(rebasing: bytes[start..<end]), as: UTF8.self)
     }
 
+    private mutating func parsed() throws -> Parsed {
+        current = Parsed()
+        current.json = try value()
+        return current
+    }
+
     private mutating func value() throws -> JSON {
         skipSpace()
         switch Unicode.Scalar(next) {
         case "\"": return .string(try string())
-        case "{" where clips && depth == Self.deepest, "[" where clips && depth == Self.deepest:
+        case "{" where depth == Self.maxDepth, "[" where depth == Self.maxDepth:
+            current.isTooDeep = true
             try skipNested()
             return .null
         case "{": return .object(JSONObject(members: try list(until: "}") { try $0.member() }))
@@ -84,9 +102,7 @@ struct JSONParser {
     private mutating func list<T>(until end: Unicode.Scalar, _ item: (inout Self) throws -> T)
         throws -> [T]
     {
-        guard depth < Self.deepest else { throw MisfitError("has over \(Self.deepest) levels") }
         depth += 1
-        if depth > _Reader.shallow { isDeep = true }
         defer { depth -= 1 }
         at += 1
         skipSpace()
@@ -139,16 +155,16 @@ struct JSONParser {
 
     private mutating func string() throws -> String {
         guard take("\"") else { throw malformed }
-        var string = plainRun()
+        var string = try plainRun()
         while !take("\"") {
             guard take("\\") else { throw malformed }
             string.unicodeScalars.append(try escape())
-            string += plainRun()
+            string += try plainRun()
         }
         return string
     }
 
-    private mutating func plainRun() -> String {
+    private mutating func plainRun() throws -> String {
         let start = at
         var bits: UInt8 = 0
         while next >= 0x20, next != UInt8(ascii: "\""), next != UInt8(ascii: "\\") {
@@ -156,7 +172,8 @@ struct JSONParser {
             at += 1
         }
         let run = text(from: start, to: at)
-        if bits >= 0x80, !run.utf8.elementsEqual(bytes[start..<at]) { repaired = true }
+        // `String` replaces bytes that are not UTF-8, where this must refuse them.
+        if bits >= 0x80, !run.utf8.elementsEqual(bytes[start..<at]) { throw malformed }
         return run
     }
 
@@ -182,7 +199,7 @@ struct JSONParser {
             at = ahead.at
         }
         if let scalar = Unicode.Scalar(code) { return scalar }
-        repaired = true
+        current.hasLoneSurrogate = true
         return "\u{fffd}"
     }
 

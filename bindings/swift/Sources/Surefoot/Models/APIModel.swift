@@ -16,7 +16,7 @@ extension APIModel {
     }
 
     public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
-        Self(_storage: try _fields.read(expect(json.object, "an object"), &reader))
+        Self(_storage: try _fields.read(json, &reader))
     }
 
     public var _json: JSON? { .object(_storage.object) }
@@ -57,11 +57,7 @@ public struct _Storage: @unchecked Sendable {
 
     private var box: Box
 
-    public init(_ fields: _Fields, _ values: [any JSONConvertible]) {
-        box = Box(fields, values, JSONObject())
-    }
-
-    init(_ fields: _Fields, _ values: [any JSONConvertible], extra: JSONObject) {
+    public init(_ fields: _Fields, _ values: [any JSONConvertible], extra: JSONObject = .init()) {
         box = Box(fields, values, extra)
     }
 
@@ -97,7 +93,7 @@ public struct _Storage: @unchecked Sendable {
         }
     }
 
-    /// A member of `extra` stands in for the field of its name.
+    /// A member of `extra` is written in place of the field of its name, which could not hold it.
     var object: JSONObject {
         var members: [JSONObject.Element] = []
         members.reserveCapacity(box.values.count + box.extra.count)

@@ -22,6 +22,8 @@ public struct _Fit: Sendable {
     }
 
     let kind: Kind
+    /// In the union of an operation's successes, the statuses that have this variant.
+    let statuses: [Int]
     /// The discriminator's values for the variant.
     let tags: [JSON]
     /// If there are any, the value is one of them.
@@ -31,10 +33,10 @@ public struct _Fit: Sendable {
     let constants: JSONObject
 
     public init(
-        _ kind: Kind, tags: [JSON] = [], values: [JSON] = [], required: [String] = [],
-        constants: JSONObject = [:]
+        _ kind: Kind, statuses: [Int] = [], tags: [JSON] = [], values: [JSON] = [],
+        required: [String] = [], constants: JSONObject = [:]
     ) {
-        (self.kind, self.tags, self.values) = (kind, tags, values)
+        (self.kind, self.statuses, self.tags, self.values) = (kind, statuses, tags, values)
         (self.required, self.constants) = (required, constants)
     }
 
@@ -61,13 +63,18 @@ public struct _Variant<Union: Sendable>: Sendable {
     let read: @Sendable (JSON, inout _Reader) throws -> Union
 
     public static func variant<T: JSONConvertible>(
-        _ wrap: @escaping @Sendable (T) -> Union, _ fit: _Fit
+        _ wrap: @escaping @Sendable (T) -> Union, format: _IntegerFormat? = nil, _ fit: _Fit
     ) -> Self {
-        Self(fit: fit, type: T.self) { wrap(try T._read($0, &$1)) }
+        Self(fit: fit, type: T.self) { json, reader in
+            reader.integerFormat = format
+            return wrap(try T._read(json, &reader))
+        }
     }
 
     public static func constant(_ value: Union, _ fit: _Fit) -> Self {
-        Self(fit: fit, type: JSON.self) { _, _ in value }
+        Self(fit: fit, type: JSON.self) { json, _ in
+            try expect(fit.admits(json) ? value : nil, "its constant")
+        }
     }
 
     /// How many of the value's members it declares.
@@ -87,51 +94,66 @@ public struct _Variants<Union: Sendable>: Sendable {
         (self.discriminator, self.all) = (discriminator, all)
     }
 
-    func read(_ json: JSON, _ reader: inout _Reader) throws -> Union? {
-        var candidates = all
-        if let tag = discriminator.flatMap({ json[$0] }) {
-            candidates = all.filter { $0.fit.tags.contains(tag) }
-            if candidates.count == 1 { return try candidates[0].read(json, &reader) }
-            if candidates.isEmpty {
-                candidates = all.filter { $0.fit.kind == .object && $0.fit.tags.isEmpty }
-            }
-        }
-        candidates.removeAll { !$0.fit.admits(json) }
-        if candidates.count > 1 {
-            // The sort is stable, so the first wins a tie.
-            candidates = candidates.map { ($0.score(json), $0) }.sorted { $0.0 > $1.0 }.map(\.1)
-        }
-        guard let place = _Reader.Place(Union.self, json), reader.trials > 0 else {
-            return first(of: candidates, json, &reader).adopt(by: &reader)
-        }
-        let choice = reader.choices[place] ?? first(of: candidates, json, &reader)
-        reader.choices[place] = choice
-        return choice.adopt(by: &reader)
+    private enum Candidates {
+        /// The status or the tag names this variant, so its failure is the value's.
+        case named(_Variant<Union>)
+        /// Those that declare most of the value's members come first.
+        case ranked([[_Variant<Union>]])
     }
 
-    private func first(of candidates: [_Variant<Union>], _ json: JSON, _ reader: inout _Reader)
+    /// Follows the steps in `docs/decoding.md`. `nil` means that no variant takes the value.
+    func read(_ json: JSON, _ reader: inout _Reader) throws -> Union? {
+        switch candidates(for: json, status: reader.status) {
+        case .named(let variant):
+            return try variant.read(json, &reader)
+        case .ranked(let ranks):
+            let key = reader.trials > 0 ? _Reader.ChoiceKey(Union.self, json) : nil
+            if let key, let known = reader.choices[key] { return reader.adopt(known, for: nil) }
+            let choice = choose(from: ranks, json, &reader)
+            return reader.adopt(choice, for: key)
+        }
+    }
+
+    private func candidates(for json: JSON, status: Int?) -> Candidates {
+        var candidates = all.filter { status.map($0.fit.statuses.contains) == true }
+        if candidates.count == 1 { return .named(candidates[0]) }
+        if candidates.isEmpty { candidates = all }
+        if let tag = discriminator.flatMap({ json[$0] }) {
+            let tagged = candidates.filter { $0.fit.tags.contains(tag) }
+            if tagged.count == 1 { return .named(tagged[0]) }
+            candidates.removeAll { $0.fit.kind != .object || !$0.fit.tags.isEmpty }
+            if !tagged.isEmpty { candidates = tagged }
+        }
+        candidates.removeAll { !$0.fit.admits(json) }
+        if candidates.count == 1 { return .ranked([candidates]) }
+        let byScore = Dictionary(grouping: candidates) { $0.score(json) }
+        return .ranked(byScore.sorted { $0.key > $1.key }.map(\.value))
+    }
+
+    /// Within a rank, the first with no misfit wins, and failing that the first that decodes.
+    private func choose(from ranks: [[_Variant<Union>]], _ json: JSON, _ reader: inout _Reader)
         -> _Reader.Choice
     {
-        let (misfits, isLossy) = (reader.misfits, reader.isLossy)
+        let outer = reader.takeChoice(nil)
         reader.trials += 1
-        defer {
-            reader.trials -= 1
-            (reader.misfits, reader.isLossy) = (misfits, isLossy)
-        }
-        for candidate in candidates {
-            (reader.misfits, reader.isLossy) = ([], false)
-            if let value = try? candidate.read(json, &reader) {
-                return .init(value: value, misfits: reader.misfits, isLossy: reader.isLossy)
+        var best: _Reader.Choice?
+        for rank in ranks where best == nil {
+            for variant in rank where best?.misfits.isEmpty != true {
+                let value = try? variant.read(json, &reader)
+                let choice = reader.takeChoice(value)
+                if value != nil, best == nil || choice.misfits.isEmpty { best = choice }
             }
         }
-        return .init(value: nil, misfits: [], isLossy: false)
+        reader.trials -= 1
+        (reader.misfits, reader.isLossy) = (outer.misfits, outer.isLossy)
+        return best ?? .init(misfits: ranks.isEmpty ? [] : [MisfitError("fits no variant")])
     }
 }
 
 // Each variant that is tried reads the unions within it again. Without a record of their choices,
 // the work would double at every level of a union that contains itself.
 extension _Reader {
-    struct Place: Hashable {
+    struct ChoiceKey: Hashable {
         let union: ObjectIdentifier
         /// Of a list's or an object's storage, which stays where it is while the value is read.
         let address: Int
@@ -149,15 +171,24 @@ extension _Reader {
         }
     }
 
+    /// A variant's value, with what was noticed while reading it.
     struct Choice {
-        let value: Any?
-        let misfits: [MisfitError]
-        let isLossy: Bool
+        var value: Any?
+        var misfits: [MisfitError]
+        var isLossy = false
+    }
 
-        func adopt<Union>(by reader: inout _Reader) -> Union? {
-            reader.misfits += misfits
-            reader.isLossy = reader.isLossy || isLossy
-            return value as? Union
-        }
+    /// Moves all that has been noticed into a choice.
+    fileprivate mutating func takeChoice(_ value: Any?) -> Choice {
+        defer { (misfits, isLossy) = ([], false) }
+        return Choice(value: value, misfits: misfits, isLossy: isLossy)
+    }
+
+    /// Makes a choice's misfits the reader's own, and remembers it if there is a key.
+    fileprivate mutating func adopt<Union>(_ choice: Choice, for key: ChoiceKey?) -> Union? {
+        if let key { choices[key] = choice }
+        misfits += choice.misfits
+        isLossy = isLossy || choice.isLossy
+        return choice.value as? Union
     }
 }

@@ -6,8 +6,10 @@ extension JSON: JSONConvertible {
 }
 
 extension JSONNumber: JSONConvertible {
-    public static func _read(_ json: JSON, _: inout _Reader) throws -> Self {
-        try expect(json.number, "a number")
+    public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
+        let number = try expect(json.number, "a number")
+        guard reader.integerFormat == .big else { return number }
+        return try expect(number.isWhole ? number : nil, "a whole number")
     }
 
     public var _json: JSON? { .number(self) }
@@ -30,8 +32,10 @@ extension String: JSONConvertible {
 }
 
 extension Int: JSONConvertible {
-    public static func _read(_ json: JSON, _: inout _Reader) throws -> Self {
-        try expect(json.number?.exactly(), "a whole number that fits an Int")
+    public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
+        reader.integerFormat == .int32
+            ? Int(try expect(json.number?.exactly(Int32.self), "a whole number that fits 32 bits"))
+            : try expect(json.number?.exactly(), "a whole number that fits an Int")
     }
 
     public var _json: JSON? { .number(JSONNumber(self)) }
@@ -48,8 +52,8 @@ extension UInt64: JSONConvertible {
 extension Double: JSONConvertible {
     public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
         let number = try expect(json.number, "a number")
-        let nearest = try expect(number.nearestDouble, "within the range of a Double")
-        if !number.roundTrips(as: nearest) { reader.lose("has more digits than a Double holds") }
+        let nearest = try expect(Double(number.text), "a number")
+        if !number.roundTrips(as: nearest) { reader.reportLoss("does not fit a Double exactly") }
         return nearest
     }
 
@@ -67,9 +71,10 @@ extension Optional: JSONConvertible where Wrapped: JSONConvertible {
 extension Array: JSONConvertible where Element: JSONConvertible {
     public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
         let items = try expect(json.array, "a list")
-        return try items.indices.map { index in
-            try reader.within(String(index)) { try Element._read(items[index], &$0) }
-        }
+        var all = Self()
+        all.reserveCapacity(items.count)
+        for item in items { all.append(try reader.read(item, at: String(all.count))) }
+        return all
     }
 
     public var _json: JSON? { .array(map { $0.toJSON() }) }
@@ -80,11 +85,10 @@ extension Dictionary: JSONConvertible where Key == String, Value: JSONConvertibl
         let members = try expect(json.object, "an object").members
         var all = Self(minimumCapacity: members.count)
         for (name, value) in members {
-            let value = try reader.within(name) { try Value._read(value, &$0) }
-            all.updateValue(value, forKey: name)
+            all.updateValue(try reader.read(value, at: name), forKey: name)
         }
         // Swift also takes two spellings of an accented letter for one key.
-        if all.count < members.count { reader.lose("has two members of one name") }
+        if all.count < members.count { reader.reportLoss("has two members of one name") }
         return all
     }
 

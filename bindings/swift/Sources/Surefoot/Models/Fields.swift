@@ -2,31 +2,47 @@
 public struct _Field: Sendable {
     let name: String
     let isSecret: Bool
+    let integerFormat: _IntegerFormat?
     /// The value when the member is left out. A required field has none.
     let absent: (any JSONConvertible)?
-    let read: @Sendable (JSON, inout _Reader) throws -> any JSONConvertible
+    /// Takes the member's value and its name.
+    let read: @Sendable (JSON, String, inout _Reader) throws -> any JSONConvertible
 
     var isRequired: Bool { absent == nil }
 
     /// A property of type `T`.
     public static func required<T: JSONConvertible>(
-        _ name: String, _ type: T.Type, secret: Bool = false
+        _ name: String, _ type: T.Type, format: _IntegerFormat? = nil, secret: Bool = false
     ) -> Self {
-        Self(name: name, isSecret: secret, absent: nil) { try T._read($0, &$1) }
+        Self(name: name, isSecret: secret, integerFormat: format, absent: nil) {
+            try $2.read($0, at: $1) as T
+        }
     }
 
     /// A property of type `T?`, which may not be null.
     public static func optional<T: JSONConvertible>(
-        _ name: String, _ type: T.Type, secret: Bool = false
+        _ name: String, _ type: T.Type, format: _IntegerFormat? = nil, secret: Bool = false
     ) -> Self {
-        Self(name: name, isSecret: secret, absent: .some(T?.none)) { T?.some(try T._read($0, &$1)) }
+        Self(name: name, isSecret: secret, integerFormat: format, absent: .some(T?.none)) {
+            T?.some(try $2.read($0, at: $1) as T)
+        }
     }
 
     /// A property of type `Maybe<T>`.
     public static func maybe<T: JSONConvertible>(
-        _ name: String, _ type: T.Type, secret: Bool = false
+        _ name: String, _ type: T.Type, format: _IntegerFormat? = nil, secret: Bool = false
     ) -> Self {
-        Self(name: name, isSecret: secret, absent: Maybe<T>.absent) { try Maybe<T>._read($0, &$1) }
+        Self(name: name, isSecret: secret, integerFormat: format, absent: Maybe<T>.absent) {
+            if $0.isNull { return Maybe<T>.null }
+            return Maybe<T>.value(try $2.read($0, at: $1))
+        }
+    }
+
+    /// The type of the members that the schema does not name.
+    public static func additional<T: JSONConvertible>(
+        _ type: T.Type, format: _IntegerFormat? = nil
+    ) -> Self {
+        optional("", type, format: format)
     }
 }
 
@@ -34,49 +50,66 @@ public struct _Field: Sendable {
 public final class _Fields: Sendable {
     let all: [_Field]
     let indices: [String: Int]
+    private let additional: _Field?
     private let required: [Int]
-    /// The values of an empty object. `Unread` marks the required ones.
-    private let blank: [any JSONConvertible]
+    /// The values of an empty object. `Missing` marks the required ones.
+    private let defaults: [any JSONConvertible]
 
-    public init(_ all: [_Field]) {
-        self.all = all
+    public init(additional: _Field? = nil, _ all: [_Field]) {
+        (self.all, self.additional) = (all, additional)
         indices = Dictionary(all.indices.map { (all[$0].name, $0) }) { first, _ in first }
         required = all.indices.filter { all[$0].isRequired }
-        blank = all.map { $0.absent ?? Unread() }
+        defaults = all.map { $0.absent ?? Missing() }
     }
 
-    func read(_ object: JSONObject, _ reader: inout _Reader) throws -> _Storage {
-        var values = blank
+    func read(_ json: JSON, _ reader: inout _Reader) throws -> _Storage {
+        var values = defaults
         var extra = JSONObject()
-        // What a field would lose is kept in this object, so nothing around it need keep it too.
+        // This object keeps the JSON of a lossy field, so nothing around it need keep it too.
         let wasLossy = reader.isLossy
         defer { reader.isLossy = wasLossy }
         var expected = 0
-        for (name, json) in object.members {
-            // Servers mostly send members in the document's order, which saves hashing the name.
-            let isExpected = expected < all.count && all[expected].name == name
-            guard let index = isExpected ? expected : indices[name] else {
-                extra.members.append((name, json))
-                continue
-            }
-            expected = index + 1
-            reader.isLossy = false
-            do {
-                values[index] = try reader.within(name) { try all[index].read(json, &$0) }
-                if reader.isLossy { extra.members.append((name, json)) }
-            } catch let misfit as MisfitError where !all[index].isRequired {
-                reader.misfits.append(misfit)
-                extra.members.append((name, json))
-            }
+        for member in try expect(json.object, "an object").members {
+            let index = index(of: member.name, expected: &expected)
+            let value = try (index.map { all[$0] } ?? additional)?.value(of: member, &reader)
+            if let index, let value { values[index] = value }
+            if index == nil || value == nil || reader.isLossy { extra.members.append(member) }
         }
-        if let missing = required.first(where: { type(of: values[$0]) == Unread.self }) {
+        return try storage(values, extra)
+    }
+
+    /// Servers mostly send members in the document's order, which saves hashing the name.
+    private func index(of name: String, expected: inout Int) -> Int? {
+        let index = expected < all.count && all[expected].name == name ? expected : indices[name]
+        if let index { expected = index + 1 }
+        return index
+    }
+
+    private func storage(_ values: [any JSONConvertible], _ extra: JSONObject) throws -> _Storage {
+        if let missing = required.first(where: { type(of: values[$0]) == Missing.self }) {
             throw MisfitError("is missing").within(all[missing].name)
         }
         return _Storage(self, values, extra: extra)
     }
 }
 
-private struct Unread: JSONConvertible {
+extension _Field {
+    /// `nil` if the field is optional and the member does not fit it.
+    fileprivate func value(of member: JSONObject.Element, _ reader: inout _Reader) throws
+        -> (any JSONConvertible)?
+    {
+        reader.isLossy = false
+        reader.integerFormat = integerFormat
+        do {
+            return try read(member.value, member.name, &reader)
+        } catch let misfit as MisfitError where !isRequired {
+            reader.misfits.append(misfit)
+            return nil
+        }
+    }
+}
+
+private struct Missing: JSONConvertible {
     static func _read(_: JSON, _: inout _Reader) -> Self { Self() }
     var _json: JSON? { nil }
 }

@@ -37,18 +37,19 @@ public struct Timestamp: FormattedText {
 
     /// `nil` if the text is not a date and time with an offset.
     public var date: Date? {
-        // Foundation's parser takes 30 February for 2 March, and ignores what follows the offset.
-        let clock = "([01][0-9]|2[0-3]):?[0-5][0-9]"
-        let shape = #"^.{10}[Tt]\#(clock):([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[+-]\#(clock))\z"#
-        guard text.range(of: shape, options: .regularExpression) != nil,
-            CalendarDate(text: String(text.prefix(10))).components != nil
+        // Foundation's parser takes 30 February, ignores trailing text and refuses large offsets.
+        let (hour, minute) = ("([01][0-9]|2[0-3])", "[0-5][0-9]")
+        let clock = #"\#(hour):\#(minute):(\#(minute)|60)(\.[0-9]+)?"#
+        guard text.matches("[0-9-]{10}[Tt ]\(clock)([Zz]|[+-]\(hour):?\(minute))"),
+            var day = CalendarDate(text: String(text.prefix(10))).components
         else { return nil }
-        // Foundation's parser wants to be told whether there is a fraction, and cuts it short.
-        let tail = text.drop { $0 != "." }
-        let fraction = tail.dropFirst().prefix(while: \.isNumber)
-        let whole = text[..<tail.startIndex] + text[fraction.endIndex...]
-        let date = try? Date(whole.uppercased(), strategy: .iso8601)
-        return date.map { $0 + (Double("0.\(fraction)0") ?? 0) }
+        day.timeZone = .gmt
+        let time = text.dropFirst(11).prefix { !"Zz+-".contains($0) }
+        let seconds = time.split(separator: ":").reduce(0.0) { $0 * 60 + (Double($1) ?? 0) }
+        // `-01:30` gives -130.
+        let offset = Int(text[time.endIndex...].filter { $0 != ":" }) ?? 0
+        let shift = Double(offset / 100 * 3600 + offset % 100 * 60)
+        return day.date?.addingTimeInterval(seconds - shift)
     }
 }
 
@@ -64,8 +65,8 @@ public struct CalendarDate: FormattedText {
 
     /// The Gregorian year, month and day, or `nil` if the text is not a date.
     public var components: DateComponents? {
-        let parts = text.split(separator: "-", omittingEmptySubsequences: false).map { Int($0) }
-        guard text.utf8.count == 10, parts.count == 3, !parts.contains(nil) else { return nil }
+        guard text.matches("[0-9]{4}-[0-9]{2}-[0-9]{2}") else { return nil }
+        let parts = text.split(separator: "-").map { Int($0) }
         let calendar = Calendar(identifier: .gregorian)
         let day = DateComponents(calendar: calendar, year: parts[0], month: parts[1], day: parts[2])
         return day.isValidDate ? day : nil
@@ -79,6 +80,24 @@ public struct Base64Data: FormattedText {
     public init(text: String) { self.text = text }
     public init(_ data: Data) { text = data.base64EncodedString() }
 
-    /// `nil` if the text is not base64.
-    public var data: Data? { Data(base64Encoded: text) }
+    /// `nil` if the text is not base64. Either alphabet will do, with or without padding.
+    public var data: Data? {
+        var bytes = Array(text.utf8)
+        for _ in 0..<2 where bytes.last == UInt8(ascii: "=") { bytes.removeLast() }
+        // Foundation takes some misplaced padding, and drops what follows it.
+        guard bytes.count % 4 != 1, !bytes.contains(UInt8(ascii: "=")) else { return nil }
+        for index in bytes.indices {
+            if bytes[index] == UInt8(ascii: "-") { bytes[index] = UInt8(ascii: "+") }
+            if bytes[index] == UInt8(ascii: "_") { bytes[index] = UInt8(ascii: "/") }
+        }
+        while bytes.count % 4 != 0 { bytes.append(UInt8(ascii: "=")) }
+        return Data(base64Encoded: Data(bytes))
+    }
+}
+
+extension String {
+    /// Whether the whole string matches a regular expression.
+    fileprivate func matches(_ pattern: String) -> Bool {
+        range(of: #"\A\#(pattern)\z"#, options: .regularExpression) != nil
+    }
 }

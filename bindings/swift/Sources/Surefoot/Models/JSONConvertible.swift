@@ -13,14 +13,13 @@ extension JSONConvertible {
     /// - Throws: ``MisfitError`` if something required is missing or does not fit.
     public init(fromJSON json: JSON) throws {
         var reader = _Reader()
-        self = try reader.read(json, isDeep: json.isDeeper(than: _Reader.shallow))
+        self = try Self._read(json, &reader)
     }
 
     /// Reads JSON text, such as a webhook's body, with every number exact.
     public init(fromJSONData data: Data) throws {
         var reader = _Reader()
-        let (json, _, isDeep) = try JSONParser.parse(data)
-        self = try reader.read(json, isDeep: isDeep)
+        self = try reader.read(JSONParser.parse(data))
     }
 
     /// The value as it would be sent.
@@ -41,6 +40,7 @@ public struct MisfitError: LocalizedError, Hashable, CustomStringConvertible {
     public var description: String { "\(path.isEmpty ? "the value" : path) \(problem)" }
     public var errorDescription: String? { description }
 
+    /// The same misfit, as seen from the list or object that has the value at `step`.
     func within(_ step: String) -> Self {
         var outer = self
         let escaped = step.replacingOccurrences(of: "~", with: "~0")
@@ -49,35 +49,68 @@ public struct MisfitError: LocalizedError, Hashable, CustomStringConvertible {
     }
 }
 
-/// What was noticed while reading a value, short of failing.
+/// The limits of an integer whose Swift type is wider than its format.
+public enum _IntegerFormat: Sendable {
+    /// An `Int` of 32 bits.
+    case int32
+    /// A `JSONNumber` that is whole.
+    case big
+}
+
+/// The state of decoding one value.
+///
+/// Decoding is recursive, and 128 levels must fit on a task's small stack even in a debug build. So
+/// the functions that recurse leave all other work to functions that do not.
 public struct _Reader {
+    /// The reply's status, while the value at hand is the whole reply.
+    var status: Int?
+    /// That of the field or variant at hand.
+    var integerFormat: _IntegerFormat?
+    /// The departures from the schema that did not stop the decoding.
     var misfits: [MisfitError] = []
     /// Something was read that would be written back changed, so its field must keep the JSON.
     var isLossy = false
     /// How many unions around this value are trying a variant.
     var trials = 0
-    var choices: [Place: Choice] = [:]
+    var choices: [ChoiceKey: Choice] = [:]
 
-    mutating func lose(_ problem: String) {
+    mutating func reportLoss(_ problem: String) {
         misfits.append(MisfitError(problem))
         isLossy = true
     }
 
-    /// Reads a part. Its path is made only if something is wrong, and a failure leaves no trace.
-    @inline(__always)
-    mutating func within<T>(_ step: @autoclosure () -> String, _ read: (inout Self) throws -> T)
-        throws -> T
+    mutating func read<T: JSONConvertible>(_ parsed: JSONParser.Parsed) throws -> T {
+        if parsed.isTooDeep { throw MisfitError("has over \(JSONParser.maxDepth) levels") }
+        if parsed.hasLoneSurrogate { misfits.append(MisfitError("has text that is not Unicode")) }
+        return try T._read(parsed.json, &self)
+    }
+
+    /// Reads an item or a member. If that fails, the misfits within it are dropped.
+    mutating func read<T: JSONConvertible>(_ json: JSON, at step: @autoclosure () -> String) throws
+        -> T
     {
-        let (known, wasLossy) = (misfits.count, isLossy)
+        let known = misfits.count
+        let wasLossy = isLossy
+        status = nil
         do {
-            let value = try read(&self)
-            for index in known..<misfits.count { misfits[index] = misfits[index].within(step()) }
+            let value = try T._read(json, &self)
+            if misfits.count > known { prefixMisfits(from: known, with: step()) }
             return value
-        } catch let misfit as MisfitError {
-            misfits.removeSubrange(known...)
+        } catch {
             isLossy = wasLossy
-            throw misfit.within(step())
+            throw dropMisfits(from: known, for: error, at: step())
         }
+    }
+
+    private mutating func prefixMisfits(from start: Int, with step: String) {
+        for index in start..<misfits.count { misfits[index] = misfits[index].within(step) }
+    }
+
+    private mutating func dropMisfits(from start: Int, for error: any Error, at step: String)
+        -> any Error
+    {
+        misfits.removeSubrange(start...)
+        return (error as? MisfitError)?.within(step) ?? error
     }
 }
 

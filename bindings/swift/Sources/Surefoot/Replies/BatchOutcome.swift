@@ -21,7 +21,7 @@ public struct BatchOutcome<Value: JSONConvertible>: Sendable {
             (key, outcome, replayed) = (item.key, WriteOutcome(item.outcome), item.replayed)
             result = Result {
                 if let problem = item.problem { throw callError(problem) }
-                return try reply.decode(item.value ?? .init())
+                return try reply.decode(item.value ?? .init("null".utf8))
             }
         }
     }

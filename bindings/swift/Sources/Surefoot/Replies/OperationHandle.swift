@@ -80,9 +80,11 @@ public struct OperationHandle<
     private var info: JSON { JSON(record: core.status().info) }
 
     private func part<T: JSONConvertible>(_ name: String) throws -> T? {
-        try response.core.decode { reader in
-            let (info, _, isDeep) = try JSONParser.parse(Data(core.status().info.utf8))
-            return try reader.within(name) { try $0.read(info[name] ?? .null, isDeep: isDeep) }
+        let status = core.status()
+        return try status.reply.decoding {
+            var parsed = try JSONParser.parse(Data(status.info.utf8))
+            parsed.json = parsed.json[name] ?? .null
+            return try status.reply.read(parsed) as T?
         }
     }
 

@@ -2,7 +2,8 @@ internal import SurefootGlue
 
 /// The items of a listing or a change feed, across its pages.
 ///
-/// Nothing is fetched before it is needed, and each loop over a pager begins again.
+/// Nothing is fetched before it is needed, and each loop over a pager begins again. An item that
+/// cannot be decoded is an error of kind `decode`, and asking the same iterator again goes past it.
 public struct Pager<Item: JSONConvertible, Body: JSONConvertible>: AsyncSequence, Sendable {
     public struct Page: Sendable {
         public let items: [Item]
@@ -12,17 +13,40 @@ public struct Pager<Item: JSONConvertible, Body: JSONConvertible>: AsyncSequence
         /// The high water of a change feed's pass.
         public let release: String?
         public let response: RawResponse
+        /// Why the item that follows `items` was not decoded. Callers never get such a page.
+        fileprivate let misfit: MisfitError?
 
         /// The whole reply, with whatever it has beside the items.
         public var body: Body { get throws { try response.decode() } }
 
-        init(_ page: CoreItem) throws {
+        init(_ page: CoreItem) {
             let info = JSON(record: page.info)
-            items = try page.decode()
+            (items, misfit) = Self.items(of: page)
             cursor = info["cursor"]?.string ?? ""
             isLast = info["last"] == true
             release = info["release"]?.string
             response = RawResponse(page.reply)
+        }
+
+        /// Decodes as far as the first item that fails or, in strict mode, has a misfit.
+        private static func items(of page: CoreItem) -> (items: [Item], misfit: MisfitError?) {
+            var (items, misfits) = ([Item](), [MisfitError]())
+            var failure: MisfitError?
+            var cleanCount = 0
+            do {
+                for parsed in try JSONParser.parseItems(page.data) {
+                    var reader = _Reader()
+                    items.append(try reader.read(parsed))
+                    misfits += reader.misfits.map { $0.within(String(items.count - 1)) }
+                    if misfits.isEmpty { cleanCount = items.count }
+                }
+            } catch {
+                failure = (error as? MisfitError ?? .init("is unreadable")).within("\(items.count)")
+            }
+            do { try page.reply.report(misfits) } catch {
+                return (Array(items[..<cleanCount]), misfits.first)
+            }
+            return (items, failure)
         }
     }
 
@@ -31,49 +55,58 @@ public struct Pager<Item: JSONConvertible, Body: JSONConvertible>: AsyncSequence
         /// again begins the next.
         public struct AsyncIterator: AsyncIteratorProtocol {
             fileprivate let sequence: Result<CoreSequence, any Error>
-            /// A page that failed to decode stays here, so that asking again cannot skip it.
-            private var fetched: CoreItem?
-            /// Where to go on, for `startAt`. It is `nil` only if the call's arguments are unusable.
-            public private(set) var cursor: String?
 
-            fileprivate init(_ call: _Call) {
-                sequence = Result { try call.client.pages(call: call.core(nil)) }
-                cursor = try? sequence.get().cursor()
-            }
+            /// Where to go on, for `startAt`. It is `nil` only if the call's arguments are unusable.
+            public var cursor: String? { try? sequence.get().cursor() }
 
             public mutating func next() async throws -> Page? {
-                if fetched == nil {
-                    fetched = try await cancellable { [sequence] in
-                        try await sequence.get().next(cancel: $0)
-                    }
-                }
-                guard let item = fetched else { return nil }
-                RawResponse.keep(item.reply)
-                let page = try Page(item)
-                (fetched, cursor) = (nil, page.cursor)
+                let page = try await fetch()
+                try rejectBadItem(of: page, delivered: false)
                 return page
+            }
+
+            fileprivate func fetch() async throws -> Page? {
+                let fetched = try await cancellable { try await sequence.get().next(cancel: $0) }
+                guard let fetched else { return nil }
+                RawResponse.keep(fetched.reply)
+                return Page(fetched)
+            }
+
+            /// `delivered` says whether the caller has had the items before it.
+            fileprivate func rejectBadItem(of page: Page?, delivered: Bool) throws {
+                guard let page, let reason = page.misfit?.message(about: "the page") else { return }
+                let index = Int32(clamping: page.items.count)
+                throw callError(
+                    try sequence.get().reject(index: index, delivered: delivered, reason: reason))
             }
         }
 
         fileprivate let call: _Call
 
-        public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(call) }
+        public func makeAsyncIterator() -> AsyncIterator {
+            AsyncIterator(sequence: Result { try call.client.pages(call: call.core(nil)) })
+        }
     }
 
     /// After an error it can be asked again.
     public struct AsyncIterator: AsyncIteratorProtocol {
-        fileprivate var pages: Pages.AsyncIterator
+        fileprivate let pages: Pages.AsyncIterator
+        fileprivate var page: Page?
         fileprivate var left: ArraySlice<Item> = []
         fileprivate var pageStart: String?
 
         /// Where to go on, for `startAt`. A page that is only partly read is given again.
-        public var cursor: String? { left.isEmpty ? pages.cursor : pageStart }
+        public var cursor: String? {
+            left.isEmpty && page?.misfit == nil ? pages.cursor : pageStart
+        }
 
         public mutating func next() async throws -> Item? {
             while left.isEmpty {
+                let finished = page.take()
+                try pages.rejectBadItem(of: finished, delivered: true)
                 pageStart = pages.cursor
-                guard let page = try await pages.next() else { return nil }
-                left = page.items[...]
+                guard let fetched = try await pages.fetch() else { return nil }
+                (page, left) = (fetched, fetched.items[...])
             }
             return left.removeFirst()
         }

@@ -30,14 +30,15 @@ public struct RawResponse: Sendable, CustomStringConvertible {
     public var headers: Headers { Headers(core.headers()) }
     public var meta: ResponseMeta { ResponseMeta(record: JSON(record: core.meta())) }
     public var body: Data { core.body() }
-    public var text: String { String(decoding: body, as: UTF8.self) }
+    /// The body, by its declared charset. Bytes that are not valid in it are an error.
+    public var text: String { get throws { try callCore(core.text) } }
     public var description: String { "RawResponse(\(status))" }
 
     public func json() throws -> JSON { try decode(JSON.self) }
 
     /// The body as one of an SDK's types, such as that of a write which was resumed.
     public func decode<T: JSONConvertible>(_ type: T.Type = T.self) throws -> T {
-        try core.decode(body)
+        try core.decode(callCore(core.value), status: status)
     }
 
     /// Where `withResponse` collects the reply.
@@ -56,34 +57,40 @@ public struct APIResponse<Value: Sendable>: Sendable {
 }
 
 extension CoreReply {
-    func decode<T: JSONConvertible>(_ data: Data) throws -> T {
-        // A success without a body is still a success, if the type can do without one.
-        if data.isEmpty, let nothing = try? T(fromJSON: .null) { return nothing }
-        return try decode { reader in
-            let (json, repaired, isDeep) = try JSONParser.parse(data)
-            if repaired { reader.misfits.append(MisfitError("has text that is not Unicode")) }
-            return try reader.read(json, isDeep: isDeep)
+    /// Decodes some JSON that came in this reply. `status` is given if it is the whole value.
+    func decode<T: JSONConvertible>(_ data: Data, status: Int? = nil) throws -> T {
+        try decoding { try read(JSONParser.parse(data), status: status) }
+    }
+
+    /// Turns a ``MisfitError`` into this reply's error of kind `decode`.
+    func decoding<T>(_ read: () throws -> T) throws -> T {
+        do { return try read() } catch let misfit as MisfitError {
+            throw callError(undecodable(reason: misfit.message(about: "the reply")))
         }
     }
 
-    /// A misfit becomes an event or, in strict mode, an error.
-    func decode<T>(_ read: (inout _Reader) throws -> T) throws -> T {
-        var reader = _Reader()
-        do {
-            let value = try read(&reader)
-            for misfit in reader.misfits {
-                try callCore { try self.misfit(path: misfit.path, reason: misfit.problem) }
-            }
-            return value
-        } catch let misfit as MisfitError {
-            let place = misfit.path.isEmpty ? "the reply" : "the reply's `\(misfit.path)`"
-            throw callError(undecodable(reason: "\(place) \(misfit.problem)"))
-        }
+    /// Reads a value and reports its misfits.
+    func read<T: JSONConvertible>(_ parsed: JSONParser.Parsed, status: Int? = nil) throws -> T {
+        var reader = _Reader(status: status)
+        let value: T = try reader.read(parsed)
+        try report(reader.misfits)
+        return value
+    }
+
+    /// The core makes an event of each misfit. If it is strict, this throws the first.
+    func report(_ all: [MisfitError]) throws {
+        guard let first = all.first else { return }
+        let records = all.map { CoreMisfit(path: $0.path, reason: $0.problem) }
+        do { try misfits(misfits: records) } catch { throw first }
     }
 }
 
 extension CoreItem {
     func decode<T: JSONConvertible>() throws -> T { try reply.decode(data) }
+}
 
-    var text: String { String(decoding: data, as: UTF8.self) }
+extension MisfitError {
+    func message(about subject: String) -> String {
+        "\(path.isEmpty ? subject : "\(subject)'s `\(path)`") \(problem)"
+    }
 }

@@ -16,6 +16,8 @@ public struct PartSequence<Element: Sendable>: AsyncSequence, AsyncIteratorProto
 }
 
 /// The data of each event of a subscription or a streamed reply.
+///
+/// An event that cannot be decoded is an error of kind `decode`. Reading on goes past it.
 public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
     public struct Event: Sendable {
         public let data: Element
@@ -27,16 +29,14 @@ public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
     /// The reply's status and headers.
     public let response: RawResponse
     private let parts: PartSequence<Element>
-    /// The core's own cursor also passes an event that could not be decoded.
-    private let position: Locked<String?>
 
     init(_ core: CoreSequence, _ read: @escaping @Sendable (CoreItem) throws -> Element) throws {
         response = try core.response()
-        position = Locked(core.cursor())
-        parts = PartSequence(core: core) { [position] item in
-            let element = try read(item)
-            position.with { $0 = core.cursor() }
-            return element
+        parts = PartSequence(core: core) { item in
+            do { return try read(item) } catch let misfit as MisfitError {
+                let reason = misfit.message(about: "the event")
+                throw callError(core.reject(index: 0, delivered: true, reason: reason))
+            }
         }
     }
 
@@ -52,7 +52,7 @@ public struct EventStream<Element: Sendable>: AsyncSequence, Sendable {
     }
 
     /// Where a stream that can be resumed goes on after the last event it gave, for `startAt`.
-    public var cursor: String { position.with { $0 } ?? "" }
+    public var cursor: String { parts.core.cursor() ?? "" }
 
     /// Closes the connection. Whoever is waiting for more sees the end.
     public func close() { parts.core.stop() }
