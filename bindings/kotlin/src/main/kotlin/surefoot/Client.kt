@@ -117,7 +117,7 @@ abstract class BaseClient<Self : BaseClient<Self>>(protected val engine: Engine)
     /** A client of the same class. */
     protected abstract fun over(engine: Engine): Self
 
-    /** That this client is closed says nothing about the earlier attempt. */
+    /** On a closed client the outcome stays unknown, since the earlier attempt may have been applied. */
     private suspend fun <T : Any> resuming(intent: Intent, how: suspend CoreClient.(CoreCancel) -> T): T =
         awaitWrite { cancel ->
             engine.ifOpen { it.how(cancel) } ?: throw errorOf(intent.core.notResumed(CLOSED))

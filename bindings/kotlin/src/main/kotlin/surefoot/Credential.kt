@@ -40,7 +40,7 @@ class Credential private constructor(internal val core: CoreCredential) {
          */
         fun callback(dpop: Dpop? = null, supply: suspend (rejected: Boolean) -> Token): Credential {
             val supplier = object : CoreTokenSupplier {
-                override suspend fun token(rejected: Boolean) = hosted("the credential's callback") {
+                override suspend fun token(rejected: Boolean) = runCallback("the credential's callback") {
                     supply(rejected).run { CoreToken(sendable(value), expiresIn?.run { millis / 1000 }) }
                 }
             }
@@ -97,12 +97,12 @@ class Dpop private constructor(internal val core: CoreDpop) {
 }
 
 private class StoredKey(private val keys: KeyPair) : CoreSigner {
-    override suspend fun publicKey(): ByteArray = hosted("the key store") {
+    override suspend fun publicKey(): ByteArray = runCallback("the key store") {
         val point = (keys.public as ECPublicKey).w
         byteArrayOf(4) + padded(point.affineX) + padded(point.affineY)
     }
 
-    override suspend fun sign(message: ByteArray): ByteArray = hosted("the key store") {
+    override suspend fun sign(message: ByteArray): ByteArray = runCallback("the key store") {
         val signature = Signature.getInstance("SHA256withECDSA")
         signature.initSign(keys.private)
         signature.update(message)

@@ -48,16 +48,16 @@ internal fun deeper(depth: Int): Int =
 internal fun String.toValidUnicode(): String = encodeToByteArray().decodeToString()
 
 /** As much of a value as JSON and UTF-8 can hold, with null for the rest. */
-internal fun salvage(value: Any?): String = salvage(value, emptyList()).toString().toValidUnicode()
+internal fun encodeLeniently(value: Any?): String = encodeLeniently(value, emptyList()).toString().toValidUnicode()
 
-private fun salvage(value: Any?, parents: List<Any?>): JsonElement {
+private fun encodeLeniently(value: Any?, parents: List<Any?>): JsonElement {
     if (parents.size > KEY_DEPTH || parents.any { it === value }) return JsonNull
     val path = parents + listOf(value)
     return when (value) {
-        is Model -> salvage(value.uncheckedMembers(), parents)
-        is Variant -> salvage(value.value, parents)
-        is Map<*, *> -> JsonObject(value.entries.associate { it.key.toString() to salvage(it.value, path) })
-        is Collection<*> -> JsonArray(value.map { salvage(it, path) })
+        is Model -> encodeLeniently(value.uncheckedMembers(), parents)
+        is Variant -> encodeLeniently(value.value, parents)
+        is Map<*, *> -> JsonObject(value.entries.associate { it.key.toString() to encodeLeniently(it.value, path) })
+        is Collection<*> -> JsonArray(value.map { encodeLeniently(it, path) })
         else -> runCatching { encode(value) }.getOrNull()?.takeIf(::isTextOrNumber) ?: JsonNull
     }
 }

@@ -25,7 +25,7 @@ internal val log: Logger = Logger.getLogger(PACKAGE)
 
 /** What the glue calls: the library in this jar or, as on Android, an installed one. */
 internal val nativeLibrary: NativeLibrary by lazy {
-    // Otherwise the JVM would adopt and release the core's thread at the end of every call.
+    // Otherwise the JVM would attach and detach the core's thread for every callback.
     val stayAttached = CallbackThreadInitializer(true, false, PACKAGE)
     Native.setCallbackThreadInitializer(uniffiRustFutureContinuationCallbackImpl, stayAttached)
 
@@ -73,7 +73,7 @@ internal suspend inline fun <T> awaitNative(crossinline call: suspend () -> T): 
  * Runs the application's code for the core. Whatever it throws must become a result, or the call
  * would wait in vain. Only the class is reported, since a message may hold a secret.
  */
-internal inline fun <T> hosted(what: String, call: () -> T): T = try {
+internal inline fun <T> runCallback(what: String, call: () -> T): T = try {
     call()
 } catch (failure: CoreHostFailure) {
     throw failure
@@ -83,7 +83,7 @@ internal inline fun <T> hosted(what: String, call: () -> T): T = try {
 }
 
 /** Runs a listener, whose failure must not change the call. */
-internal inline fun observed(what: String, call: () -> Unit) {
+internal inline fun runListener(what: String, call: () -> Unit) {
     try {
         call()
     } catch (thrown: Throwable) {

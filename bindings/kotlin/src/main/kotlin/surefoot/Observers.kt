@@ -38,30 +38,30 @@ interface Span {
 
 internal class EventListener(private val listener: ((Event) -> Unit)?) : CoreListener {
     override fun onEvent(level: String, line: String, record: String) {
-        observed("the event listener") {
+        runListener("the event listener") {
             log.log(LEVELS[level], line)
             listener?.invoke(Event(Record(record), line))
         }
     }
 
     private companion object {
-        // Java prints INFO unasked, and a retry is not worth that.
+        // Java prints INFO by default, which is too loud for a retry.
         val LEVELS = mapOf("warn" to Level.WARNING, "info" to Level.FINE, "debug" to Level.FINER)
     }
 }
 
 internal class ProgressListener(private val listener: (Progress) -> Unit) : CoreProgress {
     override fun onProgress(upload: Boolean, bytes: Long, total: Long?) {
-        observed("the progress listener") { listener(Progress(upload, bytes, total)) }
+        runListener("the progress listener") { listener(Progress(upload, bytes, total)) }
     }
 }
 
 internal class HostedTracer(private val tracer: Tracer) : CoreTracer {
-    override fun start(name: String, attributes: String): CoreStartedSpan = hosted("the tracer") {
+    override fun start(name: String, attributes: String): CoreStartedSpan = runCallback("the tracer") {
         val span = tracer.start(name, attributesOf(attributes))
         val ending = object : CoreSpan {
             override fun end(attributes: String, failed: Boolean) {
-                observed("the tracer") { span.end(attributesOf(attributes), failed) }
+                runListener("the tracer") { span.end(attributesOf(attributes), failed) }
             }
         }
         CoreStartedSpan(ending, span.traceParent, span.traceState)

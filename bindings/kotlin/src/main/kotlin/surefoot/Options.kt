@@ -6,7 +6,7 @@ import kotlin.time.Duration
 
 /** The options of a client, of a copy or of one call. What is null is inherited. */
 data class Options(
-    /** For one call: your own key, in place of a minted one. Derive it from the record that the write is for. */
+    /** For one call: your own key, in place of a generated one. Derive it from the record that the write is for. */
     val idempotencyKey: String? = null,
     /** For a whole call: credentials, every attempt, every sleep and the body. The default is 60 s. */
     val deadline: Duration? = null,
@@ -55,7 +55,7 @@ data class Options(
         "strict" to strict,
     )
 
-    /** Only which are set, since a header or a parameter may be a credential. */
+    /** Names the options that are set but not their values, since a header or a parameter may be a credential. */
     override fun toString(): String = record().keys.joinToString(prefix = "Options(", postfix = ")")
 }
 

@@ -21,7 +21,7 @@ class Pager<out Item, out Body> internal constructor(
     fun pages(): Flow<Page<Item, Body>> = flow { read(byItem = false) { emit(it) } }
 
     override suspend fun collect(collector: FlowCollector<Item>) {
-        flow { read(byItem = true) { emit(it) } }.collect { page ->
+        read(byItem = true) { page ->
             // Nobody else has the page, and the garbage collector cannot see how much it holds.
             page.response.core.destroy()
             page.items.forEach { collector.emit(it) }

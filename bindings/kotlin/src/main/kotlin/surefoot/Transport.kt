@@ -27,7 +27,7 @@ interface Transport {
      */
     suspend fun send(request: HttpRequest): HttpResponse
 
-    /** Whether something below may send a request a second time unseen. */
+    /** Whether the HTTP client or an interceptor may send a request again without saying so. */
     val mayResend: Boolean get() = true
 }
 
@@ -79,7 +79,7 @@ class HttpResponse(
 )
 
 internal class HostedTransport(private val transport: Transport) : CoreTransport {
-    override suspend fun send(request: CoreRequest): CoreResponse = hosted("the transport") {
+    override suspend fun send(request: CoreRequest): CoreResponse = runCallback("the transport") {
         val response = try {
             transport.send(HttpRequest(request))
         } catch (unsent: NotSentException) {

@@ -61,7 +61,7 @@ internal class StreamReader(
 
     @Volatile private var hasEnded = false
 
-    override suspend fun read(): ByteArray? = hosted(what) {
+    override suspend fun read(): ByteArray? = runCallback(what) {
         withContext(THREADS) {
             reading.withLock {
                 val count = stream.value.read(buffer)
@@ -73,7 +73,7 @@ internal class StreamReader(
 
     override fun finish() {
         CoroutineScope(THREADS).launch {
-            observed("closing a stream") {
+            runListener("closing a stream") {
                 if (!hasEnded) abandon()
                 reading.withLock { if (stream.isInitialized()) stream.value.close() }
             }

@@ -3,7 +3,7 @@ package surefoot
 /** Whether a write happened. */
 enum class Outcome { NOT_APPLIED, APPLIED, UNKNOWN }
 
-/** A word that cannot be read proves nothing. */
+/** An outcome that cannot be read is unknown, which is the only safe guess. */
 internal fun outcomeOf(word: String?): Outcome =
     Outcome.entries.find { it.name.equals(word, ignoreCase = true) } ?: Outcome.UNKNOWN
 

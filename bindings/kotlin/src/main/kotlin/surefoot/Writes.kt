@@ -25,7 +25,7 @@ internal suspend fun <T> awaitWrite(call: suspend (CoreCancel) -> T): T {
     val context = currentCoroutineContext()
     context.ensureActive()
     val write = Write()
-    // A child hears of cancellation at once, where the job's own handlers would wait for this call.
+    // A child job is cancelled at once, whereas a handler on the caller's job would run only after this call.
     val watcher = Job(context[Job])
     watcher.invokeOnCompletion { cause -> if (cause != null) write.cancel() }
     val result = runCatching { withContext(NonCancellable) { awaitNative { call(write.core) } } }
@@ -41,7 +41,7 @@ internal suspend fun <T> awaitWrite(call: suspend (CoreCancel) -> T): T {
     return if (error == null) result.getOrThrow() else throw error
 }
 
-/** The core's handle on one write, which other threads may still reach for after it is closed. */
+/** The core's handle on one write. Other threads may call it after it is closed, which then does nothing. */
 private class Write {
     val core = native { CoreCancel() }
     private var isOpen = true
@@ -60,7 +60,7 @@ private class Write {
         core.destroy()
     }
 
-    /** What is not ours, such as a lack of memory for the reply, says nothing of the outcome. The core may know it. */
+    /** Another exception, such as an `OutOfMemoryError` while the reply is copied, gets its outcome from the core. */
     fun errorFor(thrown: Throwable): Error {
         if (thrown is Error) return thrown
         val message = "the result could not be taken from the runtime (${thrown.javaClass.name})"
@@ -70,15 +70,15 @@ private class Write {
 
 /**
  * `withTimeout`, `withContext` and `async` drop the result of a block that was cancelled, even just
- * after the write has returned to it. So the caller goes on under watch until it next suspends, and
- * if a job of its own ends as cancelled by then, the write is pending again.
+ * after the write has returned to it. So the caller's jobs are watched until it next suspends, and
+ * if one of them ends as cancelled by then, the write is made pending again.
  */
 private suspend fun handOver(write: Write): Unit = suspendCoroutineUninterceptedOrReturn { caller ->
     suspend {}.startCoroutine(Handover(caller, write))
     COROUTINE_SUSPENDED
 }
 
-/** It is a stack frame because the library looks through those for the thread locals that it must restore. */
+/** It is a [CoroutineStackFrame] because kotlinx.coroutines walks those to restore thread locals. */
 private class Handover(private val caller: Continuation<Unit>, private val write: Write) :
     Continuation<Unit>,
     CoroutineStackFrame {
@@ -112,5 +112,5 @@ private class Handover(private val caller: Continuation<Unit>, private val write
 
 private val handovers = Collections.newSetFromMap(ConcurrentHashMap<Handover, Boolean>())
 
-/** Whoever waits for a job can wake before that job's watch has run, and look for its write at once. */
+/** Makes pending the writes of cancelled jobs. Code that joins such a job can resume before its handler runs. */
 internal fun catchUpWithCancellations(): Unit = handovers.forEach { it.catchUp() }

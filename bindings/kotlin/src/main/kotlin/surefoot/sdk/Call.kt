@@ -28,6 +28,7 @@ import surefoot.captured
 import surefoot.decode
 import surefoot.decodeEvent
 import surefoot.encode
+import surefoot.encodeLeniently
 import surefoot.ffi.CoreBody
 import surefoot.ffi.CoreCall
 import surefoot.ffi.CoreClient
@@ -37,9 +38,8 @@ import surefoot.ffi.CoreTarget
 import surefoot.invalid
 import surefoot.native
 import surefoot.notAttached
-import surefoot.observed
 import surefoot.readText
-import surefoot.salvage
+import surefoot.runListener
 import surefoot.toValidUnicode
 import java.nio.charset.CharacterCodingException
 
@@ -53,33 +53,36 @@ class Call internal constructor(
     private val arguments = LinkedHashMap<String, JsonElement>()
     private var body: CoreBody = CoreBody.Empty
 
-    // As they were given, since one that cannot be encoded may still hold the caller's key.
+    // Kept unencoded too, since an argument that cannot be encoded may still hold the caller's key.
     private val givenArguments = LinkedHashMap<String, Any>()
     private var givenBody: Any? = null
 
-    /** The first. It waits for the core, since under the caller's own key an earlier run may have sent the write. */
-    private var mistake: String? = null
+    /**
+     * What is wrong with the first bad argument. The core reports it, because only the core can tell
+     * whether an earlier run may have sent this write under the caller's own key.
+     */
+    private var refusal: String? = null
 
-    fun argument(name: String, value: Any?): Call = noting {
+    fun argument(name: String, value: Any?): Call = deferRefusal {
         givenArguments[name] = value ?: return this
         arguments[name] = encode(value)
     }
 
-    fun json(value: Any?): Call = noting {
+    fun json(value: Any?): Call = deferRefusal {
         givenBody = value ?: return this
         body = CoreBody.Json(encode(value).toString())
     }
 
     fun text(text: String?): Call = file(text?.let { Upload(it.encodeToByteArray()) })
 
-    fun file(upload: Upload?): Call = noting { upload?.let { body = CoreBody.Raw(it.core()) } }
+    fun file(upload: Upload?): Call = deferRefusal { upload?.let { body = CoreBody.Raw(it.core()) } }
 
-    fun form(model: Model?): Call = noting {
+    fun form(model: Model?): Call = deferRefusal {
         givenBody = model ?: return this
         parts(model.members())
     }
 
-    fun parts(members: Map<String, Any?>?): Call = noting {
+    fun parts(members: Map<String, Any?>?): Call = deferRefusal {
         givenBody = members ?: return this
         val fields = LinkedHashMap<String, JsonElement>()
         val files = ArrayList<CorePart>()
@@ -93,9 +96,9 @@ class Call internal constructor(
         body = CoreBody.Multipart(JsonObject(fields).toString(), files)
     }
 
-    suspend fun send(): Unit = whole {}
+    suspend fun send(): Unit = sendAndRead {}
 
-    suspend fun <T> value(type: Codec<T>): T = whole { item ->
+    suspend fun <T> value(type: Codec<T>): T = sendAndRead { item ->
         // The data is the reply's value. It is empty if there is none, and then the core says why.
         val data = item.data.takeIf { it.isNotEmpty() } ?: native { item.reply.value() }
         item.reply.decode(data, type, item.status.toInt())
@@ -103,21 +106,21 @@ class Call internal constructor(
 
     suspend fun <T> optionalValue(type: Codec<T>): T? = value(Codecs.nullable(type))
 
-    suspend fun textValue(): String = whole { it.reply.readText() }
+    suspend fun textValue(): String = sendAndRead { it.reply.readText() }
 
     fun <Item, Body> pages(item: Codec<Item>, body: Codec<Body>): Pager<Item, Body> =
-        Pager({ native { engine.core.pages(toRead()) } }, item, body)
+        Pager({ native { engine.core.pages(coreOrThrow()) } }, item, body)
 
     suspend fun <T> stream(type: Codec<T>): EventStream<T> = events { decodeEvent(it, type) }
 
     suspend fun textStream(): EventStream<String> = events { it.data.decodeToString() }
 
-    suspend fun download(): Download = Download(made { download(it) }).captured { response }
+    suspend fun download(): Download = Download(execute { download(it) }).captured { response }
 
-    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(made { batch(it) }, type).captured { response }
+    suspend fun <T> batch(type: Codec<T>): Batch<T> = Batch(execute { batch(it) }, type).captured { response }
 
     suspend fun <R, P, T> start(resource: Codec<R>, progress: Codec<P>, result: Codec<T>): OperationHandle<R, P, T> =
-        OperationHandle(made { start(it) }, resource, progress, result).captured { response }
+        OperationHandle(execute { start(it) }, resource, progress, result).captured { response }
 
     suspend fun <R, P, T> attach(
         saved: String?,
@@ -129,7 +132,7 @@ class Call internal constructor(
     ): OperationHandle<R, P, T> = try {
         val given = listOfNotNull(saved, resumed, id)
         if (given.size != 1) throw invalid("give one of `saved`, `resumed` and `operationId`")
-        val call = toRead()
+        val call = coreOrThrow()
         val operation = awaitNative {
             when {
                 saved != null -> engine.core.attach(call, saved)
@@ -138,29 +141,30 @@ class Call internal constructor(
             }
         }
         OperationHandle(operation, resource, progress, result).captured { response }
-    } catch (refusal: InvalidInputError) {
-        throw if (refusal.outcome == Outcome.NOT_APPLIED) notAttached(refusal.message.orEmpty()) else refusal
+    } catch (error: InvalidInputError) {
+        throw if (error.outcome == Outcome.NOT_APPLIED) notAttached(error.message.orEmpty()) else error
     }
 
-    internal suspend fun response(): Response = Response(made { send(it) }.reply).captured { this }
+    internal suspend fun response(): Response = Response(execute { send(it) }.reply).captured { this }
 
     internal fun refuse(message: String) {
-        mistake = mistake ?: message
+        refusal = refusal ?: message
     }
 
-    private suspend fun <T> events(read: (CoreItem) -> T) = EventStream(made { stream(it) }, read).captured { response }
+    private suspend fun <T> events(read: (CoreItem) -> T) =
+        EventStream(execute { stream(it) }, read).captured { response }
 
-    private suspend inline fun <T> whole(read: (CoreItem) -> T): T {
-        val item = made { send(it) }
+    private suspend inline fun <T> sendAndRead(read: (CoreItem) -> T): T {
+        val item = execute { send(it) }
         // The garbage collector cannot see how much a reply holds, so one that is not wanted is freed at once.
         val capture = currentCoroutineContext()[Capture] ?: return item.reply.use { read(item) }
         capture.reply = item.reply
         return read(item)
     }
 
-    private suspend fun <T : Any> made(make: suspend CoreClient.(CoreCall) -> T): T {
+    private suspend fun <T : Any> execute(make: suspend CoreClient.(CoreCall) -> T): T {
         if (onlyReads()) {
-            val call = toRead()
+            val call = coreOrThrow()
             // A read loses nothing by being dropped, so it never returns to a coroutine that was cancelled.
             currentCoroutineContext().ensureActive()
             return awaitNative { engine.core.make(call) }
@@ -168,30 +172,30 @@ class Call internal constructor(
         val call = core()
         return awaitWrite { cancel ->
             try {
-                judged(call.copy(cancel = cancel), make)
+                executeWrite(call.copy(cancel = cancel), make)
             } catch (_: CharacterCodingException) {
-                judged(refused(NOT_UNICODE), make)
+                executeWrite(refusedCall(NOT_UNICODE), make)
             }
         }
     }
 
-    private suspend fun <T : Any> judged(call: CoreCall, make: suspend CoreClient.(CoreCall) -> T): T =
+    private suspend fun <T : Any> executeWrite(call: CoreCall, make: suspend CoreClient.(CoreCall) -> T): T =
         engine.ifOpen { it.make(call) } ?: try {
-            native { engine.standIn().use { it.make(call.copy(refusal = CLOSED)) } }
+            native { engine.offlineClient().use { it.make(call.copy(refusal = CLOSED)) } }
         } catch (inDoubt: UnknownOutcomeError) {
-            // The stand-in has no journal, and so cannot see whether the key is pending.
+            // The offline client has no journal, and so cannot see whether the key is pending.
             throw inDoubt.apply { isCatchableByKind = false }
         }
 
-    private fun toRead(): CoreCall = core().also { call -> call.refusal?.let { throw invalid(it) } }
+    private fun coreOrThrow(): CoreCall = core().also { call -> call.refusal?.let { throw invalid(it) } }
 
     private fun core(): CoreCall {
         var tracer: HostedTracer? = null
-        observed("the tracer") { tracer = engine.tracer?.invoke()?.let(::HostedTracer) }
+        runListener("the tracer") { tracer = engine.tracer?.invoke()?.let(::HostedTracer) }
         var (given, record) = "" to ""
-        noting { if (arguments.isNotEmpty()) given = JsonObject(arguments).toString() }
-        noting { if (options != null) record = options.record().toString() }
-        mistake?.let { return refused(it).copy(tracer = tracer) }
+        deferRefusal { if (arguments.isNotEmpty()) given = JsonObject(arguments).toString() }
+        deferRefusal { if (options != null) record = options.record().toString() }
+        refusal?.let { return refusedCall(it).copy(tracer = tracer) }
         return CoreCall(
             target = target(given),
             options = record,
@@ -201,24 +205,24 @@ class Call internal constructor(
         )
     }
 
-    /** Holds whatever can carry a key, by which the core tells whether an earlier run may have sent this write. */
-    private fun refused(message: String): CoreCall {
+    /** A call that the core will refuse. It keeps whatever may hold an idempotency key, which decides the outcome. */
+    private fun refusedCall(message: String): CoreCall {
         val identifying = options?.run {
             Options(idempotencyKey, retryClass = retryClass, tenant = tenant, headers = headers)
         }
         return CoreCall(
-            target = target(if (givenArguments.isEmpty()) "" else salvage(givenArguments)),
-            options = identifying?.let { salvage(it.record()) }.orEmpty(),
-            body = givenBody?.let { CoreBody.Json(salvage(it)) } ?: CoreBody.Empty,
+            target = target(if (givenArguments.isEmpty()) "" else encodeLeniently(givenArguments)),
+            options = identifying?.let { encodeLeniently(it.record()) }.orEmpty(),
+            body = givenBody?.let { CoreBody.Json(encodeLeniently(it)) } ?: CoreBody.Empty,
             refusal = message,
         )
     }
 
-    private inline fun noting(step: () -> Unit): Call = apply {
+    private inline fun deferRefusal(step: () -> Unit): Call = apply {
         try {
             step()
-        } catch (refusal: InvalidInputError) {
-            refuse(refusal.message.orEmpty().toValidUnicode())
+        } catch (error: InvalidInputError) {
+            refuse(error.message.orEmpty().toValidUnicode())
         }
     }
 }

@@ -73,8 +73,8 @@ class Api(
             mock = mock?.core,
         )
         val offline = JsonObject(record - setOf("token", "credential_variable", "journal", "network")).toString()
-        val standIn = { CoreMock().use { CoreClient(CoreSetup(descriptor, offline, mock = it)) } }
-        Engine(native { CoreClient(setup) }, standIn, tracer, options?.onProgress)
+        val offlineClient = { CoreMock().use { CoreClient(CoreSetup(descriptor, offline, mock = it)) } }
+        Engine(native { CoreClient(setup) }, offlineClient, tracer, options?.onProgress)
     }
 }
 
@@ -89,8 +89,8 @@ internal const val CLOSED = "the client is closed"
 /** A client's handle in the core, with the options that only the host can hold. */
 class Engine internal constructor(
     @Volatile private var handle: CoreClient?,
-    /** Makes a like client with no network, in which the core can judge the calls that a closed one refuses. */
-    internal val standIn: () -> CoreClient,
+    /** Makes a client with the same settings and no network. It gives the outcome of a call on a closed client. */
+    internal val offlineClient: () -> CoreClient,
     internal val tracer: (() -> Tracer)?,
     internal val onProgress: ((Progress) -> Unit)?,
 ) {
@@ -99,7 +99,7 @@ class Engine internal constructor(
     fun call(operation: Operation, options: Options?): Call =
         Call(this, options, operation::onlyReads) { arguments -> CoreTarget.Described(operation.core, arguments) }
 
-    /** An optional body is not sent when none of its fields was given. One with a mistake is left to its call. */
+    /** An optional body is not sent when none of its fields was given. An invalid one is left to its call. */
     fun <T : Model> unlessEmpty(body: T): T? = body.takeUnless { runCatching(it::members).getOrNull()?.size == 0 }
 
     /** Null if the client is closed, which another thread may do just as [use] begins. */
@@ -109,11 +109,11 @@ class Engine internal constructor(
         if (state.message == "CoreClient object has already been destroyed") null else throw state
     }
 
-    internal fun over(copy: CoreClient) = Engine(copy, standIn, tracer, onProgress)
+    internal fun over(copy: CoreClient) = Engine(copy, offlineClient, tracer, onProgress)
 
-    /** A closed client's copy is closed too, so that a write or a resume on it is judged as one. */
+    /** A closed client's copy is closed too. This does not throw, so that the call's error can give its outcome. */
     internal fun withOptions(options: Options): Engine {
-        val (record, original) = options.record().toString() to standIn
+        val (record, original) = options.record().toString() to offlineClient
         val copy = ifOpen { native { it.withOptions(record) } }
         return Engine(copy, { original().use { it.withOptions(record) } }, tracer, options.onProgress ?: onProgress)
     }
