@@ -101,6 +101,20 @@ def test_a_listing_is_read_on_after_an_item_that_cannot_be_decoded(mock, odd, st
     assert len(mock.requests) == 2
 
 
+def test_an_interrupt_while_a_page_is_decoded_loses_no_item(mock, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    pager = listing(mock, Client, 2)
+    start = pager.cursor
+    with monkeypatch.context() as patch:
+        patch.setattr("surefoot._decoding.Decoder.decode", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            next(pager)
+    assert pager.cursor == start
+    assert [payment.amount for payment in pager] == [1, 2, 3, 4]
+
+
 def test_async_pages_are_read_on_too(mock):
     async def main():
         pages = listing(mock, AsyncClient, '"x"', strict=True).pages()

@@ -1,6 +1,7 @@
 """Models and arguments, with an API whose every name is awkward in Python."""
 
 import copy
+import functools
 import json
 import pickle
 import sys
@@ -138,6 +139,15 @@ def test_a_misfit_is_handed_over_and_reported_and_its_neighbours_are_typed(recei
     assert "secret" not in str(misfits)
     with pytest.raises(awkward.DecodeError, match="/0/list/0/id"):
         client.with_options(strict=True).records.list("r")
+
+
+@pytest.mark.parametrize("innermost", ['{"level":1}', '{"level":"x"}'])
+def test_unions_are_read_128_levels_deep(receive, innermost):
+    members = '"filter":' + "[" * 125 + innermost + "]" * 125
+    record = receive(members)
+    assert record.to_json() == f'{{"id":"r","kind":"record",{members}}}'
+    inner = functools.reduce(lambda outer, _: outer[0], range(125), record.filter)
+    assert isinstance(inner, types.Warning)
 
 
 def test_a_missing_constant_is_a_misfit_in_a_reply_and_filled_in_otherwise(client, mock, events):

@@ -157,6 +157,34 @@ def test_a_closed_client_cannot_deny_a_write_with_the_callers_own_key(mock, kind
     assert mock.requests == []
 
 
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize("mistake", [{"deadline": -1}, {"deadline": "soon"}, {"json": b""}])
+@pytest.mark.parametrize("tenant", ["south", "", uuid.UUID(int=7)])
+def test_a_stopped_call_has_the_intent_id_of_the_real_write(mock, tenant, mistake, is_closed):
+    mock.on("POST", "/things", Reply.lost())
+    client = plain(mock, tenant="north", retry=Retry(1))
+
+    def write(**more):
+        copy = client.with_options(tenant=tenant).with_options(deadline=5)
+        return failure(copy.request, "POST", "/things", idempotency_key="k", **more)
+
+    real = write()
+    if is_closed:
+        client.close()
+    stopped = write(**mistake)
+    assert (stopped.kind, len(mock.requests)) == ("invalid_input", 1)
+    assert (stopped.intent.id, stopped.intent.tenant) == (real.intent.id, str(tenant))
+
+
+@pytest.mark.parametrize("name", ["a/b", 7, True])
+def test_so_does_one_with_an_argument_in_its_path(mock, name):
+    mock.on("PUT", "/records/{from}", Reply.lost())
+    put = awkward.Awkward(token="t", mock=mock, retry=Retry(1)).records.types
+    keyed = {"id": "r", "idempotency_key": "k", "retry_class": "keyed"}
+    real, stopped = failure(put, name, **keyed), failure(put, name, **keyed, ratio=b"")
+    assert (stopped.kind, stopped.intent.id) == ("invalid_input", real.intent.id)
+
+
 def test_a_call_that_is_stopped_leaves_its_file_unread(client):
     pieces = iter([b"data"])
     client.close()

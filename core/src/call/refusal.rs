@@ -11,6 +11,7 @@ use super::message;
 use super::request::Request;
 use crate::contract::{Operation, PagingStyle, RetryClass};
 use crate::state::context::Context;
+use crate::state::region::Route;
 use crate::values::cursor::Scope;
 use crate::values::intent::{self, Data, Key};
 use crate::wire::encode;
@@ -69,7 +70,7 @@ pub(super) fn refuse(mut request: Request, mut failure: Box<Failure>) -> Error {
             first_given_key(request.operation.batch.as_ref()?, encode::fields(&request.body)?)?;
         Some(Key { text: text.into(), from_caller: true })
     });
-    let Request { context, operation, .. } = request;
+    let Request { context, operation, arguments, body, .. } = request;
     let ledger = Ledger::new(situation(&context, &operation, key.as_ref()));
     failure.operation.clone_from(&operation.name);
     let mut failure = failure.judged(ledger.verdict());
@@ -79,10 +80,13 @@ pub(super) fn refuse(mut request: Request, mut failure: Box<Failure>) -> Error {
     failure.idempotency_key = Some(key.text.to_string());
     failure.catchable_by_kind =
         is_whole && ledger.is_catchable_as(failure.kind) && is_unused(&context, &key.text);
-    let (api, tenant) = (context.shared.base_url.as_str(), context.options.tenant.clone());
+    // The id is the one that the write would have had, so that the two can be matched.
+    let (base, tenant) = (&context.shared.base_url, context.options.tenant.clone());
+    let api = &Route::new(base, base.clone(), None).place.api;
+    let path = encode::path(&operation, &arguments, &body).unwrap_or(operation.path.clone());
     let scope = tenant.as_deref().unwrap_or_default();
     failure.in_doubt(Intent(Arc::new(Data {
-        id: intent::id_for_key(api, &operation.method, &operation.path, scope, &key.text).into(),
+        id: intent::id_for_key(api, &operation.method, &path, scope, &key.text).into(),
         operation,
         key: Some(key),
         tenant,

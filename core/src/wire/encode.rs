@@ -91,6 +91,18 @@ pub(crate) fn request(
     Ok(Encoded { target, headers, payload })
 }
 
+/// The request's path alone, whatever is wrong with the other arguments.
+pub(crate) fn path(operation: &Operation, arguments: &[Argument], body: &Body) -> Option<String> {
+    let mut operation = operation.clone();
+    operation.parameters.retain(|parameter| parameter.location == Location::Path);
+    let is_in_path = |argument: &&Argument| {
+        argument.location == Some(Location::Path)
+            || operation.parameters.iter().any(|p| argument.is_for(&p.name, p.location))
+    };
+    let arguments: Vec<_> = arguments.iter().filter(is_in_path).cloned().collect();
+    path::target(&operation, &arguments::bind(&operation, &arguments, body).ok()?).ok()
+}
+
 pub(crate) fn set_key_header(
     headers: &mut HeaderMap,
     name: &str,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typing_extensions import Self
@@ -16,7 +15,7 @@ from .errors import DecodeError, unreadable
 
 if TYPE_CHECKING:
     from ._decoding import Decoder
-    from ._shapes import Decoded, Misfit
+    from ._shapes import Decoded
 
 TEXT = "text"
 """In place of a type: the data is not JSON."""
@@ -58,7 +57,7 @@ class Reader:
             return data.decode()
         value, misfits, _ = self._decode(reply, data, status)
         if misfits:
-            _report(reply, misfits)
+            wait(reply.misfits(misfits))
         return value
 
     def page(self, reply: _native.Reply, data: bytes) -> PageItems:
@@ -68,7 +67,7 @@ class Reader:
             return self._item_by_item(reply, data)
         try:
             if misfits:
-                _report(reply, misfits)
+                wait(reply.misfits(misfits))
         except DecodeError as error:
             index = int(misfits[0].path.split("/")[1])
             return PageItems(items[:index], error._problem)
@@ -100,10 +99,6 @@ class Reader:
         return decoder_in(self._module, self._annotation)
 
 
-def _report(reply: _native.Reply, misfits: Sequence[Misfit]) -> None:
-    wait(reply.misfits(misfits))
-
-
 def parse_json(reply: _native.Reply, data: bytes | str, **options: Any) -> Any:
     try:
         return json.loads(data, **options)
@@ -117,6 +112,4 @@ def _explain(reply: _native.Reply, error: Exception) -> Exception:
     if isinstance(error, json.JSONDecodeError):
         problem = f"is not JSON at {error.lineno}:{error.colno}" if error.doc else "is empty"
         return reply.undecodable(f"the reply {problem}")
-    if isinstance(error, UnicodeError):
-        return reply.undecodable("the reply is not UTF-8")
     return unreadable(reply, error)

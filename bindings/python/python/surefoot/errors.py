@@ -58,7 +58,10 @@ def unreadable(reply: _native.Reply, error: Exception) -> Exception:
     """What was raised while a reply was read, as an error with the outcome of its write."""
     if isinstance(error, DecodeError):
         return error
-    ours = reply.undecodable(f"reading the reply raised {describe(error)}")
+    if isinstance(error, RecursionError):
+        ours = reply.undecodable("the reply is nested too deeply")
+    else:
+        ours = reply.undecodable(f"reading the reply raised {describe(error)}")
     ours.__cause__ = error
     return ours
 
