@@ -3,6 +3,8 @@
 //! [`model`] reads and writes their types, and [`typed`] gives those types to the core's calls.
 //! All of the core is exported here too, so an SDK has one dependency, which it calls `surefoot`.
 
+#![warn(missing_docs)]
+
 pub mod model;
 pub mod typed;
 

@@ -190,7 +190,10 @@ pub enum Figure {
     Unrecognised(Json),
 }
 
-surefoot::union!(Figure by "type" { Outline, Circle = "circle" });
+surefoot::union!(Figure by "type" {
+    Outline: Object { required ["type", "points"] },
+    Circle: Object { tags ["circle"], required ["type", "radius"], constants ["type": "circle"] },
+});
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -223,7 +226,10 @@ pub enum Gauge {
     Unrecognised(Json),
 }
 
-surefoot::union!(Gauge { Counter, Caption });
+surefoot::union!(Gauge {
+    Counter: Object { required ["count"] },
+    Caption: Object { required ["text"] },
+});
 
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -349,7 +355,11 @@ pub enum Pick {
     Unrecognised(Json),
 }
 
-surefoot::union!(Pick { Noted, Labelled, Numbered });
+surefoot::union!(Pick {
+    Noted: Object { required ["id"] },
+    Labelled: Object { required ["id", "name"] },
+    Numbered: Object { required ["id"] },
+});
 
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -428,7 +438,10 @@ pub enum SamplesCreateResult {
     Unrecognised(Json),
 }
 
-surefoot::union!(SamplesCreateResult { Report, Ticket });
+surefoot::union!(SamplesCreateResult {
+    Report: Object { statuses [200] },
+    Ticket: Object { statuses [202], required ["id"] },
+});
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -441,7 +454,12 @@ pub enum Scalar {
     Unrecognised(Json),
 }
 
-surefoot::union!(Scalar { Integer, String, IntegerList, StringList });
+surefoot::union!(Scalar {
+    Integer: Integer,
+    String: String,
+    IntegerList: Array,
+    StringList: Array,
+});
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -464,7 +482,10 @@ impl From<Square> for Shape {
     }
 }
 
-surefoot::union!(Shape by "type" { Circle = "circle", Square = "square" });
+surefoot::union!(Shape by "type" {
+    Circle: Object { tags ["circle"], required ["type", "radius"], constants ["type": "circle"] },
+    Square: Object { tags ["square"], required ["type", "side"], constants ["type": "square"] },
+});
 
 #[derive(Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -599,4 +620,8 @@ pub enum Tree {
     Unrecognised(Json),
 }
 
-surefoot::union!(Tree { Left, Right, Counter });
+surefoot::union!(Tree {
+    Left: Object { required ["next"] },
+    Right: Object { required ["next"] },
+    Counter: Object { required ["count"] },
+});

@@ -3,6 +3,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::Model;
 use super::misfit::Read;
+use super::object::Shape;
 use super::reader::Reader;
 use super::view::View;
 use crate::platform::{MaybeSend, MaybeSync};
@@ -45,12 +46,14 @@ impl<T: Clone + PartialEq + MaybeSend + MaybeSync + 'static> Held<T> for T {
 }
 
 impl<T: Clone + PartialEq + MaybeSend + MaybeSync + 'static> Boxed<T> {
+    /// Moves a model to the heap.
     pub fn new(value: T) -> Self {
         Self(Box::new(value))
     }
 }
 
 impl<T> Boxed<T> {
+    /// Moves the model out.
     pub fn into_inner(self) -> T {
         Held::<T>::take(self.0)
     }
@@ -101,6 +104,8 @@ impl<T: serde::Serialize> serde::Serialize for Boxed<T> {
 }
 
 impl<T: Model + Clone + PartialEq + MaybeSend + MaybeSync + 'static> Model for Boxed<T> {
+    const SHAPE: Option<&'static Shape> = T::SHAPE;
+
     fn blank() -> Self {
         Self::new(T::blank())
     }

@@ -16,14 +16,17 @@ pub(super) fn place<T: Model, R>(put: impl FnOnce(T) -> R) -> R {
 
 // Generated setters collect their arguments with these, which is less code than `collect` in each.
 
+#[doc(hidden)]
 pub fn list<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.into_iter().collect()
 }
 
+#[doc(hidden)]
 pub fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items.into_iter().map(Into::into).collect()
 }
 
+#[doc(hidden)]
 pub fn string_map(
     entries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
 ) -> BTreeMap<String, String> {

@@ -30,6 +30,7 @@ macro_rules! formatted {
                 Self(text.into())
             }
 
+            /// The text, as it is sent.
             pub fn as_str(&self) -> &str {
                 &self.0
             }
@@ -73,6 +74,7 @@ formatted! {
 }
 
 impl DateTime {
+    /// The moment, unless the text is not RFC 3339.
     pub fn to_system_time(&self) -> Result<SystemTime, FormatMismatch> {
         chrono::DateTime::parse_from_rfc3339(&self.0)
             .map(SystemTime::from)
@@ -103,6 +105,7 @@ formatted! {
 impl Date {
     const MISMATCH: FormatMismatch = FormatMismatch("a date, such as 2030-01-31");
 
+    /// A day of the calendar. Months and days count from 1.
     pub fn from_ymd(year: i32, month: u32, day: u32) -> Result<Self, FormatMismatch> {
         let date = NaiveDate::from_ymd_opt(year, month, day).ok_or(Self::MISMATCH)?;
         Ok(Self(date.to_string()))
@@ -130,6 +133,7 @@ formatted! {
 }
 
 impl Base64 {
+    /// Uses the standard alphabet, with padding.
     pub fn encode(bytes: impl AsRef<[u8]>) -> Self {
         Self(STANDARD.encode(bytes))
     }

@@ -34,6 +34,7 @@ impl Json {
         self.raw().get()
     }
 
+    /// Whether the value is JSON's `null`.
     pub fn is_null(&self) -> bool {
         self.text() == "null"
     }
@@ -124,7 +125,6 @@ impl Model for Json {
     }
 
     fn read(&mut self, reader: &mut Reader<'_>) -> Read {
-        // It counts as untyped, so that in a union a variant with a real type comes first.
         reader.keep().map(|json| *self = json)
     }
 

@@ -29,6 +29,8 @@ macro_rules! object {
             };
 
             impl $crate::model::Model for $name {
+                const SHAPE: ::std::option::Option<&'static __::Shape> = ::std::option::Option::Some(&__SHAPE);
+
                 fn blank() -> Self {
                     Self {
                         $($field: $crate::model::Model::blank(),)*
@@ -97,10 +99,7 @@ macro_rules! string_enum {
             }
 
             fn read(&mut self, reader: &mut $crate::model::support::Reader<'_>) -> $crate::model::support::Read {
-                $crate::model::support::read_text(reader, &mut |text| {
-                    *self = text.into();
-                    !::std::matches!(self, Self::Unrecognised(_))
-                })
+                $crate::model::support::read_text(reader).map(|text| *self = Self::from(&*text))
             }
 
             fn view(&self) -> $crate::model::support::View<'_> {
@@ -147,10 +146,16 @@ macro_rules! json_enum {
     };
 }
 
-/// Makes an enum of one-value variants a model. It also has `Unrecognised(Json)`.
+/// Makes an enum a union, given how each variant is recognised. It also has `Unrecognised(Json)`.
 ///
-/// With `by "field"`, each variant lists the values of that field that select it. In braces it
-/// lists its other constant fields. Variants without a value follow `or`, each with its JSON text.
+/// A variant holds one value, of the kind of JSON that follows its name, or is the fixed value that
+/// follows `=`. `by "member"` names the discriminator. In braces, a variant may list:
+///
+/// - `statuses`, of the replies that have its type;
+/// - `tags`, the values of the discriminator that name it;
+/// - `values`, one of which it must be;
+/// - `required`, the members that it must have;
+/// - `constants`, as `"member": value`, which it must not contradict.
 ///
 /// ```
 /// use surefoot_typed::model::Json;
@@ -162,43 +167,42 @@ macro_rules! json_enum {
 ///     Unrecognised(Json),
 /// }
 ///
-/// surefoot_typed::union!(Limit { Count } or { Unlimited = "\"inf\"" });
+/// surefoot_typed::union!(Limit { Count: Integer { values [10, 100] }, Unlimited = "inf" });
 /// ```
 #[macro_export]
 macro_rules! union {
     (
-        $name:ident $(by $tag:literal)? {
-            $($variant:ident $(= $($value:literal)|+)? $({ $($field:literal: $constant:literal),* })?),* $(,)?
-        } $(or { $($unit:ident = $json:literal),* $(,)? })?
+        $name:ident $(by $discriminator:literal)? {
+            $($variant:ident $(: $kind:ident)? $(= $fixed:literal)? $({ $($key:ident $list:tt),* $(,)? })?),* $(,)?
+        }
     ) => {
         const _: () = {
             use $crate::model::support as __;
 
             enum __Index { $($variant),* }
-            enum __Literal { $($($unit),*)? }
 
-            static __CHOICES: __::Choices = __::Choices {
-                tag: $crate::object!(@some $($tag)?),
-                variants: &[$(__::Choice(&[$($($value),+)?], &[$($(($field, $constant)),*)?])),*],
-                literals: &[$($($json),*)?],
+            static __TABLE: __::Table = __::Table {
+                discriminator: $crate::object!(@some $($discriminator)?),
+                variants: &[$(__::Variant {
+                    $($($key: $crate::union!(@$key $list),)*)?
+                    ..$(__::Variant::of(__::Kind::$kind, $name::$variant))?
+                    $(__::Variant::fixed(&[$crate::union!(@literal $fixed)]))?
+                }),*],
             };
 
-            impl __::Variants for $name {
-                fn select(&mut self, _index: usize) -> &mut dyn __::Slot {
-                    $(if _index == __Index::$variant as usize {
-                        *self = Self::$variant($crate::model::Model::blank());
+            impl __::Union for $name {
+                fn select(&mut self, index: usize) -> ::std::option::Option<&mut dyn __::Slot> {
+                    $(if index == __Index::$variant as usize {
+                        *self = Self::$variant $(($crate::union!(@for $kind $crate::model::Model::blank())))?;
                     })*
                     match self {
-                        $(Self::$variant(value) => value,)*
-                        _ => __::no_variant(),
+                        $($(Self::$variant(value) => $crate::union!(@for $kind ::std::option::Option::Some(value)),)?)*
+                        _ => ::std::option::Option::None,
                     }
                 }
 
-                fn settle(&mut self, literal: ::std::result::Result<usize, $crate::model::Json>) {
-                    *self = match literal {
-                        $($(::std::result::Result::Ok(index) if index == __Literal::$unit as usize => Self::$unit,)*)?
-                        other => Self::Unrecognised(other.err().unwrap_or_default()),
-                    };
+                fn set_unrecognised(&mut self, value: $crate::model::Json) {
+                    *self = Self::Unrecognised(value);
                 }
             }
 
@@ -208,19 +212,34 @@ macro_rules! union {
                 }
 
                 fn read(&mut self, reader: &mut __::Reader<'_>) -> __::Read {
-                    __::read_union(reader, &__CHOICES, self)
+                    __::read_union(reader, &__TABLE, self)
                 }
 
                 fn view(&self) -> __::View<'_> {
                     match self {
-                        $(Self::$variant(value) => $crate::model::Model::view(value),)*
-                        $($(Self::$unit => __::View::Literal($json),)*)?
+                        $(
+                            $(Self::$variant(value) => $crate::union!(@for $kind $crate::model::Model::view(value)),)?
+                            $(Self::$variant => $crate::union!(@literal $fixed).view(),)?
+                        )*
                         Self::Unrecognised(json) => $crate::model::Model::view(json),
                     }
                 }
             }
         };
         $crate::__traits!($name);
+    };
+    // Mentions the kind, so that the expression appears only for a variant that has one.
+    (@for $kind:ident $expression:expr) => { $expression };
+    (@literal $value:literal) => {
+        $crate::model::support::Literal::new(::std::stringify!($value), ::std::concat!($value))
+    };
+    (@statuses $list:tt) => { &$list };
+    (@required $list:tt) => { &$list };
+    (@constants [$($member:literal: $value:literal),* $(,)?]) => {
+        &[$(($member, $crate::union!(@literal $value))),*]
+    };
+    (@$tags_or_values:ident [$($value:literal),* $(,)?]) => {
+        &[$($crate::union!(@literal $value)),*]
     };
 }
 

@@ -8,9 +8,12 @@ use super::view::View;
 /// usually keeps a field that is left out and clears one that is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Maybe<T> {
+    /// The field is left out.
     #[default]
     Absent,
+    /// The field is `null`.
     Null,
+    /// The field has a value.
     Value(T),
 }
 
@@ -44,10 +47,12 @@ impl<T> Maybe<T> {
         }
     }
 
+    /// Whether the field is left out.
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
 
+    /// Whether the field is there, and is `null`.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }

@@ -13,6 +13,7 @@ pub(super) enum Problem {
     Missing,
     Expected { wanted: &'static str, found: &'static str },
     Rounded,
+    NoVariant,
     TooDeep,
     Malformed(Cow<'static, str>),
 }
@@ -39,9 +40,9 @@ impl Misfit {
         &self.problem
     }
 
-    /// Whether the text is not JSON at all, so that nothing more can be read.
+    /// Whether the whole reply fails, even if this is within an optional field.
     pub(super) fn is_fatal(&self) -> bool {
-        matches!(self.problem, Problem::Malformed(_))
+        matches!(self.problem, Problem::Malformed(_) | Problem::TooDeep)
     }
 
     /// Moves the place under a field or index. Paths are built this way, from the inside out, so
@@ -58,6 +59,7 @@ impl fmt::Display for Problem {
             Self::Missing => f.write_str("a required field is missing"),
             Self::Expected { wanted, found } => write!(f, "expected {wanted}, found {found}"),
             Self::Rounded => f.write_str("the number was rounded to fit a 64-bit float"),
+            Self::NoVariant => f.write_str("no variant of the union fits"),
             Self::TooDeep => f.write_str("the value is nested too deeply"),
             Self::Malformed(reason) => write!(f, "not valid JSON ({reason})"),
         }

@@ -40,6 +40,7 @@ pub use number::Number;
 pub use upload::Upload;
 
 use misfit::Read;
+use object::Shape;
 use reader::Reader;
 use view::View;
 
@@ -48,6 +49,10 @@ pub type Extra = BTreeMap<String, Json>;
 
 /// A type that is read from and written as JSON. Generated SDKs implement it with macros.
 pub trait Model: Debug + Sized {
+    /// The fields of a struct.
+    #[doc(hidden)]
+    const SHAPE: Option<&'static Shape> = None;
+
     /// A placeholder for [`read`](Self::read) to fill.
     #[doc(hidden)]
     fn blank() -> Self;
@@ -75,15 +80,24 @@ pub trait Model: Debug + Sized {
 /// A value, and where the JSON that it came from departed from its type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decoded<T> {
+    /// What was read.
     pub value: T,
-    /// The first hundred at most.
+    /// The misfits in the order of the text: the first hundred at most.
     pub misfits: Vec<Misfit>,
 }
 
 /// Reads a model. It fails on JSON that is malformed, or that lacks something the type needs.
 pub fn decode<T: Model>(json: &[u8]) -> Result<Decoded<T>, Misfit> {
+    decode_reply(json, None)
+}
+
+/// With a status, the JSON is a whole reply, and the status may choose a union's variant.
+pub(crate) fn decode_reply<T: Model>(
+    json: &[u8],
+    status: Option<u16>,
+) -> Result<Decoded<T>, Misfit> {
     let mut value = T::blank();
-    let misfits = reader::read_document(json, &mut value)?;
+    let misfits = reader::read_document(json, status, &mut value)?;
     Ok(Decoded { value, misfits })
 }
 
@@ -102,6 +116,6 @@ pub mod support {
     pub use super::reader::Reader;
     pub use super::scalars::{read_literal, read_text};
     pub use super::serde_bridge::{deserialize, serialize};
-    pub use super::union::{Choice, Choices, Variants, no_variant, read_union};
+    pub use super::union::{Kind, Literal, Table, Union, Variant, read_union};
     pub use super::view::{Slot, View};
 }

@@ -16,6 +16,7 @@ use super::{FormatMismatch, Model};
 pub struct Number(Box<str>);
 
 impl Number {
+    /// The number as JSON text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -128,8 +129,8 @@ impl Decimal {
         })
     }
 
-    pub(super) fn precision(&self) -> usize {
-        self.digits.len()
+    pub(super) fn is_whole(&self) -> bool {
+        self.exponent >= 0
     }
 
     pub(super) fn integer(&self) -> Option<i128> {

@@ -9,6 +9,7 @@ use super::misfit::{Misfit, Problem, Read};
 use super::reader::{OBJECT, Reader};
 use super::view::{Slot, View};
 
+#[doc(hidden)]
 pub struct Shape {
     pub name: &'static str,
     pub fields: &'static [Field],
@@ -16,6 +17,7 @@ pub struct Shape {
     pub secrets: &'static [&'static str],
 }
 
+#[doc(hidden)]
 pub struct Field {
     /// As on the wire.
     name: &'static str,
@@ -44,6 +46,10 @@ impl Field {
 }
 
 impl Shape {
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.fields.iter().map(|field| field.name)
+    }
+
     /// Servers mostly send fields in the declared order, so the search starts at `from`.
     #[inline]
     fn find(&self, name: &str, from: usize) -> Option<usize> {
@@ -51,6 +57,7 @@ impl Shape {
     }
 }
 
+#[doc(hidden)]
 pub fn read_object(
     reader: &mut Reader<'_>,
     shape: &Shape,
@@ -101,7 +108,6 @@ pub fn read_object(
                 or_keep(reader, &key, extra, |reader| map.read_entry(&key, reader))
             })?;
         } else {
-            reader.unrecognised(key.len());
             extra.insert(key.as_ref().to_owned(), reader.keep()?);
         }
         if std::mem::replace(&mut reader.rounded, rounded_outside) != rounded_outside {
@@ -139,6 +145,7 @@ fn or_keep(
 }
 
 impl<'a> Object<'a> {
+    #[doc(hidden)]
     pub fn view(
         shape: &'static Shape,
         values: &[&'a dyn Slot],

@@ -2,7 +2,6 @@
 //! and leaves escapes and whole values that are skipped to `serde_json`.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::Deserialize;
@@ -10,52 +9,51 @@ use serde_json::value::RawValue;
 
 use super::Json;
 use super::misfit::{Misfit, Problem, Read};
+use super::union::Choices;
 use super::view::Slot;
 
-/// Deeper values are kept raw, so that neither reading nor dropping one can overflow the stack.
+/// A deeper model is refused, so that neither reading nor dropping one can overflow the stack.
 const MAX_DEPTH: usize = 192;
 const MAX_MISFITS: usize = 100;
 
+#[doc(hidden)]
+#[derive(Default)]
 pub struct Reader<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
     misfits: Vec<Misfit>,
-    /// How many bytes have been kept without being understood. Unions choose by it.
-    untyped: usize,
+    /// How many misfits there have been, including those past the limit.
+    noted: usize,
+    /// The status of the reply that the text is the whole of.
+    status: Option<u16>,
     /// How many floats have been rounded, and not yet had their text kept by an object.
     pub(super) rounded: usize,
     /// How many unions are trying variants on the text ahead.
     pub(super) trials: usize,
-    /// The variant that a union (by address) chose at an offset, for when the text is read again.
-    pub(super) chosen: BTreeMap<(usize, usize), Option<usize>>,
+    /// What unions chose during those trials, for when the text is read again.
+    pub(super) choices: Choices,
 }
 
 /// A point to go back to.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
-    pub(super) at: usize,
+    at: usize,
     depth: usize,
-    misfits: usize,
-    untyped: usize,
+    noted: usize,
     rounded: usize,
 }
 
-pub(super) fn read_document(json: &[u8], value: &mut dyn Slot) -> Result<Vec<Misfit>, Misfit> {
+pub(super) fn read_document(
+    json: &[u8],
+    status: Option<u16>,
+    value: &mut dyn Slot,
+) -> Result<Vec<Misfit>, Misfit> {
     let malformed =
         |error: &dyn Display| *Misfit::new(Problem::Malformed(error.to_string().into()));
     let text = std::str::from_utf8(json).map_err(|error| malformed(&error))?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut reader = Reader {
-        text,
-        at: 0,
-        depth: 0,
-        misfits: Vec::new(),
-        untyped: 0,
-        rounded: 0,
-        trials: 0,
-        chosen: BTreeMap::new(),
-    };
+    let mut reader = Reader { text, status, ..Reader::default() };
     let misfit = match value.read_into(&mut reader) {
         Ok(()) if reader.peek().is_none() => return Ok(reader.misfits),
         Ok(()) => syntax(),
@@ -166,9 +164,7 @@ impl<'a> Reader<'a> {
 
     /// Takes the next value as it is, because no type fits it.
     pub(super) fn keep(&mut self) -> Read<Json> {
-        let raw = self.skip()?;
-        self.untyped += raw.get().len();
-        Ok(raw.into())
+        self.skip().map(Json::from)
     }
 
     #[inline]
@@ -181,9 +177,9 @@ impl<'a> Reader<'a> {
         self.text[offset..self.at].parse().map_err(|_| syntax())
     }
 
-    /// Records that the name or enum member just read is not a known one.
-    pub(super) fn unrecognised(&mut self, length: usize) {
-        self.untyped += length + 1;
+    /// The reply's status, unless the reader is within a list or an object.
+    pub(super) fn status_of_whole_value(&self) -> Option<u16> {
+        self.status.filter(|_| self.depth == 0)
     }
 
     /// Enters an object or a list, and says whether it has any member.
@@ -195,18 +191,8 @@ impl<'a> Reader<'a> {
         if self.eat(close) {
             return Ok(false);
         }
-        self.descend().map(|()| true)
-    }
-
-    #[inline]
-    pub(super) fn descend(&mut self) -> Read {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(Misfit::new(Problem::TooDeep)) } else { Ok(()) }
-    }
-
-    #[inline]
-    pub(super) fn ascend(&mut self) {
-        self.depth -= 1;
+        if self.depth > MAX_DEPTH { Err(Misfit::new(Problem::TooDeep)) } else { Ok(true) }
     }
 
     /// Moves on from a member, and says whether there is another.
@@ -215,7 +201,7 @@ impl<'a> Reader<'a> {
         if self.eat(b',') {
             Ok(true)
         } else if self.eat(close) {
-            self.ascend();
+            self.depth -= 1;
             Ok(false)
         } else {
             Err(syntax())
@@ -225,7 +211,12 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn key(&mut self) -> Read<Cow<'a, str>> {
         let key = self.string()?;
-        if self.eat(b':') { Ok(key) } else { Err(syntax()) }
+        self.colon().map(|()| key)
+    }
+
+    #[inline]
+    pub(super) fn colon(&mut self) -> Read {
+        if self.eat(b':') { Ok(()) } else { Err(syntax()) }
     }
 
     /// Steps over `"name":`, if just that comes next.
@@ -267,7 +258,7 @@ impl<'a> Reader<'a> {
 
     /// Records a misfit that does not stop the reading.
     pub(super) fn note(&mut self, misfit: Misfit) {
-        self.untyped += 1;
+        self.noted += 1;
         if self.misfits.len() < MAX_MISFITS {
             self.misfits.push(misfit);
         }
@@ -275,18 +266,17 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn mark(&self) -> Mark {
-        let Self { at, depth, untyped, rounded, .. } = *self;
-        Mark { at, depth, untyped, rounded, misfits: self.misfits.len() }
+        let Self { at, depth, noted, rounded, .. } = *self;
+        Mark { at, depth, noted, rounded }
     }
 
     pub(super) fn rewind(&mut self, mark: Mark) {
-        (self.at, self.depth, self.untyped) = (mark.at, mark.depth, mark.untyped);
-        self.rounded = mark.rounded;
-        self.misfits.truncate(mark.misfits);
+        Mark { at: self.at, depth: self.depth, noted: self.noted, rounded: self.rounded } = mark;
+        self.misfits.truncate(mark.noted);
     }
 
-    pub(super) fn untyped_since(&self, mark: Mark) -> usize {
-        self.untyped - mark.untyped
+    pub(super) fn has_misfit_since(&self, mark: Mark) -> bool {
+        self.noted > mark.noted
     }
 }
 

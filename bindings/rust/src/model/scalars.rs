@@ -1,21 +1,19 @@
 //! Strings, booleans, integers and floats.
 
+use std::borrow::Cow;
+
 use super::misfit::{Misfit, Problem, Read};
 use super::number::Decimal;
 use super::reader::Reader;
 use super::view::View;
 use super::{Json, Model};
 
-/// Reads a member of an enum of strings. `take` says whether it is a known one.
-pub fn read_text(reader: &mut Reader<'_>, take: &mut dyn FnMut(&str) -> bool) -> Read {
-    let text = reader.string()?;
-    if !take(&text) {
-        reader.unrecognised(text.len());
-    }
-    Ok(())
+/// Reads a member of an enum of strings.
+pub fn read_text<'a>(reader: &mut Reader<'a>) -> Read<Cow<'a, str>> {
+    reader.string()
 }
 
-/// Reads a member of an enum whose members are given as JSON text: its index, or the value.
+/// Reads a member of an enum whose members are given as JSON text: its index, or else the value.
 pub fn read_literal(reader: &mut Reader<'_>, members: &[&str]) -> Read<Result<usize, Json>> {
     let found = reader.skip()?;
     let kind = |json: &str| match json.as_bytes().first() {
@@ -26,7 +24,6 @@ pub fn read_literal(reader: &mut Reader<'_>, members: &[&str]) -> Read<Result<us
     if let Some(index) = members.iter().position(|member| super::json::equal(member, found.get())) {
         Ok(Ok(index))
     } else if members.iter().any(|member| kind(member) == kind(found.get())) {
-        reader.unrecognised(found.get().len());
         Ok(Err(found.into()))
     } else {
         Err(Misfit::new(Problem::Expected {
@@ -108,7 +105,9 @@ impl Model for f64 {
             .filter(|value: &f64| value.is_finite())
             .ok_or_else(|| Misfit::new(out_of_range))?;
         // Fifteen digits always survive, unless the exponent is extreme.
-        if (text.len() > 15 || !self.is_normal()) && !prints_as(*self, text) {
+        if (text.len() > 15 || !self.is_normal())
+            && Decimal::of(text) != Decimal::of(&format!("{self:e}"))
+        {
             reader.rounded += 1;
             reader.note(*Misfit::new(Problem::Rounded));
         }
@@ -118,13 +117,4 @@ impl Model for f64 {
     fn view(&self) -> View<'_> {
         View::Float(*self)
     }
-}
-
-/// Whether a server that held this float could have written this text.
-fn prints_as(value: f64, text: &str) -> bool {
-    Decimal::of(text).is_some_and(|written| {
-        let is = |printed: String| Decimal::of(&printed).as_ref() == Some(&written);
-        is(format!("{value:e}"))
-            || is(format!("{value:.*e}", written.precision().clamp(1, 800) - 1))
-    })
 }

@@ -12,10 +12,12 @@ use serde_json::value::RawValue;
 use super::Model;
 use super::view::Slot;
 
+#[doc(hidden)]
 pub fn serialize<S: Serializer>(value: &dyn Slot, serializer: S) -> Result<S::Ok, S::Error> {
     value.as_view().serialize(serializer)
 }
 
+#[doc(hidden)]
 pub fn deserialize<'de, T: Model, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     let raw = Box::<RawValue>::deserialize(AnyFormat(deserializer))?;
     super::decode(raw.get().as_bytes()).map(|decoded| decoded.value).map_err(Error::custom)

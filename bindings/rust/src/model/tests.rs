@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -65,7 +64,11 @@ enum Source {
     Unrecognised(Json),
 }
 
-crate::union!(Source by "type" { Card = "card" | "debit", Bank = "bank", Id });
+crate::union!(Source by "type" {
+    Card: Object { tags ["card", "debit"], required ["last4"] },
+    Bank: Object { tags ["bank"] },
+    Id: String,
+});
 
 fn read<T: Model>(json: &str) -> (T, Vec<String>) {
     let Decoded { value, misfits } = decode::<T>(json.as_bytes()).unwrap();
@@ -152,8 +155,8 @@ fn no_number_is_rounded_in_silence() {
     );
 
     let rounded = |json: &str| !decode::<f64>(json.as_bytes()).unwrap().misfits.is_empty();
-    assert!(rounded("9007199254740993") && rounded("1e-999"));
-    assert!(!rounded("0.30000000000000004") && !rounded("0.10000000000000001") && !rounded("0"));
+    assert!(rounded("9007199254740993") && rounded("1e-999") && rounded("0.10000000000000001"));
+    assert!(!rounded("0.30000000000000004") && !rounded("0.10000000000000000") && !rounded("0"));
     assert!(refusal::<f64>("1e999").contains("a larger number"));
 }
 
@@ -181,8 +184,13 @@ fn constants_and_fixed_values_select_a_variant() {
         Cleared,
         Unrecognised(Json),
     }
-    crate::union!(Account { Open { "open": "true" }, Closed { "open": "false" } } or { Cleared = "\"\"" });
-    assert!(matches!(read::<Account>(r#"{"open":false}"#).0, Account::Closed(_)));
+    crate::union!(Account {
+        Open: Object { constants ["open": true] },
+        Closed: Object { constants ["open": false, "code": -15] },
+        Cleared = "",
+    });
+    assert!(matches!(read::<Account>(r#"{"open":false,"code":-1.5e1}"#).0, Account::Closed(_)));
+    assert!(matches!(read::<Account>(r#"{"open":"true"}"#).0, Account::Unrecognised(_)));
     assert!(matches!(read::<Account>(r#"{"open":"soon"}"#).0, Account::Unrecognised(_)));
     assert_eq!(read::<Account>(r#""""#).0, Account::Cleared);
 }
@@ -203,18 +211,41 @@ fn debug_output_hides_secrets() {
     assert_eq!(format!("{bank:?}"), r#"Bank { iban: "<secret>" }"#);
 }
 
+#[derive(Debug)]
+enum Any {
+    Bank(Bank),
+    Payment(Boxed<Payment>),
+    List(Vec<Any>),
+    Unrecognised(Json),
+}
+
+crate::union!(Any {
+    Bank: Object { statuses [202] },
+    Payment: Object { required ["id"] },
+    List: Array,
+});
+
 #[test]
-fn without_a_tag_the_variant_that_understands_most_wins() {
-    #[derive(Debug)]
-    enum Any {
-        Bank(Bank),
-        Payment(Boxed<Payment>),
-        Unrecognised(Json),
-    }
-    crate::union!(Any { Bank, Payment });
-    assert!(matches!(read::<Any>(r#"{"id":"p","novel":1}"#).0, Any::Payment(_)));
-    assert!(matches!(read::<Any>(r#"{"id":"p","iban":"GB33BUKB2020"}"#).0, Any::Bank(_)));
-    assert!(matches!(read::<Any>("7").0, Any::Unrecognised(_)));
+fn without_a_tag_the_variant_that_declares_most_members_wins() {
+    let is_payment = |json: &str| matches!(read::<Any>(json).0, Any::Payment(_));
+    // Two members against one, though that one has nearly all the bytes and its variant is first.
+    assert!(is_payment(&format!(r#"{{"id":"p","amount":1,"iban":"{}"}}"#, "x".repeat(500))));
+    // One against one goes to the first, though the other's member has nearly all the bytes.
+    assert!(!is_payment(&format!(r#"{{"id":"{}","iban":"x"}}"#, "p".repeat(500))));
+    // A misfit breaks a tie, and does not outweigh a member.
+    assert!(is_payment(r#"{"id":"p","iban":1}"#));
+    assert!(is_payment(r#"{"id":"p","amount":"x","iban":"x"}"#));
+    // A better rank that does not decode gives way.
+    assert!(!is_payment(r#"{"id":1,"amount":1}"#));
+    assert!(matches!(read::<Any>("7"), (Any::Unrecognised(_), misfits) if misfits.is_empty()));
+}
+
+#[test]
+fn a_status_chooses_only_the_variant_of_the_whole_reply() {
+    let accepted = |json: &str| decode_reply::<Option<Any>>(json.as_bytes(), Some(202));
+    assert!(matches!(accepted(r#"{"id":"p"}"#).unwrap().value, Some(Any::Bank(_))));
+    let nested = decode_reply::<Vec<Any>>(br#"[{"id":"p"}]"#, Some(202)).unwrap();
+    assert!(matches!(nested.value[..], [Any::Payment(_)]));
 }
 
 #[test]
@@ -240,10 +271,11 @@ fn nested_unions_are_not_exponential() {
         }
         fn read(&mut self, reader: &mut Reader<'_>) -> Read {
             assert!(READS.fetch_add(1, Ordering::Relaxed) < 1000);
+            reader.note(*Misfit::new(misfit::Problem::Rounded));
             reader.keep().map(drop)
         }
         fn view(&self) -> View<'_> {
-            View::Null
+            View::Bool(true)
         }
     }
     #[derive(Debug)]
@@ -253,18 +285,20 @@ fn nested_unions_are_not_exponential() {
         Leaf(Counted),
         Unrecognised(Json),
     }
-    crate::union!(Tree { Left, Right, Leaf });
-    read::<Tree>(&format!("{}null{}", "[".repeat(40), "]".repeat(40)));
+    crate::union!(Tree { Left: Array, Right: Array, Leaf: Boolean });
+    let (_, misfits) = read::<Tree>(&format!("{}true{}", "[".repeat(40), "]".repeat(40)));
+    assert_eq!(misfits.len(), 1);
 }
 
 #[test]
-fn deep_nesting_is_kept_raw_within_a_small_stack() {
-    let mut json = r#"{"id":"p","re/funds":["#.repeat(50_000);
-    write!(json, "{}", "]}".repeat(50_000)).unwrap();
-    let check = move || {
-        let decoded = decode::<Payment>(json.as_bytes()).unwrap();
-        assert!(decoded.misfits[0].to_string().ends_with("nested too deeply"));
-        assert_eq!(encode(&decoded.value).unwrap(), json);
+fn deep_nesting_is_read_or_refused_within_a_small_stack() {
+    let check = || {
+        let lists = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(matches!(read::<Any>(&lists(192)).0, Any::List(_)));
+        assert!(refusal::<Any>(&lists(50_000)).ends_with("nested too deeply"));
+        let refunds = r#"{"id":"p","re/funds":["#.repeat(50_000) + &"]}".repeat(50_000);
+        assert!(refusal::<Payment>(&refunds).ends_with("nested too deeply"));
+        read::<Payment>(&format!(r#"{{"id":"p","novel":{}}}"#, lists(50_000)));
     };
     std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
 }

@@ -1,157 +1,288 @@
-//! Choosing the variant of a union.
+//! Chooses the variant of a union from the generator's table, by the rules in `docs/decoding.md`.
 //!
-//! A tag and constant fields narrow the choice. Of the variants that remain, the first that
-//! understands the whole value is taken, or else the one that leaves the fewest bytes untyped.
-//! Choices are remembered while an outer union is still trying its own variants, so nested unions
-//! cost time in proportion to their depth and not exponentially.
+//! Choices are remembered while an outer union is still trying its own variants, so the time for
+//! nested unions does not grow exponentially with their depth.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use super::Json;
-use super::json::equal;
-use super::misfit::Read;
+use super::misfit::{Misfit, Problem, Read};
+use super::number::Decimal;
+use super::object::Shape;
 use super::reader::{OBJECT, Reader};
-use super::view::Slot;
+use super::view::{Slot, View};
+use super::{Json, Model};
 
-pub struct Choices {
-    /// The field that names the variant.
-    pub tag: Option<&'static str>,
-    pub variants: &'static [Choice],
-    /// The JSON text of each variant that is one fixed value.
-    pub literals: &'static [&'static str],
+#[doc(hidden)]
+pub struct Table {
+    /// The member whose value names the variant.
+    pub discriminator: Option<&'static str>,
+    pub variants: &'static [Variant],
 }
 
-/// How a variant is known. A value here is the content of a string, or else JSON text.
-pub struct Choice(
-    /// The values of the tag that select it. With none, it is tried when no other is selected.
-    pub &'static [&'static str],
-    /// Fields that, where they are present, have these values.
-    pub &'static [(&'static str, &'static str)],
-);
-
-pub trait Variants {
-    /// Becomes a blank of the variant at this index.
-    fn select(&mut self, index: usize) -> &mut dyn Slot;
-    /// Becomes the fixed value at an index, or keeps what is not recognised.
-    fn settle(&mut self, literal: Result<usize, Json>);
+/// How a variant is recognised.
+pub struct Variant {
+    /// The statuses of the replies that have this type.
+    pub statuses: &'static [u16],
+    /// The values of the discriminator that name it.
+    pub tags: &'static [Literal],
+    /// The kind of JSON that it is.
+    pub kind: Kind,
+    /// If there are any, the value is one of these.
+    pub values: &'static [Literal],
+    /// The members that the object has.
+    pub required: &'static [&'static str],
+    /// The members that, where the object has them, have these values.
+    pub constants: &'static [(&'static str, Literal)],
+    /// The fields that it declares, if it is a struct.
+    pub shape: Option<&'static Shape>,
 }
 
-#[cold]
-pub fn no_variant() -> ! {
-    unreachable!("a union selects only the variants that it lists")
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Boolean,
+    Integer,
+    Number,
+    String,
+    Array,
+    Object,
 }
 
-pub fn read_union(reader: &mut Reader<'_>, choices: &Choices, union: &mut dyn Variants) -> Read {
-    // A union counts as a level, because one may have itself as a variant.
-    reader.descend()?;
-    choose(reader, choices, union).inspect(|()| reader.ascend())
+/// A string, a number or a boolean.
+#[derive(Clone, Copy)]
+pub struct Literal {
+    kind: Kind,
+    /// A string's content, or else JSON text.
+    text: &'static str,
 }
 
-fn choose(reader: &mut Reader<'_>, choices: &Choices, union: &mut dyn Variants) -> Read {
-    let start = reader.mark();
-    if !choices.literals.is_empty() && !matches!(reader.peek(), Some(b'{' | b'[')) {
-        let found = reader.skip()?.get();
-        if let Some(index) = choices.literals.iter().position(|json| equal(json, found)) {
-            union.settle(Ok(index));
-            return Ok(());
-        }
-        reader.rewind(start);
+/// An enum that is read as a union.
+pub trait Union {
+    /// Becomes a blank of the variant at this index, and gives the value to fill, if it has one.
+    fn select(&mut self, index: usize) -> Option<&mut dyn Slot>;
+    /// Becomes the variant that keeps what no other takes.
+    fn set_unrecognised(&mut self, value: Json);
+}
+
+/// What a union made of a value.
+#[derive(Clone, Copy)]
+pub(super) enum Choice {
+    Variant(usize),
+    /// It is like none of the variants, as when the API has gained one.
+    Unknown,
+    /// It is like some of them, and none of those decodes.
+    Undecodable,
+}
+
+/// Choices, by the address of the union's table and the offset of the value.
+pub(super) type Choices = BTreeMap<(usize, usize), Choice>;
+
+impl Variant {
+    /// A variant that takes any value of one kind. Its constructor only gives its type.
+    pub const fn of<T: Model, U>(kind: Kind, _constructor: fn(T) -> U) -> Self {
+        Self { shape: T::SHAPE, ..Self::any(kind) }
     }
-    let tag = choices.tag.map(|name| find_tag(reader, name)).transpose()?.flatten();
-    reader.rewind(start);
-    let all = 0..choices.variants.len();
-    let names =
-        |index: &usize| tag.as_deref().is_some_and(|tag| choices.variants[*index].0.contains(&tag));
-    let named = all.clone().filter(names).count();
-    let mut candidates = all.filter(|index| match (&tag, named) {
-        (None, _) => true,
-        (Some(_), 0) => choices.variants[*index].0.is_empty(),
-        (Some(_), _) => names(index),
-    });
-    if named == 1
-        && let Some(index) = candidates.next()
-    {
-        return union.select(index).read_into(reader);
+
+    /// A variant that is one fixed value.
+    pub const fn fixed(value: &'static [Literal; 1]) -> Self {
+        Self { values: value, ..Self::any(value[0].kind) }
     }
 
-    let place = (std::ptr::from_ref(choices).addr(), start.at);
-    let choice = match reader.chosen.get(&place) {
-        Some(&choice) => choice,
-        None => {
-            let (choice, is_read) = try_each(reader, choices, &mut candidates, union)?;
-            if reader.trials > 0 {
-                reader.chosen.insert(place, choice);
-            }
-            if is_read {
-                return Ok(());
-            }
-            choice
-        }
-    };
-    match choice {
-        Some(index) => union.select(index).read_into(reader),
-        None => reader.keep().map(|raw| union.settle(Err(raw))),
+    const fn any(kind: Kind) -> Self {
+        let (statuses, tags, values, required, constants) = (&[], &[], &[], &[], &[]);
+        Self { statuses, tags, kind, values, required, constants, shape: None }
+    }
+
+    /// A shallow test, which looks no deeper than an object's own members.
+    fn fits(&self, value: &Outline<'_>) -> bool {
+        let is_whole = || Decimal::of(value.scalar).is_some_and(|number| number.is_whole());
+        let has_kind = match self.kind {
+            Kind::Integer => value.kind == Some(Kind::Number) && is_whole(),
+            kind => value.kind == Some(kind),
+        };
+        has_kind
+            && (self.values.is_empty() || self.values.iter().any(|v| v.matches(value.scalar)))
+            && self.required.iter().all(|name| value.member(name).is_some())
+            && self.constants.iter().all(|(name, constant)| {
+                value.member(name).is_none_or(|found| constant.matches(found))
+            })
+    }
+
+    /// How many of the value's members it declares.
+    fn declared(&self, value: &Outline<'_>) -> usize {
+        let names = self.shape.into_iter().flat_map(Shape::names);
+        names.filter(|name| value.member(name).is_some()).count()
     }
 }
 
-/// Finds the best variant, and says whether `union` already holds it.
-fn try_each(
-    reader: &mut Reader<'_>,
-    choices: &Choices,
-    candidates: &mut dyn Iterator<Item = usize>,
-    union: &mut dyn Variants,
-) -> Read<(Option<usize>, bool)> {
-    let start = reader.mark();
-    let mut best: Option<(usize, usize)> = None;
-    let mut candidates = candidates.peekable();
-    while let Some(index) = candidates.next() {
-        if !has_constants(reader, choices.variants[index].1)? {
-            continue;
-        }
-        reader.trials += 1;
-        let result = union.select(index).read_into(reader);
-        reader.trials -= 1;
-        match result {
-            Ok(()) => {
-                let untyped = reader.untyped_since(start);
-                if best.is_none_or(|(_, least)| untyped < least) {
-                    if untyped == 0 || candidates.peek().is_none() {
-                        return Ok((Some(index), true));
-                    }
-                    best = Some((index, untyped));
-                }
-            }
-            Err(misfit) if misfit.is_fatal() => return Err(misfit),
-            Err(_) => {}
-        }
-        reader.rewind(start);
+impl Literal {
+    /// From a Rust literal, as `stringify!` and `concat!` give it.
+    pub const fn new(source: &str, text: &'static str) -> Self {
+        let kind = match source.as_bytes() {
+            [b'-' | b'0'..=b'9', ..] => Kind::Number,
+            [b't' | b'f', ..] => Kind::Boolean,
+            _ => Kind::String,
+        };
+        Self { kind, text }
     }
-    Ok((best.map(|(index, _)| index), false))
-}
 
-fn has_constants(reader: &mut Reader<'_>, constants: &[(&str, &str)]) -> Read<bool> {
-    let start = reader.mark();
-    for (name, wanted) in constants {
-        let found = find_tag(reader, name)?;
-        reader.rewind(start);
-        if found.is_some_and(|found| found != *wanted) {
-            return Ok(false);
+    /// The value, for writing.
+    pub fn view(self) -> View<'static> {
+        if self.kind == Kind::String { View::Text(self.text) } else { View::Literal(self.text) }
+    }
+
+    fn matches(&self, json: &str) -> bool {
+        match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            None => self.kind != Kind::String && super::json::equal(self.text, json),
+            Some(_) if self.kind != Kind::String => false,
+            Some(plain) if !plain.contains('\\') => plain == self.text,
+            Some(_) => serde_json::from_str::<String>(json).is_ok_and(|text| text == self.text),
         }
     }
-    Ok(true)
 }
 
-fn find_tag<'a>(reader: &mut Reader<'a>, name: &str) -> Read<Option<Cow<'a, str>>> {
-    let mut more = reader.peek() == Some(b'{') && reader.open(OBJECT)?;
-    while more {
-        if reader.key()? == name {
-            return match reader.peek() {
-                Some(b'"') => reader.string().map(Some),
-                _ => reader.skip().map(|raw| Some(raw.get().into())),
+/// The top level of a value.
+#[derive(Default)]
+struct Outline<'a> {
+    /// `None` for null. Every number is a `Number`.
+    kind: Option<Kind>,
+    /// Its JSON, unless it is a list or an object.
+    scalar: &'a str,
+    /// An object's members, each with its JSON.
+    members: Vec<(Cow<'a, str>, &'a str)>,
+}
+
+impl<'a> Outline<'a> {
+    /// Looks at the next value without moving past it. An object is read as far as `last`.
+    fn peek(reader: &mut Reader<'a>, last: Option<&str>) -> Read<Self> {
+        let start = reader.mark();
+        let kind = match reader.peek() {
+            Some(b'{') => Some(Kind::Object),
+            Some(b'[') => Some(Kind::Array),
+            Some(b'"') => Some(Kind::String),
+            Some(b't' | b'f') => Some(Kind::Boolean),
+            Some(b'n') => None,
+            _ => Some(Kind::Number),
+        };
+        let mut outline = Self { kind, ..Self::default() };
+        if !matches!(kind, Some(Kind::Object | Kind::Array)) {
+            outline.scalar = reader.skip()?.get();
+        }
+        let mut more = kind == Some(Kind::Object) && reader.open(OBJECT)?;
+        while more {
+            // A name that is not Unicode is that of no field. Reading a variant reports it.
+            let name = match reader.string() {
+                Err(misfit) if reader.peek() == Some(b':') && !misfit.is_fatal() => Cow::default(),
+                name => name?,
             };
+            reader.colon()?;
+            let is_last = Some(&*name) == last;
+            outline.members.push((name, reader.skip()?.get()));
+            more = !is_last && reader.advance(OBJECT)?;
         }
-        reader.skip()?;
-        more = reader.advance(OBJECT)?;
+        reader.rewind(start);
+        Ok(outline)
     }
-    Ok(None)
+
+    fn member(&self, name: &str) -> Option<&'a str> {
+        self.members.iter().rfind(|(key, _)| key == name).map(|(_, json)| *json)
+    }
+}
+
+#[doc(hidden)]
+pub fn read_union(reader: &mut Reader<'_>, table: &Table, union: &mut dyn Union) -> Read {
+    let place = (std::ptr::from_ref(table).addr(), reader.offset());
+    if let Some(&choice) = reader.choices.get(&place) {
+        return read_as(choice, reader, union);
+    }
+    let variants = table.variants;
+    let mut candidates = Vec::from_iter(0..variants.len());
+    if let Some(status) = reader.status_of_whole_value() {
+        let listed = narrow(&mut candidates, |index| variants[index].statuses.contains(&status));
+        if listed == 1 {
+            return read_as(Choice::Variant(candidates[0]), reader, union);
+        }
+    }
+    if let Some(name) = table.discriminator
+        && let Some(tag) = Outline::peek(reader, Some(name))?.member(name)
+    {
+        match narrow(&mut candidates, |index| variants[index].tags.iter().any(|t| t.matches(tag))) {
+            0 => candidates.retain(|&index| variants[index].tags.is_empty()),
+            1 => return read_as(Choice::Variant(candidates[0]), reader, union),
+            _ => {}
+        }
+    }
+    let choice = read_best(&rank(variants, &candidates, reader)?, reader, union)?;
+    if reader.trials > 0 {
+        reader.choices.insert(place, choice);
+    }
+    Ok(())
+}
+
+/// Keeps the candidates that pass a test, unless none does, and says how many passed.
+fn narrow(candidates: &mut Vec<usize>, test: impl Fn(usize) -> bool) -> usize {
+    let passed = candidates.iter().filter(|&&index| test(index)).count();
+    candidates.retain(|&index| passed == 0 || test(index));
+    passed
+}
+
+/// A variant that a value fits.
+struct Ranked {
+    index: usize,
+    /// How many of the value's members it declares.
+    declared: usize,
+}
+
+/// The candidates that the next value fits, best first.
+fn rank(variants: &[Variant], candidates: &[usize], reader: &mut Reader<'_>) -> Read<Vec<Ranked>> {
+    let value = Outline::peek(reader, None)?;
+    let fitting = candidates.iter().filter(|&&index| variants[index].fits(&value));
+    let mut ranked: Vec<_> = fitting
+        .map(|&index| Ranked { index, declared: variants[index].declared(&value) })
+        .collect();
+    ranked.sort_by_key(|variant| Reverse(variant.declared));
+    Ok(ranked)
+}
+
+/// Reads the value as a variant of the best rank that has one which decodes. Within a rank, one
+/// with no misfit comes first.
+fn read_best(ranked: &[Ranked], reader: &mut Reader<'_>, union: &mut dyn Union) -> Read<Choice> {
+    let start = reader.mark();
+    let mut choice = if ranked.is_empty() { Choice::Unknown } else { Choice::Undecodable };
+    for rank in ranked.chunk_by(|a, b| a.declared == b.declared) {
+        for variant in rank {
+            let trial = Choice::Variant(variant.index);
+            reader.trials += 1;
+            let result = read_as(trial, reader, union);
+            reader.trials -= 1;
+            match result {
+                Ok(()) if rank.len() == 1 || !reader.has_misfit_since(start) => return Ok(trial),
+                Ok(()) if matches!(choice, Choice::Undecodable) => choice = trial,
+                Err(misfit) if misfit.is_fatal() => return Err(misfit),
+                _ => {}
+            }
+            reader.rewind(start);
+        }
+        if matches!(choice, Choice::Variant(_)) {
+            break;
+        }
+    }
+    read_as(choice, reader, union).map(|()| choice)
+}
+
+fn read_as(choice: Choice, reader: &mut Reader<'_>, union: &mut dyn Union) -> Read {
+    match choice {
+        Choice::Variant(index) => match union.select(index) {
+            Some(value) => value.read_into(reader),
+            None => reader.skip().map(drop),
+        },
+        Choice::Unknown | Choice::Undecodable => {
+            if matches!(choice, Choice::Undecodable) {
+                reader.note(*Misfit::new(Problem::NoVariant));
+            }
+            reader.keep().map(|json| union.set_unrecognised(json))
+        }
+    }
 }

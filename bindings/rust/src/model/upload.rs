@@ -21,6 +21,7 @@ impl Upload {
         Body::file(path).into()
     }
 
+    /// A file whose content is in memory.
     pub fn bytes(file_name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
         Body::bytes(bytes).with_file_name(file_name).into()
     }

@@ -12,6 +12,7 @@ use super::object::Object;
 use super::reader::Reader;
 use crate::Body;
 
+#[doc(hidden)]
 pub enum View<'a> {
     Null,
     Bool(bool),
@@ -29,6 +30,7 @@ pub enum View<'a> {
 }
 
 /// A [`Model`] of any type.
+#[doc(hidden)]
 pub trait Slot: Debug {
     fn read_into(&mut self, reader: &mut Reader<'_>) -> Read;
     fn read_field(&mut self, reader: &mut Reader<'_>) -> Read;

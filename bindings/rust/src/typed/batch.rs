@@ -10,18 +10,23 @@ use crate::{BatchResults, Client, Error, Intent, Outcome, Request, Response};
 #[must_use = "some of its items may have failed"]
 #[non_exhaustive]
 pub struct Batch<T> {
+    /// One result for each item that was sent.
     pub items: Vec<BatchItem<T>>,
     /// The items whose outcome is unknown, for [`Batch::resume`].
     pub intent: Option<Intent>,
+    /// The reply that the results came in.
     pub response: Response,
 }
 
+/// The result of one item of a [`Batch`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BatchItem<T> {
+    /// The item's own idempotency key.
     pub key: String,
     /// The server had executed it before.
     pub replayed: bool,
+    /// What the item's write gave, or why it failed.
     pub result: Result<T, Error>,
 }
 
@@ -36,7 +41,7 @@ impl<T: Content> Batch<T> {
         let items = results.into_items().into_iter().map(|item| BatchItem {
             key: item.key,
             replayed: item.replayed,
-            result: item.result.and_then(|json| content::read(client, response.meta(), &json)),
+            result: item.result.and_then(|json| content::read_part(client, response.meta(), &json)),
         });
         Self { items: items.collect(), intent, response }
     }
@@ -44,7 +49,7 @@ impl<T: Content> Batch<T> {
 
 impl<T: Content> Output for Batch<T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::read(&request.client().clone(), request.batch().await?)) })
+        Box::pin(async { Ok(Self::read(&request.client(), request.batch().await?)) })
     }
 }
 
@@ -58,6 +63,7 @@ impl<T> IntoIterator for Batch<T> {
 }
 
 impl<T> BatchItem<T> {
+    /// Whether this item's write happened.
     pub fn outcome(&self) -> Outcome {
         self.result.as_ref().map_or_else(|error| error.outcome, |_| Outcome::Applied)
     }

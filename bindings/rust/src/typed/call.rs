@@ -30,7 +30,9 @@ pub trait Output: Sized {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Reply<T> {
+    /// The body, as its type.
     pub value: T,
+    /// The status, headers and bytes.
     pub response: Response,
 }
 
@@ -68,6 +70,7 @@ impl<T> Call<T> {
         self.request.deadline(deadline).into()
     }
 
+    /// Changes settings for this call alone.
     pub fn options(self, options: Options) -> Self {
         self.request.options(options).into()
     }
@@ -132,13 +135,13 @@ impl<T: Content> Call<T> {
     /// Makes the call, and gives the raw reply as well as its value.
     pub async fn send(self) -> Result<Reply<T>, Error> {
         let (client, response) = exchange(self.request).await?;
-        Ok(Reply { value: content::read(&client, response.meta(), response.body())?, response })
+        Ok(Reply { value: content::read_reply(&client, &response)?, response })
     }
 }
 
 /// Not generic, so that the call loop is compiled once and not for each type.
 fn exchange(request: Request) -> BoxFuture<'static, Result<(Client, Response), Error>> {
-    Box::pin(async { Ok((request.client().clone(), request.send().await?)) })
+    Box::pin(async { Ok((request.client(), request.send().await?)) })
 }
 
 fn argument(
@@ -223,6 +226,7 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 impl<T> Reply<T> {
+    /// The status, headers and envelope.
     pub fn meta(&self) -> &Meta {
         self.response.meta()
     }

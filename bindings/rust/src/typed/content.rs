@@ -10,23 +10,33 @@ use crate::{Client, Decode, Decoder, Error, ErrorKind, Failure, Meta, Response};
 
 /// What a body can be read as: a model, [`Text`], or `()` to ignore it.
 pub trait Content: Sized + 'static {
+    /// Reads a whole reply.
     #[doc(hidden)]
-    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit>;
+    fn from_reply(response: &Response) -> Result<Decoded<Self>, Error>;
+
+    /// Reads an item, an event or another part of a reply.
+    #[doc(hidden)]
+    fn from_part(part: &[u8]) -> Result<Decoded<Self>, Misfit>;
 }
 
 impl<T: Model + 'static> Content for T {
-    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit> {
-        if body.trim_ascii().is_empty() {
-            // A success without a body is still a success, if the type can do without one.
-            return model::decode(b"null").or_else(|_| model::decode(b"{}"));
-        }
-        model::decode(body)
+    fn from_reply(response: &Response) -> Result<Decoded<Self>, Error> {
+        model::decode_reply(&response.value()?, Some(response.status()))
+            .map_err(|misfit| response.error(ErrorKind::Decode, describe(&misfit)))
+    }
+
+    fn from_part(part: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        model::decode(part)
     }
 }
 
 impl Content for () {
-    fn from_body(_: &[u8]) -> Result<Decoded<Self>, Misfit> {
-        Ok(Decoded { value: (), misfits: Vec::new() })
+    fn from_reply(_: &Response) -> Result<Decoded<Self>, Error> {
+        Ok(exactly(()))
+    }
+
+    fn from_part(_: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        Ok(exactly(()))
     }
 }
 
@@ -35,10 +45,17 @@ impl Content for () {
 pub struct Text(pub String);
 
 impl Content for Text {
-    fn from_body(body: &[u8]) -> Result<Decoded<Self>, Misfit> {
-        let text = std::str::from_utf8(body).map_err(|_| Misfit::not_text())?;
-        Ok(Decoded { value: Self(text.to_owned()), misfits: Vec::new() })
+    fn from_reply(response: &Response) -> Result<Decoded<Self>, Error> {
+        Ok(exactly(Self(response.text()?.into())))
     }
+
+    fn from_part(part: &[u8]) -> Result<Decoded<Self>, Misfit> {
+        Ok(exactly(Self(str::from_utf8(part).map_err(|_| Misfit::not_text())?.into())))
+    }
+}
+
+fn exactly<T>(value: T) -> Decoded<T> {
+    Decoded { value, misfits: Vec::new() }
 }
 
 impl Deref for Text {
@@ -55,22 +72,40 @@ impl fmt::Display for Text {
     }
 }
 
-/// Reads part of a reply, and reports its misfits as the client's options say.
-pub(super) fn read<T: Content>(client: &Client, meta: &Meta, part: &Bytes) -> Result<T, Error> {
-    let Decoded { value, misfits } = T::from_body(part).map_err(|m| unusable(meta, part, &m))?;
+/// Reads a whole reply, and reports its misfits.
+pub(super) fn read_reply<T: Content>(client: &Client, response: &Response) -> Result<T, Error> {
+    let Decoded { value, misfits } = T::from_reply(response)?;
+    report(client, response.meta(), response.body(), &misfits).map(|()| value)
+}
+
+/// Reads a part of a reply, and reports its misfits. An error holds that part as its body.
+pub(super) fn read_part<T: Content>(
+    client: &Client,
+    meta: &Meta,
+    part: &Bytes,
+) -> Result<T, Error> {
+    let Decoded { value, misfits } =
+        T::from_part(part).map_err(|misfit| meta.undecodable(part, describe(&misfit)))?;
     report(client, meta, part, &misfits).map(|()| value)
 }
 
-fn report(client: &Client, meta: &Meta, part: &Bytes, misfits: &[Misfit]) -> Result<(), Error> {
-    misfits.iter().try_for_each(|misfit| {
-        let response = Response::from_parts(meta.clone(), part.clone());
-        client.report_misfits(&response, &[(misfit.path().into(), misfit.problem().to_string())])
-    })
+/// Gives the misfits in `body` to the core, which fails if the client is strict.
+pub(super) fn report(
+    client: &Client,
+    meta: &Meta,
+    body: &Bytes,
+    misfits: &[Misfit],
+) -> Result<(), Error> {
+    if misfits.is_empty() {
+        return Ok(());
+    }
+    let misfits = misfits.iter().map(|m| (m.path().to_owned(), m.problem().to_string()));
+    client
+        .report_misfits(&Response::from_parts(meta.clone(), body.clone()), &Vec::from_iter(misfits))
 }
 
-fn unusable(meta: &Meta, part: &Bytes, misfit: &Misfit) -> Error {
-    let message = format!("the reply does not fit its type: {misfit}");
-    Response::from_parts(meta.clone(), part.clone()).error(ErrorKind::Decode, message)
+pub(super) fn describe(misfit: &Misfit) -> String {
+    format!("the reply does not fit its type: {misfit}")
 }
 
 /// The [`Decoder`] of every type of an SDK.
@@ -81,12 +116,11 @@ impl<T: Content> Decoder<T> for Models {
     type Error = Misfit;
 
     fn response(response: &Response) -> Result<T, Error> {
-        let (meta, body) = (response.meta(), response.body());
-        T::from_body(body).map(|decoded| decoded.value).map_err(|m| unusable(meta, body, &m))
+        T::from_reply(response).map(|decoded| decoded.value)
     }
 
     fn failure(failure: &Failure) -> Result<T, Misfit> {
-        T::from_body(&failure.body).map(|decoded| decoded.value)
+        T::from_part(&failure.body).map(|decoded| decoded.value)
     }
 }
 

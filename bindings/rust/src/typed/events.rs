@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::task::{Context, Poll, ready};
 
 use super::content::{self, Content};
-use super::pump::{Pump, Source, Step, stream};
+use super::poller::{Poller, Source, Step, stream};
 use super::{Call, Output};
 use crate::platform::BoxFuture;
 use crate::{Client, Cursor, Error, EventStream, Meta, Request, StreamEvent};
@@ -12,7 +12,7 @@ use crate::{Client, Cursor, Error, EventStream, Meta, Request, StreamEvent};
 /// The data of a stream's events. Nothing is read until it is asked for.
 pub struct Events<T> {
     client: Client,
-    pump: Pump<EventStream>,
+    poller: Poller<EventStream>,
     meta: Meta,
     cursor: Cursor,
     /// Of the latest event.
@@ -24,21 +24,21 @@ pub struct Events<T> {
 impl<T: Content> Call<Events<T>> {
     /// Opens a subscription after the event at which [`Events::cursor`] was taken.
     pub async fn starting_at(self, cursor: &Cursor) -> Result<Events<T>, Error> {
-        Ok(Events::new(self.request.client().clone(), self.request.stream_from(cursor).await?))
+        Ok(Events::new(self.request.client(), self.request.stream_from(cursor).await?))
     }
 }
 
 impl<T: Content> Output for Events<T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::new(request.client().clone(), request.stream().await?)) })
+        Box::pin(async { Ok(Self::new(request.client(), request.stream().await?)) })
     }
 }
 
 impl<T: Content> Events<T> {
     fn new(client: Client, stream: EventStream) -> Self {
         let (meta, cursor) = (stream.meta().clone(), stream.cursor());
-        let pump = Pump::new(stream);
-        Self { client, pump, meta, cursor, name: String::new(), id: None, item: PhantomData }
+        let poller = Poller::new(stream);
+        Self { client, poller, meta, cursor, name: String::new(), id: None, item: PhantomData }
     }
 
     /// Of the reply that opened the stream.
@@ -46,7 +46,7 @@ impl<T: Content> Events<T> {
         &self.meta
     }
 
-    /// Continues after the latest event.
+    /// Continues after the latest event, or before it if it did not fit its type.
     pub fn cursor(&self) -> &Cursor {
         &self.cursor
     }
@@ -56,16 +56,22 @@ impl<T: Content> Events<T> {
         &self.name
     }
 
+    /// The last id that the server gave, on the latest event or an earlier one.
     pub fn event_id(&self) -> Option<&str> {
         self.id.as_deref()
     }
 
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<T>> {
-        let (stream, step) = ready!(self.pump.poll(context));
+        let (stream, step) = ready!(self.poller.poll(context));
+        let step = step.and_then(|event| {
+            let Some(event) = event else { return Ok(None) };
+            (self.name, self.id) = (event.name, event.id);
+            let data = event.data.into();
+            let value = content::read_part(&self.client, stream.meta(), &data);
+            value.map(Some).map_err(|error| stream.reject(&data, &error.message))
+        });
         self.cursor = stream.cursor();
-        let Some(event) = step? else { return Poll::Ready(Ok(None)) };
-        (self.name, self.id) = (event.name, event.id);
-        Poll::Ready(content::read(&self.client, stream.meta(), &event.data.into()).map(Some))
+        Poll::Ready(step)
     }
 }
 

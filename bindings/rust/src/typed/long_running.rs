@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::content::{self, Content};
-use super::pump::{Pump, Source, Step, stream};
+use super::poller::{Poller, Source, Step, stream};
 use super::{Call, Output};
 use crate::model::Json;
 use crate::platform::{BoxFuture, MaybeSend};
@@ -33,6 +33,7 @@ pub struct OperationHandle<R, S, P, T> {
 pub struct OperationStatus<R, S, P, T> {
     /// All that the server says of it.
     pub resource: R,
+    /// The server's word for where it stands, such as `running`.
     pub state: Option<S>,
     /// It has ended, one way or the other.
     pub settled: bool,
@@ -40,14 +41,16 @@ pub struct OperationStatus<R, S, P, T> {
     pub succeeded: Option<bool>,
     /// It failed, and starting it again may succeed.
     pub retryable: bool,
+    /// How far it has come, if the server says.
     pub progress: Option<P>,
+    /// What it produced, once it has succeeded.
     pub result: Option<T>,
 }
 
 /// An operation's status now, and then after each change until it settles.
 pub struct Watch<R, S, P, T> {
     handle: OperationHandle<R, S, P, T>,
-    pump: Pump<crate::Watch>,
+    poller: Poller<crate::Watch>,
 }
 
 /// What an `attach_…` method finds an operation by.
@@ -90,23 +93,23 @@ impl<R: Content, S: Content, P: Content, T: Content> Call<OperationHandle<R, S, 
         self,
         saved: &SavedOperation,
     ) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach(saved).await?))
+        Ok(OperationHandle::new(self.request.client(), self.request.attach(saved).await?))
     }
 
     /// Takes up the operation with this id, and starts none.
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach_id(id).await?))
+        Ok(OperationHandle::new(self.request.client(), self.request.attach_id(id).await?))
     }
 
     /// Takes up the operation that [`Client::resume`] found to have been started.
     pub fn attach_reply(self, reply: &Response) -> Result<OperationHandle<R, S, P, T>, Error> {
-        Ok(OperationHandle::new(self.request.client().clone(), self.request.attach_reply(reply)?))
+        Ok(OperationHandle::new(self.request.client(), self.request.attach_reply(reply)?))
     }
 }
 
 impl<R: Content, S: Content, P: Content, T: Content> Output for OperationHandle<R, S, P, T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
-        Box::pin(async { Ok(Self::new(request.client().clone(), request.start().await?)) })
+        Box::pin(async { Ok(Self::new(request.client(), request.start().await?)) })
     }
 }
 
@@ -115,6 +118,7 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
         Self { client, raw, types: PhantomData }
     }
 
+    /// `None` where the server gives only a URL to poll.
     pub fn id(&self) -> Option<&str> {
         self.raw.id()
     }
@@ -134,10 +138,12 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
         self.read(&self.raw.status())
     }
 
+    /// Fetches the status once, unless the operation has settled.
     pub async fn poll(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
         self.read(&self.raw.poll().await?)
     }
 
+    /// Asks the server to stop the operation, which may take time to settle.
     pub async fn cancel(&self) -> Result<OperationStatus<R, S, P, T>, Error> {
         self.read(&self.raw.cancel().await?)
     }
@@ -161,9 +167,10 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
 
     /// Each change as a stream, which ends early if the timeout passes.
     pub fn watch(&self, timeout: Option<Duration>) -> Watch<R, S, P, T> {
-        Watch { handle: self.clone(), pump: Pump::new(self.raw.watch(timeout)) }
+        Watch { handle: self.clone(), poller: Poller::new(self.raw.watch(timeout)) }
     }
 
+    /// A fixed time between polls, in place of one that grows.
     #[must_use]
     pub fn with_poll_interval(self, interval: Duration) -> Self {
         Self { raw: self.raw.with_poll_interval(interval), ..self }
@@ -179,7 +186,7 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
         let state = raw.state.as_deref().map(|state| Json::from(state).to_string().into());
         let response = self.raw.response(raw);
         Ok(OperationStatus {
-            resource: content::read(&self.client, response.meta(), response.body())?,
+            resource: content::read_part(&self.client, response.meta(), response.body())?,
             state: part(state.as_ref()),
             settled: raw.settled,
             succeeded: raw.succeeded,
@@ -192,7 +199,7 @@ impl<R: Content, S: Content, P: Content, T: Content> OperationHandle<R, S, P, T>
 
 /// A part of the resource. If it does not fit, reading the resource has already said so.
 fn part<T: Content>(json: Option<&Bytes>) -> Option<T> {
-    T::from_body(json?).ok().map(|decoded| decoded.value)
+    T::from_part(json?).ok().map(|decoded| decoded.value)
 }
 
 impl<R, S, P, T> Clone for OperationHandle<R, S, P, T> {
@@ -209,7 +216,7 @@ impl<R, S, P, T> fmt::Debug for OperationHandle<R, S, P, T> {
 
 impl<R: Content, S: Content, P: Content, T: Content> Watch<R, S, P, T> {
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<OperationStatus<R, S, P, T>>> {
-        let (_, step) = ready!(self.pump.poll(context));
+        let (_, step) = ready!(self.poller.poll(context));
         Poll::Ready(step?.map(|raw| self.handle.read(&raw)).transpose())
     }
 }

@@ -10,7 +10,7 @@ mod events;
 mod long_running;
 mod macros;
 mod pages;
-mod pump;
+mod poller;
 mod sdk;
 
 pub use batch::{Batch, BatchItem};

@@ -7,13 +7,14 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 
 use super::content::{self, Content, Models};
-use super::pump::{Pump, Source, Step, stream};
+use super::poller::{Poller, Source, Step, stream};
 use super::{Call, Output};
 use crate::platform::BoxFuture;
 use crate::{Client, Cursor, Decoder, Error, ErrorKind, Meta, Request, Response};
 
 /// One page of items `T`, from a reply of type `P`.
 pub struct Page<P, T> {
+    /// The items, in the server's order.
     pub items: Vec<T>,
     raw: crate::Page,
     reply: PhantomData<fn() -> P>,
@@ -23,7 +24,7 @@ pub struct Page<P, T> {
 #[must_use = "nothing is fetched until a page is asked for"]
 pub struct Pages<P, T> {
     request: Request,
-    pump: Pump<crate::Pages>,
+    poller: Poller<crate::Pages>,
     cursor: Cursor,
     types: PhantomData<fn() -> (P, T)>,
 }
@@ -32,20 +33,22 @@ pub struct Pages<P, T> {
 #[must_use = "nothing is fetched until an item is asked for"]
 pub struct Items<T> {
     client: Client,
-    pump: Pump<crate::Items>,
+    poller: Poller<crate::Items>,
     cursor: Cursor,
     item: PhantomData<fn() -> T>,
 }
 
 impl<P: Content, T: Content> Call<Page<P, T>> {
+    /// Every page, from the first.
     pub fn pages(self) -> Pages<P, T> {
         let pages = self.request.clone().pages();
         let cursor = pages.cursor();
-        Pages { request: self.request, pump: Pump::new(pages), cursor, types: PhantomData }
+        Pages { request: self.request, poller: Poller::new(pages), cursor, types: PhantomData }
     }
 
+    /// Every item, across pages.
     pub fn items(self) -> Items<T> {
-        Items::new(self.request.client().clone(), self.request.pages())
+        Items::new(self.request.client(), self.request.pages())
     }
 }
 
@@ -53,28 +56,36 @@ impl<P: Content, T: Content> Call<Page<P, T>> {
 impl<P: Content, T: Content> Output for Page<P, T> {
     fn run(request: Request) -> BoxFuture<'static, Result<Self, Error>> {
         Box::pin(async {
-            let (client, first) = first_page(request).await?;
-            Self::read(&client, first)
+            let client = request.client();
+            let mut pages = request.pages();
+            let first = first_page(&mut pages).await?;
+            Self::read(&client, &mut pages, first)
         })
     }
 }
 
 /// Not generic, so that the call loop is compiled once and not for each type.
-fn first_page(request: Request) -> BoxFuture<'static, Result<(Client, crate::Page), Error>> {
-    Box::pin(async {
-        let client = request.client().clone();
-        let first = request.pages().next().await?;
-        let none = || Error::unsent(ErrorKind::Protocol, "the listing has no first page");
-        Ok((client, first.ok_or_else(none)?))
-    })
+fn first_page(pages: &mut crate::Pages) -> BoxFuture<'_, Result<crate::Page, Error>> {
+    let none = || Error::unsent(ErrorKind::Protocol, "the listing has no first page");
+    Box::pin(async move { pages.next().await?.ok_or_else(none) })
 }
 
 impl<P: Content, T: Content> Page<P, T> {
-    fn read(client: &Client, raw: crate::Page) -> Result<Self, Error> {
+    /// Reads the page that `pages` has just given.
+    fn read(client: &Client, pages: &mut crate::Pages, raw: crate::Page) -> Result<Self, Error> {
         let mut items = Vec::with_capacity(raw.items().len());
-        for item in raw.items() {
-            items.push(content::read(client, raw.response().meta(), item)?);
+        let (mut misfits, mut first_misfit) = (Vec::new(), 0);
+        for (index, item) in raw.items().iter().enumerate() {
+            let decoded = T::from_part(item)
+                .map_err(|misfit| pages.reject(index, false, &content::describe(&misfit)))?;
+            if misfits.is_empty() {
+                first_misfit = index;
+            }
+            misfits.extend(decoded.misfits);
+            items.push(decoded.value);
         }
+        content::report(client, raw.response().meta(), raw.response().body(), &misfits)
+            .map_err(|strict| pages.reject(first_misfit, false, &strict.message))?;
         Ok(Self { items, raw, reply: PhantomData })
     }
 
@@ -90,6 +101,7 @@ impl<P, T> Page<P, T> {
         self.raw.cursor()
     }
 
+    /// Whether the listing, or this pass of a change feed, ends here.
     pub fn is_last(&self) -> bool {
         self.raw.is_last()
     }
@@ -99,10 +111,12 @@ impl<P, T> Page<P, T> {
         self.raw.release()
     }
 
+    /// The reply that the page came in.
     pub fn response(&self) -> &Response {
         self.raw.response()
     }
 
+    /// That reply's status, headers and envelope.
     pub fn meta(&self) -> &Meta {
         self.response().meta()
     }
@@ -127,7 +141,7 @@ impl<P: Content, T: Content> Pages<P, T> {
     /// Continues from a cursor or a checkpoint that the same call gave.
     pub fn starting_at(mut self, cursor: Cursor) -> Self {
         self.cursor = cursor;
-        self.pump = Pump::new(self.restarted());
+        self.poller = Poller::new(self.restarted());
         self
     }
 
@@ -138,7 +152,7 @@ impl<P: Content, T: Content> Pages<P, T> {
 
     /// The items from the next page on.
     pub fn items(self) -> Items<T> {
-        Items::new(self.request.client().clone(), self.restarted())
+        Items::new(self.request.client(), self.restarted())
     }
 
     fn restarted(&self) -> crate::Pages {
@@ -146,28 +160,25 @@ impl<P: Content, T: Content> Pages<P, T> {
     }
 
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<Page<P, T>>> {
-        let (pages, step) = ready!(self.pump.poll(context));
-        let page = step?.map(|raw| Page::read(&self.request.client(), raw)).transpose();
-        if page.is_ok() {
-            self.cursor = pages.cursor();
-        } else {
-            // Nobody has seen this page's items, so a checkpoint must not pass them.
-            self.pump = Pump::failed(self.restarted());
-        }
-        Poll::Ready(page)
+        let (pages, step) = ready!(self.poller.poll(context));
+        let read = |raw| Page::read(&self.request.client(), pages, raw);
+        let step = step.and_then(|raw| raw.map(read).transpose());
+        self.cursor = pages.cursor();
+        Poll::Ready(step)
     }
 }
 
 stream! {
-    /// The next page. After an error it asks for the same page again. In a change feed, `None`
-    /// ends a pass, and asking again begins the next.
+    /// The next page. After a failed call it asks for the same page again. An item that does not
+    /// fit its type is an error that holds its JSON, and its page follows without it. In a change
+    /// feed, `None` ends a pass, and asking again begins the next.
     Pages<P, T> => Page<P, T>
 }
 
 impl<T: Content> Items<T> {
     fn new(client: Client, pages: crate::Pages) -> Self {
         let items = pages.items();
-        Self { client, cursor: items.cursor(), pump: Pump::new(items), item: PhantomData }
+        Self { client, cursor: items.cursor(), poller: Poller::new(items), item: PhantomData }
     }
 
     /// Where to continue without missing an item. The current page's may come again.
@@ -176,13 +187,14 @@ impl<T: Content> Items<T> {
     }
 
     fn poll_step(&mut self, context: &mut Context<'_>) -> Poll<Step<T>> {
-        let (items, step) = ready!(self.pump.poll(context));
+        let (items, step) = ready!(self.poller.poll(context));
+        let step = step.and_then(|item| {
+            let Some((item, page)) = item.zip(items.page()) else { return Ok(None) };
+            let value = content::read_part(&self.client, page.response().meta(), &item);
+            value.map(Some).map_err(|error| items.reject(&error.message))
+        });
         self.cursor = items.cursor();
-        let item = step?.zip(items.page());
-        let read = |(item, page): (_, &crate::Page)| {
-            content::read(&self.client, page.response().meta(), &item)
-        };
-        Poll::Ready(item.map(read).transpose())
+        Poll::Ready(step)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{Client, ClientBuilder, Identity, Request};
 pub struct Sdk {
     /// The client's identity on the wire.
     pub name: &'static str,
+    /// The SDK's version, which is sent with its name.
     pub version: &'static str,
     /// The environment variable with the credential to use if the application gives none.
     pub credential_variable: Option<&'static str>,
@@ -20,6 +21,7 @@ pub struct Sdk {
 }
 
 impl Sdk {
+    /// Starts a client of this SDK, with what the environment variables give.
     pub fn builder<C: From<Client>>(&self) -> ClientBuilder<C> {
         let builder = match Api::from_json(self.api) {
             Ok(api) => ClientBuilder::new(api),
@@ -39,6 +41,7 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
+    /// Holds the JSON without parsing it.
     pub const fn new(json: &'static str) -> Self {
         Self { json, parsed: OnceLock::new() }
     }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::stream;
 use serde_json::{Value, json};
 use surefoot::auth::{Issued, TokenCallback};
-use surefoot::{Body, Error, Intent};
-use surefoot_conformance::protocol::FileSource;
+use surefoot::{Body, Error, ErrorKind, Intent};
+use surefoot_conformance::protocol::{FileSource, Invocation};
 
 /// Why a command gave no result.
 pub enum Stop {
@@ -64,6 +64,40 @@ pub fn error(error: &Error) -> Value {
     record["printed"] = format!("{error}\n{error:?}\n{record}").into();
     record["intent"] = error.intent().map(intent).into();
     record
+}
+
+/// What an `iterate` command has read so far, and the errors that it has met.
+pub struct Progress<'a> {
+    given: &'a Invocation,
+    read: Vec<Value>,
+    passed: Vec<Value>,
+    stopped_by: Option<Value>,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(given: &'a Invocation) -> Self {
+        Self { given, read: Vec::new(), passed: Vec::new(), stopped_by: None }
+    }
+
+    pub fn wants_more(&self) -> bool {
+        self.stopped_by.is_none() && self.given.take.is_none_or(|most| self.read.len() < most)
+    }
+
+    pub fn add(&mut self, parts: Result<impl IntoIterator<Item = Value>, Error>) {
+        match parts {
+            Ok(parts) => self.read.extend(parts),
+            Err(failed) if self.given.read_on && failed.kind == ErrorKind::Decode => {
+                self.passed.push(error(&failed));
+            }
+            Err(failed) => self.stopped_by = Some(error(&failed)),
+        }
+    }
+
+    pub fn answer(mut self) -> Value {
+        self.read.truncate(self.given.take.unwrap_or(usize::MAX));
+        let name = if self.given.pages { "pages" } else { "items" };
+        json!({ name: self.read, "errors": self.passed, "error": self.stopped_by })
+    }
 }
 
 pub fn intents(intents: &[Intent]) -> Value {

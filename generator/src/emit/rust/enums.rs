@@ -6,7 +6,7 @@ use super::scope::{MODEL, Scope, is_text};
 use super::syntax::{self, string};
 use super::types::{is_built, preamble};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Definition, Enum, JsonKind, Type, Union, Variant};
+use crate::model::{Definition, Enum, JsonKind, Literal, Type, Union, Variant};
 
 const UNRECOGNISED: &str = "/// A value that this version of the SDK does not know.";
 
@@ -38,13 +38,11 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
     let name = syntax::type_name(&definition.name);
     preamble(code, definition, "Clone, Debug, PartialEq");
     code.open(format!("pub enum {name} {{"));
-    let (mut table, mut constants) = (Vec::new(), Vec::new());
     for variant in &union.variants {
         let label = syntax::variant(&variant.name);
         code.docs("///", &[Doc::Theirs(variant.description.as_deref().unwrap_or_default())]);
-        if let Type::Const(value) = &variant.ty {
+        if matches!(variant.ty, Type::Const(_)) {
             code.line(format!("{label},"));
-            constants.push(format!("{label} = {}", syntax::json(value.to_json().as_str())));
         } else {
             let ty = scope.ty(&variant.ty);
             let is_boxed = scope.model.as_struct(&variant.ty).is_some();
@@ -52,7 +50,6 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
                 "{label}({}),",
                 if is_boxed { format!("{}<{ty}>", scope.import(MODEL, "Boxed")) } else { ty }
             ));
-            table.push(Expr::from(label + &choice(union, variant)));
         }
     }
     code.line(UNRECOGNISED);
@@ -65,30 +62,40 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
 
     let tag = union.discriminator.as_ref().map(|tag| format!(" by {}", string(tag)));
     let open = format!("surefoot::union!({name}{} {{ ", tag.unwrap_or_default());
-    let close = match constants.as_slice() {
-        [] => " });".into(),
-        _ => format!(" }} or {{ {} }});", constants.join(", ")),
-    };
     code.gap();
-    code.expr("", &Expr::list(&open, table, &close), "");
+    code.expr("", &Expr::list(&open, union.variants.iter().map(row), " });"), "");
 }
 
 /// How a variant is recognised, as `union!` takes it.
-fn choice(union: &Union, variant: &Variant) -> String {
-    let mut choice = String::new();
-    let tags: Vec<_> = variant.tags.iter().map(|tag| string(&tag.to_string())).collect();
-    if !tags.is_empty() {
-        choice = format!(" = {}", tags.join(" | "));
+fn row(variant: &Variant) -> Expr {
+    let (label, fit) = (syntax::variant(&variant.name), &variant.fit);
+    let (head, values) = match &variant.ty {
+        Type::Const(value) => (format!("{label} = {}", literal(value)), &[][..]),
+        _ => (format!("{label}: {:?}", fit.kind), &fit.values[..]),
+    };
+    let constant =
+        |(member, value): &(String, _)| format!("{}: {}", string(member), literal(value));
+    let lists: [(&str, Vec<String>); _] = [
+        ("statuses", variant.statuses.iter().map(u16::to_string).collect()),
+        ("tags", variant.tags.iter().map(literal).collect()),
+        ("values", values.iter().map(literal).collect()),
+        ("required", fit.required.iter().map(|member| string(member)).collect()),
+        ("constants", fit.constants.iter().map(constant).collect()),
+    ];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(key, items)| {
+        Expr::list(&format!("{key} ["), items.into_iter().map(Expr::from), "]")
+    });
+    let lists: Vec<_> = lists.collect();
+    if lists.is_empty() { head.into() } else { Expr::list(&format!("{head} {{ "), lists, " }") }
+}
+
+fn literal(value: &Literal) -> String {
+    match value {
+        Literal::String(text) => string(text),
+        // An exponent makes it a float to Rust, which has no integer past 128 bits.
+        Literal::Number(digits) if !digits.contains(['.', 'e', 'E']) => format!("{digits}e0"),
+        other => other.to_string(),
     }
-    let is_tag = |field: &String| !tags.is_empty() && union.discriminator.as_ref() == Some(field);
-    let constants = variant.fit.constants.iter().filter(|(field, _)| !is_tag(field));
-    let constants = constants
-        .map(|(field, value)| format!("{}: {}", string(field), string(&value.to_string())));
-    let constants: Vec<_> = constants.collect();
-    if !constants.is_empty() {
-        choice += &format!(" {{ {} }}", constants.join(", "));
-    }
-    choice
 }
 
 /// `From` for each type, to the first variant that holds it.

@@ -1,4 +1,4 @@
-//! The generated Rust SDK and the bridge each pass every case.
+//! The generated Rust SDK passes every case, and the bridge every one that needs no models.
 
 use std::path::Path;
 
@@ -7,16 +7,19 @@ use surefoot_generator::{Language, Target, generate, load};
 
 use crate::run;
 
-async fn assert_conforms(driver: &str) {
+/// Returns how many cases need a feature that the driver lacks.
+async fn assert_conforms(driver: &str) -> usize {
     let suite = Suite::built_in();
     let report = run(&suite, driver, &[], &Settings::default()).await;
     println!("{report}");
-    assert_eq!(report.totals().passed, suite.cases().len());
+    let totals = report.totals();
+    assert_eq!(totals.passed + totals.unsupported, suite.cases().len());
+    totals.unsupported
 }
 
 #[tokio::test]
 async fn the_rust_sdk_conforms() {
-    assert_conforms(env!("CARGO_BIN_EXE_sdk-driver")).await;
+    assert_eq!(assert_conforms(env!("CARGO_BIN_EXE_sdk-driver")).await, 0);
 }
 
 #[tokio::test]

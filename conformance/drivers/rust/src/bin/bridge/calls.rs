@@ -7,7 +7,7 @@ use serde_json::{Value, from_slice, from_str, json};
 use surefoot_bridge::core::contract;
 use surefoot_bridge::{Body, Call, Client, Descriptor, Operation, Reply};
 use surefoot_conformance::protocol::{FollowAction, Invocation};
-use surefoot_drivers::convert::{self, Answer, Stop};
+use surefoot_drivers::convert::{self, Answer, Progress, Stop};
 use surefoot_generator::model::Model;
 
 pub static MODEL: LazyLock<Model> = LazyLock::new(|| {
@@ -65,7 +65,7 @@ pub async fn call(client: &Client, given: Invocation) -> Answer {
         Ok(json!({ "value": String::from_utf8_lossy(&content) }))
     } else {
         let reply = call.send().await?;
-        if declared.accept.is_some() && from_slice::<Value>(reply.body()).is_err() {
+        if from_slice::<Value>(&reply.value()?).is_err() {
             return Err(reply.undecodable("the reply is not JSON").into());
         }
         raw(&reply)
@@ -95,24 +95,20 @@ pub async fn follow(
 pub async fn iterate(client: &Client, given: Invocation) -> Answer {
     let (call, paged) = (prepare(client, &given)?, declared(&given.operation)?.paging.is_some());
     let parts = if paged { call.pages() } else { call.stream().await? };
-    let (take, mut read) = (given.take.unwrap_or(usize::MAX), Vec::new());
-    let mut error = None;
-    while read.len() < take {
-        let Some(part) = parts.next().await.unwrap_or_else(|failed| {
-            error = Some(convert::error(&failed));
-            None
-        }) else {
-            break;
-        };
-        match from_slice(&part.data)? {
-            items if given.pages => {
-                read.push(json!({ "items": items, "position": parts.cursor() }))
+    let mut progress = Progress::new(&given);
+    while progress.wants_more()
+        && let Some(part) = parts.next().await.transpose()
+    {
+        progress.add(part.and_then(|part| match from_slice::<Value>(&part.data) {
+            Ok(items) if given.pages => {
+                Ok(vec![json!({ "items": items, "position": parts.cursor() })])
             }
-            Value::Array(items) if paged => read.extend(items),
-            event => read.push(event),
-        }
+            Ok(Value::Array(items)) if paged => Ok(items),
+            Ok(event) => Ok(vec![event]),
+            Err(_) => Err(parts.reject(0, false, "it is not JSON")),
+        }));
     }
-    read.truncate(take);
-    let name = if given.pages { "pages" } else { "items" };
-    Ok(json!({ name: read, "position": parts.cursor(), "error": error }))
+    let mut answer = progress.answer();
+    answer["position"] = parts.cursor().into();
+    Ok(answer)
 }

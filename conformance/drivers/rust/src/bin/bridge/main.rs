@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use surefoot_bridge::core::Options;
 use surefoot_bridge::{Body, Cancel, Client, Intent};
-use surefoot_conformance::protocol::Command;
+use surefoot_conformance::protocol::{Command, Feature};
 use surefoot_drivers::convert::{Answer, Clients, Stop, intents, settle};
 use surefoot_drivers::{Driver, serve};
 
@@ -23,6 +23,7 @@ struct Bridge {
 
 impl Driver for Bridge {
     const NAME: &str = "Bridge";
+    const LACKS: &[Feature] = &[Feature::Decoding, Feature::Models, Feature::RequiredFields];
 
     async fn run(&self, id: &str, command: Command) -> Result<Value, String> {
         settle(self.answer(id, command).await)

@@ -1,5 +1,6 @@
 //! The driver for the Rust SDK that is generated from `conformance/openapi.yaml`.
 
+mod decoding;
 mod operations;
 mod settings;
 
@@ -26,7 +27,6 @@ impl Sdk {
     async fn answer(&self, command: Command) -> Answer {
         let clients = &self.clients;
         Ok(match command {
-            Command::Decode { .. } => return Err(Stop::Driver("it cannot decode".into())),
             Command::Open { client, options } => clients.put(client, settings::client(*options)?),
             Command::Copy { client, to, options } => {
                 clients.put(to, clients.get(&client)?.with_options(settings::options(&options)))
@@ -47,6 +47,9 @@ impl Sdk {
                 let model = client.things().get(&thing).await?;
                 client.things().replace(&thing, model).await?;
                 json!({})
+            }
+            Command::Decode { client, operation } => {
+                decoding::decode(&clients.get(&client)?, &operation).await?
             }
             Command::Follow { client, operation, handle, action, timeout_ms } => {
                 let client = clients.get(&client)?;

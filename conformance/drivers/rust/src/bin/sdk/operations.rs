@@ -5,7 +5,7 @@ use conformance::{Call, Client, Cursor, Error, Events, OperationHandle, Page, Sa
 use futures_util::{Stream, StreamExt};
 use serde_json::{Value, from_value, json};
 use surefoot_conformance::protocol::{FollowAction, Invocation};
-use surefoot_drivers::convert::{self, Answer, Stop};
+use surefoot_drivers::convert::{self, Answer, Progress, Stop};
 
 use crate::settings::{Given, apply, time};
 
@@ -108,33 +108,36 @@ async fn list(call: Call<Page<Listing, Thing>>, given: Invocation) -> Answer {
     let from = given.from.as_deref().map(Cursor::import).transpose()?;
     let mut pages = apply(call, &given.options)?.pages().given(from, |all, at| all.starting_at(at));
     if !given.pages {
-        return Ok(drain("items", pages.items(), given.take, |thing| json!(thing)).await);
+        return Ok(drain(pages.items(), &given, |thing| json!(thing)).await);
     }
     let show =
         |page: Page<_, _>| json!({ "items": page.items, "position": page.cursor().export() });
-    let mut answer = drain("pages", &mut pages, given.take, show).await;
+    let mut answer = drain(&mut pages, &given, show).await;
     answer["position"] = pages.cursor().export().into();
     Ok(answer)
 }
 
 async fn stream(call: Call<Events<Thing>>, given: Invocation) -> Answer {
-    let events = apply(call, &given.options)?.await?;
-    Ok(drain("items", events, given.take, |thing| json!(thing)).await)
+    let call = apply(call, &given.options)?;
+    let mut events = match &given.from {
+        Some(from) => call.starting_at(&Cursor::import(from)?).await?,
+        None => call.await?,
+    };
+    let mut answer = drain(&mut events, &given, |thing| json!(thing)).await;
+    answer["position"] = events.cursor().export().into();
+    Ok(answer)
 }
 
-/// Keeps what was read before an error.
 async fn drain<T>(
-    name: &str,
-    parts: impl Stream<Item = Result<T, Error>> + Unpin,
-    take: Option<usize>,
+    mut parts: impl Stream<Item = Result<T, Error>> + Unpin,
+    given: &Invocation,
     show: impl Fn(T) -> Value,
 ) -> Value {
-    let (mut parts, mut read) = (parts.take(take.unwrap_or(usize::MAX)), Vec::new());
-    while let Some(part) = parts.next().await {
-        match part {
-            Ok(part) => read.push(show(part)),
-            Err(error) => return json!({ name: read, "error": convert::error(&error) }),
-        }
+    let mut progress = Progress::new(given);
+    while progress.wants_more()
+        && let Some(part) = parts.next().await
+    {
+        progress.add(part.map(|part| [show(part)]));
     }
-    json!({ name: read })
+    progress.answer()
 }

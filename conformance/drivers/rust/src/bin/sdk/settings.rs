@@ -43,6 +43,7 @@ fn configure<C: From<surefoot::Client>>(
     let (policy, budget) = (RetryPolicy::default(), BudgetPolicy::default());
     let limits = Options::new()
         .given(given.max_reply_bytes, Options::max_reply_bytes)
+        .given(given.strict, Options::strict)
         .given(given.max_event_bytes, Options::max_event_bytes);
     let root_certificates = given.root_certificate.into_iter().map(String::into_bytes).collect();
     let journal =

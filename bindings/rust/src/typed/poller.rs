@@ -13,20 +13,16 @@ pub(super) trait Source: MaybeSend + Sized + 'static {
     fn step(&mut self) -> impl Future<Output = Step<Self::Item>> + MaybeSend;
 }
 
-pub(super) struct Pump<S: Source> {
+pub(super) struct Poller<S: Source> {
     /// Exactly one of these two is set.
     idle: Option<S>,
     busy: Option<BoxFuture<'static, (S, Step<S::Item>)>>,
     has_failed: bool,
 }
 
-impl<S: Source> Pump<S> {
+impl<S: Source> Poller<S> {
     pub fn new(source: S) -> Self {
         Self { idle: Some(source), busy: None, has_failed: false }
-    }
-
-    pub fn failed(source: S) -> Self {
-        Self { has_failed: true, ..Self::new(source) }
     }
 
     /// The next step, with the source as that left it.
@@ -37,7 +33,7 @@ impl<S: Source> Pump<S> {
                 (source, step)
             }));
         }
-        let busy = self.busy.as_mut().expect("a pump that is not idle is busy");
+        let busy = self.busy.as_mut().expect("a poller that is not idle is busy");
         let (source, step) = ready!(busy.as_mut().poll(context));
         (self.busy, self.has_failed) = (None, step.is_err());
         Poll::Ready((self.idle.insert(source), step))
@@ -50,7 +46,7 @@ impl<S: Source> Pump<S> {
     }
 }
 
-/// Gives a type with `pump` and `fn poll_step` the methods `try_next` and `poll_next`.
+/// Gives a type with `poller` and `fn poll_step` the methods `try_next` and `poll_next`.
 macro_rules! stream {
     ($(#[$doc:meta])* $name:ident<$($parameter:ident),+> => $item:ty) => {
         impl<$($parameter: $crate::typed::Content),+> $name<$($parameter),+> {
@@ -68,7 +64,7 @@ macro_rules! stream {
                 mut self: std::pin::Pin<&mut Self>,
                 context: &mut std::task::Context<'_>,
             ) -> std::task::Poll<Option<Self::Item>> {
-                if self.pump.has_failed() {
+                if self.poller.has_failed() {
                     return std::task::Poll::Ready(None);
                 }
                 self.poll_step(context).map(Result::transpose)
