@@ -57,7 +57,9 @@ pub struct Watch<R, S, P, T> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum OperationSource {
+    /// What [`OperationHandle::save`] gave.
     Saved(Box<SavedOperation>),
+    /// The server's id for it.
     Id(String),
     /// What [`Client::resume`] returned for the call that started it.
     Resumed(Box<Response>),

@@ -98,6 +98,7 @@ mod descriptors {
                     "retry": "safe",
                     "parameters": [{"name":"id","in":"path","required":true}],
                     "accept": "application/json",
+                    "empty_reply": "refused",
                     "security": [{"oauth":[]}]
                 },
                 "id_parameter": "id"
@@ -132,6 +133,7 @@ mod descriptors {
                     },
                     "parameters": [{"name":"id","in":"path","required":true}],
                     "accept": "application/json",
+                    "empty_reply": "refused",
                     "security": [{"oauth":[]}]
                 },
                 "id_parameter": "id"

@@ -66,6 +66,7 @@ mod descriptors {
                     "retry": "safe",
                     "parameters": [{"name":"id","in":"path","required":true}],
                     "accept": "application/json",
+                    "empty_reply": "refused",
                     "security": [{"oauth":[]}]
                 },
                 "id_parameter": "id"
