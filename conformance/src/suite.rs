@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::case::{Case, CaseFile};
 use crate::vector::Vectors;
@@ -78,9 +79,15 @@ pub struct Suite {
     requirements: Vec<Requirement>,
 }
 
+/// Reads YAML 1.2, in which `no` and `on` are text. An error is one line, which gives its place.
+fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())
+}
+
 impl Suite {
     pub fn built_in() -> Self {
-        let requirements = serde_yaml_ng::from_str(include_str!("../requirements.yaml"));
+        let requirements = read_yaml(include_str!("../requirements.yaml"));
         let requirements = requirements.expect("the tests read the built-in requirements");
         let mut suite = Self { cases: Vec::new(), requirements };
         for (topic, text) in BUILT_IN {
@@ -88,8 +95,8 @@ impl Suite {
                 panic!("the built-in {topic} cases, which the tests read, are broken: {problem}");
             }
         }
-        let vectors = serde_yaml_ng::from_str::<Vectors>(include_str!("../decoding.yaml"));
-        let cases = vectors.map_err(|error| error.to_string()).and_then(Vectors::into_cases);
+        let vectors = read_yaml::<Vectors>(include_str!("../decoding.yaml"));
+        let cases = vectors.and_then(Vectors::into_cases);
         if let Err(problem) = cases.and_then(|cases| suite.add_cases("decoding", cases)) {
             panic!("the decoding vectors, which the tests read, are broken: {problem}");
         }
@@ -124,11 +131,11 @@ impl Suite {
             format: u32,
         }
         let text = text.trim_start_matches('\u{feff}');
-        let Version { format } = serde_yaml_ng::from_str(text).map_err(|e| e.to_string())?;
+        let Version { format } = read_yaml(text)?;
         if format != FORMAT {
             return Err(format!("it has format {format}, and this runner reads format {FORMAT}"));
         }
-        let file: CaseFile = serde_yaml_ng::from_str(text).map_err(|error| error.to_string())?;
+        let file: CaseFile = read_yaml(text)?;
         self.add_cases(topic, file.cases)
     }
 

@@ -19,8 +19,10 @@ use crate::{DOCUMENT, Role};
 
 /// The document is compiled in, so a fault in it fails every test and cannot reach a user.
 pub static API: LazyLock<Api> = LazyLock::new(|| Api::read(&TREE));
-static TREE: LazyLock<Value> =
-    LazyLock::new(|| serde_yaml_ng::from_str(DOCUMENT).expect("the document is YAML"));
+static TREE: LazyLock<Value> = LazyLock::new(|| {
+    let options = serde_saphyr::options! { strict_booleans: true };
+    serde_saphyr::from_str_with_options(DOCUMENT, options).expect("the document is YAML")
+});
 
 pub struct Api {
     pub contract: Contract,

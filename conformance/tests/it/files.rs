@@ -77,3 +77,19 @@ fn a_filter_selects_by_name_or_by_whole_requirement_and_must_select_something() 
     assert!(!models.is_empty() && !others.is_empty());
     assert!(others.iter().all(|case| case.checks.iter().any(|id| id == "R3")));
 }
+
+#[test]
+fn yaml_is_read_with_its_anchors_merge_keys_and_exact_scalars() {
+    let steps = "&get { do: call, operation: things.get, params: { a: no, b: 18446744073709551615 } }, \
+                 *get, { <<: *get, operation: things.list }";
+    let plain =
+        r#"{ do: call, operation: things.OP, params: { a: "no", b: 18446744073709551615 } }"#;
+    let plain = ["get", "get", "list"].map(|name| plain.replace("OP", name)).join(", ");
+    let [short, plain] = [steps, &plain].map(|steps| {
+        let mut suite = Suite::default();
+        suite.add("own", &file("", steps)).unwrap();
+        format!("{:?}", suite.cases())
+    });
+    assert_eq!(short, plain);
+    assert_eq!(short.matches("18446744073709551615").count(), 3);
+}

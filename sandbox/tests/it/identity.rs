@@ -92,7 +92,7 @@ async fn tokens_expire_and_can_be_revoked() {
 #[tokio::test]
 async fn every_operation_needs_the_scopes_that_it_declares() {
     let api = start(|_| {});
-    let document: Value = serde_yaml_ng::from_str(&api.sandbox.document()).unwrap();
+    let document: Value = serde_saphyr::from_str(&api.sandbox.document()).unwrap();
     let form = [CLIENT_CREDENTIALS[0], ("scope", "payments:write")];
     let caller = api.with_token(api.grant("merchant", &form).await.text("/access_token"));
     let (mut allowed, mut denied) = (0, 0);

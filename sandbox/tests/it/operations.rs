@@ -186,8 +186,8 @@ async fn a_page_on_another_origin_can_send_and_read_the_whole_envelope() {
 async fn the_served_document_differs_only_in_its_address() {
     let api = start(|_| {});
     let served = api.anonymous().at(&api.info().url).get("/openapi.yaml").await.bytes;
-    let mut served: Value = serde_yaml_ng::from_slice(&served).unwrap();
-    let mut source: Value = serde_yaml_ng::from_str(surefoot_sandbox::DOCUMENT).unwrap();
+    let mut served: Value = serde_saphyr::from_slice(&served).unwrap();
+    let mut source: Value = serde_saphyr::from_str(surefoot_sandbox::DOCUMENT).unwrap();
     assert_eq!(served["servers"][0]["url"].take(), api.info().url);
     source["servers"][0]["url"].take();
     assert_eq!(served, source);

@@ -50,7 +50,7 @@ async fn one_token_mode_refuses_a_list_and_says_so_in_its_document() {
     assert_eq!(api.get("/payments").after(&payment).await.each("data", "/amount"), [1]);
     let two = api.get("/payments").after(&payment).after(&payment).await;
     assert_eq!(two.error(), (400, "state_token_invalid"));
-    let served: Value = serde_yaml_ng::from_slice(&api.get("/openapi.yaml").await.bytes).unwrap();
+    let served: Value = serde_saphyr::from_slice(&api.get("/openapi.yaml").await.bytes).unwrap();
     assert_eq!(served["x-surefoot"]["state_tokens"], "one");
     assert_eq!(api.sandbox.contract().state_tokens, StateTokens::One);
 }

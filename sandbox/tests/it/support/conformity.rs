@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Reply;
 
 static TREE: LazyLock<Value> =
-    LazyLock::new(|| serde_yaml_ng::from_str(surefoot_sandbox::DOCUMENT).unwrap());
+    LazyLock::new(|| serde_saphyr::from_str(surefoot_sandbox::DOCUMENT).unwrap());
 
 pub fn check(method: &str, path: &str, reply: &Reply) {
     if reply.headers.get("content-type").is_some_and(|it| it == "application/problem+json") {
