@@ -1,5 +1,6 @@
 //! The generator, from documents on disk to SDKs that run.
 
+mod client_members;
 mod corpus;
 mod damage;
 mod input;
