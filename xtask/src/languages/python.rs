@@ -26,9 +26,10 @@ const PACKAGES: [&str; 6] = [
 
 const SOURCES: &str = "benches/python bindings/python conformance/drivers/python examples/python";
 
-const SDKS: [(&str, &str); 3] = [
+const SDKS: [(&str, &str); 4] = [
     (PAYMENTS, "payments"),
     ("conformance/openapi.yaml", "conformance"),
+    ("generator/tests/rust/shapes.yaml", "shapes"),
     ("bindings/python/tests/awkward.yaml", "awkward"),
 ];
 

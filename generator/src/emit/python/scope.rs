@@ -82,16 +82,27 @@ impl<'a> Scope<'a> {
 
     /// Any of some types, or of some further alternatives. `None` comes last.
     pub fn union(&mut self, types: &[&Type], way: Way, more: &[&str]) -> String {
-        let mut all: IndexSet<_> = types.iter().flat_map(|ty| self.alternatives(ty, way)).collect();
+        let all = types.iter().flat_map(|ty| self.alternatives(ty, types, way));
+        let mut all: IndexSet<_> = all.collect();
         all.extend(more.iter().map(|&one| one.to_owned()));
         all.sort_by(|a, b| (a == "None").cmp(&(b == "None")));
         all.into_iter().collect::<Vec<_>>().join(" | ")
     }
 
-    fn alternatives(&mut self, ty: &Type, way: Way) -> Vec<String> {
+    /// How `ty` is written as one of the types `all`.
+    ///
+    /// In an argument, all the lists become one `Sequence` and all the maps one `Mapping`. mypy
+    /// cannot infer the items of a literal if it has two to choose from, and refuses valid calls.
+    pub fn alternatives(&mut self, ty: &Type, all: &[&Type], way: Way) -> Vec<String> {
+        let contents = all.iter().filter_map(|other| match (ty, other.non_null()) {
+            (_, other) if way == Way::Received && other != ty => None,
+            (Type::List(_), Type::List(inner)) | (Type::Map(_), Type::Map(inner)) => Some(&**inner),
+            _ => None,
+        });
+        let contents: Vec<_> = contents.collect();
         let (own, also) = match ty {
             Type::Nullable(inner) => {
-                return [self.alternatives(inner, way), vec!["None".into()]].concat();
+                return [self.alternatives(inner, all, way), vec!["None".into()]].concat();
             }
             Type::Json => (self.import("typing", "Any"), None),
             Type::Boolean => (self.builtin("bool"), None),
@@ -110,13 +121,13 @@ impl<'a> Scope<'a> {
             Type::File => (self.import("typing", "Any"), None),
             Type::Const(value) if value.kind() == JsonKind::Number => (self.builtin("float"), None),
             Type::Const(value) => (self.literal(value), None),
-            Type::List(item) => {
+            Type::List(_) => {
                 let list = self.container(way, "Sequence", "list");
-                (format!("{list}[{}]", self.ty(item, way)), None)
+                (format!("{list}[{}]", self.union(&contents, way, &[])), None)
             }
-            Type::Map(member) => {
+            Type::Map(_) => {
                 let (map, key) = (self.container(way, "Mapping", "dict"), self.builtin("str"));
-                (format!("{map}[{key}, {}]", self.ty(member, way)), None)
+                (format!("{map}[{key}, {}]", self.union(&contents, way, &[])), None)
             }
             Type::Named(id) => return self.named(*id, way),
         };

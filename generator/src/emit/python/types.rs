@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexSet;
+
 use super::scope::{Place, Scope, Way};
 use super::syntax::{self, dict, literal, named, string};
 use super::{Context, models};
@@ -101,8 +103,9 @@ fn open_union(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, union: &Union)
             code.line(before + &annotation);
         } else {
             code.open(before + "(");
-            for (index, ty) in types.iter().enumerate() {
-                code.line(format!("{}{}", if index > 0 { "| " } else { "" }, scope.ty(ty, *way)));
+            let lines = types.iter().map(|ty| scope.alternatives(ty, &types, *way).join(" | "));
+            for (index, line) in lines.collect::<IndexSet<_>>().iter().enumerate() {
+                code.line(format!("{}{line}", if index > 0 { "| " } else { "" }));
             }
             code.close(")");
         }
