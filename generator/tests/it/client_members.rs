@@ -61,7 +61,8 @@ impl Declaration {
         let (mut is_inside, mut members) = (false, Vec::new());
         for line in source.lines().filter(|line| !line.is_empty()) {
             let indent = line.len() - line.trim_start().len();
-            if indent == 0 {
+            // Rust's trait methods cannot be hidden, since their traits still reach them.
+            if indent == 0 || line.contains(" for $name") {
                 is_inside = self.opens.iter().any(|opening| line.contains(opening));
             } else if is_inside && indent == self.indent {
                 let is_keyword = |word: &&str| self.keywords.split(' ').any(|one| one == *word);
@@ -85,13 +86,14 @@ fn a_method_named_like_a_member_of_the_client_is_renamed() {
         let mut hidden = Vec::new();
         for name in &members {
             let path = format!("paths: {{ /a: {{ get: {{ x-surefoot: {{ name: {name} }} }} }} }}");
-            let loaded = match load_text(&path) {
-                Ok(loaded) => loaded,
-                Err(errors) if errors.to_string().contains("with a member of the client") => {
-                    continue;
-                }
-                Err(errors) => panic!("{errors}"),
-            };
+            let loaded =
+                match load_text(&format!("{path}\nx-surefoot: {{ package: {{ name: shop }} }}")) {
+                    Ok(loaded) => loaded,
+                    Err(errors) if errors.to_string().contains("with a member of the client") => {
+                        continue;
+                    }
+                    Err(errors) => panic!("{errors}"),
+                };
             let folder = tempfile::tempdir().unwrap();
             let out = folder.path().join("sdk");
             let target = Target { language, out: out.clone(), runtime: None, bundle: false };

@@ -26,7 +26,8 @@ async fn what_is_not_understood_is_kept_reported_and_sent_back() {
     assert!(matches!(cat.friend, Some(Pet::Unrecognised(_))));
     assert_eq!(*misfits.lock().unwrap(), ["pets.get /lives"]);
     client.pets().create(pet).await.unwrap();
-    assert_eq!(last_body(&server).await, json);
+    // All of it but the read-only id.
+    assert_eq!(last_body(&server).await, json.replace(r#""id":1,"#, ""));
 
     let strict = client.pets().get(1).options(Options::new().strict(true)).await.unwrap_err();
     assert!(strict.kind == ErrorKind::Decode && strict.message.contains("/lives"), "{strict}");
