@@ -55,3 +55,24 @@ pub const TYPESCRIPT_ERRORS: &str = "AuthenticationError \
     StatusError \
     TimeoutError \
     UnknownOutcomeError";
+
+pub const PYTHON_CALL_WORDS: &str = "deadline \
+    extra_body \
+    extra_headers \
+    extra_query \
+    idempotency_key \
+    kwargs \
+    on_progress \
+    retry_class \
+    self \
+    start_at";
+
+pub const RUST_CALL_METHODS: &str = "clone \
+    deadline \
+    idempotency_key \
+    into_call \
+    into_future \
+    items \
+    options \
+    pages \
+    send";

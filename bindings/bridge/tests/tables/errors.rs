@@ -3,7 +3,7 @@
 use serde::Serialize;
 use surefoot::{ErrorClass, ErrorKind, StopReason};
 
-use crate::{camel, each, word};
+use crate::{camel, constant, each, word};
 
 fn class_of(kind: ErrorKind) -> ErrorClass {
     kind.parent().unwrap_or_else(|| panic!("give the kind a class: `{kind:?} => SomeClass`"))
@@ -146,13 +146,7 @@ pub fn swift() -> String {
 
 /// The classes that an SDK exports. Python's export all of the runtime's without a list.
 pub fn exports() -> String {
-    let list = |name| names(name).join(" \\\n    ");
-    format!(
-        "//! Names from the runtime, which the generator does not link.\n\n\
-        pub const KOTLIN_ERRORS: &str = \"{}\";\n\npub const TYPESCRIPT_ERRORS: &str = \"{}\";\n",
-        list(name),
-        list(typescript_name),
-    )
+    constant("KOTLIN_ERRORS", names(name)) + &constant("TYPESCRIPT_ERRORS", names(typescript_name))
 }
 
 pub fn manual() -> String {

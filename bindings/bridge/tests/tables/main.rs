@@ -3,8 +3,10 @@
 //! `SUREFOOT_UPDATE=1 cargo test --test tables` rewrites the generated files.
 
 mod errors;
+mod options;
 mod reads;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -22,7 +24,7 @@ fn the_generated_files_are_current() {
         ("bindings/swift/Sources/Surefoot/Replies/CallErrorKind.swift", errors::swift()),
         ("bindings/wasm/src/reads.ts", reads::typescript()),
         ("bindings/kotlin/src/main/kotlin/surefoot/Reads.kt", reads::kotlin()),
-        ("generator/src/emit/runtime_names.rs", errors::exports()),
+        ("generator/src/emit/runtime_names.rs", runtime_names()),
         ("docs/errors.md", errors::manual()),
     ];
     let mut stale = Vec::new();
@@ -43,8 +45,23 @@ fn the_generated_files_are_current() {
     assert!(stale.is_empty(), "run this test with SUREFOOT_UPDATE=1 to rewrite {stale:#?}");
 }
 
+fn runtime_names() -> String {
+    let heading = "//! Names from the runtime, which the generator does not link.";
+    format!("{heading}\n{}{}", errors::exports(), options::reserved_words())
+}
+
+/// A Rust constant of distinct words, in order and separated by spaces.
+fn constant(name: &str, words: impl IntoIterator<Item = impl ToString>) -> String {
+    let words: BTreeSet<_> = words.into_iter().map(|word| word.to_string()).collect();
+    format!("\npub const {name}: &str = \"{}\";\n", Vec::from_iter(words).join(" \\\n    "))
+}
+
 fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn source(path: &str) -> String {
+    fs::read_to_string(in_checkout(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
 }
 
 /// A variant as it is written in JSON.

@@ -4,13 +4,10 @@ use super::resources::{Flavour, member_name};
 use super::scope::{Scope, Way};
 use super::syntax::{self, dict, literal, named, string};
 use crate::emit::layout::{self, Code, Doc, Expr};
+use crate::emit::runtime_names::PYTHON_CALL_WORDS;
 use crate::emit::{facts, naming};
 use crate::model::{Name, Resource, Type};
 use crate::plan::{Argument, Format, Method, Returns};
-
-/// The arguments that every method has.
-const TAKEN: &str = "deadline extra_body extra_headers extra_query idempotency_key kwargs \
-    on_progress retry_class self start_at";
 
 /// Which of a body's two forms a signature takes.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +18,7 @@ enum Form {
 }
 
 pub fn name(argument: &Argument<'_>) -> String {
-    syntax::snake(argument.name, TAKEN)
+    syntax::snake(argument.name, PYTHON_CALL_WORDS)
 }
 
 /// The argument that takes a whole body.

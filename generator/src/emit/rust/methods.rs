@@ -6,12 +6,9 @@ use super::scope::{Scope, TYPED, converts, is_text};
 use super::syntax::{self, string};
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
+use crate::emit::runtime_names::RUST_CALL_METHODS;
 use crate::model::{Literal, Model, Name, Operation, Type, TypeId};
 use crate::plan::{Argument, Body, Format, Method, Returns};
-
-/// What `surefoot::call!` gives a builder.
-const CALL_METHODS: &str =
-    "clone deadline idempotency_key into_call into_future items options pages send";
 
 /// How a function takes an argument.
 struct Taken {
@@ -210,7 +207,7 @@ pub fn derived_name(model: &Model, operation: &Operation, suffix: &str) -> Strin
 }
 
 fn setter_name(method: &Method<'_>, parameter: &Argument<'_>) -> String {
-    let name = syntax::snake(parameter.name, &Vec::from_iter(CALL_METHODS.split(' ')));
+    let name = syntax::snake(parameter.name, &Vec::from_iter(RUST_CALL_METHODS.split(' ')));
     if name == "starting_at" && resumes(method.operation) { name + "_" } else { name }
 }
 
