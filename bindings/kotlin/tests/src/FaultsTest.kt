@@ -16,7 +16,7 @@ import payments.UnknownOutcomeError
 import payments.Upload
 import surefoot.Client
 import surefoot.Codec
-import surefoot.Misfits
+import surefoot.Reader
 import surefoot.awaitWrite
 import surefoot.errorOf
 import surefoot.ffi.CoreBody
@@ -95,7 +95,7 @@ class FaultsTest {
     @Test
     fun `whatever breaks between a write and its caller, the error says that it was applied`() = test {
         val broken = object : Codec<Unit>() {
-            override fun read(json: JsonElement, misfits: Misfits) = throw NoClassDefFoundError()
+            override fun read(json: JsonElement, reader: Reader) = throw NoClassDefFoundError()
         }
         Server { reply("{}") }.use { server ->
             val reply = Client(server.url, "plain").request("POST", "/")
