@@ -35,6 +35,14 @@ import Testing
         #expect(Awkward.serverURL(in: "1") == #"http://127.0.0.1:1/\("é"#)
     }
 
+    @Test func aBundledRuntimeWorksBesideAnother() async throws {
+        try await Sandbox.run { sandbox in
+            let (_, output) = try launch("SUREFOOT_BUNDLING", [sandbox.url, sandbox.token])
+            #expect(try output.readToEnd() == Data("1\n2\n".utf8))
+            #expect(try await sandbox.charges().map { $0["amount"] } == [1, 2])
+        }
+    }
+
     @Test func awkwardNamesAndTextKeepTheirSpellingOnTheWire() async throws {
         let sent: JSON = [
             "type": 0.5, "class": "none", "quote": "\"#\\(1)\n\u{202e}", "ratio": 1.5,

@@ -138,7 +138,7 @@ impl<'a> Labelled<'a> {
             Returns::Nothing => (String::new(), "send"),
             Returns::Text => ("String".into(), "text"),
             Returns::Value(value) => (ty(value), "value"),
-            Returns::Optional(value) => (ty(value) + "?", "optionalValue"),
+            Returns::Optional(value) => (ty(value) + "?", "value"),
             Returns::Listing { item, page } => {
                 (format!("Pager<{}, {}>", ty(item), ty(page)), "pages")
             }

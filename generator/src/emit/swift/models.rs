@@ -124,8 +124,8 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
         let secret = if field.secret { ", secret: true" } else { "" };
         format!(".{kind}({}, {}{secret})", string(&field.wire), read_as(ty)).into()
     });
-    let additional = additional.map(|ty| format!("additional: .additional({}), ", read_as(ty)));
-    let table = Expr::list(&format!("_Fields({}[", additional.unwrap_or_default()), entries, "])");
+    let additional = additional.map(|ty| format!(".additional({})", read_as(ty)).into());
+    let table = Expr::list("_Fields([", entries.chain(additional), "])");
     syntax::write(code, "public static let _fields = ", &table, "");
     code.close("}");
 }

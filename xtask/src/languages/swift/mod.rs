@@ -33,7 +33,8 @@ const SDKS: [(&str, &str); 4] = [
 ];
 
 /// What goes where in the one package that builds everything.
-const PARTS: [(&str, &str); 5] = [
+const PARTS: [(&str, &str); 6] = [
+    ("bindings/swift/Tests/Bundling", "Sources/Bundling"),
     ("bindings/swift/Tests/Package.swift", "Package.swift"),
     ("bindings/swift/Tests/Surefoot", "Tests/Written"),
     ("conformance/drivers/swift", "Sources/Driver"),
@@ -81,6 +82,7 @@ impl Language for Swift {
             test.env("AWKWARD_URL", "http://127.0.0.1:9/elsewhere")
                 .env("AWKWARD_TOKEN", "from-the-environment");
             test.env("SUREFOOT_BINARY", cli::path())
+                .env("SUREFOOT_BUNDLING", built.join("Bundling"))
                 .env("SUREFOOT_EXAMPLE", built.join("Pay"))
                 .run()
         });
@@ -171,6 +173,8 @@ fn prepare(tests: &Path) -> Result<Vec<PathBuf>> {
     for (from, to) in PARTS {
         mirror(&root().join(from), &tests.join(to))?;
     }
+    let mut bundle = generate(PAYMENTS, &runtime, &folder().join("bundled"));
+    bundle.args(["--bundle", "--package", "bundled"]).read()?;
     samples::of_manual(&tests.join("Tests/Manual"))?;
     let generate = |(document, name)| {
         let sdk = sdk(document, name, &runtime)?;

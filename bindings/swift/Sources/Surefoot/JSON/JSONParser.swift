@@ -8,6 +8,8 @@ struct JSONParser {
     /// A value, and what had to be changed in order to read it.
     struct Parsed {
         var json = JSON.null
+        /// How many levels of lists and objects it has.
+        var depth = 0
         /// Lists and objects past the deepest level were read as null.
         var isTooDeep = false
         /// Half of a surrogate pair, which no `String` can hold, was read as U+FFFD.
@@ -103,6 +105,7 @@ struct JSONParser {
         throws -> [T]
     {
         depth += 1
+        current.depth = max(current.depth, depth)
         defer { depth -= 1 }
         at += 1
         skipSpace()

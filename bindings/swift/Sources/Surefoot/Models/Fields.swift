@@ -5,6 +5,8 @@ public struct _Field: Sendable {
     let integerFormat: _IntegerFormat?
     /// The value when the member is left out. A required field has none.
     let absent: (any JSONConvertible)?
+    /// It stands for every member that the schema does not name.
+    var isAdditional = false
     /// Takes the member's value and its name.
     let read: @Sendable (JSON, String, inout _Reader) throws -> any JSONConvertible
 
@@ -42,7 +44,9 @@ public struct _Field: Sendable {
     public static func additional<T: JSONConvertible>(
         _ type: T.Type, format: _IntegerFormat? = nil
     ) -> Self {
-        optional("", type, format: format)
+        var field = optional("", type, format: format)
+        field.isAdditional = true
+        return field
     }
 }
 
@@ -55,8 +59,9 @@ public final class _Fields: Sendable {
     /// The values of an empty object. `Missing` marks the required ones.
     private let defaults: [any JSONConvertible]
 
-    public init(additional: _Field? = nil, _ all: [_Field]) {
-        (self.all, self.additional) = (all, additional)
+    public init(_ entries: [_Field]) {
+        let all = entries.filter { !$0.isAdditional }
+        (self.all, additional) = (all, entries.first(where: \.isAdditional))
         indices = Dictionary(all.indices.map { (all[$0].name, $0) }) { first, _ in first }
         required = all.indices.filter { all[$0].isRequired }
         defaults = all.map { $0.absent ?? Missing() }
@@ -70,22 +75,14 @@ public final class _Fields: Sendable {
         defer { reader.isLossy = wasLossy }
         var expected = 0
         for member in try expect(json.object, "an object").members {
-            let index = index(of: member.name, expected: &expected)
+            // Servers mostly send members in the document's order, which saves hashing the name.
+            let isExpected = expected < all.count && all[expected].name == member.name
+            let index = isExpected ? expected : indices[member.name]
+            if let index { expected = index + 1 }
             let value = try (index.map { all[$0] } ?? additional)?.value(of: member, &reader)
             if let index, let value { values[index] = value }
             if index == nil || value == nil || reader.isLossy { extra.members.append(member) }
         }
-        return try storage(values, extra)
-    }
-
-    /// Servers mostly send members in the document's order, which saves hashing the name.
-    private func index(of name: String, expected: inout Int) -> Int? {
-        let index = expected < all.count && all[expected].name == name ? expected : indices[name]
-        if let index { expected = index + 1 }
-        return index
-    }
-
-    private func storage(_ values: [any JSONConvertible], _ extra: JSONObject) throws -> _Storage {
         if let missing = required.first(where: { type(of: values[$0]) == Missing.self }) {
             throw MisfitError("is missing").within(all[missing].name)
         }

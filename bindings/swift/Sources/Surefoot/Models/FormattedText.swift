@@ -83,7 +83,9 @@ public struct Base64Data: FormattedText {
     /// `nil` if the text is not base64. Either alphabet will do, with or without padding.
     public var data: Data? {
         var bytes = Array(text.utf8)
-        for _ in 0..<2 where bytes.last == UInt8(ascii: "=") { bytes.removeLast() }
+        if bytes.count % 4 == 0 {
+            for _ in 0..<2 where bytes.last == UInt8(ascii: "=") { bytes.removeLast() }
+        }
         // Foundation takes some misplaced padding, and drops what follows it.
         guard bytes.count % 4 != 1, !bytes.contains(UInt8(ascii: "=")) else { return nil }
         for index in bytes.indices {

@@ -13,7 +13,7 @@ extension JSONConvertible {
     /// - Throws: ``MisfitError`` if something required is missing or does not fit.
     public init(fromJSON json: JSON) throws {
         var reader = _Reader()
-        self = try Self._read(json, &reader)
+        self = try reader.read(json, isDeep: json.isDeeper(than: _Reader.shallowDepth))
     }
 
     /// Reads JSON text, such as a webhook's body, with every number exact.
@@ -58,9 +58,6 @@ public enum _IntegerFormat: Sendable {
 }
 
 /// The state of decoding one value.
-///
-/// Decoding is recursive, and 128 levels must fit on a task's small stack even in a debug build. So
-/// the functions that recurse leave all other work to functions that do not.
 public struct _Reader {
     /// The reply's status, while the value at hand is the whole reply.
     var status: Int?
@@ -82,35 +79,24 @@ public struct _Reader {
     mutating func read<T: JSONConvertible>(_ parsed: JSONParser.Parsed) throws -> T {
         if parsed.isTooDeep { throw MisfitError("has over \(JSONParser.maxDepth) levels") }
         if parsed.hasLoneSurrogate { misfits.append(MisfitError("has text that is not Unicode")) }
-        return try T._read(parsed.json, &self)
+        return try read(parsed.json, isDeep: parsed.depth > Self.shallowDepth)
     }
 
     /// Reads an item or a member. If that fails, the misfits within it are dropped.
     mutating func read<T: JSONConvertible>(_ json: JSON, at step: @autoclosure () -> String) throws
         -> T
     {
-        let known = misfits.count
-        let wasLossy = isLossy
+        let (known, wasLossy) = (misfits.count, isLossy)
         status = nil
         do {
             let value = try T._read(json, &self)
-            if misfits.count > known { prefixMisfits(from: known, with: step()) }
+            for index in known..<misfits.count { misfits[index] = misfits[index].within(step()) }
             return value
-        } catch {
+        } catch let misfit as MisfitError {
+            misfits.removeSubrange(known...)
             isLossy = wasLossy
-            throw dropMisfits(from: known, for: error, at: step())
+            throw misfit.within(step())
         }
-    }
-
-    private mutating func prefixMisfits(from start: Int, with step: String) {
-        for index in start..<misfits.count { misfits[index] = misfits[index].within(step) }
-    }
-
-    private mutating func dropMisfits(from start: Int, for error: any Error, at step: String)
-        -> any Error
-    {
-        misfits.removeSubrange(start...)
-        return (error as? MisfitError)?.within(step) ?? error
     }
 }
 
