@@ -43,12 +43,8 @@ class ManualTest {
         val declaration = Regex("""(?m)^(?:(?:abstract|data|enum|fun|open|sealed) )?(?:class|interface|object) (\w+)""")
         val sources = File(CHECKOUT, "bindings/kotlin/src/main/kotlin/surefoot").listFiles()!!.filter { it.isFile }
         val public = sources.flatMap { declaration.findAll(it.readText()) }.map { it.groupValues[1] }
-        val exported = File(CHECKOUT, "generator/src/emit/kotlin/exports.txt").readText().trim().split(Regex("\\s+"))
-        assertEquals(
-            public.toSet() - setOf("BaseClient", "Client", "Error", "Facts"),
-            exported.map {
-                it.substringBefore('<')
-            }.toSet(),
-        )
+        val sdk = File(System.getProperty("surefoot.work"), "sdks/payments/src").walk().filter { it.isFile }
+        val exported = sdk.flatMap { Regex("""typealias (\w+)""").findAll(it.readText()) }.map { it.groupValues[1] }
+        assertEquals(public.toSet() - setOf("BaseClient", "Client", "Facts"), exported.toSet())
     }
 }

@@ -19,6 +19,8 @@ import shapes.DateTime
 import shapes.DecodeError
 import shapes.Extra
 import shapes.InvalidInputError
+import shapes.Mock
+import shapes.MockReply
 import shapes.Options
 import shapes.Settings
 import shapes.Upload
@@ -134,13 +136,12 @@ class ModelsTest {
         assertEquals(nested(MAX_DEPTH), written.get())
 
         val page = listOf(MAX_DEPTH - 1, MAX_DEPTH, 1).joinToString { """{"id":"$it","x":${nested(it)}}""" }
-        Server { reply("""{"data":[$page]}""") }.use { server ->
-            val things = conformance.Client("t", server.url).things
-            val read = mutableListOf<Thing>()
-            val error = assertFailsWith<DecodeError> { things.list().toList(read) }
-            things.list(options = Options(startAt = error.cursorAfter)).toList(read)
-            assertEquals(listOf("${MAX_DEPTH - 1}", "1"), read.map { it.id })
-        }
+        val mock = Mock().on("GET", "/things", MockReply(body = """{"data":[$page]}"""))
+        val things = conformance.Client("t", "http://127.0.0.1:9", settings = Settings(mock = mock)).things
+        val read = mutableListOf<Thing>()
+        val error = assertFailsWith<DecodeError> { things.list().toList(read) }
+        things.list(options = Options(startAt = error.cursorAfter)).toList(read)
+        assertEquals(listOf("${MAX_DEPTH - 1}", "1"), read.map { it.id })
     }
 
     @Test
