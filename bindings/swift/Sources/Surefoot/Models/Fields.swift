@@ -77,11 +77,16 @@ public final class _Fields: Sendable {
         for member in try expect(json.object, "an object").members {
             // Servers mostly send members in the document's order, which saves hashing the name.
             let isExpected = expected < all.count && all[expected].name == member.name
-            let index = isExpected ? expected : indices[member.name]
-            if let index { expected = index + 1 }
-            let value = try (index.map { all[$0] } ?? additional)?.value(of: member, &reader)
-            if let index, let value { values[index] = value }
-            if index == nil || value == nil || reader.isLossy { extra.members.append(member) }
+            guard let index = isExpected ? expected : indices[member.name] else {
+                // It is read only to find its misfits. `additionalProperties` reads it on request.
+                _ = try additional?.value(of: member, &reader)
+                extra.members.append(member)
+                continue
+            }
+            expected = index + 1
+            let value = try all[index].value(of: member, &reader)
+            if let value { values[index] = value }
+            if value == nil || reader.isLossy { extra.members.append(member) }
         }
         if let missing = required.first(where: { type(of: values[$0]) == Missing.self }) {
             throw MisfitError("is missing").within(all[missing].name)
