@@ -27,7 +27,9 @@ export function init(module: WebAssembly.Module): void {
 export function start(): void {
   if (started) return;
   if (!platform.module) {
-    throw new Error('import module from "surefoot/core.wasm", and call `init(module)` first');
+    throw new Error(
+      'import module from "surefoot/core.wasm" (in Next.js, add "?module"), and call `init(module)`',
+    );
   }
   init(new WebAssembly.Module(platform.module()));
 }

@@ -64,20 +64,25 @@ test("the status says which schema a success or an error has", async (t) => {
   assert.deepEqual((await failure(client.quotes.create())).json().price, EXACT);
 });
 
-test("pages, events and a resumed write have their decimals", async (t) => {
+test("pages, events, batches, operations and a resumed write have their decimals", async (t) => {
   const { client } = await answering(
     t,
     { body: `{"data":[${PRICED}]}` },
     { type: "text/event-stream", body: `data: ${PRICED}\n\n` },
+    { body: `{"results":[{"key":"k","status":201,"quote":${PRICED}}]}` },
+    { status: 202, body: `{"id":"j","settled":true,"succeeded":true,"result":${PRICED}}` },
     { status: 500 },
     { body: PRICED },
   );
   const { items, response } = await client.quotes.list().firstPage();
   const read = [items[0], response.json().data[0]];
   for await (const event of client.quotes.follow()) if (read.push(event)) break;
+  read.push((await client.quotes.createBatch({ items: [{ key: "k" }] })).items[0].value);
+  const { status } = await client.jobs.create();
+  read.push(status.result, status.resource.result);
   const { intent } = await failure(client.quotes.create({ retryClass: "safe" }));
   read.push((await client.resume(intent)).json());
-  assert.deepEqual(read, Array(4).fill({ price: EXACT }));
+  assert.deepEqual(read, Array(7).fill({ price: EXACT }));
 });
 
 test("a Blob's own type is sent if the operation allows it", async (t) => {

@@ -77,8 +77,59 @@ paths:
       x-surefoot: { name: quotes.follow }
       responses:
         "200": { description: Events., content: { text/event-stream: { schema: *quote } } }
+  /quotes/batch:
+    post:
+      x-surefoot:
+        name: quotes.create_batch
+        retry: keyed
+        batch:
+          {
+            items: /items,
+            key: /key,
+            results: /results,
+            status: /status,
+            value: /quote,
+            error: /error,
+          }
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                items: { type: array, items: { properties: { key: { type: string } } } }
+      responses:
+        "200":
+          description: The results.
+          content:
+            application/json:
+              schema:
+                properties:
+                  results:
+                    type: array
+                    items:
+                      properties:
+                        { key: { type: string }, status: { type: integer }, quote: *quote }
+  /jobs:
+    post:
+      x-surefoot: { name: jobs.create, kind: long-running, long_running: { poll: jobs.get } }
+      responses:
+        "202": &job
+          description: The job.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+  /jobs/{id}:
+    get:
+      x-surefoot: { name: jobs.get }
+      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      responses: { "200": *job }
 components:
   schemas:
+    Job:
+      properties:
+        id: { type: string }
+        state: { type: string }
+        settled: { type: boolean }
+        succeeded: { type: boolean }
+        result: *quote
     Member:
       required: [serial, nick, phrase, friends]
       properties:

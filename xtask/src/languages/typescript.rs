@@ -70,11 +70,13 @@ impl Language for TypeScript {
         steps.run("tsc", || {
             tool("tsc").args(["--project", &format!("{PACKAGE}/tsconfig.programs.json")]).run()
         });
-        steps.run("JavaScript tests", || tests("test", &chromium));
+        steps.run("JavaScript tests", || tests("test", &chromium)?.run());
         if slow {
             steps.run("slow JavaScript tests", || {
                 self.dist(&dist::folder()?)?;
-                tests("test/slow", &chromium)
+                let next = ["next@16.5.3", "react@19.3.1", "react-dom@19.3.1"];
+                let next = toolchains::npm("next", &next)?;
+                tests("test/slow", &chromium)?.env("SUREFOOT_NEXT", next).run()
             });
         }
         let driver = |script, jobs| {
@@ -174,13 +176,13 @@ pub fn playground() -> Result<()> {
     command("node").arg("examples/browser/serve.mjs").run()
 }
 
-fn tests(folder: &str, chromium: &Path) -> Result<()> {
+fn tests(folder: &str, chromium: &Path) -> Result<Command> {
     let mut node = command("node");
     node.args(["--expose-gc", "--test", "--test-reporter=spec"]).env("SUREFOOT_CHROMIUM", chromium);
     for entry in fs::read_dir(root().join(PACKAGE).join(folder))? {
         node.args(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.mjs")));
     }
-    node.run()
+    Ok(node)
 }
 
 /// The developer's Chromium, or else Debian's.
