@@ -21,8 +21,9 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Promise" }
-  /region:
+  /{version}/region:
     get:
+      parameters: [{ name: version, in: path, required: true, schema: { const: v1 } }]
       x-surefoot: { name: region }
       responses:
         "204": { description: Nothing. }

@@ -111,7 +111,8 @@ test("types narrow, and awkward names, references and samples all type-check and
   const awkward = folder(t);
   generate(join(import.meta.dirname, "awkward.yaml"), "awkward", awkward);
   link(awkward, { surefoot: runtime });
-  const sdks = [awkward, ...["payments", "conformance", "models"].map((name) => join(stage, name))];
+  const staged = ["payments", "conformance", "models", "shapes"];
+  const sdks = [awkward, ...staged.map((name) => join(stage, name))];
   const others = [join(import.meta.dirname, "types.mts"), ...samples.map(({ path }) => path)];
   // The runtime's declarations are checked too, with nothing but the standard libraries.
   typeCheck([join(runtime, "dist/types/index.d.ts")], {
