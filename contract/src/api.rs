@@ -8,6 +8,7 @@ use crate::{Contract, FORMAT_VERSION, FormatError, SecurityScheme, format, is_de
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Api {
+    /// The version of the descriptor's format; see [`FORMAT_VERSION`].
     pub format: u32,
     /// Where calls go unless the application says otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -15,6 +16,7 @@ pub struct Api {
     /// The servers that operations declare for themselves. A saved intent is sent to no other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub servers: Vec<String>,
+    /// What a client may assume of every operation.
     #[serde(default, skip_serializing_if = "is_default")]
     pub contract: Contract,
     /// The security schemes, by the names that operations use for them.
@@ -23,6 +25,7 @@ pub struct Api {
 }
 
 impl Api {
+    /// Reads a descriptor. One of an unsupported format is refused, with the side to upgrade.
     pub fn from_json(json: &str) -> Result<Self, FormatError> {
         format::parse(json)
     }

@@ -10,6 +10,7 @@ use crate::{CodeRole, EnvelopeField, ErrorCode, ErrorShape, Idempotency, OrFalse
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Contract {
+    /// The defaults for all that is not declared.
     #[serde(skip_serializing_if = "is_default")]
     pub profile: Profile,
     /// How mutations take a key, or `false` if they take none.
@@ -18,18 +19,24 @@ pub struct Contract {
     /// The header name of each envelope field, or `false` to leave the field out.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub envelope: BTreeMap<EnvelopeField, OrFalse<String>>,
+    /// How many state tokens the server accepts in one request.
     #[serde(skip_serializing_if = "is_default")]
     pub state_tokens: StateTokens,
+    /// How a client learns its region. Without it, every call goes to the base URL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discovery: Option<Discovery>,
+    /// Where an error reply keeps its facts, and what its codes mean.
     #[serde(skip_serializing_if = "is_default")]
     pub errors: ErrorShape,
+    /// How the server signals its limits.
     #[serde(skip_serializing_if = "is_default")]
     pub pacing: Pacing,
+    /// How a client can provoke failures, if it can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_mode: Option<TestMode>,
 }
 
+/// A set of defaults for a contract.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -46,6 +53,7 @@ pub enum Profile {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum StateTokens {
+    /// Only one, so after writes that overlap, a client has to choose.
     #[default]
     One,
     /// Up to 64, separated by commas. The view served is as fresh as each of them.
@@ -72,6 +80,7 @@ pub struct Discovery {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Pacing {
+    /// Which calls share one limit.
     #[serde(skip_serializing_if = "is_default")]
     pub scope: PacingScope,
     /// A header with the size of the allowance, such as `X-RateLimit-Limit`.
@@ -83,6 +92,7 @@ pub struct Pacing {
     /// A header that says when the allowance returns, such as `X-RateLimit-Reset`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reset: Option<String>,
+    /// How to read the `reset` header.
     #[serde(skip_serializing_if = "is_default")]
     pub reset_unit: ResetUnit,
 }
@@ -101,13 +111,17 @@ pub enum PacingScope {
     Principal,
 }
 
+/// The unit of a header that says when an allowance returns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ResetUnit {
+    /// Seconds from now.
     #[default]
     Seconds,
+    /// Milliseconds from now.
     Milliseconds,
+    /// Unix time, in seconds.
     EpochSeconds,
     /// An HTTP date or an RFC 3339 time.
     Date,
@@ -126,10 +140,12 @@ pub struct TestMode {
 }
 
 impl Contract {
+    /// A contract that assumes only HTTP's own rules.
     pub fn plain() -> Self {
         Self::default()
     }
 
+    /// A contract under which every mutation takes a key, and the whole envelope is in use.
     pub fn standard() -> Self {
         Self { profile: Profile::Standard, ..Self::default() }
     }

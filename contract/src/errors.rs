@@ -43,15 +43,19 @@ pub struct ErrorShape {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ErrorCode {
+    /// What the code means for keys, limits and the write's outcome.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<CodeRole>,
+    /// Whether to retry. Default: by the role, or else the status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retryable: Option<bool>,
+    /// Whose fault it is, unless the reply itself says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,
     /// The status that it comes with. For documentation and servers; clients do not rely on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
+    /// For the SDK's documentation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
@@ -83,16 +87,21 @@ pub enum CodeRole {
     Resynchronise,
 }
 
+/// Whose fault an error is, as the server or the contract says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Fault {
+    /// The request must change.
     Client,
+    /// The API itself failed.
     Server,
+    /// A service that the API depends on failed.
     Upstream,
 }
 
 impl Fault {
+    /// As it is written in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Client => "client",

@@ -12,16 +12,19 @@ const OLDEST_FORMAT: u32 = 1;
 /// A descriptor that this release cannot use.
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
+    /// The SDK is newer than the runtime.
     #[error(
         "the SDK uses descriptor format {0} and this runtime reads format {FORMAT_VERSION}; \
          upgrade the runtime"
     )]
     Newer(u32),
+    /// The SDK is older than any that the runtime still reads.
     #[error(
         "the SDK uses descriptor format {0} and this runtime reads format {FORMAT_VERSION}; \
          generate the SDK again"
     )]
     Older(u32),
+    /// The JSON is not a descriptor of the format that it names.
     #[error("the descriptor is malformed ({0}); generate the SDK again")]
     Malformed(#[from] serde_json::Error),
 }

@@ -29,7 +29,7 @@ pub struct Idempotency {
     /// if the key may have been sent before or the reply has `Retry-After`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub conflict: Option<Conflict>,
-    /// Whose keys the server keeps apart.
+    /// Who must send a key again for the server to recognise it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub scope: KeyScope,
     /// Whether a key may be sent again while a slow request with it is still open. Default `true`.
@@ -38,6 +38,7 @@ pub struct Idempotency {
     pub overlap: Option<bool>,
 }
 
+/// Who must send a key again for the server to recognise it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -49,6 +50,7 @@ pub enum KeyScope {
     Credential,
 }
 
+/// What a 409 to a keyed request means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -61,9 +63,12 @@ pub enum Conflict {
     Ordinary,
 }
 
+/// Where a request carries its idempotency key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyPlacement<'a> {
+    /// In the header with this name.
     Header(&'a str),
+    /// In this field of the body.
     Body(&'a Pointer),
 }
 
@@ -73,6 +78,7 @@ impl Idempotency {
     /// The fewest letters and digits that hold as many random bits as a UUID.
     pub const SHORTEST: u32 = 22;
 
+    /// Where the key goes, with the default filled in.
     pub fn placement(&self) -> KeyPlacement<'_> {
         match (&self.body, &self.header) {
             (Some(pointer), _) => KeyPlacement::Body(pointer),

@@ -4,6 +4,8 @@
 //! every operation, and an [`Operation`] describes one. Both carry a format version. Unknown keys
 //! are refused throughout, because a setting that is ignored could make a retry unsafe.
 
+#![warn(missing_docs)]
+
 mod api;
 mod batch;
 mod contract;

@@ -8,6 +8,7 @@ use crate::{Operation, Pointer, is_default};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LongRunning {
+    /// How to tell the operation's state from its resource.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lifecycle: Lifecycle,
     /// Fetches the operation resource.
@@ -15,6 +16,7 @@ pub struct LongRunning {
     /// Streams the operation resource as it changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wait: Option<Follow>,
+    /// Asks the server to stop the operation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cancel: Option<Follow>,
 }
@@ -23,6 +25,7 @@ pub struct LongRunning {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Follow {
+    /// The descriptor of the call to make.
     pub operation: Operation,
     /// The parameter that takes the operation's id.
     pub id_parameter: String,
@@ -57,6 +60,7 @@ pub struct Lifecycle {
     /// Default `/error`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Pointer>,
+    /// The state in which the operation starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub initial: Option<String>,
     /// The state machine.
@@ -64,6 +68,7 @@ pub struct Lifecycle {
     pub states: BTreeMap<String, OperationState>,
 }
 
+/// One state of a long-running operation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -71,8 +76,10 @@ pub struct OperationState {
     /// The states that can follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub to: Vec<String>,
+    /// The operation has ended in this state.
     #[serde(skip_serializing_if = "is_default")]
     pub terminal: bool,
+    /// Ending in this state is a success.
     #[serde(skip_serializing_if = "is_default")]
     pub succeeded: bool,
     /// Starting the operation again may succeed.

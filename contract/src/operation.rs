@@ -7,17 +7,20 @@ use crate::{FORMAT_VERSION, FormatError, Requirement, Stream, format, is_default
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Operation {
+    /// The version of the descriptor's format; see [`FORMAT_VERSION`].
     pub format: u32,
     /// The dotted name, such as `payments.create`; unique within an API.
     pub name: String,
-    /// Upper case.
+    /// The HTTP method, in upper case.
     pub method: String,
     /// A template under the base URL, such as `/payments/{id}`. It may end in a fixed query string.
     pub path: String,
     /// Where this operation is served, if not with the rest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    /// Whether it reads, writes, subscribes or starts work.
     pub kind: Kind,
+    /// When the call may be sent again.
     pub retry: RetryClass,
     /// Where the key goes. Present when `retry` is `keyed`, except that a batch may key only
     /// its items.
@@ -27,6 +30,7 @@ pub struct Operation {
     /// the envelope) are not listed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<Parameter>,
+    /// How the body is encoded, if the operation takes one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<RequestBody>,
     /// The value of `Accept`.
@@ -48,12 +52,16 @@ pub struct Operation {
     /// does not say, so the client's credential is sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub security: Option<Vec<Requirement>>,
+    /// Present if the operation is a listing or a change feed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub paging: Option<Paging>,
+    /// Present if the reply can be a stream of events.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stream: Option<Stream>,
+    /// Present if the call starts work that outlives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub long_running: Option<Box<LongRunning>>,
+    /// Present if the request carries several writes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<Batch>,
     /// Replaces the default deadline, though not one that the application sets.
@@ -63,17 +71,23 @@ pub struct Operation {
     /// [`Pointer::ANY_DEPTH`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitive: Vec<Pointer>,
+    /// The document marks it as deprecated, which the first call reports as an event.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deprecated: bool,
 }
 
+/// What a call does on the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// It only reads.
     Query,
+    /// It writes, and is done when the reply comes.
     Mutation,
+    /// It only reads, as a stream of events that goes on.
     Subscription,
+    /// It writes by starting work that outlives the call.
     LongRunning,
 }
 
@@ -166,6 +180,7 @@ impl Operation {
         !self.sensitive.is_empty() || self.parameters.iter().any(|parameter| parameter.sensitive)
     }
 
+    /// Reads a descriptor. One of an unsupported format is refused, with the side to upgrade.
     pub fn from_json(json: &str) -> Result<Self, FormatError> {
         format::parse(json)
     }

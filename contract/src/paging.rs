@@ -7,6 +7,7 @@ use crate::{Pointer, Slot};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Paging {
+    /// How the next page is found, which decides which other keys apply.
     pub style: PagingStyle,
     /// The list of items in a reply. Empty when the reply is the list.
     pub items: Pointer,
@@ -44,14 +45,14 @@ pub struct Paging {
     #[serde(default, skip_serializing_if = "crate::is_default")]
     #[cfg_attr(feature = "schema", schemars(skip))]
     pub items_required: bool,
-    /// Present when nobody declared this paging. It is then held against the replies, and `total`
-    /// may be set in any style.
+    /// Present when nobody declared this paging. It is then checked against the replies, and
+    /// `total` may be set in any style.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schema", schemars(skip))]
     pub inferred: Option<Inferred>,
 }
 
-/// What can correct a guess at a listing's paging.
+/// Evidence by which the runtime can correct inferred paging.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inferred {
@@ -67,6 +68,7 @@ pub struct Inferred {
     pub fallback: Option<Box<Paging>>,
 }
 
+/// How the next page of a listing is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -79,7 +81,9 @@ pub enum PagingStyle {
     NextUrl,
     /// The `Link` header gives the next page's URL.
     Link,
+    /// The client sends the number of items to skip.
     Offset,
+    /// The client sends the page's number.
     Page,
     /// A change feed: every page gives a checkpoint, and the last is where to continue later.
     Feed,
@@ -93,6 +97,7 @@ impl PagingStyle {
 }
 
 impl Paging {
+    /// Paging with nothing else declared.
     pub fn new(style: PagingStyle, items: Pointer) -> Self {
         Self {
             style,

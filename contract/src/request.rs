@@ -6,12 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Pointer, is_default};
 
+/// An argument that goes outside the body.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
+    /// As it is on the wire.
     pub name: String,
+    /// The part of the request that carries it.
     #[serde(rename = "in")]
     pub location: Location,
+    /// A call without it is refused before anything is sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub required: bool,
     /// Default: `form` in a query or cookie, `simple` elsewhere.
@@ -40,8 +44,10 @@ pub struct Parameter {
     pub sensitive: bool,
 }
 
+/// The part of a request that carries a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it all")]
 pub enum Location {
     Path,
     Query,
@@ -54,6 +60,7 @@ pub enum Location {
 /// OpenAPI's parameter styles, and the media types of a parameter that is declared with `content`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it all")]
 pub enum Style {
     Simple,
     Label,
@@ -75,6 +82,7 @@ pub enum Style {
 }
 
 impl Parameter {
+    /// A parameter with OpenAPI's defaults.
     pub fn new(name: impl Into<String>, location: Location) -> Self {
         Self {
             name: name.into(),
@@ -91,6 +99,7 @@ impl Parameter {
         }
     }
 
+    /// The declared value, or else OpenAPI's default.
     pub fn style(&self) -> Style {
         self.style.unwrap_or(match self.location {
             Location::Path | Location::Header => Style::Simple,
@@ -98,6 +107,7 @@ impl Parameter {
         })
     }
 
+    /// The declared value, or else OpenAPI's default.
     pub fn explode(&self) -> bool {
         self.explode.unwrap_or(self.style().explodes())
     }
@@ -110,11 +120,15 @@ impl Style {
     }
 }
 
+/// What an operation takes as its body.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RequestBody {
+    /// The default `Content-Type`.
     pub media_type: String,
+    /// How the caller's value becomes bytes.
     pub encoding: BodyEncoding,
+    /// A call without it is refused before anything is sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub required: bool,
     /// The top-level fields of a form or multipart body that depart from the defaults.
@@ -144,9 +158,11 @@ pub struct ReadOnly {
     pub others: Option<usize>,
 }
 
+/// How a body is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BodyEncoding {
+    /// JSON text, sent as given.
     Json,
     /// `application/x-www-form-urlencoded`, made from a JSON object. A list repeats its name, and
     /// an object is JSON.
@@ -157,13 +173,17 @@ pub enum BodyEncoding {
     Raw,
 }
 
+/// How one field of a form or a multipart body is written: OpenAPI's Encoding Object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BodyField {
+    /// With neither this nor `explode`, each item of a list is a value, and an object is JSON.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub style: Option<Style>,
+    /// Whether each item or member gets a name of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explode: Option<bool>,
+    /// Reserved characters pass unencoded.
     #[serde(skip_serializing_if = "is_default")]
     pub allow_reserved: bool,
     /// Its name on the wire, if that is not its name in the schema.

@@ -16,25 +16,32 @@ pub enum SecurityScheme {
         #[serde(skip_serializing_if = "Option::is_none")]
         token_url: Option<String>,
     },
+    /// A user name and password in `Authorization` (RFC 7617).
     Basic,
+    /// A secret under a name of the API's choosing.
     ApiKey {
+        /// The part of the request that carries it.
         #[serde(rename = "in")]
         location: KeyLocation,
+        /// The name of the header, query parameter or cookie.
         name: String,
     },
     /// A client certificate, which the transport presents.
     MutualTls,
 }
 
+/// The part of a request that carries an API key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "the names say it all")]
 pub enum KeyLocation {
     Header,
     Query,
     Cookie,
 }
 
-/// A scheme as it is read. To find a tag itself, serde would compile a buffer for any value.
+/// A scheme as it is read. serde's own support for tags buffers any value, which would add to the
+/// WebAssembly module.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Members {

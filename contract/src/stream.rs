@@ -7,6 +7,7 @@ use crate::{Slot, is_default};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Stream {
+    /// How the bytes are cut into events.
     #[serde(skip_serializing_if = "is_default")]
     pub format: StreamFormat,
     /// The boolean argument that asks for a stream, when the operation can also answer at once.
@@ -29,6 +30,7 @@ pub struct Stream {
     pub ordered: Option<bool>,
 }
 
+/// How the bytes are cut into events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -40,11 +42,15 @@ pub enum StreamFormat {
     JsonLines,
 }
 
+/// How often a stream may deliver each event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Delivery {
+    /// An event may be lost, but is never repeated.
     AtMostOnce,
+    /// An event may be repeated, but is never lost.
     AtLeastOnce,
+    /// No event is lost or repeated.
     ExactlyOnce,
 }

@@ -25,6 +25,7 @@ impl Pointer {
         Self(names.into_iter().map(escape).collect())
     }
 
+    /// The pointer as it is written, with its escapes.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -87,19 +88,25 @@ impl<'de> Deserialize<'de> for Period {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Slot {
+    /// The query parameter with this name.
     Query(String),
+    /// The header with this name.
     Header(String),
+    /// This field of the body.
     Body(Pointer),
 }
 
 /// A setting that `false` switches off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OrFalse<T> {
+    /// Switched off, whatever the profile's default.
     False,
+    /// Switched on, with these settings.
     Value(T),
 }
 
 impl<T> OrFalse<T> {
+    /// `None` if it is switched off.
     pub fn value(&self) -> Option<&T> {
         match self {
             Self::False => None,

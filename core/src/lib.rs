@@ -19,6 +19,7 @@
 //! # Ok(()) }
 //! ```
 
+#![warn(missing_docs)]
 // WebAssembly has one thread, and shares the code that other hosts run on many.
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
 

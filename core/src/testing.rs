@@ -68,15 +68,20 @@ pub struct Reply {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Seen {
+    /// The HTTP method.
     pub method: Method,
+    /// Still percent-encoded.
     pub path: String,
     /// Without its `?`, and still encoded.
     pub query: String,
+    /// All that were sent, credentials included.
     pub headers: HeaderMap,
+    /// The whole body, even of an upload.
     pub body: Bytes,
 }
 
 impl Mock {
+    /// A mock with no routes.
     pub fn new() -> Self {
         Self::default()
     }
@@ -122,10 +127,12 @@ impl Route {
 }
 
 impl Reply {
+    /// A reply with no `Content-Type`.
     pub fn new(status: u16, body: impl Into<Bytes>) -> Self {
         Self { status: Ok(status), headers: Vec::new(), body: body.into() }
     }
 
+    /// A reply whose `Content-Type` is `application/json`.
     pub fn json(status: u16, json: impl Into<Bytes>) -> Self {
         Self::new(status, json).header(CONTENT_TYPE.as_str(), "application/json")
     }
@@ -140,6 +147,7 @@ impl Reply {
         Self { status: Err(TransportErrorKind::NotSent), ..Self::new(0, "") }
     }
 
+    /// Adds a header to the reply.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self

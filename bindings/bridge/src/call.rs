@@ -78,6 +78,7 @@ impl Call {
         }
     }
 
+    /// Sets the body. Without one, the request has none.
     #[must_use]
     pub fn body(mut self, body: Body) -> Self {
         self.request = self.request.body(body);
@@ -131,6 +132,7 @@ impl Call {
         Box::pin(async move { Ok(Sequence::of_download(&client, self.request.download().await?)) })
     }
 
+    /// Sends a batch. It fails only if no item's result was ever read.
     pub fn batch(self) -> Pending<Batch> {
         let client = self.request.client();
         Box::pin(async move { Ok(Batch::new(&client, self.request.batch().await?)) })

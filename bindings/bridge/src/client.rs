@@ -11,16 +11,21 @@ use crate::{Call, Descriptor, Pending, Reply, record};
 #[derive(Clone, Debug)]
 pub struct Client(surefoot::Client);
 
+/// The result of [`Client::failover`].
 pub struct Failover {
+    /// A new session in the other region.
     pub client: Client,
+    /// Writes that may have happened in the old region, which only the old client can resolve.
     pub unresolved: Vec<Intent>,
 }
 
 /// The results of a batch, in the order of its items.
 pub struct Batch {
+    /// Each item's key, and its value or error.
     pub items: Vec<BatchItem>,
     /// The items whose outcome is still unknown, to resume.
     pub intent: Option<Intent>,
+    /// The last reply, with the latest result of every item.
     pub reply: Reply,
 }
 
@@ -47,6 +52,7 @@ impl Client {
         Call::new(self.0.request(method, path), "", options)
     }
 
+    /// A copy with these options. One that belongs to a single call, such as a key, is an error.
     pub fn with_options(&self, options: &str) -> Result<Self, Error> {
         Ok(self.with_host_options(record::read::<Record>(options, "options")?.for_client()?))
     }
@@ -57,21 +63,25 @@ impl Client {
         Self(self.0.with_options(options))
     }
 
+    /// See [`surefoot::Client::resume`].
     pub fn resume(&self, intent: Intent) -> Pending<Reply> {
         let client = self.0.clone();
         Box::pin(async move { Ok(Reply::new(&client, client.resume(&intent).await?)) })
     }
 
+    /// See [`surefoot::Client::resume_batch`].
     pub fn resume_batch(&self, intent: Intent) -> Pending<Batch> {
         let client = self.0.clone();
         Box::pin(async move { Ok(Batch::new(&client, client.resume_batch(&intent).await?)) })
     }
 
+    /// See [`surefoot::Client::pending`].
     pub fn pending(&self) -> Pending<Vec<Intent>> {
         let client = self.0.clone();
         Box::pin(async move { client.pending().await })
     }
 
+    /// See [`surefoot::Client::dismiss`].
     pub fn dismiss(&self, intent_id: String) -> Pending<bool> {
         let client = self.0.clone();
         Box::pin(async move { client.dismiss(&intent_id).await })
@@ -83,6 +93,7 @@ impl Client {
         Some(Reply::bodiless(&self.0, meta))
     }
 
+    /// See [`surefoot::Client::forget_settled`].
     pub fn forget_settled(&self, age: Duration) -> Pending<usize> {
         let client = self.0.clone();
         Box::pin(async move { client.forget_settled(age).await })
@@ -104,6 +115,7 @@ impl Client {
         })
     }
 
+    /// See [`surefoot::Client::region`].
     pub fn region(&self) -> Option<String> {
         self.0.region()
     }
@@ -113,27 +125,33 @@ impl Client {
         record::write(&self.0.alternates())
     }
 
+    /// See [`surefoot::Client::retry_budget`].
     pub fn retry_budget(&self) -> u64 {
         self.0.retry_budget()
     }
 
+    /// See [`surefoot::Client::new_session`].
     #[must_use]
     pub fn new_session(&self) -> Self {
         Self(self.0.new_session())
     }
 
+    /// See [`surefoot::Client::export_session`].
     pub fn export_session(&self) -> String {
         self.0.export_session()
     }
 
+    /// See [`surefoot::Client::with_session`].
     pub fn with_session(&self, exported: &str) -> Result<Self, Error> {
         self.0.with_session(exported).map(Self)
     }
 
+    /// See [`surefoot::Client::reset_session`].
     pub fn reset_session(&self) {
         self.0.reset_session();
     }
 
+    /// See [`surefoot::Client::rotate_credential`].
     pub fn rotate_credential(&self, scheme: Option<&str>, new: Credential) -> Result<(), Error> {
         self.0.rotate_credential(scheme, new)
     }

@@ -7,6 +7,7 @@
 //! What a host supplies as objects (a transport, a clock, a journal, a signer, a listener) goes
 //! through the core's own traits, on the builder that [`builder`] returns.
 
+#![warn(missing_docs)]
 #![cfg_attr(target_family = "wasm", allow(clippy::arc_with_non_send_sync))]
 
 mod call;

@@ -8,6 +8,7 @@ use surefoot::{ClientBuilder, Error};
 
 use crate::record;
 
+/// A transport that answers from a script. Clones share the script and the record of requests.
 #[derive(Clone, Default)]
 pub struct Mock(testing::Mock);
 

@@ -20,6 +20,7 @@ impl Operation {
         Self { reply: Reply::bodiless(client, handle.meta()), handle }
     }
 
+    /// `None` where the server gives only a URL to poll.
     pub fn id(&self) -> Option<&str> {
         self.handle.id()
     }
@@ -34,6 +35,7 @@ impl Operation {
         self.handle.save().export()
     }
 
+    /// Fetches the status once, unless the operation has settled.
     pub fn poll(&self) -> Pending<Item> {
         let Self { handle, reply } = self.clone();
         Box::pin(async move { Ok(item(&handle.poll().await?, &reply)) })

@@ -10,10 +10,12 @@ pub fn error_json(error: &Error) -> String {
     write(error)
 }
 
+/// The headers of the reply that caused an error. Empty if there was no reply.
 pub fn error_headers(error: &Error) -> Vec<(String, String)> {
     error.meta.as_ref().map(headers).unwrap_or_default()
 }
 
+/// An event as one object, with its name in `type`.
 pub fn event_json(event: &Event) -> String {
     write(event)
 }

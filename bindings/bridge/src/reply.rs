@@ -7,6 +7,7 @@ use surefoot::{Error, ErrorKind, Meta, Response};
 
 use crate::record;
 
+/// A successful reply, with the client that reports its misfits.
 #[derive(Clone)]
 pub struct Reply(Arc<Parts>);
 
@@ -26,10 +27,12 @@ impl Reply {
         Self::new(client, meta.clone().into())
     }
 
+    /// The core's own value, for a binding that needs more than this handle gives.
     pub fn response(&self) -> &Response {
         &self.0.response
     }
 
+    /// The HTTP status code.
     pub fn status(&self) -> u16 {
         self.response().status()
     }

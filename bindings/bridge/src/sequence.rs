@@ -41,8 +41,8 @@ enum Source {
     Pages(surefoot::Client, Box<Pages>),
     /// With the latest event's data.
     Events(Reply, Box<EventStream>, Bytes),
-    Download(Reply, Download),
-    Watch(Reply, Watch),
+    Download(Reply, Box<Download>),
+    Watch(Reply, Box<Watch>),
 }
 
 impl Sequence {
@@ -57,11 +57,11 @@ impl Sequence {
 
     pub(crate) fn of_download(client: &surefoot::Client, download: Download) -> Self {
         let reply = Reply::bodiless(client, download.meta());
-        Self::new(Some(reply.clone()), Source::Download(reply, download))
+        Self::new(Some(reply.clone()), Source::Download(reply, Box::new(download)))
     }
 
     pub(crate) fn of_watch(reply: Reply, watch: Watch) -> Self {
-        Self::new(Some(reply.clone()), Source::Watch(reply, watch))
+        Self::new(Some(reply.clone()), Source::Watch(reply, Box::new(watch)))
     }
 
     fn new(reply: Option<Reply>, source: Source) -> Self {
@@ -147,7 +147,7 @@ impl Sequence {
                 let message = "only an open download can be read whole or saved";
                 return Err(sequence.error(ErrorKind::InvalidInput, message));
             };
-            match select(pin!(shared.closed.cancelled()), how(download)).await {
+            match select(pin!(shared.closed.cancelled()), how(*download)).await {
                 Either::Left(_) => {
                     Err(sequence.error(ErrorKind::Cancelled, "the download was closed"))
                 }

@@ -7,8 +7,11 @@ use crate::ErrorKind;
 /// What is known of a call when one of its attempts ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Situation {
+    /// The call can change something.
     pub writes: bool,
+    /// When the call may be sent again.
     pub class: RetryClass,
+    /// The method is DELETE, for which a retry's 404 may mean success.
     pub deletes: bool,
     /// The key is the caller's own, so an earlier run may have used it.
     pub caller_key: bool,
@@ -20,6 +23,7 @@ pub struct Situation {
     pub resent_unseen: bool,
     /// The call reads a change feed, whose 410 is about the checkpoint.
     pub feed: bool,
+    /// What the contract says that a 409 means.
     pub conflict: Option<Conflict>,
 }
 
@@ -27,15 +31,29 @@ pub struct Situation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttemptResult {
     /// Nothing left this machine.
-    Unsent { retryable: bool },
+    Unsent {
+        /// Another attempt could succeed.
+        retryable: bool,
+    },
     /// The request may have arrived, and no status came back.
-    Lost { retryable: bool },
+    Lost {
+        /// Another attempt could succeed.
+        retryable: bool,
+    },
     /// A 2xx came with a page that is plainly not the API's.
     GatewayPage,
     /// The server accepted the request.
-    Accepted { status: u16 },
+    Accepted {
+        /// The status by which it did so.
+        status: u16,
+    },
     /// The server accepted the request, but no usable reply came.
-    UnusableReply { status: u16, retryable: bool },
+    UnusableReply {
+        /// The status by which it did so.
+        status: u16,
+        /// Another attempt could succeed.
+        retryable: bool,
+    },
     /// The server found nothing to change, and the document gives that as a result.
     NotModified,
     /// Any other status came.
@@ -45,26 +63,34 @@ pub enum AttemptResult {
 /// What an error reply says, and what the contract says of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Refusal {
+    /// The reply's HTTP status.
     pub status: u16,
     /// The contract lists the reply's code, with a role or without.
     pub declared: bool,
+    /// The role that the contract gives the reply's code.
     pub role: Option<CodeRole>,
+    /// Whether the server or the contract advises a retry.
     pub advice: Advice,
     /// The server marked it as a stored reply.
     pub replayed: bool,
+    /// It asks for a wait, in a header or in its body.
     pub has_retry_after: bool,
     /// It has a declared code or a JSON body. A gateway's is HTML, plain text or empty.
     pub is_api_error: bool,
     /// It came after a redirect had been followed.
     pub redirected: bool,
+    /// It names another region than the one that the session is pinned to.
     pub from_other_region: bool,
 }
 
 /// Whether to retry, by each source that can say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Advice {
+    /// The contract's entry for the error code.
     pub contract: Option<bool>,
+    /// A field of the reply's body.
     pub body: Option<bool>,
+    /// The header that the contract names for this.
     pub header: Option<bool>,
 }
 
@@ -101,6 +127,7 @@ impl Refusal {
         }
     }
 
+    /// The kind of error to report.
     pub fn kind(&self, situation: &Situation) -> ErrorKind {
         match (self.role_in(situation), self.status) {
             (Some(CodeRole::InProgress), _) => ErrorKind::InProgress,

@@ -6,8 +6,11 @@ use std::time::Duration;
 /// Within the window, retries may not exceed `percent` of successes plus the `reserve`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BudgetPolicy {
+    /// The retries that each hundred successes earn. The default is 20.
     pub percent: u32,
+    /// The retries that are allowed with no successes at all. The default is 10.
     pub reserve: u32,
+    /// How long successes and retries count for. The default is 30 s.
     pub window: Duration,
 }
 
@@ -25,6 +28,7 @@ const MAX_CONSECUTIVE_RETRIES: u64 = 100;
 /// How long a retry waits for budget.
 const MAX_WAIT: Duration = Duration::from_secs(5);
 
+/// A client's recent successes and retries, held against a [`BudgetPolicy`].
 #[derive(Debug)]
 pub struct Budget {
     policy: BudgetPolicy,
@@ -42,6 +46,7 @@ struct Step {
 }
 
 impl Budget {
+    /// A budget that has only its reserve.
     pub fn new(policy: BudgetPolicy) -> Self {
         Self { policy, steps: VecDeque::new(), run: 0, successes: 0 }
     }
@@ -104,6 +109,7 @@ impl InFlight {
         self.begun
     }
 
+    /// Notes that the attempt with this number is no longer in flight.
     pub fn end(&mut self, attempt: u64) {
         if let Ok(place) = self.open.binary_search(&attempt) {
             self.open.remove(place);
@@ -127,6 +133,7 @@ pub struct BudgetWait {
 }
 
 impl BudgetWait {
+    /// Starts to wait for the attempts that are in flight now.
     pub fn begin(budget: &Budget, in_flight: &InFlight, now: Duration) -> Self {
         let until = now.saturating_add(MAX_WAIT);
         Self { behind: in_flight.begun, until, successes: budget.successes }

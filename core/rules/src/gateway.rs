@@ -3,6 +3,7 @@
 /// What a call expects of a successful reply.
 #[derive(Clone, Copy, Debug)]
 pub struct ExpectedReply<'a> {
+    /// The call can change something.
     pub writes: bool,
     /// The media types that the request accepts, separated by commas.
     pub accept: Option<&'a str>,

@@ -45,6 +45,7 @@ impl Ledger {
         }
     }
 
+    /// What the evidence so far shows, and why.
     pub fn verdict(&self) -> Verdict {
         let proved = Verdict::from(self.proof);
         if !self.situation.writes {
@@ -58,6 +59,7 @@ impl Ledger {
         self.serious_doubt().or(caveat).map_or(proved, Verdict::from)
     }
 
+    /// The outcome alone, without its reason.
     pub fn outcome(&self) -> Outcome {
         self.verdict().outcome()
     }

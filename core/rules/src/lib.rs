@@ -4,6 +4,8 @@
 //! Moments are passed in as a [`Duration`](std::time::Duration) since a fixed start. The
 //! `surefoot` crate drives these rules and re-exports what applications need of them.
 
+#![warn(missing_docs)]
+
 mod attempt;
 mod budget;
 mod empty_pages;

@@ -58,8 +58,10 @@ struct Recovery {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Ticket(u64);
 
+/// The pacer's answer to an attempt that wants to go.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Admission {
+    /// Send it, and give the ticket to [`Pacer::finish`] afterwards.
     Go(Ticket),
     /// Ask again at this moment, or when an attempt ends.
     WaitUntil(Duration),
@@ -70,16 +72,20 @@ pub enum Admission {
 /// What a reply said of the limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Signal {
+    /// The status was below 400.
     pub success: bool,
     /// The wait asked for by a rejection for quota or overload.
     pub hold: Option<Duration>,
+    /// The tightest limit that the reply's headers report.
     pub allowance: Option<Allowance>,
 }
 
 /// The requests left, and how long until there are more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Allowance {
+    /// In requests that cost as much as this one.
     pub remaining: u64,
+    /// `None` if the server does not say.
     pub reset: Option<Duration>,
 }
 

@@ -5,6 +5,7 @@ const MAX_REDIRECTS: u32 = 5;
 /// A redirect that a server has answered with.
 #[derive(Clone, Copy, Debug)]
 pub struct Redirect {
+    /// The reply's HTTP status.
     pub status: u16,
     /// How many this attempt has followed already.
     pub followed: u32,
@@ -14,6 +15,7 @@ pub struct Redirect {
     pub leads_to_result: bool,
     /// The method is GET or HEAD.
     pub bodiless: bool,
+    /// The request's body can be sent again.
     pub replayable: bool,
     /// The target is on the origin that the attempt started at, and no earlier hop left it.
     pub on_origin: bool,
@@ -33,6 +35,7 @@ pub struct Hop {
 }
 
 impl Redirect {
+    /// `None` if it must not be followed.
     pub fn follow(&self) -> Option<Hop> {
         let repeats_request = match self.status {
             307 | 308 => true,

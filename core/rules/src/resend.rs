@@ -26,6 +26,7 @@ pub struct Place {
     pub api: String,
     /// The base URL that the call used.
     pub endpoint: String,
+    /// `None` if the API has no regions, or none is known yet.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub region: Option<String>,
 }

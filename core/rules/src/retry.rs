@@ -64,16 +64,20 @@ impl RetryPolicy {
 /// budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttemptKind {
+    /// The call's first.
     First,
+    /// An ordinary retry, or a hedge.
     Retry,
     /// The retry that follows a first "in progress", and pays for the polls after it.
     FirstPoll,
+    /// Asks again about a write that is in progress. It is not counted, and takes no budget.
     Poll,
     /// See [`Remedy`](crate::Remedy).
     Remedy,
 }
 
 impl AttemptKind {
+    /// Whether it needs a retry from the client's budget.
     pub fn takes_budget(self) -> bool {
         matches!(self, Self::Retry | Self::FirstPoll)
     }
@@ -89,10 +93,12 @@ pub struct Attempts {
 }
 
 impl Attempts {
+    /// All of them, including those that do not count towards the limit.
     pub fn made(self) -> u32 {
         self.made
     }
 
+    /// Notes an attempt that is being sent.
     pub fn count(&mut self, kind: AttemptKind) {
         self.made += 1;
         self.counted += u32::from(!matches!(kind, AttemptKind::Poll | AttemptKind::Remedy));
@@ -172,7 +178,9 @@ impl Attempts {
 /// What decides whether a slow attempt may be hedged.
 #[derive(Clone, Copy, Debug)]
 pub struct SlowAttempt {
+    /// When the call may be sent again.
     pub class: RetryClass,
+    /// The call can change something.
     pub writes: bool,
     /// The server locks a key for as long as its request runs.
     pub keys_overlap: bool,

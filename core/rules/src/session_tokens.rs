@@ -12,6 +12,7 @@ use crate::recent_writes::RecentWrites;
 
 const MAX_TOKENS: usize = 64;
 
+/// The state tokens that a session holds, and enough history to tell which is fresher.
 #[derive(Debug)]
 pub struct SessionTokens {
     mode: StateTokens,
@@ -47,13 +48,16 @@ impl Mark {
 /// What every attempt of one call presents.
 #[derive(Clone, Debug)]
 pub struct Presented {
+    /// Oldest first.
     pub tokens: Vec<Arc<str>>,
+    /// Where the session stood when they were chosen.
     pub mark: Mark,
 }
 
 /// The kind of reply that a token came with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenSource {
+    /// A query's success.
     Read,
     /// A query's 404.
     Absence,
@@ -65,6 +69,7 @@ pub enum TokenSource {
     Retried,
     /// A write under a caller's key, which an earlier run may have executed unmarked.
     MaybeRepeated {
+        /// One of this call's earlier attempts may have executed it too.
         retried: bool,
     },
     /// A write that `resume` resolved, with the point at which it began if that was in this session.
@@ -83,6 +88,7 @@ impl SessionTokens {
         }
     }
 
+    /// The tokens that are held now, oldest first.
     pub fn tokens(&self) -> &[Arc<str>] {
         &self.tokens
     }
@@ -118,6 +124,7 @@ impl SessionTokens {
         self.writes_adopted += 1;
     }
 
+    /// Takes a reply's token, unless that could move the session backwards.
     pub fn observe(&mut self, token: &str, presented: &Presented, source: TokenSource) {
         if presented.mark.session != self.session {
             return;

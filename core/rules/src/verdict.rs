@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// It did not happen, and will not.
     NotApplied,
+    /// It happened, even if the reply was unusable.
     Applied,
     /// The server may have done it, or may yet.
     Unknown,
@@ -57,18 +59,25 @@ pub(crate) enum Proof {
 pub enum Doubt {
     /// Nothing has decided the outcome. Every failure starts so.
     Undecided,
+    /// The request may have been sent, and no status came back.
     NoReply,
     /// The status proves nothing either way.
     Inconclusive(u16),
+    /// A 2xx came with a page that is not the API's.
     GatewayPage,
+    /// The write may have run before the server redirected it.
     Redirected,
+    /// The server said that a request with this key was still running.
     InProgress,
+    /// This call wrote nothing, but an earlier run may have used the caller's key.
     CallersKey,
     /// The host may have sent the request twice, and only the second copy have got this status.
     UnseenResend(u16),
+    /// An earlier call is known to have used the key.
     EarlierCall,
     /// The journal could not record a refusal, so somebody may yet resume the write.
     StillPending,
+    /// A batch's reply has no result for the item.
     NoResult,
     /// The server has not shown the operation with this id, which may have run and expired.
     Unconfirmed,
@@ -82,6 +91,7 @@ impl Verdict {
     /// For a failure to follow an operation that the server has started.
     pub const STARTED: Self = Self(Reason::Proof(Proof::Started));
 
+    /// The outcome alone, without its reason.
     pub fn outcome(self) -> Outcome {
         use Proof::*;
         match self.0 {

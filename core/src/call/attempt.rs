@@ -73,8 +73,7 @@ impl Call {
     ) -> Result<ReadyAttempt<'a>, Box<Failure>> {
         let mut budget_wait = None;
         if let Some(moment) = next.not_before.filter(|_| !next.is_hedge) {
-            // Checked before the backoff too, so that a retry with no budget fails without
-            // sleeping.
+            // With no budget to come, the retry fails now and not after its backoff.
             if next.kind.takes_budget() {
                 self.wait_for_budget(context, &mut budget_wait).await?;
             }
@@ -199,19 +198,15 @@ impl Call {
         hop: Hop,
     ) -> Result<Outgoing, Box<Failure>> {
         let method = if hop.as_get { Method::GET } else { self.method.clone() };
-        let (mut headers, id, target);
-        if hop.cross_origin {
-            (headers, id, target) = (
-                request_headers::for_other_origin(&self.attempt_headers(setup)?.0),
-                None,
-                url.clone(),
-            );
+        let (mut headers, mut id) = self.attempt_headers(setup)?;
+        let target = if hop.cross_origin {
+            (headers, id) = (request_headers::for_other_origin(&headers), None);
+            url.clone()
         } else {
-            (headers, id) = self.attempt_headers(setup)?;
             let signed = auth.apply(&self.context.shared, method.as_str(), &url, &mut headers);
             let signed = self.context.within(Some(self.limit()), signed).await;
-            target = signed.map_err(|interrupt| interrupt.failure("signing the request"))??;
-        }
+            signed.map_err(|interrupt| interrupt.failure("signing the request"))??
+        };
         if hop.as_get {
             headers.remove(CONTENT_TYPE);
         }

@@ -78,7 +78,7 @@ impl Call {
             Ok(success) => success,
             Err(error) => {
                 self.describe_write(setup, error.failure.meta.as_ref(), &[]);
-                return self.judge_error(attempt, error);
+                return self.record_error(attempt, error);
             }
         };
         let retried = attempt.overlapped || self.ledgers.request().may_have_run();
@@ -113,7 +113,7 @@ impl Call {
         }
     }
 
-    fn judge_error(
+    fn record_error(
         &mut self,
         attempt: &Attempt<'_>,
         error: AttemptError,

@@ -131,12 +131,10 @@ impl Call {
                 Ok(Ok(reply)) => Ok(reply),
                 Ok(Err(error)) => Err(transport_failed(error, &connecting)),
                 Err(interrupt) => {
-                    let doing =
-                        if connecting.get() { "connecting" } else { "waiting for the reply" };
-                    let result = AttemptResult::interrupted(
-                        connecting.get(),
-                        interrupt == Interrupt::Timeout,
-                    );
+                    let is_unsent = connecting.get();
+                    let doing = if is_unsent { "connecting" } else { "waiting for the reply" };
+                    let result =
+                        AttemptResult::interrupted(is_unsent, interrupt == Interrupt::Timeout);
                     Err(AttemptError::new(result, interrupt.failure(doing)))
                 }
             };
@@ -156,16 +154,11 @@ impl Call {
 }
 
 fn transport_failed(error: TransportError, connecting: &Connecting) -> AttemptError {
+    use AttemptResult::{Lost, Unsent};
     let (result, kind) = match error.kind {
-        TransportErrorKind::NotSent => {
-            (AttemptResult::Unsent { retryable: true }, ErrorKind::Connection)
-        }
-        TransportErrorKind::Certificate => {
-            (AttemptResult::Unsent { retryable: false }, ErrorKind::Certificate)
-        }
-        TransportErrorKind::Broken => {
-            (AttemptResult::Lost { retryable: true }, ErrorKind::Connection)
-        }
+        TransportErrorKind::NotSent => (Unsent { retryable: true }, ErrorKind::Connection),
+        TransportErrorKind::Certificate => (Unsent { retryable: false }, ErrorKind::Certificate),
+        TransportErrorKind::Broken => (Lost { retryable: true }, ErrorKind::Connection),
         TransportErrorKind::Source => {
             (AttemptResult::interrupted(connecting.get(), false), ErrorKind::InvalidInput)
         }

@@ -11,10 +11,10 @@ pub(super) struct Ledgers {
     request: Ledger,
     batch: Option<Box<BatchLedger>>,
     /// The attempts whose results have not been recorded yet.
-    open: Vec<OpenAttempt>,
+    open: Vec<Unrecorded>,
 }
 
-struct OpenAttempt {
+struct Unrecorded {
     number: u32,
     connecting: Connecting,
 }
@@ -97,7 +97,7 @@ impl Ledgers {
     }
 
     pub fn open_attempt(&mut self, number: u32, connecting: Connecting) {
-        self.open.push(OpenAttempt { number, connecting });
+        self.open.push(Unrecorded { number, connecting });
     }
 
     /// Call this once the attempt's result has been recorded.

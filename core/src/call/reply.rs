@@ -11,7 +11,7 @@ use super::{AttemptError, Call, Setup, Success};
 use crate::contract::{Pointer, Profile};
 use crate::host::transport::ByteStream;
 use crate::state::auth::ResolvedAuth;
-use crate::values::error_body::{Problem, answered};
+use crate::values::error_body::{ErrorBody, answered};
 use crate::values::meta::MAX_ERROR_BYTES;
 use crate::wire::fields::SupportStatus;
 use crate::wire::json;
@@ -153,8 +153,8 @@ impl Call {
         let remedy = if cross_origin { None } else { attempt.auth.observe(&meta, &body) };
 
         let contract = self.context.contract();
-        let Problem { mut refusal, mut failure, .. } =
-            Problem::read(contract, meta.status, &body, &meta.scrubber);
+        let ErrorBody { mut refusal, mut failure, .. } =
+            ErrorBody::read(contract, meta.status, &body, &meta.scrubber);
         let advice = contract.errors.retry_header.as_ref().and_then(|name| meta.header(name));
         refusal.advice.header = advice.and_then(|advice| advice.to_ascii_lowercase().parse().ok());
         refusal.replayed = meta.replayed();

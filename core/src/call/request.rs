@@ -71,7 +71,6 @@ impl Request {
     }
 
     /// The descriptor of what is being called.
-
     pub fn operation(&self) -> &Operation {
         &self.operation
     }
@@ -102,6 +101,7 @@ impl Request {
         self.param_json(name, Some(Location::Header), json::quote(value))
     }
 
+    /// Any body, such as bytes, a file or multipart.
     pub fn body(mut self, body: Body) -> Self {
         self.body = body;
         self
@@ -128,6 +128,7 @@ impl Request {
         self
     }
 
+    /// Settings for this call alone, over the client's.
     pub fn options(mut self, options: Options) -> Self {
         self.context = self.context.with_options(options);
         self

@@ -148,6 +148,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         self.options(Options::new().deadline(deadline))
     }
 
+    /// See [`Options::retry`].
     pub fn retry(self, policy: RetryPolicy) -> Self {
         self.options(Options::new().retry(policy))
     }
@@ -162,6 +163,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         self.options(Options::new().header(name, value))
     }
 
+    /// Limits the retries of all the client's calls together.
     pub fn budget(mut self, budget: BudgetPolicy) -> Self {
         self.budget = budget;
         self
@@ -200,6 +202,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         self
     }
 
+    /// How the SDK names itself in `User-Agent` and the envelope.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.identity = identity;
         self
@@ -226,6 +229,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         self.base_url("https://mock.invalid").retry(at_once).transport(mock.clone())
     }
 
+    /// Replaces the built-in clock, as for a test in virtual time.
     pub fn clock(mut self, clock: impl Clock) -> Self {
         self.clock = Some(Arc::new(clock));
         self
@@ -250,6 +254,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         self
     }
 
+    /// Fails if a setting is unusable, such as a missing base URL.
     pub fn build(self) -> Result<C, Error> {
         self.build_client().map(C::from)
     }

@@ -17,7 +17,7 @@ pub use self::watch::Watch;
 use crate::contract::{Follow, LongRunning, Pointer};
 use crate::state::context::Context;
 use crate::util::sync::lock;
-use crate::values::error_body::Problem;
+use crate::values::error_body::ErrorBody;
 use crate::wire::json;
 use crate::{Error, ErrorKind, Failure, Invalid, Meta, Options};
 use crate::{Request, Response};
@@ -29,7 +29,7 @@ use crate::{Request, Response};
 /// started, and starting it again would make another.
 #[derive(Clone)]
 pub struct OperationHandle {
-    route: Arc<Route>,
+    endpoints: Arc<Endpoints>,
     meta: Meta,
     status: Arc<Mutex<OperationStatus>>,
     poll_interval: Option<Duration>,
@@ -37,7 +37,7 @@ pub struct OperationHandle {
 }
 
 /// How to make calls about one operation.
-struct Route {
+struct Endpoints {
     context: Context,
     declared: LongRunning,
     address: SavedOperation,
@@ -81,7 +81,7 @@ impl Request {
             return Err(response.error(ErrorKind::Decode, message));
         }
         let address = SavedOperation::new(&self, &declared, id, url).at(meta);
-        Ok(Route { context: self.context, declared, address }.into_handle(meta.clone(), status))
+        Ok(Endpoints { context: self.context, declared, address }.into_handle(meta.clone(), status))
     }
 
     /// Finds a saved operation again. This is a request to the operation that started it; it
@@ -90,7 +90,7 @@ impl Request {
         let declared = self.to_attach().map_err(started)?;
         self.check_scope(&saved.scope, "handle").map_err(started)?;
         let address = saved.with_headers_of(&self);
-        Route { context: self.context, declared, address }.find().await
+        Endpoints { context: self.context, declared, address }.find().await
     }
 
     /// Finds an operation by its id, in this client's region. Only the request's path arguments
@@ -98,7 +98,7 @@ impl Request {
     pub async fn attach_id(self, id: &str) -> Result<OperationHandle, Error> {
         let declared = self.to_attach().map_err(unconfirmed)?;
         let address = SavedOperation::new(&self, &declared, Some(id.to_owned()), None);
-        Route { context: self.context, declared, address }.find().await.map_err(unconfirmed)
+        Endpoints { context: self.context, declared, address }.find().await.map_err(unconfirmed)
     }
 
     fn to_attach(&self) -> Result<LongRunning, Error> {
@@ -114,10 +114,16 @@ impl Request {
     }
 }
 
-impl Route {
+impl Endpoints {
     fn into_handle(self, meta: Meta, status: OperationStatus) -> OperationHandle {
         let status = Arc::new(Mutex::new(status));
-        OperationHandle { route: Arc::new(self), meta, status, poll_interval: None, streams: true }
+        OperationHandle {
+            endpoints: Arc::new(self),
+            meta,
+            status,
+            poll_interval: None,
+            streams: true,
+        }
     }
 
     async fn find(mut self) -> Result<OperationHandle, Error> {
@@ -150,7 +156,7 @@ impl Route {
 impl OperationHandle {
     /// `None` where the server gives only a URL to poll.
     pub fn id(&self) -> Option<&str> {
-        self.route.address.id()
+        self.endpoints.address.id()
     }
 
     /// The last status that any clone has seen.
@@ -171,7 +177,7 @@ impl OperationHandle {
 
     /// What [`Request::attach`] needs to find the operation again, in any process.
     pub fn save(&self) -> SavedOperation {
-        self.route.address.without_headers()
+        self.endpoints.address.without_headers()
     }
 
     /// A fixed time between polls. By default it grows from 250 ms to 5 s. A server's
@@ -191,20 +197,20 @@ impl OperationHandle {
     pub async fn poll(&self) -> Result<OperationStatus, Error> {
         match self.status() {
             status if status.settled => Ok(status),
-            _ => Ok(self.observe(self.route.poll().await?.0)),
+            _ => Ok(self.observe(self.endpoints.poll().await?.0)),
         }
     }
 
     /// Asks the server to stop the operation, which may take time to settle. An error's outcome
     /// is that of the cancellation.
     pub async fn cancel(&self) -> Result<OperationStatus, Error> {
-        let Some(follow) = &self.route.declared.cancel else {
+        let Some(follow) = &self.endpoints.declared.cancel else {
             let mut failure: Box<Failure> =
                 Invalid("the operation declares no way to cancel it".into()).into();
-            failure.operation = self.route.address.operation().to_owned();
+            failure.operation = self.endpoints.address.operation().to_owned();
             return Err(Error::Failed(failure.judged(Verdict::NEVER_SENT)));
         };
-        let response = self.route.request(follow).send().await?;
+        let response = self.endpoints.request(follow).send().await?;
         match self.read(response.utf8()?) {
             Some(status) => Ok(self.observe(status)),
             None => self.poll().await,
@@ -242,26 +248,27 @@ impl OperationHandle {
         if status.succeeded != Some(false) {
             return None;
         }
-        let (contract, meta) = (self.route.context.contract(), &self.meta);
-        let read = |body| Problem::read(contract, meta.status, body, &meta.scrubber);
+        let (contract, meta) = (self.endpoints.context.contract(), &self.meta);
+        let read = |body| ErrorBody::read(contract, meta.status, body, &meta.scrubber);
         let body = status.error.as_ref().unwrap_or(&status.resource);
         // An error shape such as `/error/code` starts from the resource.
         let problem = Some(read(body))
-            .filter(|problem| problem.failure.code.is_some() || problem.said.is_some());
-        let Problem { mut failure, said, .. } = problem.unwrap_or_else(|| read(&status.resource));
+            .filter(|problem| problem.failure.code.is_some() || problem.detail.is_some());
+        let ErrorBody { mut failure, detail, .. } =
+            problem.unwrap_or_else(|| read(&status.resource));
 
-        let ending =
+        let how =
             status.state.as_ref().map_or("failed".into(), |state| format!("ended as `{state}`"));
-        failure.message = Problem::describe(format!("the operation {ending}"), said);
+        failure.message = ErrorBody::describe(format!("the operation {how}"), detail);
         failure.kind = ErrorKind::OperationFailed;
         let mut failure = self.meta.annotate(failure);
-        failure.operation = self.route.address.operation().to_owned();
+        failure.operation = self.endpoints.address.operation().to_owned();
         failure.body = meta.excerpt(body);
         Some(started(Error::Failed(failure)))
     }
 
     fn read(&self, resource: &Bytes) -> Option<OperationStatus> {
-        status::read(&self.route.declared.lifecycle, resource)
+        status::read(&self.endpoints.declared.lifecycle, resource)
     }
 
     /// Stores a status, unless the operation has settled: a slow, older reply must not undo that.

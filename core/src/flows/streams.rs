@@ -28,8 +28,10 @@ pub struct EventStream {
     state: State,
     reconnection: Reconnection,
     delivered_any: bool,
-    /// The id that the stream had reached before its latest event, and with it.
-    ids: (Option<String>, Option<String>),
+    /// The id that the stream had reached before its latest event.
+    id_before: Option<String>,
+    /// The id that it reached with that event.
+    id_after: Option<String>,
     /// The latest event would not decode, and the application has not read on.
     is_rejected: bool,
     /// An event that the cursor leaves out, since no id of its own leads past it.
@@ -82,7 +84,8 @@ impl Request {
         let mut scope = cursor.scope.clone();
         scope.place = Some(opened.meta.place.clone());
         let mut stream = EventStream {
-            ids: (None, last_id.clone()),
+            id_before: None,
+            id_after: last_id.clone(),
             is_rejected: false,
             skip: cursor.skip.clone(),
             parser: Parser::new(declared.format, self.context.options.event_limit(), last_id),
@@ -154,7 +157,7 @@ impl EventStream {
 
     /// Where a subscription continues after the last event that was delivered.
     pub fn cursor(&self) -> Cursor {
-        self.cursor_at(if self.is_rejected { &self.ids.0 } else { &self.parser.last_id })
+        self.cursor_at(if self.is_rejected { &self.id_before } else { &self.parser.last_id })
     }
 
     /// The error for the latest event, whose `data` would not decode. If the stream can be resumed,
@@ -166,7 +169,7 @@ impl EventStream {
         if !self.declared.resume {
             return error;
         }
-        let (before, with) = &self.ids;
+        let (before, with) = (&self.id_before, &self.id_after);
         let skip = (before == with).then(|| Skip::default().with(0, slice::from_ref(data)));
         error.between(self.cursor_at(before), Cursor { skip, ..self.cursor_at(with) })
     }
@@ -208,8 +211,8 @@ impl EventStream {
         }
         self.delivered_any = true;
         self.reconnection.note_progress();
-        self.ids = (self.ids.1.take(), event.id.clone());
-        self.skip.take_if(|_| self.ids.0 != self.ids.1);
+        self.id_before = std::mem::replace(&mut self.id_after, event.id.clone());
+        self.skip.take_if(|_| self.id_before != self.id_after);
         let is_skipped = self.skip.take_if(|skip| skip.matches(&[event.data.clone().into()]));
         (!is_marker && is_skipped.is_none()).then_some(event)
     }

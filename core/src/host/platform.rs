@@ -46,6 +46,7 @@ pub trait Clock: MaybeSend + MaybeSync + 'static {
 
 /// The source of keys, ids and jitter.
 pub trait Entropy: MaybeSend + MaybeSync + 'static {
+    /// Fills `bytes` with random ones, which must be unpredictable.
     fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()>;
 }
 

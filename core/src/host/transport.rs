@@ -25,28 +25,40 @@ pub trait Transport: MaybeSend + MaybeSync + 'static {
     }
 }
 
+/// A request that is ready to send.
 pub struct HttpRequest {
+    /// Any token that HTTP allows, not only the usual methods.
     pub method: Method,
     /// Absolute. Its query may hold a credential.
     pub url: String,
+    /// They include credentials, which are marked as sensitive.
     pub headers: HeaderMap,
+    /// It is for this exchange alone; a retry brings its own.
     pub body: HttpBody,
     /// Lets a transport that knows report that the request is still waiting for a connection.
     pub connecting: Connecting,
 }
 
+/// The body of a request.
 pub enum HttpBody {
     /// Empty when there is no body.
     Bytes(Bytes),
+    /// Sent in pieces, as they are read.
     Stream {
+        /// The `Content-Length`, if that is known.
         length: Option<u64>,
+        /// An error in it must fail the exchange, with [`TransportErrorKind::Source`].
         stream: ByteStream,
     },
 }
 
+/// A reply whose headers have arrived.
 pub struct HttpResponse {
+    /// The final status, never a 1xx.
     pub status: u16,
+    /// Without `Content-Encoding` and `Content-Length`, if the body has been decompressed.
     pub headers: HeaderMap,
+    /// An error in it means that the reply was cut off.
     pub body: ByteStream,
 }
 
@@ -61,6 +73,7 @@ impl Connecting {
         self.0.store(connecting, Ordering::SeqCst);
     }
 
+    /// What the transport last reported.
     pub fn get(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
@@ -70,11 +83,13 @@ impl Connecting {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct TransportError {
+    /// The outcome of a write depends on this.
     pub kind: TransportErrorKind,
     /// For people. It must not hold the URL's query or a header's value.
     pub message: String,
 }
 
+/// What a failure proves about whether the request was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransportErrorKind {
     /// Certainly nothing was sent: resolving, connecting or the TLS handshake failed.
@@ -88,6 +103,7 @@ pub enum TransportErrorKind {
 }
 
 impl TransportError {
+    /// `message` must not hold the URL's query or a header's value.
     pub fn new(kind: TransportErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }

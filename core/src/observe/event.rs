@@ -8,12 +8,16 @@ use crate::util::millis;
 use crate::wire::fields::{ClientSupport, Deprecation};
 use crate::{ErrorKind, Region};
 
+/// Something that a client did or noticed. `operation` is the name of the call's operation, `key`
+/// its idempotency key, and `from` and `to` are names of regions.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are described above")]
 pub enum Event {
     /// An attempt is about to be sent. The first is number 1.
     Attempt { operation: String, attempt: u32, key: Option<String> },
+    /// An attempt has its reply, or has failed.
     AttemptEnded {
         operation: String,
         attempt: u32,

@@ -39,6 +39,7 @@ impl Level {
         Self::parse(&std::env::var("SUREFOOT_LOG").ok()?)
     }
 
+    /// In lower case, as [`parse`](Self::parse) reads it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Debug => "debug",
@@ -49,6 +50,7 @@ impl Level {
 }
 
 impl Event {
+    /// The level at which it is logged.
     pub fn level(&self) -> Level {
         match self {
             Self::Attempt { .. } | Self::AttemptEnded { .. } | Self::Paced { .. } => Level::Debug,

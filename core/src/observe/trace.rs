@@ -26,17 +26,21 @@ pub trait Span: MaybeSend + MaybeSync {
     fn end(self: Box<Self>, end: &SpanEnd);
 }
 
+/// What is known of a span when its request is sent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SpanStart {
     /// The method, and the path's template if a document gives one.
     pub name: String,
+    /// Such as `http.request.method`. None holds a credential or a query's values.
     pub attributes: Vec<(&'static str, Value)>,
 }
 
+/// What is added to a span when it ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SpanEnd {
+    /// `http.response.status_code` and `error.type`, where they apply.
     pub attributes: Vec<(&'static str, Value)>,
     /// Whether the span's status is `ERROR`. A cancelled request has not failed.
     pub failed: bool,
@@ -46,14 +50,18 @@ pub struct SpanEnd {
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(untagged)]
 pub enum Value {
+    /// A string attribute.
     Text(String),
+    /// An integer attribute, such as a port or a status.
     Integer(i64),
 }
 
 /// The values of W3C's `traceparent` and `tracestate`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceContext {
+    /// The value of `traceparent`.
     pub parent: String,
+    /// The value of `tracestate`, if there is one.
     pub state: Option<String>,
 }
 

@@ -109,8 +109,11 @@ pub struct Need<'a> {
 #[non_exhaustive]
 pub struct Proving<'a> {
     pub(crate) shared: &'a Shared,
+    /// The token that the request carries.
     pub token: &'a Token,
+    /// For the proof's `htm` claim.
     pub method: &'a str,
+    /// For the proof's `htu` claim. It has no credential in its query.
     pub url: &'a Url,
 }
 
@@ -118,9 +121,13 @@ pub struct Proving<'a> {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Answer<'a> {
+    /// The token that the request carried, which may have been replaced since.
     pub token: &'a Token,
+    /// Where the reply came from.
     pub url: &'a Url,
+    /// A 401 usually means that the token was rejected.
     pub status: u16,
+    /// Such as `WWW-Authenticate` and `DPoP-Nonce`.
     pub headers: &'a HeaderMap,
     /// Empty unless the reply is an error.
     pub body: &'a [u8],
@@ -132,10 +139,12 @@ impl Credential {
         Self(Source::Fixed(Token::identified(&token.into())))
     }
 
+    /// A user name and password, for HTTP Basic. With an empty password, the name is an API key.
     pub fn basic(user: &str, password: &str) -> Self {
         Self(Source::Fixed(Token::basic(user, password)))
     }
 
+    /// Tokens from a source of the application's own.
     pub fn provider(provider: impl CredentialProvider) -> Self {
         Self(Source::Provider(Arc::new(provider)))
     }

@@ -21,9 +21,16 @@ pub(crate) struct SharedBudget {
 #[derive(Default)]
 struct Traffic {
     in_flight: InFlight,
-    /// Keyed by the newest attempt that the retry waits for, and then by its order of arrival.
-    waiting: BTreeMap<(u64, u64), Waker>,
+    waiting: BTreeMap<Place, Waker>,
     arrivals: u64,
+}
+
+/// A waiting retry's place in the queue.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// The newest attempt that it waits for.
+    behind: u64,
+    arrival: u64,
 }
 
 /// Held while an attempt is in flight or a retry is waiting. Dropping it wakes the retries that can
@@ -32,7 +39,7 @@ pub(crate) struct BudgetGuard<'a> {
     budget: &'a Mutex<Budget>,
     traffic: &'a Mutex<Traffic>,
     attempt: Option<u64>,
-    place: Option<(u64, u64)>,
+    place: Option<Place>,
 }
 
 impl SharedBudget {
@@ -81,7 +88,8 @@ impl SharedBudget {
                     return Poll::Ready(false);
                 };
                 traffic.arrivals += 1;
-                let place = (wait.behind(), guard.place.map_or(traffic.arrivals, |held| held.1));
+                let arrival = guard.place.map_or(traffic.arrivals, |held| held.arrival);
+                let place = Place { behind: wait.behind(), arrival };
                 guard.place.replace(place).and_then(|held| traffic.waiting.remove(&held));
                 traffic.waiting.insert(place, cx.waker().clone());
                 until
@@ -116,7 +124,7 @@ impl Drop for BudgetGuard<'_> {
             first.wake_by_ref();
         }
         if self.attempt.is_some() {
-            let overdue = waiting.take_while(|((behind, _), _)| !in_flight.has_any_up_to(*behind));
+            let overdue = waiting.take_while(|(place, _)| !in_flight.has_any_up_to(place.behind));
             overdue.for_each(|(_, waker)| waker.wake_by_ref());
         }
     }

@@ -26,15 +26,18 @@ struct Signal {
 }
 
 impl Cancel {
+    /// A handle that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
     }
 
+    /// Cancels the calls that have this handle or a clone, now and in future.
     pub fn cancel(&self) {
         self.0.raised.store(true, Ordering::SeqCst);
         self.0.listeners.notify(usize::MAX);
     }
 
+    /// Whether [`cancel`](Self::cancel) has been called on it or a clone.
     pub fn is_cancelled(&self) -> bool {
         self.0.raised.load(Ordering::SeqCst)
     }

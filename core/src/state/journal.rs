@@ -61,15 +61,20 @@ pub trait Journal: MaybeSend + MaybeSync + 'static {
     }
 }
 
+/// An entry that [`Journal::begin`] has locked.
 pub struct Begun {
+    /// The lock, by which the call settles the entry.
     pub hold: Box<dyn Hold>,
     /// What the entry held before, if it existed.
     pub earlier: Option<Record>,
 }
 
+/// What an earlier call left in an entry.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// As that call stored it, perhaps redacted.
     pub intent: Intent,
+    /// It was settled as applied. Otherwise it is unresolved.
     pub applied: bool,
     /// Another call holds the entry now.
     pub running: bool,

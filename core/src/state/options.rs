@@ -42,19 +42,26 @@ pub(crate) struct Trace {
 /// How far a transfer has come. A retry starts again from zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Progress {
+    /// Whether it is the request's body or the reply's.
     pub direction: Direction,
+    /// How many have been transferred so far.
     pub bytes: u64,
+    /// `None` if the length is not known.
     pub total: Option<u64>,
 }
 
+/// Which way a transfer goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
+    /// A request's body.
     Upload,
+    /// A reply's body.
     Download,
 }
 
 impl Options {
+    /// Options that inherit everything.
     pub fn new() -> Self {
         Self::default()
     }
@@ -79,6 +86,7 @@ impl Options {
         self
     }
 
+    /// How often and how soon a failed attempt is retried.
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
         self.retry = Some(policy);
         self

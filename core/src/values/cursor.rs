@@ -118,6 +118,7 @@ impl Cursor {
         }
     }
 
+    /// The only region in which it is valid, if the API has regions.
     pub fn region(&self) -> Option<&str> {
         self.scope.region()
     }

@@ -27,7 +27,9 @@ pub enum Error {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct UnknownOutcomeError {
+    /// Give it to [`Client::resume`](crate::Client::resume), now or after an export.
     pub intent: Intent,
+    /// What went wrong last.
     pub failure: Failure,
 }
 
@@ -47,16 +49,21 @@ pub struct Failure {
     pub message: String,
     /// Empty when the failure is not of a call.
     pub operation: String,
+    /// How many were sent, which may be none.
     pub attempts: u32,
     /// Why no further attempt was made.
     pub stop: StopReason,
+    /// The key that the call carried, whether the caller's or a generated one.
     pub idempotency_key: Option<String>,
+    /// `None` if no reply came.
     pub status: Option<u16>,
     /// The server's stable error code.
     pub code: Option<String>,
+    /// Whose fault an error is, as the server or the contract says.
     pub fault: Option<Fault>,
     /// The server's structured details.
     pub params: Option<Box<RawValue>>,
+    /// The id that the server gave, or else the one that was sent.
     pub request_id: Option<String>,
     /// The wait that the server asked for.
     pub retry_after: Option<Duration>,

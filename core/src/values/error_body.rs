@@ -15,15 +15,15 @@ const MAX_MESSAGE_LENGTH: usize = 500;
 const MAX_ID_LENGTH: usize = 200;
 
 /// What an error body says, and what the contract says of it.
-pub(crate) struct Problem {
+pub(crate) struct ErrorBody {
     pub refusal: Refusal,
     /// The caller sets its kind, since that depends on the call's earlier attempts.
     pub failure: Box<Failure>,
     /// The server's own text.
-    pub said: Option<String>,
+    pub detail: Option<String>,
 }
 
-impl Problem {
+impl ErrorBody {
     /// The body is classified as it came. Only what will be shown is scrubbed.
     pub(crate) fn read(contract: &Contract, status: u16, body: &[u8], scrubber: &Scrubber) -> Self {
         let clean =
@@ -60,7 +60,7 @@ impl Problem {
         let code = if declared || known.role.is_some() { code } else { code.map(clean) };
 
         // The last is where FastAPI says why it refused an argument.
-        let said = [
+        let detail = [
             &["detail"][..],
             &["title"],
             &["message"],
@@ -70,8 +70,10 @@ impl Problem {
         .iter()
         .find_map(|names| find(&shape.message, &[names]).and_then(json::text))
         .map(clean);
-        let mut failure =
-            Failure::new(ErrorKind::Server, Self::describe(answered(status, &code), said.clone()));
+        let mut failure = Failure::new(
+            ErrorKind::Server,
+            Self::describe(answered(status, &code), detail.clone()),
+        );
         failure.status = Some(status);
         failure.code = code;
         failure.fault = find(&shape.fault, &[&["fault"]])
@@ -83,13 +85,13 @@ impl Problem {
             .map(clean)
             .filter(|id| id.len() <= MAX_ID_LENGTH && !id.contains(char::is_control));
         failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
-        Self { refusal, failure, said }
+        Self { refusal, failure, detail }
     }
 
     /// Adds the server's text to a message.
-    pub(crate) fn describe(mut message: String, said: Option<String>) -> String {
-        if let Some(said) = said {
-            message = format!("{message}: {}", said.trim_end_matches('.'));
+    pub(crate) fn describe(mut message: String, detail: Option<String>) -> String {
+        if let Some(detail) = detail {
+            message = format!("{message}: {}", detail.trim_end_matches('.'));
         }
         // A server's text goes to logs and terminals, where control characters would act.
         let plain = |letter: char| if letter.is_control() { ' ' } else { letter };

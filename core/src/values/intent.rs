@@ -77,14 +77,17 @@ impl Intent {
         &self.0.operation.name
     }
 
+    /// The HTTP method, in upper case.
     pub fn method(&self) -> &str {
         &self.0.operation.method
     }
 
+    /// When the call may be sent again.
     pub fn retry_class(&self) -> RetryClass {
         self.0.operation.retry
     }
 
+    /// The key that the call carried, whether the caller's or a generated one.
     pub fn key(&self) -> Option<&str> {
         self.0.key.as_ref().map(|key| &*key.text)
     }
@@ -94,6 +97,7 @@ impl Intent {
         self.0.key.as_ref().is_some_and(|key| key.from_caller)
     }
 
+    /// The tenant that the write was for, if one was set.
     pub fn tenant(&self) -> Option<&str> {
         self.0.tenant.as_deref()
     }
@@ -103,6 +107,7 @@ impl Intent {
         self.place().map(|place| place.api.as_str())
     }
 
+    /// The region that the write went to, which alone can resolve it.
     pub fn region(&self) -> Option<&str> {
         self.place()?.region.as_deref()
     }

@@ -45,10 +45,12 @@ pub struct Meta {
 pub(crate) const MAX_ERROR_BYTES: usize = 1 << 20;
 
 impl Meta {
+    /// The HTTP status code.
     pub fn status(&self) -> u16 {
         self.status
     }
 
+    /// All of the reply's headers, unparsed.
     pub fn headers(&self) -> &HeaderMap {
         &self.headers
     }
@@ -68,6 +70,7 @@ impl Meta {
         self.attempts
     }
 
+    /// The key that the call carried, whether the caller's or a generated one.
     pub fn idempotency_key(&self) -> Option<&str> {
         self.key.as_deref()
     }
@@ -101,14 +104,17 @@ impl Meta {
         self.header(self.envelope.region.as_ref()?)
     }
 
+    /// The longest wait that `Retry-After` or `retry-after-ms` asks for.
     pub fn retry_after(&self) -> Option<Duration> {
         fields::retry_after(&self.headers, self.received)
     }
 
+    /// The allowances in `RateLimit`, `X-RateLimit-*` and the headers that the contract names.
     pub fn rate_limits(&self) -> Vec<RateLimit> {
         fields::rate_limits(&self.headers, &self.envelope.pacing, self.received)
     }
 
+    /// The metrics of the `Server-Timing` header.
     pub fn server_timing(&self) -> Vec<Timing> {
         fields::server_timing(&self.headers)
     }
@@ -118,14 +124,17 @@ impl Meta {
         fields::cost(&self.headers)
     }
 
+    /// The notice in the `Deprecation` and `Sunset` headers.
     pub fn deprecation(&self) -> Option<Deprecation> {
         fields::deprecation(&self.headers)
     }
 
+    /// Whether the server still supports this version of the SDK, if it says.
     pub fn client_support(&self) -> Option<ClientSupport> {
         fields::client_support(self.headers.get(self.envelope.client_support.as_ref()?)?)
     }
 
+    /// The server's own `traceparent`, where the contract has that field.
     pub fn trace_parent(&self) -> Option<TraceParent> {
         TraceParent::parse(self.header(self.envelope.traceparent.as_ref()?)?)
     }

@@ -26,14 +26,17 @@ impl Response {
         Self { meta, body, utf8: OnceLock::new() }
     }
 
+    /// The HTTP status code.
     pub fn status(&self) -> u16 {
         self.meta.status
     }
 
+    /// The headers, and what is known of the call.
     pub fn meta(&self) -> &Meta {
         &self.meta
     }
 
+    /// The bytes as they came, after decompression.
     pub fn body(&self) -> &Bytes {
         &self.body
     }
@@ -44,6 +47,7 @@ impl Response {
         Self { meta, utf8: Some(body.clone()).into(), body }
     }
 
+    /// The metadata and the body, without a copy.
     pub fn into_parts(self) -> (Meta, Bytes) {
         (self.meta, self.body)
     }
@@ -98,7 +102,8 @@ impl Response {
         })
     }
 
-    /// Reads the body as one of an SDK's types, as is needed after [`Client::resume`].
+    /// Reads the body as one of an SDK's types, as is needed after
+    /// [`resume`](crate::Client::resume).
     pub fn decode<T: Decode<Decoder: Decoder<T>>>(&self) -> Result<T, Error> {
         T::Decoder::response(self)
     }

@@ -10,7 +10,9 @@ use crate::wire::encode::{header_name, header_value};
 /// How an SDK names itself to servers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
+    /// The SDK's package name.
     pub name: String,
+    /// The SDK's own version, not the API's.
     pub version: String,
     /// The language and host, such as `rust/linux-x86_64`.
     pub platform: String,

@@ -44,6 +44,7 @@ pub struct Url {
 }
 
 impl Url {
+    /// Reads an absolute URL. One that parsers could read in different ways is refused.
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         let (scheme, rest) = clean(text)?.split_once("://").unwrap_or_default();
         let (scheme, default_port) = match scheme.to_ascii_lowercase().as_str() {
@@ -76,6 +77,7 @@ impl Url {
         Ok(bare.with_target(path, query))
     }
 
+    /// The whole URL, in its normal form.
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -90,10 +92,12 @@ impl Url {
         &self.text[self.scheme().len() + "://".len()..self.host_end]
     }
 
+    /// The scheme's default, if the URL names none.
     pub fn port(&self) -> u16 {
         self.port
     }
 
+    /// Whether the scheme is `https`.
     pub fn is_https(&self) -> bool {
         self.text.starts_with("https:")
     }
@@ -106,6 +110,7 @@ impl Url {
             || host.parse().is_ok_and(|ip| Ipv4Addr::is_loopback(&ip))
     }
 
+    /// The origin and the path.
     pub fn without_query(&self) -> &str {
         &self.text[..self.path_end]
     }

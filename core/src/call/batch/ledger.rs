@@ -5,7 +5,7 @@ use surefoot_rules::{AttemptResult, Doubt, Ledger, Refusal, Situation, Verdict};
 
 use super::items::{self, Item, ItemResult};
 use crate::contract::{Batch, Contract};
-use crate::values::error_body::Problem;
+use crate::values::error_body::ErrorBody;
 use crate::{BatchItem, BatchResults, Error, ErrorKind, Failure, Intent, Invalid, Outcome};
 use crate::{Meta, Response};
 
@@ -186,8 +186,8 @@ impl ItemState {
             self.open = false;
             return None;
         }
-        let Problem { refusal, mut failure, .. } =
-            Problem::read(contract, status, content, &meta.scrubber);
+        let ErrorBody { refusal, mut failure, .. } =
+            ErrorBody::read(contract, status, content, &meta.scrubber);
         let refusal = Refusal { replayed, redirected, is_api_error: true, ..refusal };
         let (result, situation) = (AttemptResult::Refused(refusal), self.ledger.situation(false));
         self.ledger.record(&result, false);

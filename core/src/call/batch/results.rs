@@ -17,6 +17,7 @@ pub struct BatchResults {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BatchItem {
+    /// The item's idempotency key: the caller's, or one derived from the call's.
     pub key: String,
     /// The server marked the result as that of an earlier attempt.
     pub replayed: bool,
@@ -40,6 +41,7 @@ impl BatchResults {
         &self.items
     }
 
+    /// As [`items`](Self::items), without a copy.
     pub fn into_items(self) -> Vec<BatchItem> {
         self.items
     }
@@ -70,6 +72,7 @@ impl BatchResults {
 }
 
 impl BatchItem {
+    /// Whether this item's write happened.
     pub fn outcome(&self) -> Outcome {
         self.result.as_ref().map_or_else(|error| error.outcome, |_| Outcome::Applied)
     }

@@ -53,6 +53,7 @@ impl SavedOperation {
         Self { scope: start.scope(), id, url, arguments }
     }
 
+    /// `None` where the server gives only a URL to poll.
     pub fn id(&self) -> Option<&str> {
         self.id.as_deref()
     }
@@ -62,6 +63,7 @@ impl SavedOperation {
         &self.scope.operation
     }
 
+    /// The only region in which it is valid, if the API has regions.
     pub fn region(&self) -> Option<&str> {
         self.scope.region()
     }

@@ -21,7 +21,9 @@ pub struct OperationStatus {
     pub retryable: bool,
     /// JSON, as are the result and the error.
     pub progress: Option<Bytes>,
+    /// The JSON of what it produced.
     pub result: Option<Bytes>,
+    /// The JSON of why it failed.
     pub error: Option<Bytes>,
 }
 

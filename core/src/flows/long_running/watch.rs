@@ -39,10 +39,10 @@ enum Step {
 
 impl Watch {
     pub(super) fn new(handle: OperationHandle, timeout: Option<Duration>) -> Self {
-        let (route, now) = (&handle.route, handle.route.context.now());
-        let streams = handle.streams && route.declared.wait.is_some() && handle.id().is_some();
+        let (endpoints, now) = (&handle.endpoints, handle.endpoints.context.now());
+        let streams = handle.streams && endpoints.declared.wait.is_some() && handle.id().is_some();
         let asked = handle.meta.retry_after().filter(|_| !streams).unwrap_or_default();
-        let age = route.context.shared.clock.wall().saturating_sub(handle.meta.received);
+        let age = endpoints.context.shared.clock.wall().saturating_sub(handle.meta.received);
         Self {
             until: timeout.map(|timeout| now.saturating_add(timeout)),
             shown: None,
@@ -58,7 +58,7 @@ impl Watch {
 
     /// The next status. `None` follows the one that is settled, or means that the timeout passed.
     pub async fn next(&mut self) -> Result<Option<OperationStatus>, Error> {
-        let context = self.handle.route.context.clone();
+        let context = self.handle.endpoints.context.clone();
         loop {
             let status = self.handle.status();
             if self.shown.as_ref() != Some(&status) {
@@ -74,7 +74,7 @@ impl Watch {
                 Err(Interrupt::Timeout) => return Ok(None),
                 Err(cancelled) => {
                     let mut failure = cancelled.failure("waiting for the operation");
-                    failure.operation = self.handle.route.address.operation().to_owned();
+                    failure.operation = self.handle.endpoints.address.operation().to_owned();
                     return Err(started(Error::Failed(failure)));
                 }
             }
@@ -82,17 +82,17 @@ impl Watch {
     }
 
     async fn advance(&mut self) -> Result<(), Error> {
-        let route = self.handle.route.clone();
-        if self.due > route.context.now() {
-            route.context.shared.clock.sleep_until(self.due).await;
+        let endpoints = self.handle.endpoints.clone();
+        if self.due > endpoints.context.now() {
+            endpoints.context.shared.clock.sleep_until(self.due).await;
         }
-        match (&mut self.step, &route.declared.wait) {
+        match (&mut self.step, &endpoints.declared.wait) {
             (Step::Listen(stream), _) => match stream.next().await {
-                Ok(Some(event)) => self.hear(event.data.into()),
+                Ok(Some(event)) => self.handle_event(event.data.into()),
                 Ok(None) | Err(_) => self.detach(),
             },
             (Step::Attach, Some(follow)) => {
-                let mut request = route.request(follow);
+                let mut request = endpoints.request(follow);
                 // Re-attaching is done here, where a poll can take its place.
                 let operation = std::sync::Arc::make_mut(&mut request.operation);
                 operation.stream.get_or_insert_default().resume = false;
@@ -107,7 +107,7 @@ impl Watch {
     }
 
     /// What is not a status, such as a heartbeat, is passed over.
-    fn hear(&mut self, data: Bytes) {
+    fn handle_event(&mut self, data: Bytes) {
         if let Some(status) = self.handle.read(&data) {
             self.handle.observe(status);
             self.silent = 0;
@@ -123,7 +123,7 @@ impl Watch {
     }
 
     async fn poll(&mut self) -> Result<(), Error> {
-        let polled = self.handle.route.poll().await;
+        let polled = self.handle.endpoints.poll().await;
         self.polls = self.polls.saturating_add(1);
         let interval = self.handle.poll_interval.unwrap_or(poll_interval(self.polls));
         match polled {
@@ -140,20 +140,20 @@ impl Watch {
                 self.failed_polls = self.failed_polls.saturating_add(1);
                 let asked = error.retry_after.unwrap_or_default();
                 self.pause(interval.max(asked).max(self.backoff(self.failed_polls)));
-                let most = self.handle.route.context.options.retry_policy().max_attempts;
-                if may_pass(&error) && self.failed_polls < most { Ok(()) } else { Err(error) }
+                let most = self.handle.endpoints.context.options.retry_policy().max_attempts;
+                if is_transient(&error) && self.failed_polls < most { Ok(()) } else { Err(error) }
             }
         }
     }
 
     fn backoff(&self, failures: u32) -> Duration {
-        let context = &self.handle.route.context;
+        let context = &self.handle.endpoints.context;
         let policy = context.options.retry_policy();
         policy.wait(failures, None, Duration::MAX, context.shared.jitter()).unwrap_or(policy.cap)
     }
 
     fn pause(&mut self, wait: Duration) {
-        self.due = self.handle.route.context.now().saturating_add(wait);
+        self.due = self.handle.endpoints.context.now().saturating_add(wait);
     }
 }
 
@@ -164,7 +164,7 @@ fn poll_interval(polls: u32) -> Duration {
 
 /// Whether a poll failed only because it ran out of attempts, time or budget, so that polling can
 /// go on. An unavailable region is always reported.
-fn may_pass(failure: &Failure) -> bool {
+fn is_transient(failure: &Failure) -> bool {
     use StopReason::{AttemptsExhausted, BudgetExhausted, Deadline};
     matches!(failure.stop, AttemptsExhausted | BudgetExhausted | Deadline)
         && failure.kind != ErrorKind::RegionUnavailable

@@ -13,7 +13,7 @@ const SAMPLE: usize = 8;
 
 /// The items of one reply.
 #[derive(Clone, Copy)]
-pub(super) struct Listed<'a> {
+pub(super) struct PageItems<'a> {
     pub body: &'a [u8],
     pub items: &'a [Range<usize>],
 }
@@ -27,7 +27,7 @@ pub(super) enum PageMatch {
     Other,
 }
 
-impl Listed<'_> {
+impl PageItems<'_> {
     /// The ids of the first items, if each has its own.
     pub fn ids(self) -> Option<Vec<String>> {
         self.sample(true)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fingerprint::{Listed, PageMatch};
+use super::fingerprint::{PageItems, PageMatch};
 use super::reply::{Counts, PageError, PageReply};
 use crate::contract::{Paging, PagingStyle};
 use crate::values::cursor::Position;
@@ -11,7 +11,7 @@ impl Counts {
     /// Whether the total says that more items follow the first `seen`. An inferred total below
     /// `seen` must count something else, and is ignored, unless the items have no ids and so a loop
     /// could not be detected.
-    fn leaves_items(&self, paging: &Paging, seen: u64, page: Listed) -> bool {
+    fn leaves_items(&self, paging: &Paging, seen: u64, page: PageItems) -> bool {
         let holds =
             |total: &u64| paging.inferred.is_none() || *total >= seen || page.ids().is_none();
         let total = self.total.filter(holds);
@@ -42,10 +42,10 @@ pub(super) struct Step {
 pub(super) fn advance(
     paging: &Paging,
     reply: &PageReply,
-    said: &Counts,
+    counts: &Counts,
     items: &[Range<usize>],
 ) -> Result<Step, PageError> {
-    let page = Listed { body: reply.body, items };
+    let page = PageItems { body: reply.body, items };
     let has = |fingerprint: &String| page.compare(fingerprint) != PageMatch::Other;
     let may_be_first = matches!(reply.at, Position::Page { opening: Some(_), .. });
     if !may_be_first && reply.at.beyond().is_some_and(has) {
@@ -55,37 +55,37 @@ pub(super) fn advance(
     // page. So one more page is requested, if this one may be full and has ids by which a repeat
     // would be recognised.
     let is_round =
-        said.count.is_multiple_of(5) || (said.count >= 16 && said.count.is_power_of_two());
+        counts.count.is_multiple_of(5) || (counts.count >= 16 && counts.count.is_power_of_two());
     let is_unsure = paging.inferred.is_some()
         && (*reply.at == Position::Start || (may_be_first && reply.at.beyond().is_some()))
-        && (said.total, said.more, said.pages) == (Some(said.count), None, None)
-        && (is_round || reply.size == Some(said.count));
+        && (counts.total, counts.more, counts.pages) == (Some(counts.count), None, None)
+        && (is_round || reply.size == Some(counts.count));
     let beyond = (is_unsure && page.ids().is_some()).then(|| page.fingerprint()).flatten();
     match paging.style {
         PagingStyle::Offset => {
-            Ok(Step { next: by_offset(paging, reply, said, page, beyond), is_repeat: false })
+            Ok(Step { next: by_offset(paging, reply, counts, page, beyond), is_repeat: false })
         }
-        _ => by_page(paging, reply, said, page, beyond),
+        _ => by_page(paging, reply, counts, page, beyond),
     }
 }
 
 fn by_offset(
     paging: &Paging,
     reply: &PageReply,
-    said: &Counts,
-    page: Listed,
+    counts: &Counts,
+    page: PageItems,
     beyond: Option<String>,
 ) -> Option<Position> {
     let asked = number(reply.asked);
     let first = match reply.at {
         Position::Offset { first, .. } => *first,
-        _ if asked.is_none() && said.own == Some(1) => 1,
+        _ if asked.is_none() && counts.own == Some(1) => 1,
         _ => paging.first.unwrap_or(0),
     };
-    let offset = asked.unwrap_or(first).saturating_add(said.count);
-    let goes_on = match said.more {
-        Some(more) => more && said.count > 0,
-        None => beyond.is_some() || said.leaves_items(paging, offset.saturating_sub(first), page),
+    let offset = asked.unwrap_or(first).saturating_add(counts.count);
+    let goes_on = match counts.more {
+        Some(more) => more && counts.count > 0,
+        None => beyond.is_some() || counts.leaves_items(paging, offset.saturating_sub(first), page),
     };
     goes_on.then(|| match paging.inferred {
         Some(_) => Position::Offset { offset, first, beyond },
@@ -99,8 +99,8 @@ fn by_offset(
 fn by_page(
     paging: &Paging,
     reply: &PageReply,
-    said: &Counts,
-    page: Listed,
+    counts: &Counts,
+    page: PageItems,
     beyond: Option<String>,
 ) -> Result<Step, PageError> {
     let (mut seen, learnt, opening) = match reply.at {
@@ -115,28 +115,28 @@ fn by_page(
     let may_ask_again = || {
         page.items.is_empty()
             || page.ids().is_some()
-            || (said.total.is_none() && page.fingerprint().is_some())
+            || (counts.total.is_none() && page.fingerprint().is_some())
     };
     let this = match asked {
         Some(asked) => asked,
         None if !is_inferred => first.unwrap_or(1),
-        None if said.own == Some(0) => *first.insert(0),
-        None if said.own.is_some() => *first.get_or_insert(1),
+        None if counts.own == Some(0) => *first.insert(0),
+        None if counts.own.is_some() => *first.get_or_insert(1),
         None if first.is_none() && !may_ask_again() => *first.insert(1),
         None => first.unwrap_or(0),
     };
-    if (learnt, this, said.own) == (Some(1), 2, Some(3)) {
+    if (learnt, this, counts.own) == (Some(1), 2, Some(3)) {
         let mended = Paging { first: Some(0), ..paging.clone() }.declaration();
         return Err(PageError::Misjudged(format!(
             "page 2 calls itself page 3, so one was skipped; declare `{mended}`"
         )));
     }
 
-    let is_from_zero = first == Some(0) && said.own != Some(0);
+    let is_from_zero = first == Some(0) && counts.own != Some(0);
     let is_repeat = match opening.map(|opening| page.compare(opening)) {
         Some(PageMatch::Same) => true,
         Some(PageMatch::Alike) => !is_from_zero,
-        Some(PageMatch::Other) if !is_from_zero && said.count > 0 && page.ids().is_none() => {
+        Some(PageMatch::Other) if !is_from_zero && counts.count > 0 && page.ids().is_none() => {
             let from = |first| Paging { first: Some(first), ..paging.clone() }.declaration();
             return Err(PageError::Misjudged(format!(
                 "page 1 differs from the first page, but no ids show whether its items are new; \
@@ -148,22 +148,22 @@ fn by_page(
         Some(PageMatch::Other) | None => false,
     };
     // Spring can count its requests from 1, and still numbers its replies from 0.
-    if is_repeat || (is_inferred && said.own.is_some() && said.own == this.checked_sub(1)) {
+    if is_repeat || (is_inferred && counts.own.is_some() && counts.own == this.checked_sub(1)) {
         first = Some(1);
     }
     // Page 1 may also look new because the first item has gone. Leaving it out of the count can
     // cost one more request, where counting it could cost the last page.
     if opening.is_none() || first == Some(0) {
-        seen = seen.saturating_add(said.count);
+        seen = seen.saturating_add(counts.count);
     }
     let number = this.saturating_add(1);
-    let by_pages = said.pages.map(|pages| number.saturating_sub(first.unwrap_or(1)) < pages);
-    let goes_on = said
+    let by_pages = counts.pages.map(|pages| number.saturating_sub(first.unwrap_or(1)) < pages);
+    let goes_on = counts
         .more
         .or(by_pages)
-        .unwrap_or_else(|| beyond.is_some() || said.leaves_items(paging, seen, page));
+        .unwrap_or_else(|| beyond.is_some() || counts.leaves_items(paging, seen, page));
     // One page of one is all, whatever its number.
-    let goes_on = goes_on && !(this == 0 && said.more.is_none() && said.pages == Some(1));
+    let goes_on = goes_on && !(this == 0 && counts.more.is_none() && counts.pages == Some(1));
     // Items without ids may be equal by chance, so they cannot overrule a 0 that was stated.
     let is_stated = paging.first.or(asked).is_some();
     let may_repeat = is_inferred && this == 0 && (!is_stated || page.ids().is_some());

@@ -1,6 +1,6 @@
 //! Checks each page against those before it, so that a listing neither loops nor ends early.
 
-use super::fingerprint::Listed;
+use super::fingerprint::PageItems;
 use super::parse::{self, ParsedPage};
 use super::reply::{PageError, PageReply};
 use super::totals::TotalCheck;
@@ -100,7 +100,7 @@ impl Pages {
         // Where a total will end the listing, only ids prove a repeat, since items without them may
         // be equal by chance.
         let is_guessed = paging.style.counts() && paging.inferred.is_some();
-        let page = Listed { body, items: &parsed.items };
+        let page = PageItems { body, items: &parsed.items };
         let ids = is_guessed.then(|| page.ids()).flatten();
         let is_doubtful = paging.style.counts() && (may_go_on || ids.is_some());
         if let Some(list) = parsed.list.clone().filter(|_| is_doubtful && !parsed.items.is_empty())

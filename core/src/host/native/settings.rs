@@ -8,6 +8,7 @@ use std::time::Duration;
 pub struct NetworkSettings {
     /// How long resolving, connecting and the TLS handshake may take together. The default is 5 s.
     pub connect_timeout: Duration,
+    /// The default is the one that the environment names.
     pub proxy: Proxy,
     /// Certificates to trust beside the platform's. Each entry is PEM, and may hold several.
     pub root_certificates: Vec<Vec<u8>>,

@@ -92,6 +92,7 @@ impl Issued {
         Self { token: token.into(), lifetime: None, discovery: None }
     }
 
+    /// How long the token is valid. It is renewed shortly before that ends.
     pub fn expires_in(mut self, lifetime: Duration) -> Self {
         self.lifetime = Some(lifetime);
         self

@@ -55,6 +55,7 @@ struct Key {
 }
 
 impl Dpop {
+    /// Proves possession with this signer's key.
     pub fn new(signer: impl Signer) -> Self {
         let (jwk, nonces) = Default::default();
         Self(Arc::new(Key { signer: Box::new(signer), jwk, nonces }))

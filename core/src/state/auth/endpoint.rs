@@ -13,7 +13,7 @@ use super::{Answer, Credential, CredentialProvider, Need, OAuth, Proving, Remedy
 use super::{Caller, TokenRequest};
 use crate::contract::Pointer;
 use crate::host::platform::BoxFuture;
-use crate::values::error_body::{self, Problem};
+use crate::values::error_body::{self, ErrorBody};
 use crate::wire::{json, url};
 use crate::{Body, Error, ErrorKind, Failure, Url};
 
@@ -108,9 +108,9 @@ fn explain(mut failure: Box<Failure>) -> Box<Failure> {
     match failure.status {
         Some(status @ 400..) => {
             let text = |name| json::text_at(&failure.body, &Pointer::to([name]));
-            let (code, said) = (text("error"), text("error_description"));
+            let (code, detail) = (text("error"), text("error_description"));
             if code.is_some() {
-                failure.message = Problem::describe(error_body::answered(status, &code), said);
+                failure.message = ErrorBody::describe(error_body::answered(status, &code), detail);
                 failure.code = code;
             }
         }

@@ -14,6 +14,7 @@ use crate::{Error, ErrorKind, Invalid};
 pub struct Es256Key(EcdsaKeyPair);
 
 impl Es256Key {
+    /// A new random key.
     pub fn generate() -> Result<Self, Error> {
         let der = EcdsaKeyPair::generate_pkcs8(&ES256, &SystemRandom::new());
         Self::from_pkcs8(der.map_err(|_| no_randomness())?.as_ref())

@@ -47,6 +47,7 @@ impl Token {
         Self { form: Form::Bound, ..Self::new(secret) }
     }
 
+    /// A user name and password, for HTTP Basic. With an empty password, the name is an API key.
     pub fn basic(user: &str, password: &str) -> Self {
         Self {
             secret: format!("{user}:{password}").into(),
@@ -65,6 +66,7 @@ impl Token {
         self
     }
 
+    /// The text that is sent, which must not be logged.
     pub fn secret(&self) -> &str {
         &self.secret
     }

@@ -30,7 +30,7 @@ proptest! {
 
     #[test]
     fn any_body_prints_as_one_short_line(status in 300..600u16, body in body()) {
-        let problem = Problem::read(&contract(), status, body.to_string().as_bytes(), &Scrubber::default());
+        let problem = ErrorBody::read(&contract(), status, body.to_string().as_bytes(), &Scrubber::default());
         let line = problem.failure.to_string();
         let start = format!("the server answered {status}");
         prop_assert!(line.starts_with(&start));
@@ -43,7 +43,7 @@ proptest! {
         if listed {
             body["code"] = "final".into();
         }
-        let Problem { refusal, .. } = Problem::read(&contract(), 500, body.to_string().as_bytes(), &Scrubber::default());
+        let ErrorBody { refusal, .. } = ErrorBody::read(&contract(), 500, body.to_string().as_bytes(), &Scrubber::default());
         prop_assert_eq!(refusal.declared, listed);
         let advice = Advice { contract: listed.then_some(false), body: body["retryable"].as_bool(), header: None };
         prop_assert_eq!(refusal.advice, advice);
@@ -52,8 +52,8 @@ proptest! {
     #[test]
     fn a_cut_body_says_only_its_status(body in body(), cut: prop::sample::Index) {
         let body = body.to_string().into_bytes();
-        let Problem { refusal, failure, .. } =
-            Problem::read(&contract(), 503, &body[..cut.index(body.len())], &Scrubber::default());
+        let ErrorBody { refusal, failure, .. } =
+            ErrorBody::read(&contract(), 503, &body[..cut.index(body.len())], &Scrubber::default());
         prop_assert_eq!(refusal, Refusal { status: 503, ..Refusal::default() });
         prop_assert_eq!((failure.code, failure.retry_after), (None, None));
     }
@@ -69,7 +69,7 @@ fn a_code_is_found_in_the_usual_places() {
         (json!({ "type": "error", "error": { "message": "No." } }), None),
     ] {
         let text = body.to_string();
-        let read = Problem::read(&contract(), 400, text.as_bytes(), &Scrubber::default());
+        let read = ErrorBody::read(&contract(), 400, text.as_bytes(), &Scrubber::default());
         assert_eq!(read.failure.code.as_deref(), code, "{body}");
     }
 }

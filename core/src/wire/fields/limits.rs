@@ -29,6 +29,7 @@ pub struct RateLimit {
     pub name: Option<String>,
     /// The size of the allowance.
     pub limit: Option<u64>,
+    /// How much of it is left.
     pub remaining: Option<u64>,
     /// The time until the allowance returns.
     #[serde(rename = "reset_ms", serialize_with = "crate::util::millis::optional")]

@@ -10,18 +10,25 @@ use super::list::members_of;
 /// Whether the server still supports this version of the SDK.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ClientSupport {
+    /// The server's verdict.
     pub status: SupportStatus,
     /// The newest version.
     pub current: Option<String>,
+    /// The server asks for an upgrade, and does not just suggest one.
     pub upgrade_required: bool,
 }
 
+/// What a server says of a version of an SDK.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SupportStatus {
+    /// Nothing needs doing.
     Supported,
+    /// It still works, but will not for ever.
     Deprecated,
+    /// It may stop working at any time.
     Unsupported,
+    /// A word that this release does not know.
     #[serde(untagged)]
     Other(String),
 }

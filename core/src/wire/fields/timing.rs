@@ -14,9 +14,12 @@ static SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 /// One metric of `Server-Timing`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Timing {
+    /// The server's name for it, such as `db`.
     pub name: String,
+    /// Its `dur` parameter.
     #[serde(rename = "duration_ms", serialize_with = "crate::util::millis::optional")]
     pub duration: Option<Duration>,
+    /// Its `desc` parameter.
     pub description: Option<String>,
 }
 

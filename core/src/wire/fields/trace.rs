@@ -9,13 +9,16 @@ use serde::{Serialize, Serializer};
 /// The value of `traceparent`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TraceParent {
+    /// The same for every span of the trace.
     pub trace_id: [u8; 16],
+    /// The span that is the parent of the receiver's.
     pub span_id: [u8; 8],
     /// Bit 1 means sampled, and bit 2 that the trace id is random.
     pub flags: u8,
 }
 
 impl TraceParent {
+    /// A value of version 0, with ids that are not checked.
     pub fn new(trace_id: [u8; 16], span_id: [u8; 8], flags: u8) -> Self {
         Self { trace_id, span_id, flags }
     }
