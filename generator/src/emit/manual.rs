@@ -6,12 +6,14 @@ use super::layout::{Code, Doc, WIDTH};
 use super::{facts, prose};
 use crate::model::{Model, Operation};
 use crate::output::{File, NOTICE};
-use crate::plan::{self, Method};
+use crate::plan::{self, Method, Returns};
 
 /// What a language puts into the two pages.
 pub trait Manual {
     /// The tag of its code blocks. No line of its code may begin with a backtick.
     const FENCE: &'static str;
+    /// The end of the README, as Markdown.
+    const GUIDE: &'static str;
 
     /// The README's first sentence. `title` is already escaped.
     fn about(&self, title: &str) -> String;
@@ -19,14 +21,44 @@ pub trait Manual {
     fn installation(&self) -> String;
     /// A whole program that makes a client and calls the operation.
     fn program(&self, method: &Method<'_>, setup: Setup) -> String;
-    /// The rest of the README, as Markdown.
-    fn guide(&self) -> String;
+    fn guide(&self) -> String {
+        Self::GUIDE.into()
+    }
     /// What every example of the reference may assume.
     fn setting(&self) -> String;
     /// The method as it is reached from the client.
     fn path(&self, operation: &Operation) -> String;
     /// Calls the operation on `client`, and uses what it gives.
     fn example(&self, code: &mut Code, method: &Method<'_>);
+}
+
+/// How an example uses each kind of result. `CALL` stands for the call, on the first line.
+pub struct Usage {
+    pub nothing: &'static str,
+    pub value: &'static str,
+    pub listing: &'static str,
+    pub events: &'static str,
+    pub download: &'static str,
+    pub handle: &'static str,
+    pub batch: &'static str,
+}
+
+impl Usage {
+    /// What comes before the call, what follows it on its line, and the lines after that.
+    pub fn around(&self, returns: Returns<'_>) -> [&'static str; 3] {
+        let text = match returns {
+            Returns::Nothing => self.nothing,
+            Returns::Text | Returns::Value(_) | Returns::Optional(_) => self.value,
+            Returns::Listing { .. } => self.listing,
+            Returns::Events(_) | Returns::TextEvents => self.events,
+            Returns::Download => self.download,
+            Returns::Handle { .. } => self.handle,
+            Returns::Batch(_) => self.batch,
+        };
+        let (line, rest) = text.split_once('\n').unwrap_or((text, ""));
+        let (before, after) = line.split_once("CALL").unwrap_or((line, ""));
+        [before, after, rest]
+    }
 }
 
 /// What a program must give its client, since neither the document nor the environment does.

@@ -3,12 +3,26 @@
 use super::scope::Scope;
 use super::{Context, project, resources, sample};
 use crate::emit::layout::Code;
-use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::manual::{Credential, Manual, Setup, Usage};
 use crate::emit::naming;
 use crate::model::Operation;
 use crate::plan::{Method, Returns};
 
-const GUIDE: &str = "\
+const USAGE: Usage = Usage {
+    nothing: "CALL",
+    value: "val reply = CALL\nprintln(reply)",
+    listing: "val items = CALL\nitems.collect { println(it) }",
+    events: "val events = CALL\nevents.collect { println(it) }",
+    download: "val download = CALL\ndownload.save(File(\"file.bin\"))",
+    handle: "val handle = CALL\nprintln(handle.await())",
+    batch: "val batch = CALL\nbatch.forEach { println(it.value ?: it.error) }",
+};
+
+pub struct Kotlin<'a>(pub &'a Context<'a>);
+
+impl Manual for Kotlin<'_> {
+    const FENCE: &'static str = "kotlin";
+    const GUIDE: &'static str = "\
 ## Calls
 
 A method takes its parameters and its body's fields as named arguments, or else a whole `body`. An
@@ -38,11 +52,6 @@ bytes, now or after a restart. A write that was in doubt when its coroutine was 
 
 Fields that this version does not know are kept in `extra`. An enum can hold any value, and an
 unknown variant of a union is its `Unrecognised`. All are written back unchanged.";
-
-pub struct Kotlin<'a>(pub &'a Context<'a>);
-
-impl Manual for Kotlin<'_> {
-    const FENCE: &'static str = "kotlin";
 
     fn about(&self, title: &str) -> String {
         format!("A Kotlin client for {title}.")
@@ -85,10 +94,6 @@ impl Manual for Kotlin<'_> {
         scope.imports() + &code.finish()
     }
 
-    fn guide(&self) -> String {
-        GUIDE.into()
-    }
-
     fn setting(&self) -> String {
         format!(
             "Each example runs in a `suspend` function that is given a `client` of the class \
@@ -107,24 +112,10 @@ impl Manual for Kotlin<'_> {
 }
 
 fn example(code: &mut Code, scope: &mut Scope<'_>, method: &Method<'_>) {
-    let (binding, rest) = match method.returns {
-        Returns::Nothing => ("", String::new()),
-        Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
-            ("val reply = ", "println(reply)".into())
-        }
-        Returns::Listing { .. } => ("val items = ", "items.collect { println(it) }".into()),
-        Returns::Events(_) | Returns::TextEvents => {
-            ("val events = ", "events.collect { println(it) }".into())
-        }
-        Returns::Download => (
-            "val download = ",
-            format!("download.save({}(\"file.bin\"))", scope.import("java.io", "File")),
-        ),
-        Returns::Handle { .. } => ("val handle = ", "println(handle.await())".into()),
-        Returns::Batch(_) => {
-            ("val batch = ", "batch.forEach { println(it.value ?: it.error) }".into())
-        }
-    };
-    code.expr(binding, &sample::call(scope, method), "");
-    code.lines(&rest);
+    let [before, after, rest] = USAGE.around(method.returns);
+    code.expr(before, &sample::call(scope, method), after);
+    match method.returns {
+        Returns::Download => code.lines(&rest.replace("File", &scope.import("java.io", "File"))),
+        _ => code.lines(rest),
+    }
 }

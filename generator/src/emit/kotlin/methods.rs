@@ -84,15 +84,17 @@ impl<'a> Signature<'a> {
         let all = [&first[..], self.whole_body(scope).as_slice(), &last, &options].concat();
         self.document(code, &about, &noted);
         declare(code, &open, &all, &close, &self.call(how, &codecs));
+        if let Some(attach) = method.attach() {
+            Signature::new(scope.context.model, &attach).write_attach(code, scope, owner);
+        }
+    }
 
-        let Some(attach) = method.attach() else { return };
-        let attach = Signature::new(scope.context.model, &attach);
+    fn write_attach(&self, code: &mut Code, scope: &mut Scope<'_>, owner: &Resource) {
+        let operation = self.method.operation;
+        let (returned, _, codecs) = returned(scope, self.method.returns);
         let sources @ [saved, resumed, id] = &["saved", "resumed", "operationId"].map(|word| {
-            if attach.optional.iter().any(|p| name(p) == word) {
-                format!("{word}_")
-            } else {
-                word.into()
-            }
+            let is_taken = self.optional.iter().any(|parameter| name(parameter) == word);
+            format!("{word}{}", if is_taken { "_" } else { "" })
         });
         let first = vec![
             format!("{saved}: String? = null"),
@@ -107,9 +109,16 @@ impl<'a> Signature<'a> {
         code.gap();
         syntax::kdoc(code, &[Doc::Ours(&about)]);
         let function = naming::attach_method(scope.context.model, owner, operation, Name::camel);
-        let all = [first, declared(scope, &attach.optional), options].concat();
-        let call = attach.call("attach", &[&sources[..], &codecs].concat());
-        declare(code, &format!("suspend fun {function}("), &all, &close, &call);
+        let options = vec![format!("options: {}? = null", scope.runtime("Options"))];
+        let all = [first, declared(scope, &self.optional), options].concat();
+        let call = self.call("attach", &[&sources[..], &codecs].concat());
+        declare(
+            code,
+            &format!("suspend fun {function}("),
+            &all,
+            &format!("): {returned} = "),
+            &call,
+        );
     }
 
     fn document(&self, code: &mut Code, about: &[String], arguments: &[&Argument<'_>]) {

@@ -2,12 +2,24 @@
 
 use super::{Context, resources, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::manual::{Credential, Manual, Setup, Usage};
 use crate::emit::naming;
 use crate::model::Operation;
-use crate::plan::{Method, Returns};
+use crate::plan::Method;
 
-const GUIDE: &str = "\
+const USAGE: Usage = Usage {
+    nothing: "CALL",
+    value: "reply = CALL\nprint(reply)",
+    listing: "for item in CALL:\n    print(item)",
+    events: "with CALL as stream:\n    for event in stream:\n        print(event)",
+    download: "CALL.save(\"file.bin\")",
+    handle: "handle = CALL\nprint(handle.wait())",
+    batch: "for item in CALL:\n    print(item.outcome, item.value or item.error)",
+};
+
+impl Manual for Context<'_> {
+    const FENCE: &'static str = "python";
+    const GUIDE: &'static str = "\
 ## Calls
 
 The arguments of a path come first, and all others are keywords. One that is left out is not sent;
@@ -37,9 +49,6 @@ bytes, now or after a restart.
 
 Fields that this version does not know are kept in `model_extra`. An unknown enum member is a plain
 value, and an unknown variant of a union is an `UnknownVariant`. All are written back unchanged.";
-
-impl Manual for Context<'_> {
-    const FENCE: &'static str = "python";
 
     fn about(&self, title: &str) -> String {
         format!("A Python client for {title}.")
@@ -82,7 +91,7 @@ impl Manual for Context<'_> {
 
     fn guide(&self) -> String {
         let client = resources::class(self, &self.model.root);
-        GUIDE.replace("CLIENT", &client).replace("PACKAGE", &self.package)
+        Self::GUIDE.replace("CLIENT", &client).replace("PACKAGE", &self.package)
     }
 
     fn setting(&self) -> String {
@@ -96,21 +105,7 @@ impl Manual for Context<'_> {
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
-        let (before, after, rest) = match method.returns {
-            Returns::Nothing => ("", "", ""),
-            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
-                ("reply = ", "", "print(reply)")
-            }
-            Returns::Listing { .. } => ("for item in ", ":", "    print(item)"),
-            Returns::Events(_) | Returns::TextEvents => {
-                ("with ", " as stream:", "    for event in stream:\n        print(event)")
-            }
-            Returns::Download => ("", ".save(\"file.bin\")", ""),
-            Returns::Handle { .. } => ("handle = ", "", "print(handle.wait())"),
-            Returns::Batch(_) => {
-                ("for item in ", ":", "    print(item.outcome, item.value or item.error)")
-            }
-        };
+        let [before, after, rest] = USAGE.around(method.returns);
         code.expr(before, &sample::call(method), after);
         code.lines(rest);
     }

@@ -66,11 +66,8 @@ pub fn write(
     let Some(attach) = method.attach() else { return };
     // No name of the API's begins with an underscore.
     let [saved, id] = ["saved", "operation_id"].map(|word| {
-        if attach.parameters.iter().any(|p| name(p) == word) {
-            format!("_{word}")
-        } else {
-            word.into()
-        }
+        let is_taken = attach.parameters.iter().any(|parameter| name(parameter) == word);
+        format!("{}{word}", if is_taken { "_" } else { "" })
     });
     let text = scope.builtin("str");
     let mut signature = signature(scope, &attach, Form::Either);

@@ -4,12 +4,28 @@ use super::package::{TOKIO, crate_name};
 use super::resources::method_name;
 use super::{client, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::manual::{Credential, Manual, Setup, Usage};
 use crate::emit::naming;
 use crate::model::{Model, Operation};
-use crate::plan::{Method, Returns};
+use crate::plan::Method;
 
-const GUIDE: &str = "\
+const USAGE: Usage = Usage {
+    nothing: "CALL.await?",
+    value: "let reply = CALL.await?\nprintln!(\"{reply:?}\");",
+    listing: "let mut items = CALL.items()\nwhile let Some(item) = items.try_next().await? {\n    \
+        println!(\"{item:?}\");\n}",
+    events: "let mut events = CALL.await?\nwhile let Some(event) = events.try_next().await? {\n    \
+        println!(\"{event:?}\");\n}",
+    download: "let download = CALL.await?\ndownload.save(\"file.bin\").await?;",
+    handle: "let handle = CALL.await?\nprintln!(\"{:?}\", handle.wait().await?);",
+    batch: "let batch = CALL.await?\nfor item in batch {\n    println!(\"{:?}\", item.result);\n}",
+};
+
+pub struct Rust<'a>(pub &'a Model);
+
+impl Manual for Rust<'_> {
+    const FENCE: &'static str = "rust";
+    const GUIDE: &'static str = "\
 ## Calls
 
 Required arguments go to the method, and optional ones follow as setters. A call is made when it
@@ -35,11 +51,6 @@ Failed calls are retried where that is safe. `error.outcome` then says whether a
 
 Fields that this version does not know are kept in `extra`. Unknown enum members and union variants
 are `Unrecognised`. All are written back unchanged.";
-
-pub struct Rust<'a>(pub &'a Model);
-
-impl Manual for Rust<'_> {
-    const FENCE: &'static str = "rust";
 
     fn about(&self, title: &str) -> String {
         format!("A Rust client for {title}.")
@@ -74,10 +85,6 @@ impl Manual for Rust<'_> {
         format!("use {package}::{imports};\n\n{main}")
     }
 
-    fn guide(&self) -> String {
-        GUIDE.into()
-    }
-
     fn setting(&self) -> String {
         format!(
             "Each example runs in an `async` function, given a `client` and `use {}::types`. \
@@ -91,35 +98,10 @@ impl Manual for Rust<'_> {
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
-        let each = |name| {
-            format!(
-                "while let Some({name}) = {name}s.try_next().await? {{\n    println!(\"{{{name}:?}}\");\n}}"
-            )
-        };
-        let (binding, end, rest) = match method.returns {
-            Returns::Nothing => ("", ".await?", String::new()),
-            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
-                ("let reply = ", ".await?", "println!(\"{reply:?}\");".into())
-            }
-            Returns::Listing { .. } => ("let mut items = ", ".items()", each("item")),
-            Returns::Events(_) | Returns::TextEvents => {
-                ("let mut events = ", ".await?", each("event"))
-            }
-            Returns::Download => {
-                ("let download = ", ".await?", "download.save(\"file.bin\").await?;".into())
-            }
-            Returns::Handle { .. } => {
-                ("let handle = ", ".await?", "println!(\"{:?}\", handle.wait().await?);".into())
-            }
-            Returns::Batch(_) => (
-                "let batch = ",
-                ".await?",
-                "for item in batch {\n    println!(\"{:?}\", item.result);\n}".into(),
-            ),
-        };
+        let [binding, end, rest] = USAGE.around(method.returns);
         let mut links = sample::call(self.0, method);
         links.push(end.into());
         code.expr(binding, &Expr::Chain(links), ";");
-        code.lines(&rest);
+        code.lines(rest);
     }
 }

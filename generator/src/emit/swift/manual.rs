@@ -3,12 +3,26 @@
 use super::syntax::{self, string};
 use super::{Context, resources, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::manual::{Credential, Manual, Setup, Usage};
 use crate::emit::prose;
 use crate::model::Operation;
 use crate::plan::{Method, Returns};
 
-const GUIDE: &str = "\
+const USAGE: Usage = Usage {
+    nothing: "try await CALL",
+    value: "let reply = try await CALL\ndump(reply)",
+    listing: "let items = CALL\nfor try await item in items { print(item) }",
+    events: "let events = try await CALL\nfor try await event in events { print(event) }",
+    download: "let file = try await CALL\nprint(try await file.data())",
+    handle: "let handle = try await CALL\nprint(try await handle.wait())",
+    batch: "let batch = try await CALL\nfor item in batch.items { dump(try item.get()) }",
+};
+
+pub struct Swift<'a>(pub &'a Context<'a>);
+
+impl Manual for Swift<'_> {
+    const FENCE: &'static str = "swift";
+    const GUIDE: &'static str = "\
 ## Calls
 
 A method takes its parameters and its body's fields by name. One that is left out is not sent.
@@ -38,11 +52,6 @@ and bytes, now or after a restart.
 
 Fields that this version does not know are kept in `extraFields`. An unknown member of an enum or
 variant of a union is `.unrecognised`. All are written back unchanged.";
-
-pub struct Swift<'a>(pub &'a Context<'a>);
-
-impl Manual for Swift<'_> {
-    const FENCE: &'static str = "swift";
 
     fn about(&self, title: &str) -> String {
         let licence = self.0.model.package.license.as_deref();
@@ -87,10 +96,6 @@ impl Manual for Swift<'_> {
         code.finish()
     }
 
-    fn guide(&self) -> String {
-        GUIDE.into()
-    }
-
     fn setting(&self) -> String {
         "Each example is given a `client`. A method's doc comment describes its arguments.".into()
     }
@@ -100,29 +105,14 @@ impl Manual for Swift<'_> {
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
-        // `print` warns of an optional value.
-        let show = match method.returns {
-            Returns::Listing { item, .. } | Returns::Events(item) if item.is_nullable() => "dump",
-            _ => "print",
-        };
-        let each = |name| format!("for try await {name} in {name}s {{ {show}({name}) }}");
-        let (binding, rest) = match method.returns {
-            Returns::Nothing => ("try await ", String::new()),
-            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
-                ("let reply = try await ", "dump(reply)".into())
+        let [before, after, rest] = USAGE.around(method.returns);
+        syntax::write(code, before, &sample::call(self.0, method), after);
+        match method.returns {
+            // `print` warns of an optional value.
+            Returns::Listing { item, .. } | Returns::Events(item) if item.is_nullable() => {
+                code.lines(&rest.replace("print", "dump"));
             }
-            Returns::Listing { .. } => ("let items = ", each("item")),
-            Returns::Events(_) | Returns::TextEvents => ("let events = try await ", each("event")),
-            Returns::Download => ("let file = try await ", "print(try await file.data())".into()),
-            Returns::Handle { .. } => {
-                ("let handle = try await ", "print(try await handle.wait())".into())
-            }
-            Returns::Batch(_) => (
-                "let batch = try await ",
-                "for item in batch.items { dump(try item.get()) }".into(),
-            ),
-        };
-        syntax::write(code, binding, &sample::call(self.0, method), "");
-        code.lines(&rest);
+            _ => code.lines(rest),
+        }
     }
 }

@@ -2,12 +2,27 @@
 
 use super::{client, package, resources, sample};
 use crate::emit::layout::Code;
-use crate::emit::manual::{Credential, Manual, Setup};
+use crate::emit::manual::{Credential, Manual, Setup, Usage};
 use crate::emit::naming;
 use crate::model::{Model, Operation};
-use crate::plan::{Method, Returns};
+use crate::plan::Method;
 
-const GUIDE: &str = "\
+const USAGE: Usage = Usage {
+    nothing: "await CALL;",
+    value: "const reply = await CALL;\nconsole.log(reply);",
+    listing: "const items = CALL;\nfor await (const item of items) console.log(item);",
+    events: "const events = await CALL;\nfor await (const event of events) console.log(event);",
+    download: "const download = await CALL;\nconsole.log(await download.bytes());",
+    handle: "const handle = await CALL;\nconsole.log(await handle.wait());",
+    batch: "const batch = await CALL;\n\
+        for (const item of batch.items) console.log(item.ok ? item.value : item.error);",
+};
+
+pub struct TypeScript<'a>(pub &'a Model);
+
+impl Manual for TypeScript<'_> {
+    const FENCE: &'static str = "ts";
+    const GUIDE: &'static str = "\
 ## Calls
 
 A method takes the parts of its path, then its body, then its other parameters, then options. Members
@@ -35,11 +50,6 @@ Hand `error.intent` to `client.resume`, which sends the same key and bytes, now 
 
 Replies are handed over as they came, so unknown members, enum values and variants are kept. An
 `Int64` is a `number` wherever that is exact, and otherwise a `bigint`.";
-
-pub struct TypeScript<'a>(pub &'a Model);
-
-impl Manual for TypeScript<'_> {
-    const FENCE: &'static str = "ts";
 
     fn about(&self, title: &str) -> String {
         format!("A TypeScript client for {title}, for Node 20.19 or later and for browsers.")
@@ -76,10 +86,6 @@ impl Manual for TypeScript<'_> {
         code.finish()
     }
 
-    fn guide(&self) -> String {
-        GUIDE.into()
-    }
-
     fn setting(&self) -> String {
         "Each example is given a `client`. An editor describes every argument and member.".into()
     }
@@ -89,27 +95,8 @@ impl Manual for TypeScript<'_> {
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
-        let each = |name| format!("for await (const {name} of {name}s) console.log({name});");
-        let (binding, rest) = match method.returns {
-            Returns::Nothing => ("await ", String::new()),
-            Returns::Text | Returns::Value(_) | Returns::Optional(_) => {
-                ("const reply = await ", "console.log(reply);".into())
-            }
-            Returns::Listing { .. } => ("const items = ", each("item")),
-            Returns::Events(_) | Returns::TextEvents => ("const events = await ", each("event")),
-            Returns::Download => {
-                ("const download = await ", "console.log(await download.bytes());".into())
-            }
-            Returns::Handle { .. } => {
-                ("const handle = await ", "console.log(await handle.wait());".into())
-            }
-            Returns::Batch(_) => (
-                "const batch = await ",
-                "for (const item of batch.items) console.log(item.ok ? item.value : item.error);"
-                    .into(),
-            ),
-        };
-        code.expr(binding, &sample::call(method), ";");
-        code.lines(&rest);
+        let [before, after, rest] = USAGE.around(method.returns);
+        code.expr(before, &sample::call(method), after);
+        code.lines(rest);
     }
 }

@@ -220,14 +220,14 @@ fn attach_method(code: &mut Code, model: &Model, of: &Resource, attach: &Method<
     let start = attach.operation;
     let about = format!("Follows an operation that `{}` started earlier.", start.name.camel());
     docs(code, &[Doc::Ours(&about)], start.descriptor.deprecated);
-    let params: Vec<_> = attach.open_parameters().map(|one| property(model, one)).collect();
+    let params: Vec<_> = attach.open_parameters().map(|one| property(model, one).into()).collect();
     let options = match params.is_empty() {
         true => "options?: runtime.Options".into(),
-        false => format!("options?: runtime.Options & {{ params?: {{ {} }} }}", params.join("; ")),
+        false => Expr::list("options?: runtime.Options & { params?: { ", params, " } }"),
     };
-    let open = naming::attach_method(model, of, start, Name::camel) + "(";
-    let close = format!("): {} {{", output(model, attach.returns).0);
-    code.list(&open, ["source: runtime.OperationSource".into(), options], &close);
+    let name = naming::attach_method(model, of, start, Name::camel);
+    let close = format!(": {} {{", output(model, attach.returns).0);
+    code.expr("", &Expr::call(&name, ["source: runtime.OperationSource".into(), options]), &close);
     code.indent();
     let constants = attach.parameters.iter().filter_map(|one| {
         Some(Expr::from(format!("{}: {}", key(&one.key), literal(one.constant()?))))

@@ -59,7 +59,8 @@ pub fn descriptor(code: &mut Code, before: &str, value: &impl Serialize, after: 
 /// A TSDoc comment, unless it would be empty.
 pub fn docs(code: &mut Code, parts: &[Doc<'_>], deprecated: bool) {
     let width = code.room() - " * ".len();
-    let parts = parts.iter().map(|part| part.lines(width).iter().map(|l| escape_comment(l)).collect());
+    let parts =
+        parts.iter().map(|part| part.lines(width).iter().map(|l| escape_comment(l)).collect());
     let parts: Vec<Vec<String>> =
         parts.chain(deprecated.then(|| vec!["@deprecated".into()])).collect();
     let parts: Vec<_> = parts.into_iter().filter(|lines| !lines.is_empty()).collect();
