@@ -39,8 +39,8 @@ ktlint_standard_function-naming = disabled
 ktlint_standard_property-naming = disabled
 ";
 
-/// Moving the runtime to another package may put its imports out of order.
-const BUNDLED_STYLE: &str = "\n[**/runtime/**.kt]\nktlint_standard_import-ordering = disabled\n";
+/// The runtime has its own line length, and moving it may put its imports out of order.
+const BUNDLED_STYLE: &str = "\n[**/runtime/**.kt]\nktlint = disabled\n";
 
 const CUSTOM: &str = "\
 /*
