@@ -108,7 +108,12 @@ paths:
                     type: array
                     items:
                       properties:
-                        { key: { type: string }, status: { type: integer }, quote: *quote }
+                        {
+                          key: { type: string },
+                          status: { type: integer },
+                          quote: *quote,
+                          error: {},
+                        }
   /jobs:
     post:
       x-surefoot: { name: jobs.create, kind: long-running, long_running: { poll: jobs.get } }
