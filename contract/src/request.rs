@@ -134,9 +134,9 @@ pub struct RequestBody {
     /// The top-level fields of a form or multipart body that depart from the defaults.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, BodyField>,
-    /// Top-level fields that are sent with these values unless the caller gives others.
+    /// Top-level switches that are sent with these values unless the caller gives others.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub defaults: BTreeMap<String, serde_json::Value>,
+    pub defaults: BTreeMap<String, bool>,
     /// Where the body has `readOnly` fields. The first entry is for the body itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read_only: Vec<ReadOnly>,

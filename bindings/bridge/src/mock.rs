@@ -51,11 +51,9 @@ impl Mock {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let seen = self.0.requests().into_iter().map(|seen| Seen {
             method: seen.method.to_string(),
-            headers: seen
-                .headers
-                .iter()
-                .map(|(n, v)| (n.to_string(), text(v.as_bytes())))
-                .collect(),
+            headers: record::map_of(
+                seen.headers.iter().map(|(n, v)| (n.to_string(), text(v.as_bytes()))),
+            ),
             body: text(&seen.body),
             path: seen.path,
             query: seen.query,

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use surefoot::contract::RetryClass;
 use surefoot::{Error, Options, RetryPolicy};
 
-use crate::record::invalid;
+use crate::record::{invalid, map_of};
 
 /// A number of milliseconds, which may have a fraction.
 #[derive(Clone, Copy, Deserialize)]
@@ -65,21 +65,21 @@ impl Record {
     /// Reads, from a record that will not parse, the members that identify its write. The error's
     /// outcome depends on them.
     pub(crate) fn salvage(json: &str) -> Self {
-        type Members<'a> = BTreeMap<String, &'a RawValue>;
+        type Members = BTreeMap<String, Box<RawValue>>;
         // A number cannot be a key, but whoever gave one meant it as one.
         let text = |raw: &RawValue| {
             let is_number = raw.get().starts_with(|first: char| first.is_ascii_digit());
             serde_json::from_str(raw.get()).ok().or_else(|| is_number.then(|| raw.to_string()))
         };
-        let members: Members<'_> = serde_json::from_str(json).unwrap_or_default();
-        let member = |name: &str| members.get(name).copied();
+        let members: Members = serde_json::from_str(json).unwrap_or_default();
+        let member = |name: &str| members.get(name).map(|raw| &**raw);
         let headers = member("headers").and_then(|raw| serde_json::from_str(raw.get()).ok());
         Self {
             idempotency_key: member("idempotency_key").and_then(text),
             tenant: member("tenant").and_then(text),
             retry_class: member("retry_class").and_then(|raw| serde_json::from_str(raw.get()).ok()),
-            headers: headers.map(|headers: Members<'_>| {
-                headers.into_iter().filter_map(|(name, raw)| Some((name, text(raw)?))).collect()
+            headers: headers.map(|headers: Members| {
+                map_of(headers.into_iter().filter_map(|(name, raw)| Some((name, text(&raw)?))))
             }),
             ..Self::default()
         }

@@ -1,5 +1,7 @@
 //! The JSON records that cross the bridge.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use surefoot::contract::from_json;
@@ -66,4 +68,11 @@ pub(crate) fn read<T: DeserializeOwned + Default>(json: &str, what: &str) -> Res
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Error::unsent(ErrorKind::InvalidInput, message)
+}
+
+/// As `collect`, which would link a sort, and add to every browser's download.
+pub(crate) fn map_of(pairs: impl Iterator<Item = (String, String)>) -> BTreeMap<String, String> {
+    let mut map = BTreeMap::new();
+    map.extend(pairs);
+    map
 }

@@ -2,6 +2,8 @@
 
 mod scrubber;
 
+use std::collections::BTreeSet;
+
 use http::HeaderName;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use serde_json::value::RawValue;
@@ -49,9 +51,10 @@ pub(crate) fn sensitive_values(
             collect(argument.json.as_bytes(), &[Pointer::ANY_DEPTH.into()], &mut found);
         }
     }
-    found.sort();
-    found.dedup();
-    found
+    // A set of strings is linked already, and a sort would add to every browser's download.
+    let mut distinct = BTreeSet::new();
+    distinct.extend(found.into_iter().map(String::from));
+    distinct.into_iter().map(Into::into).collect()
 }
 
 /// The texts and numbers in a body's sensitive fields.

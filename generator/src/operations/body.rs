@@ -88,7 +88,7 @@ impl<'d> Builder<'_, 'd> {
                 _ => false,
             };
             if is_on {
-                body.wire.defaults.insert(field.wire.clone(), true.into());
+                body.wire.defaults.insert(field.wire.clone(), true);
             }
         }
     }

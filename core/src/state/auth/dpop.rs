@@ -31,10 +31,17 @@ pub trait Signer: MaybeSend + MaybeSync + 'static {
 pub struct Dpop(Arc<dyn Prover>);
 
 /// A token endpoint and an API each have their own nonce, even on one origin.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Server {
     Authorization,
     Resource,
+}
+
+impl Server {
+    /// The key of its nonce.
+    fn at(self, origin: &str) -> String {
+        format!("{} {origin}", self as u8)
+    }
 }
 
 /// Dynamic, so that a program which makes no [`Dpop`] links none of the code behind it.
@@ -51,7 +58,7 @@ trait Prover: MaybeSend + MaybeSync {
 struct Key {
     signer: Box<dyn Signer>,
     jwk: Mutex<Option<Arc<str>>>,
-    nonces: Mutex<BTreeMap<(Server, String), String>>,
+    nonces: Mutex<BTreeMap<String, String>>,
 }
 
 impl Dpop {
@@ -128,7 +135,7 @@ impl Prover for Key {
             if to == Server::Resource {
                 claims += &format!(r#","ath":"{}""#, hash(token.secret()));
             }
-            if let Some(nonce) = lock(&self.nonces).get(&(to, url.origin().to_owned())) {
+            if let Some(nonce) = lock(&self.nonces).get(&to.at(url.origin())) {
                 claims += &format!(r#","nonce":{}"#, json::quote(nonce));
             }
             let signed = format!("{}.{}", BASE64.encode(header), BASE64.encode(claims + "}"));
@@ -143,7 +150,7 @@ impl Prover for Key {
     fn observe(&self, from: Server, reply: Answer<'_>) -> Option<Remedy> {
         let nonce = reply.headers.get("dpop-nonce").and_then(|nonce| nonce.to_str().ok());
         if let Some(nonce) = nonce {
-            lock(&self.nonces).insert((from, reply.url.origin().to_owned()), nonce.to_owned());
+            lock(&self.nonces).insert(from.at(reply.url.origin()), nonce.to_owned());
         }
         if !matches!(reply.status, 400 | 401) {
             return None;

@@ -1,7 +1,5 @@
 //! The items that a cursor leaves out of its page, so that it can lead past one that is bad.
 
-use std::collections::BTreeSet;
-
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +9,8 @@ use crate::util::digest;
 pub(crate) struct Skip {
     /// How many items are left out from the page's start.
     first: usize,
-    /// The indexes of those that are left out after them.
-    also: BTreeSet<usize>,
+    /// The indexes of those that are left out after them, in order.
+    also: Vec<usize>,
     /// Of all that are left out, since the page may have changed when it is fetched again.
     digest: String,
 }
@@ -33,15 +31,19 @@ impl Skip {
     }
 
     pub fn with_first(&self, count: usize, items: &[Bytes]) -> Self {
-        let also = self.also.range(count..).copied().collect();
+        let also = self.also.iter().copied().filter(|at| *at >= count).collect();
         Self::of(count, also, items)
     }
 
     pub fn with(&self, index: usize, items: &[Bytes]) -> Self {
-        Self::of(self.first, self.also.iter().copied().chain([index]).collect(), items)
+        let mut also = self.also.clone();
+        if let Err(place) = also.binary_search(&index) {
+            also.insert(place, index);
+        }
+        Self::of(self.first, also, items)
     }
 
-    fn of(first: usize, also: BTreeSet<usize>, items: &[Bytes]) -> Self {
+    fn of(first: usize, also: Vec<usize>, items: &[Bytes]) -> Self {
         let skip = Self { first, also, digest: String::new() };
         Self { digest: skip.digest_in(items).unwrap_or_default(), ..skip }
     }

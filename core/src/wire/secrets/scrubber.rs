@@ -1,7 +1,6 @@
 //! Removes from a reply the secrets that it echoes, as many servers do in a 401 or a 422.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -114,7 +113,7 @@ impl Scrubber {
                 let whole_word = secret.len() < if is_word { MIN_UNIQUE_WORD } else { MIN_UNIQUE };
                 patterns.extend(spellings(secret).map(|text| Pattern { text, whole_word }));
             }
-            patterns.sort_by_key(|pattern| Reverse(pattern.text.len()));
+            patterns.sort_unstable_by(|a, b| (b.text.len(), &b.text).cmp(&(a.text.len(), &a.text)));
             patterns.dedup();
             patterns
         })
