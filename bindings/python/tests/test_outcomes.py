@@ -411,6 +411,8 @@ def test_cancelling_at_any_turn_of_the_loop_leaves_a_write_that_was_sent_pending
         cancelled = []
         # Each wake-up of the call is a moment at which its task can be cancelled, or cancel itself.
         for number in itertools.count():
+            # With a connection open, every call has about the same lines, so none is skipped.
+            await client.request("POST", "/things", json=-1)
             task = asyncio.create_task(client.request("POST", "/things", json=number))
             with at_line(number, task.cancel) as reached:
                 await asyncio.wait([task])
