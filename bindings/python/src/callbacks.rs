@@ -3,7 +3,7 @@
 //! So an application's callback runs in the caller's own thread and context, with no lock held.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -66,10 +66,6 @@ impl CallbackQueue {
         let result = work();
         CURRENT.set(outer);
         result
-    }
-
-    pub fn is_verbose(&self) -> bool {
-        self.verbose.load(Ordering::Relaxed)
     }
 
     /// Has `function` called, without waiting for it.

@@ -1,6 +1,7 @@
 //! The client's handle.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -139,7 +140,7 @@ fn intents(intents: Vec<bridge::Intent>) -> Vec<Intent> {
 fn report(event: &Event, listener: &Function, wants_debug: bool) {
     let Some(callbacks) = CallbackQueue::current() else { return };
     let level = event.level();
-    if wants_debug || level > Level::Debug || callbacks.is_verbose() {
+    if wants_debug || level > Level::Debug || callbacks.verbose.load(Ordering::Relaxed) {
         callbacks.notify(listener, json!([level.name(), event.to_string(), event]).to_string());
     }
 }

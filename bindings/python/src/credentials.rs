@@ -60,12 +60,8 @@ async fn issue(function: Function, rejected: bool) -> Result<Issued, String> {
         if let Some(returned) = callbacks.call(&function, rejected.to_string()).await {
             let Returned { data: token, seconds } = returned?;
             let issued = Issued::new(String::from_utf8_lossy(&token));
-            return Ok(
-                match seconds.map(|seconds| Duration::try_from_secs_f64(seconds.max(0.0))) {
-                    Some(Ok(lifetime)) => issued.expires_in(lifetime),
-                    _ => issued,
-                },
-            );
+            let lifetime = seconds.and_then(|s| Duration::try_from_secs_f64(s.max(0.0)).ok());
+            return Ok(lifetime.into_iter().fold(issued, Issued::expires_in));
         }
     }
 }

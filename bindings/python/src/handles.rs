@@ -2,8 +2,9 @@
 
 use std::future::ready;
 
+use bytes::Bytes;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::PyDict;
 use surefoot_bridge::core::ErrorKind;
 use surefoot_bridge::{self as bridge, Error, Pending};
 
@@ -27,10 +28,6 @@ pub struct Sequence {
     runtime: Option<Runtime>,
 }
 
-/// The core's bytes, on their way to Python's.
-#[derive(Clone)]
-pub struct Data(bytes::Bytes);
-
 /// A page, an event, a piece of a file, or an operation's state.
 #[pyclass(frozen, module = "surefoot._native")]
 pub struct Item(bridge::Item);
@@ -43,18 +40,8 @@ pub struct BatchItem {
     key: String,
     replayed: bool,
     outcome: &'static str,
-    data: Option<Data>,
+    data: Option<Bytes>,
     error: Option<Py<PyAny>>,
-}
-
-impl<'py> IntoPyObject<'py> for Data {
-    type Target = PyBytes;
-    type Output = Bound<'py, PyBytes>;
-    type Error = std::convert::Infallible;
-
-    fn into_pyobject(self, py: Python<'py>) -> Result<Self::Output, Self::Error> {
-        Ok(PyBytes::new(py, &self.0))
-    }
 }
 
 impl HasReply for bridge::Reply {
@@ -104,7 +91,7 @@ impl Batch {
                 key: item.key.clone(),
                 replayed: item.replayed,
                 outcome: item.outcome().name(),
-                data: item.result.as_ref().ok().cloned().map(Data),
+                data: item.result.as_ref().ok().cloned(),
                 error: item.result.as_ref().err().map(|e| exception(e, None)).transpose()?,
             })
         });
@@ -134,8 +121,8 @@ impl Reply {
         self.0.text().map_err(raise)
     }
 
-    fn value(&self) -> PyResult<Data> {
-        self.0.value().map(Data).map_err(raise)
+    fn value(&self) -> PyResult<Bytes> {
+        self.0.value().map_err(raise)
     }
 
     fn headers(&self) -> Vec<(String, String)> {
@@ -146,10 +133,10 @@ impl Reply {
         self.0.meta_json()
     }
 
-    /// Reports each path and message. The task never waits.
+    /// Reports each path and message. It never waits, and is a task only to carry its events.
     fn misfits(&self, misfits: Vec<(String, String)>) -> PyResult<Task> {
         let reply = self.0.clone();
-        Task::immediate(move || reply.misfits(&misfits))
+        Task::new(Box::pin(async move { reply.misfits(&misfits) }), |()| None::<bool>)
     }
 
     fn undecodable(&self, message: &str) -> PyResult<Py<PyAny>> {
@@ -255,7 +242,7 @@ impl Sequence {
     }
 
     fn read(&self) -> PyResult<Task> {
-        Task::new(self.unless_inherited(bridge::Sequence::bytes), Data)
+        Task::new(self.unless_inherited(bridge::Sequence::bytes), |bytes| bytes)
     }
 
     fn reject(&self, index: u32, delivered: bool, message: &str) -> PyResult<Py<PyAny>> {

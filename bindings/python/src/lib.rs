@@ -20,33 +20,21 @@ mod tracer;
 /// The GIL keeps every other thread out of the core's locks while one forks.
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
-    use pyo3::prelude::*;
+    #[pymodule_export]
+    use crate::{
+        body::Body,
+        call::{Call, Cancel, Descriptor, check_format},
+        callbacks::Invocation,
+        client::{Client, Mock},
+        credentials::{Credential, Dpop},
+        failure::set_error_factory,
+        handles::{Batch, BatchItem, Intent, Item, Operation, Reply, Sequence},
+        json::{has_long_fraction, split_list, to_json},
+        loop_waker::LoopWaker,
+        runtime::start,
+        task::Task,
+    };
 
     #[pymodule_export]
-    use crate::body::Body;
-    #[pymodule_export]
-    use crate::call::{Call, Cancel, Descriptor, check_format};
-    #[pymodule_export]
-    use crate::callbacks::Invocation;
-    #[pymodule_export]
-    use crate::client::{Client, Mock};
-    #[pymodule_export]
-    use crate::credentials::{Credential, Dpop};
-    #[pymodule_export]
-    use crate::failure::set_error_factory;
-    #[pymodule_export]
-    use crate::handles::{Batch, BatchItem, Intent, Item, Operation, Reply, Sequence};
-    #[pymodule_export]
-    use crate::json::{has_long_fraction, split_list, to_json};
-    #[pymodule_export]
-    use crate::loop_waker::LoopWaker;
-    #[pymodule_export]
-    use crate::runtime::start;
-    #[pymodule_export]
-    use crate::task::Task;
-
-    #[pymodule_init]
-    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        module.add("VERSION", env!("CARGO_PKG_VERSION"))
-    }
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -102,11 +102,6 @@ impl Task {
         })
     }
 
-    /// For work that does not wait, but may have events to report.
-    pub fn immediate(work: impl FnOnce() -> Result<(), Error> + Send + 'static) -> PyResult<Self> {
-        Self::new(Box::pin(async { work() }), |()| None::<bool>)
-    }
-
     fn work(&mut self) -> &mut Option<Work> {
         self.work.get_mut().unwrap_or_else(PoisonError::into_inner)
     }

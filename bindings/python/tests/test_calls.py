@@ -101,6 +101,17 @@ def test_a_listing_is_read_on_after_an_item_that_cannot_be_decoded(mock, odd, st
     assert len(mock.requests) == 2
 
 
+def test_a_misfit_has_its_own_index_in_a_page_with_an_item_that_cannot_be_decoded(mock):
+    events = []
+    amounts = [1, '"x"', "[" * 99999 + "]" * 99999]
+    items = ",".join(f'{{"id":"p","amount":{amount}}}' for amount in amounts)
+    mock.on("GET", "/payments", Reply(text=f'{{"data":[{items}]}}'))
+    pager = Client(token="t", mock=mock, on_event=events.append).payments.list()
+    assert [next(pager).amount, next(pager).amount] == [1, "x"]
+    paths = [event.details["path"] for event in events if event.type == "misfit"]
+    assert [path for path in paths if path.endswith("/amount")] == ["/1/amount"]
+
+
 def test_an_interrupt_while_a_page_is_decoded_loses_no_item(mock, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt

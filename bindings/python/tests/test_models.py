@@ -113,6 +113,23 @@ def test_what_is_not_plainly_a_decimal_is_refused(price):
         types.Record(id="r", price=price)
 
 
+@pytest.mark.parametrize(
+    ("came", "sent"),
+    [(".500000+00:00", ".500Z"), (".000Z", "Z"), (".123450-08:00", ".123450-08:00")],
+)
+def test_a_time_goes_back_with_its_value_in_the_usual_spelling(receive, came, sent):
+    record = receive(f'"datetime":"2026-01-02T03:04:05{came}"')
+    assert record.to_dict()["datetime"] == f"2026-01-02T03:04:05{sent}"
+
+
+def test_a_body_is_decoded_as_a_union_that_the_application_spells_out(client, mock):
+    mock.on("GET", "/pet", Reply(json={"type": "cat", "lives": 9}), Reply(400, json={"a": 1}))
+    assert client.request("GET", "/pet").decode(types.Dog | types.Cat) == types.Cat(lives=9)
+    with pytest.raises(awkward.BadRequestError) as raised:
+        client.request("GET", "/pet")
+    assert raised.value.decode(types.Dog | types.Cat) is None
+
+
 def test_values_have_pythons_types(receive, events):
     record = receive(
         '"date":"2026-01-02","datetime":"2026-01-02T03:04:05.123456789Z","price":0.10,'

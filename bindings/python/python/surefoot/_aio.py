@@ -91,8 +91,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reactors.clear)
 
 
-def _add_reactor(loop: asyncio.AbstractEventLoop) -> _Reactor:
-    return _reactors.setdefault(loop, _Reactor(loop))
+def _reactor(loop: asyncio.AbstractEventLoop) -> _Reactor:
+    return _reactors.get(loop) or _reactors.setdefault(loop, _Reactor(loop))
 
 
 def prepare() -> None:
@@ -100,8 +100,7 @@ def prepare() -> None:
     import asyncio
 
     _native.start()
-    if (loop := asyncio.get_running_loop()) not in _reactors:
-        _add_reactor(loop)
+    _reactor(asyncio.get_running_loop())
 
 
 async def deliver(task: _native.Task[T], read: Callable[[T], R]) -> R:
@@ -135,7 +134,7 @@ async def wait(task: _native.Task[T]) -> T:
     import asyncio
 
     loop = asyncio.get_running_loop()
-    reactor = _reactors.get(loop) or _add_reactor(loop)
+    reactor = _reactor(loop)
     number, waiters = task.number, reactor.waiters
     running: dict[asyncio.Task[None], _native.Invocation] = {}
     causes: list[Exception] = []

@@ -56,18 +56,13 @@ class _Client:
     _connection: Connection
 
     def _open(self, sdk: Sdk, base_url: str | None, token: str | None, settings: Settings) -> None:
-        check_names(
-            type(self).__name__, settings, [*Settings.__optional_keys__, "base_url", "token"]
-        )
+        known = [*Settings.__optional_keys__, "base_url", "token"]
+        check_names(type(self).__name__, settings, known)
         address = Address(sdk.api, base_url, settings.get("tenant"))
-        self._bind(Connection(connect(sdk, base_url, token, settings), address, self._prepare))
+        self._bind(connect(sdk, base_url, token, settings), address)
 
-    @staticmethod
-    def _prepare() -> None:
-        _native.start()
-
-    def _bind(self, connection: Connection) -> None:
-        self._connection = connection
+    def _bind(self, native: _native.Client | None, address: Address) -> None:
+        raise NotImplementedError
 
     def _copy(self, native: _native.Client | None, tenant: str | None = None) -> Self:
         copy = object.__new__(type(self))
@@ -79,7 +74,7 @@ class _Client:
         address = self._connection.address
         if tenant is not None:
             address = address._replace(tenant=tenant)
-        copy._bind(Connection(native, address, self._prepare))
+        copy._bind(native, address)
         return copy
 
     def with_options(self, **options: Unpack[Options]) -> Self:
@@ -173,9 +168,9 @@ class _Client:
 class BaseClient(_Client):
     """Any number of threads can share one, and it works on after `fork`."""
 
-    def _bind(self, connection: Connection) -> None:
-        super()._bind(connection)
-        self._engine = Engine(connection)
+    def _bind(self, native: _native.Client | None, address: Address) -> None:
+        self._connection = Connection(native, address, _native.start)
+        self._engine = Engine(self._connection)
 
     def request(
         self,
@@ -227,13 +222,9 @@ class BaseClient(_Client):
 class AsyncBaseClient(_Client):
     """It belongs to no event loop, so it can be made at import and used from several."""
 
-    def _bind(self, connection: Connection) -> None:
-        super()._bind(connection)
-        self._engine = AsyncEngine(connection)
-
-    @staticmethod
-    def _prepare() -> None:
-        _aio.prepare()
+    def _bind(self, native: _native.Client | None, address: Address) -> None:
+        self._connection = Connection(native, address, _aio.prepare)
+        self._engine = AsyncEngine(self._connection)
 
     async def request(
         self,

@@ -11,7 +11,7 @@ from . import _native
 from ._exact import ExactFloat
 from ._scalars import Rounded, reading_reply
 from ._shapes import Decoded, Shape, Walk
-from ._structs import shape_in, shape_of
+from ._structs import shape_of
 
 
 class Decoder:
@@ -33,10 +33,6 @@ class Decoder:
             return Walk().decode(shape, json.loads(data, parse_float=ExactFloat))
         finally:
             reading_reply.reset(outer)
-
-
-def decoder_in(module: str, annotation: str) -> Decoder:
-    return Decoder(shape_in(module, annotation))
 
 
 @functools.lru_cache(maxsize=256)

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Set
+from collections.abc import Awaitable, Callable, Mapping, Set
 from functools import partial
-from typing import Any, TypeAlias, TypedDict, TypeVar
+from typing import Any, Generic, TypeAlias, TypedDict, TypeVar
 
-from typing_extensions import Unpack
+from typing_extensions import Self, Unpack
 
-from . import _aio, _native
+from . import _aio, _blocking, _native
 from ._arguments import check_names
-from ._blocking import deliver
 from ._connection import Connection
 from ._encoding import UNSET
 from ._operation import Operation
-from ._reading import Reader
 from .batch import Batch
 from .errors import Error
 from .long_running import AsyncOperationHandle, OperationHandle
 from .options import CallOptions, ListOptions
 from .paging import AsyncPager, Pager
-from .response import Response
+from .response import RawResponse, Response
 from .streams import AsyncDownload, AsyncStream, Download, Stream
 
 T = TypeVar("T")
+Pages = TypeVar("Pages")
+Events = TypeVar("Events")
+File = TypeVar("File")
+Items = TypeVar("Items")
+Handle = TypeVar("Handle")
 
 Arguments: TypeAlias = dict[str, object] | None
 _CALL, _LIST = CallOptions.__optional_keys__, ListOptions.__optional_keys__
@@ -39,9 +41,21 @@ class Given(TypedDict, total=False):
     body: object
 
 
-class _Engine:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+class _Engine(Generic[Pages, Events, File, Items, Handle]):
+    """A subclass says how to wait for a task, which classes wrap it, and so what is returned."""
+
+    _deliver: Callable[[_native.Task[Any], Callable[[Any], object]], T]
+    _pager: Callable[[Operation, _native.Sequence], Pages]
+    _stream: Callable[..., object]
+    _download: Callable[[_native.Sequence], object]
+    _handle: Callable[[Operation, _native.Operation], object]
+
+    def __init__(self, connection: Connection, *, is_raw: bool = False) -> None:
+        self._connection, self._is_raw = connection, is_raw
+
+    def raw(self) -> Self:
+        """An engine whose `value` gives the whole reply."""
+        return type(self)(self._connection, is_raw=True)
 
     def _call(
         self,
@@ -61,7 +75,7 @@ class _Engine:
             check_names(operation.name, options, [*known, *own])
         descriptor, extra = operation.descriptor, options.get("extra_body")
         has_body = fields is not None or body is not UNSET or extra
-        return self.connection.call(
+        return self._connection.call(
             lambda native, params, options: native.call(descriptor, params, options),
             params,
             options,
@@ -70,8 +84,45 @@ class _Engine:
             waits=waits,
         )
 
-    def _reader(self, reader: Reader) -> Callable[[_native.Reply], Any]:
-        return reader.whole
+    def _value(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> Any:
+        read = operation.reply_reader.whole
+        task = self._call(operation, options, **given).send()
+        return self._deliver(task, partial(RawResponse, read=read) if self._is_raw else read)
+
+    def pages(self, operation: Operation, options: ListOptions, **given: Unpack[Given]) -> Pages:
+        call = self._call(operation, options, _LIST, waits=False, **given)
+        return self._pager(operation, call.pages())
+
+    def stream(self, operation: Operation, options: ListOptions, **given: Unpack[Given]) -> Events:
+        read = partial(self._stream, read=operation.item_reader.part)
+        return self._deliver(self._call(operation, options, _LIST, **given).stream(), read)
+
+    def download(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> File:
+        return self._deliver(self._call(operation, options, **given).download(), self._download)
+
+    def batch(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> Items:
+        read = partial(Batch, read=operation.item_reader.part)
+        return self._deliver(self._call(operation, options, **given).batch(), read)
+
+    def start(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> Handle:
+        task = self._call(operation, options, **given).start()
+        return self._deliver(task, partial(self._handle, operation))
+
+    def attach(
+        self,
+        operation: Operation,
+        options: CallOptions,
+        saved: str | Response | None,
+        id: str | None,
+        params: Arguments = None,
+    ) -> Handle:
+        try:
+            task = _attach(self._call(operation, options, params=params), saved, id)
+        except Error as error:
+            # That nothing was sent now says nothing of the write that started the operation.
+            error.outcome, error.outcome_reason = "unknown", "the operation was not looked up"
+            raise
+        return self._deliver(task, partial(self._handle, operation))
 
 
 def _attach(
@@ -84,117 +135,30 @@ def _attach(
     raise TypeError("give either a saved operation or its `id`")
 
 
-@contextlib.contextmanager
-def _attaching() -> Iterator[None]:
-    """That nothing was sent now says nothing of the write that started the operation."""
-    try:
-        yield
-    except Error as error:
-        error.outcome, error.outcome_reason = "unknown", "the operation was not looked up"
-        raise
+class Engine(
+    _Engine[Pager[Any, Any], Stream[Any], Download, Batch[Any], OperationHandle[Any, Any, Any]]
+):
+    _deliver: Any = staticmethod(_blocking.deliver)
+    _pager, _stream, _download, _handle = Pager, Stream, Download, OperationHandle
 
-
-class Engine(_Engine):
     # The generated method's own annotation is what gives `T`.
-    def value(  # type: ignore[type-var]
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> T:
-        read: Callable[[_native.Reply], T] = self._reader(operation.reply_reader)
-        return deliver(self._call(operation, options, **given).send(), read)
-
-    send: Callable[..., None] = value
+    value: Callable[..., T] = _Engine._value
+    send: Callable[..., None] = _Engine._value
     """For an operation whose reply has no body."""
 
-    def pages(
-        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
-    ) -> Pager[Any, Any]:
-        call = self._call(operation, options, _LIST, waits=False, **given)
-        return Pager(operation, call.pages())
 
-    def stream(
-        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
-    ) -> Stream[Any]:
-        call = self._call(operation, options, _LIST, **given)
-        return deliver(call.stream(), partial(Stream, read=operation.item_reader.part))
+class AsyncEngine(
+    _Engine[
+        AsyncPager[Any, Any],
+        Awaitable[AsyncStream[Any]],
+        Awaitable[AsyncDownload],
+        Awaitable[Batch[Any]],
+        Awaitable[AsyncOperationHandle[Any, Any, Any]],
+    ]
+):
+    _deliver: Any = staticmethod(_aio.deliver)
+    _pager, _stream, _download = AsyncPager, AsyncStream, AsyncDownload
+    _handle = AsyncOperationHandle
 
-    def download(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> Download:
-        return deliver(self._call(operation, options, **given).download(), Download)
-
-    def batch(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> Batch[Any]:
-        call = self._call(operation, options, **given)
-        return deliver(call.batch(), partial(Batch, read=operation.item_reader.part))
-
-    def start(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> OperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, **given)
-        return deliver(call.start(), partial(OperationHandle, operation))
-
-    def attach(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        saved: str | Response | None,
-        id: str | None,
-        params: Arguments = None,
-    ) -> OperationHandle[Any, Any, Any]:
-        with _attaching():
-            task = _attach(self._call(operation, options, params=params), saved, id)
-        return deliver(task, partial(OperationHandle, operation))
-
-
-class AsyncEngine(_Engine):
-    async def value(self, operation: Operation, options: CallOptions, **given: Unpack[Given]) -> T:
-        read: Callable[[_native.Reply], T] = self._reader(operation.reply_reader)
-        return await _aio.deliver(self._call(operation, options, **given).send(), read)
-
-    send: Callable[..., Coroutine[Any, Any, None]] = value
-    """For an operation whose reply has no body."""
-
-    def pages(
-        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
-    ) -> AsyncPager[Any, Any]:
-        call = self._call(operation, options, _LIST, waits=False, **given)
-        return AsyncPager(operation, call.pages())
-
-    async def stream(
-        self, operation: Operation, options: ListOptions, **given: Unpack[Given]
-    ) -> AsyncStream[Any]:
-        call = self._call(operation, options, _LIST, **given)
-        return await _aio.deliver(
-            call.stream(), partial(AsyncStream, read=operation.item_reader.part)
-        )
-
-    async def download(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> AsyncDownload:
-        call = self._call(operation, options, **given)
-        return await _aio.deliver(call.download(), AsyncDownload)
-
-    async def batch(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> Batch[Any]:
-        call = self._call(operation, options, **given)
-        return await _aio.deliver(call.batch(), partial(Batch, read=operation.item_reader.part))
-
-    async def start(
-        self, operation: Operation, options: CallOptions, **given: Unpack[Given]
-    ) -> AsyncOperationHandle[Any, Any, Any]:
-        call = self._call(operation, options, **given)
-        return await _aio.deliver(call.start(), partial(AsyncOperationHandle, operation))
-
-    async def attach(
-        self,
-        operation: Operation,
-        options: CallOptions,
-        saved: str | Response | None,
-        id: str | None,
-        params: Arguments = None,
-    ) -> AsyncOperationHandle[Any, Any, Any]:
-        with _attaching():
-            task = _attach(self._call(operation, options, params=params), saved, id)
-        return await _aio.deliver(task, partial(AsyncOperationHandle, operation))
+    value: Callable[..., Awaitable[T]] = _Engine._value
+    send: Callable[..., Awaitable[None]] = _Engine._value

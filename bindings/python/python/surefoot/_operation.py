@@ -38,7 +38,8 @@ class Operation:
         sends_text: bool = False,
     ) -> None:
         self._module, self._json = module, descriptor
-        self._reply, self._item, self._progress, self._result = reply, item, progress, result
+        self._reply, self._item = reply, item
+        self.progress_reader, self.result_reader = Reader(progress, module), Reader(result, module)
         self._required = required or {}
         self._constants = constants
         self._sends_text = sends_text
@@ -61,14 +62,6 @@ class Operation:
     def item_reader(self) -> Reader:
         """For a page's list of items, an event, or a batch's value."""
         return Reader(self._item, self._module).load()
-
-    @cached_property
-    def progress_reader(self) -> Reader:
-        return Reader(self._progress, self._module)
-
-    @cached_property
-    def result_reader(self) -> Reader:
-        return Reader(self._result, self._module)
 
     def set_body(
         self,

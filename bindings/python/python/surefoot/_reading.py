@@ -15,7 +15,7 @@ from .errors import DecodeError, unreadable
 
 if TYPE_CHECKING:
     from ._decoding import Decoder
-    from ._shapes import Decoded
+    from ._shapes import Decoded, Misfit
 
 TEXT = "text"
 """In place of a type: the data is not JSON."""
@@ -61,26 +61,32 @@ class Reader:
         return value
 
     def page(self, reply: _native.Reply, data: bytes) -> PageItems:
+        problem = None
         try:
             items, misfits, _ = self._decode(reply, data)
         except DecodeError:
-            return self._item_by_item(reply, data)
+            (items, problem), misfits = self._item_by_item(reply, data)
         try:
             if misfits:
                 wait(reply.misfits(misfits))
         except DecodeError as error:
             index = int(misfits[0].path.split("/")[1])
             return PageItems(items[:index], error._problem)
-        return PageItems(items)
+        return PageItems(items, problem)
 
-    def _item_by_item(self, reply: _native.Reply, data: bytes) -> PageItems:
+    def _item_by_item(self, reply: _native.Reply, data: bytes) -> tuple[PageItems, list[Misfit]]:
         items: list[Any] = []
-        try:
-            for item in _native.split_list(data):
-                items += self.part(reply, f"[{item}]".encode())
-        except DecodeError as error:
-            return PageItems(items, error._problem)
-        return PageItems(items)
+        misfits: list[Misfit] = []
+        for index, text in enumerate(_native.split_list(data)):
+            try:
+                (item,), found, _ = self._decode(reply, f"[{text}]".encode())
+            except DecodeError as error:
+                return PageItems(items, error._problem), misfits
+            items.append(item)
+            misfits += [
+                one._replace(path=f"/{index}{one.path.removeprefix('/0')}") for one in found
+            ]
+        return PageItems(items), misfits
 
     def _decode(self, reply: _native.Reply, data: bytes, status: int | None = None) -> Decoded:
         try:
@@ -92,11 +98,12 @@ class Reader:
     @cached_property
     def _decoder(self) -> Decoder:
         # A client with no SDK does not pay for importing pydantic.
-        from ._decoding import decoder_for, decoder_in
+        from ._decoding import Decoder, decoder_for
+        from ._structs import shape_in
 
         if self._module is None:
             return decoder_for(self._annotation)
-        return decoder_in(self._module, self._annotation)
+        return Decoder(shape_in(self._module, self._annotation))
 
 
 def parse_json(reply: _native.Reply, data: bytes | str, **options: Any) -> Any:

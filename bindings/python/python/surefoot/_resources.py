@@ -5,26 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from . import _native
 from ._engine import AsyncEngine, Engine
-from ._reading import Reader
 from .response import RawResponse
 
 T = TypeVar("T")
 P = ParamSpec("P")
-
-
-class _Raw:
-    def _reader(self, reader: Reader) -> Callable[[_native.Reply], Any]:
-        return lambda reply: RawResponse(reply, reader.whole)
-
-
-class _RawEngine(_Raw, Engine):
-    pass
-
-
-class _AsyncRawEngine(_Raw, AsyncEngine):
-    pass
 
 
 class Resource:
@@ -45,8 +30,7 @@ class RawResource:
     """A resource's own methods, on an engine that leaves replies whole."""
 
     def __init__(self, engine: Engine | AsyncEngine) -> None:
-        kind = _RawEngine if isinstance(engine, Engine) else _AsyncRawEngine
-        self._engine = kind(engine.connection)
+        self._engine = engine.raw()
 
 
 def raw(

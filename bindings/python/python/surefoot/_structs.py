@@ -6,7 +6,6 @@ validator built, only when a value needs it.
 
 from __future__ import annotations
 
-import ast
 import builtins
 import functools
 import importlib.util
@@ -100,8 +99,7 @@ class Struct(Shape):
         """pydantic cannot complete the class until its module has every name that it mentions."""
         module = vars(sys.modules[self.model.__module__])
         for annotation in inspect.get_annotations(self.model).values():
-            names = (node.id for node in ast.walk(_parse(annotation)) if isinstance(node, ast.Name))
-            for name in names:
+            for name in _compile(annotation).co_names:
                 if name not in module and _exists(self._package, name.lstrip("_")):
                     module[name] = load_type(self._package, name.lstrip("_"))
 
@@ -156,6 +154,11 @@ class Struct(Shape):
 _struct = functools.cache(Struct)
 
 
+def _unloaded(package: str, name: str) -> object:
+    """Stands for a model in an annotation, without importing it."""
+    return typing.Annotated[Any, _struct(package, name)]
+
+
 def _field_schema(field: Field, inlining: Inlining) -> core_schema.ModelField:
     schema, info = field.shape.schema(inlining), field.info
 
@@ -195,43 +198,24 @@ def _exists(package: str, name: str) -> bool:
 
 
 @functools.cache
-def _parse(annotation: str) -> ast.expr:
-    return ast.parse(annotation, mode="eval").body
+def _compile(annotation: str) -> types.CodeType:
+    return compile(annotation, "<annotation>", "eval")
 
 
-def shape_in(module: str, annotation: str, find: Callable[[str, str], object] = _struct) -> Shape:
+def shape_in(module: str, annotation: str, find: Callable[[str, str], object] = _unloaded) -> Shape:
     """The shape of an annotation in a generated module. `find` gives a type that it lacks."""
-
-    def look_up(name: str) -> Any:
-        for scope in (sys.modules[module], builtins):
-            if name in vars(scope):
-                return vars(scope)[name]
-        # A model that is named like a builtin is imported with an underscore before its name.
-        return find(module.rpartition(".")[0], name.lstrip("_"))
-
-    def shape(node: ast.expr) -> Shape:
-        match node:
-            case ast.Name(name):
-                return shape_of(look_up(name))
-            case ast.Attribute(ast.Name(package), name):
-                return shape_of(getattr(look_up(package), name))
-            case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
-                return Nullable(shape(inner))
-            case ast.Subscript(ast.Name(name), item) if look_up(name) is list:
-                return ListOf(shape(item))
-            case ast.Subscript(ast.Name(name), ast.Tuple([_, member])) if look_up(name) is dict:
-                return MapOf(shape(member))
-            case ast.Subscript(ast.Name(name), value) if look_up(name) is typing.Literal:
-                return shape_of(type(ast.literal_eval(value)))
-        raise TypeError(f"{module} has the annotation {annotation!r}; generate the SDK again")
-
-    return shape(_parse(annotation))
+    code, known = _compile(annotation), vars(sys.modules[module])
+    # A model that is named like a builtin is imported with an underscore before its name.
+    lacking = {
+        name: find(module.rpartition(".")[0], name.lstrip("_"))
+        for name in code.co_names
+        if name not in known and name not in vars(builtins)
+    }
+    return shape_of(eval(code, known, lacking))
 
 
 def shape_of(annotation: Any) -> Shape:
     """The shape of an annotation that is an object, such as `list[types.Payment]`."""
-    if isinstance(annotation, Shape):
-        return annotation
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Annotated and isinstance(arguments[1], Shape):
         return arguments[1]
@@ -245,13 +229,19 @@ def shape_of(annotation: Any) -> Shape:
         others = [argument for argument in arguments if argument is not type(None)]
         # An enum is its known members, or any other of their kind.
         is_enum = typing.get_origin(others[0]) is typing.Literal
-        shape = shape_of(others[0]) if is_enum or len(others) == 1 else shape_of(Any)
+        shape = shape_of(others[0]) if is_enum or len(others) == 1 else _any_of(others)
         return Nullable(shape) if len(others) < len(arguments) else shape
     if annotation in SCALARS:
         return Scalar(SCALARS[annotation])
     if isinstance(annotation, type) and is_generated(annotation):
         return Struct.of(annotation)
     return _application_type(annotation)
+
+
+def _any_of(annotations: list[Any]) -> Shape:
+    """A union that the application wrote, which has no table to choose by, so pydantic chooses."""
+    shapes = [shape_of(annotation) for annotation in annotations]
+    return Scalar(lambda: core_schema.union_schema([one.schema(Inlining()) for one in shapes]))
 
 
 def _application_type(annotation: Any) -> Shape:

@@ -24,22 +24,18 @@ class Started(NamedTuple):
 def start_span(name: str, attributes: str) -> Started | None:
     """Runs in the caller's context, so the caller's span is the parent."""
     try:
-        return _start(name, attributes)
+        from opentelemetry.trace import SpanKind
+
+        details = dict(json.loads(attributes))
+        span = _tracer().start_span(name, kind=SpanKind.CLIENT, attributes=details)
+        context = span.get_span_context()
+        if context.is_valid:
+            parent = f"00-{context.trace_id:032x}-{context.span_id:016x}-{context.trace_flags:02x}"
+            return Started(functools.partial(_end, span), parent, context.trace_state.to_header())
     except Exception:
         with contextlib.suppress(Exception):
             log.exception("a span could not be started")
-        return None
-
-
-def _start(name: str, attributes: str) -> Started | None:
-    from opentelemetry.trace import SpanKind
-
-    span = _tracer().start_span(name, kind=SpanKind.CLIENT, attributes=dict(json.loads(attributes)))
-    context = span.get_span_context()
-    if not context.is_valid:
-        return None
-    parent = f"00-{context.trace_id:032x}-{context.span_id:016x}-{context.trace_flags:02x}"
-    return Started(functools.partial(_end, span), parent, context.trace_state.to_header())
+    return None
 
 
 def _end(span: Span, attributes: list[Any], failed: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from typing_extensions import Unpack
 
-from ._base import AsyncBaseClient, BaseClient
+from ._base import AsyncBaseClient, BaseClient, _Client
 from ._encoding import to_json
 from ._setup import Sdk
 from .options import Settings
@@ -15,13 +15,7 @@ from .options import Settings
 Contract: TypeAlias = Literal["standard", "plain"] | Mapping[str, object]
 
 
-def _sdk(contract: Contract) -> Sdk:
-    return Sdk(contract if isinstance(contract, str) else to_json(contract))
-
-
-class Client(BaseClient):
-    """`contract` is what the server promises: `plain` is only HTTP, and `standard` keys writes."""
-
+class _WithoutDocument(_Client):
     def __init__(
         self,
         base_url: str,
@@ -30,18 +24,13 @@ class Client(BaseClient):
         token: str | None = None,
         **settings: Unpack[Settings],
     ) -> None:
-        self._open(_sdk(contract), base_url, token, settings)
+        api = contract if isinstance(contract, str) else to_json(contract)
+        self._open(Sdk(api), base_url, token, settings)
 
 
-class AsyncClient(AsyncBaseClient):
+class Client(BaseClient, _WithoutDocument):
     """`contract` is what the server promises: `plain` is only HTTP, and `standard` keys writes."""
 
-    def __init__(
-        self,
-        base_url: str,
-        *,
-        contract: Contract,
-        token: str | None = None,
-        **settings: Unpack[Settings],
-    ) -> None:
-        self._open(_sdk(contract), base_url, token, settings)
+
+class AsyncClient(AsyncBaseClient, _WithoutDocument):
+    """The same as `Client`, for asyncio."""

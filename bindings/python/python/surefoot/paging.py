@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from typing import Generic, TypedDict, TypeVar
+from typing import Generic, TypeVar
 
 from typing_extensions import Self
 
@@ -20,36 +20,20 @@ Item = TypeVar("Item")
 Body = TypeVar("Body")
 
 
-class _Info(TypedDict):
-    cursor: str
-    last: bool
-    release: str | None
-
-
 class Page(Generic[Item, Body]):
     """One page. Iterating over it gives only its own items."""
 
+    items: list[Item]
+    cursor: str
+    """Where the listing goes on after this page, for `start_at`. A change feed's checkpoint."""
+    is_last: bool
+    release: str | None
+    """The release up to which this pass of a change feed reads."""
+
     def __init__(self, operation: Operation, page: _native.Item, items: list[Item]) -> None:
         self._operation, self._native, self.items = operation, page, items
-
-    @property
-    def cursor(self) -> str:
-        """Where the listing goes on after this page, for `start_at`. A change feed's checkpoint."""
-        return self._info["cursor"]
-
-    @property
-    def is_last(self) -> bool:
-        return self._info["last"]
-
-    @property
-    def release(self) -> str | None:
-        """The release up to which this pass of a change feed reads."""
-        return self._info["release"]
-
-    @cached_property
-    def _info(self) -> _Info:
-        info: _Info = json.loads(self._native.info())
-        return info
+        info = json.loads(page.info())
+        self.cursor, self.is_last, self.release = info["cursor"], info["last"], info["release"]
 
     @cached_property
     def body(self) -> Body:
@@ -74,8 +58,10 @@ class _Pager(Generic[Item, Body]):
         # The page in hand, until the caller has had all of it, and the cursor before that page.
         self._page: _native.Item | None = None
         self._start: str | None = None
+        # A page that has a bad item, once the items before that one have been handed over.
         self._decoded: PageItems | None = None
         self._left: deque[Item] = deque()
+        # Stands for `_start` while the rest of such a page is read.
         self._after_rejected: str | None = None
 
     @property

@@ -27,7 +27,7 @@ class StreamEvent(Generic[T]):
     id: str | None
 
 
-class _Open:
+class _Open(Generic[T]):
     """Its connection closes at its end, on leaving `with`, or when it is dropped."""
 
     def __init__(self, sequence: _native.Sequence) -> None:
@@ -40,6 +40,9 @@ class _Open:
         assert reply is not None
         return Response(reply)
 
+    def _data(self, item: _native.Item) -> T:
+        raise NotImplementedError
+
     def close(self) -> None:
         """Closes the connection. Whoever is waiting for more sees the end."""
         self._sequence.close()
@@ -51,7 +54,25 @@ class _Open:
         self.close()
 
 
-class _AsyncOpen(_Open):
+class _Blocking(_Open[T]):
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> T:
+        if item := wait(self._sequence.next()):
+            return self._data(item)
+        raise StopIteration
+
+
+class _Async(_Open[T]):
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        if item := await _aio.wait(self._sequence.next()):
+            return self._data(item)
+        raise StopAsyncIteration
+
     async def aclose(self) -> None:
         self.close()
 
@@ -62,7 +83,7 @@ class _AsyncOpen(_Open):
         self.close()
 
 
-class _Events(_Open, Generic[T]):
+class _Events(_Open[T]):
     def __init__(
         self, sequence: _native.Sequence, read: Callable[[_native.Reply, bytes], T]
     ) -> None:
@@ -86,23 +107,15 @@ class _Events(_Open, Generic[T]):
         return item and StreamEvent(self._data(item), **json.loads(item.info()))
 
 
-class Stream(_Events[T]):
+class Stream(_Events[T], _Blocking[T]):
     """An iterator over the data of each event."""
 
     def events(self) -> Iterator[StreamEvent[T]]:
         """The events with their names and ids."""
         return iter(lambda: self._event(wait(self._sequence.next())), None)
 
-    def __iter__(self) -> Self:
-        return self
 
-    def __next__(self) -> T:
-        if item := wait(self._sequence.next()):
-            return self._data(item)
-        raise StopIteration
-
-
-class AsyncStream(_Events[T], _AsyncOpen):
+class AsyncStream(_Events[T], _Async[T]):
     """An async iterator over the data of each event."""
 
     def events(self) -> AsyncIterator[StreamEvent[T]]:
@@ -112,16 +125,8 @@ class AsyncStream(_Events[T], _AsyncOpen):
     async def _next_event(self) -> StreamEvent[T] | None:
         return self._event(await _aio.wait(self._sequence.next()))
 
-    def __aiter__(self) -> Self:
-        return self
 
-    async def __anext__(self) -> T:
-        if item := await _aio.wait(self._sequence.next()):
-            return self._data(item)
-        raise StopAsyncIteration
-
-
-class Download(_Open):
+class Download(_Blocking[bytes]):
     """A file, as an iterator over its pieces. A broken transfer continues by itself."""
 
     def save(self, path: str | os.PathLike[str]) -> int:
@@ -132,16 +137,11 @@ class Download(_Open):
         """All of it, up to `max_reply_bytes`."""
         return wait(self._sequence.read())
 
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> bytes:
-        if item := wait(self._sequence.next()):
-            return item.data()
-        raise StopIteration
+    def _data(self, item: _native.Item) -> bytes:
+        return item.data()
 
 
-class AsyncDownload(_AsyncOpen):
+class AsyncDownload(_Async[bytes]):
     """A file, as an async iterator over its pieces. A broken transfer continues by itself."""
 
     async def save(self, path: str | os.PathLike[str]) -> int:
@@ -152,10 +152,5 @@ class AsyncDownload(_AsyncOpen):
         """All of it, up to `max_reply_bytes`."""
         return await _aio.wait(self._sequence.read())
 
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> bytes:
-        if item := await _aio.wait(self._sequence.next()):
-            return item.data()
-        raise StopAsyncIteration
+    def _data(self, item: _native.Item) -> bytes:
+        return item.data()
