@@ -43,7 +43,7 @@ async fn a_missing_required_field_is_an_error_with_its_path_outcome_and_body() {
 }
 
 #[tokio::test]
-async fn a_page_that_does_not_fit_is_not_skipped() {
+async fn a_cursor_passes_an_item_that_does_not_fit_only_when_the_caller_reads_on() {
     let server = answering_json(r#"{"data":[{"id":"p"}],"next_cursor":"c2"}"#).await;
     let discovery = serde_json::json!({ "endpoint": server.uri(), "region": "here" });
     let discovery = wiremock::ResponseTemplate::new(200).set_body_json(discovery);
@@ -52,13 +52,25 @@ async fn a_page_that_does_not_fit_is_not_skipped() {
     let client = payments::Client::builder().base_url(server.uri()).token("t").build().unwrap();
 
     let mut pages = client.payments().list().pages();
-    for _ in 0..2 {
-        assert_eq!(pages.try_next().await.unwrap_err().kind, ErrorKind::Decode);
-        assert_eq!(
-            (pages.cursor().value(), crate::last_request(&server).await.url.query()),
-            (None, None)
-        );
-    }
+    let error = pages.try_next().await.unwrap_err();
+    assert_eq!((error.kind, &error.body[..]), (ErrorKind::Decode, &br#"{"id":"p"}"#[..]));
+    assert_eq!(Some(pages.cursor()), error.cursor_before.as_ref());
+    assert_eq!(pages.cursor().value(), None);
+
+    assert!(pages.try_next().await.unwrap().unwrap().items.is_empty());
+    assert_eq!(pages.cursor().value().as_deref(), Some("c2"));
+    assert_eq!(crate::last_request(&server).await.url.query(), None);
+}
+
+#[tokio::test]
+async fn a_raw_reply_is_decoded_on_demand() {
+    let server = answering_json(r#"[{"name":"Tom","kind":"cat"},null]"#).await;
+    let response = client(&server).request("GET", "/").await.unwrap();
+    assert!(matches!(
+        response.decode::<Vec<Option<Pet>>>().unwrap()[..],
+        [Some(Pet::Cat(_)), None]
+    ));
+    assert_eq!(response.decode::<Cat>().unwrap_err().kind, ErrorKind::Decode);
 }
 
 #[tokio::test]
