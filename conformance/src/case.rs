@@ -24,6 +24,7 @@ pub struct CaseFile {
     /// A place for YAML anchors. The runner does not read it.
     #[serde(default)]
     pub define: Value,
+    /// The cases, each of which stands alone.
     pub cases: Vec<Case>,
 }
 
@@ -48,6 +49,7 @@ pub struct Case {
     /// The script, by `[SERVER] METHOD PATH`. A request that is not scripted fails the case.
     #[serde(default)]
     pub routes: BTreeMap<RouteName, Route>,
+    /// What is done, in order.
     pub steps: Vec<Step>,
     /// The events that the application must have been given by the end.
     #[serde(default)]
@@ -61,6 +63,7 @@ pub struct Case {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tally {
+    /// What is counted.
     #[serde(rename = "match")]
     pub pattern: Pattern,
     /// Default: at least one.

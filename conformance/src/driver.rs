@@ -30,6 +30,7 @@ pub struct DriverCommand {
 }
 
 impl DriverCommand {
+    /// A program and its arguments.
     pub fn new(program: &str, arguments: &[&str]) -> Self {
         Self { program: program.into(), arguments: arguments.iter().map(|&a| a.into()).collect() }
     }
@@ -75,6 +76,7 @@ pub struct Driver {
 }
 
 impl Driver {
+    /// Starts the process, and waits for its answer to `hello`.
     pub async fn start(
         command: &DriverCommand,
         patience: Duration,
@@ -130,6 +132,7 @@ impl Driver {
         Ok(hello)
     }
 
+    /// Sends a command and waits for its answer.
     pub async fn ask(&self, command: Value, patience: Duration) -> Result<Value, String> {
         let id = self.send(command, patience).await;
         self.receive(&id, patience).await
@@ -148,6 +151,7 @@ impl Driver {
         id
     }
 
+    /// Waits for the answer to a command that has been sent.
     pub async fn receive(&self, id: &str, patience: Duration) -> Result<Value, String> {
         self.until(patience, |output| output.answers.contains_key(id)).await;
         let mut received = Err(format!("no answer within {patience:?}"));

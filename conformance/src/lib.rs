@@ -4,6 +4,8 @@
 //! *driver*, a small program around the SDK under test that speaks the [`protocol`]. Drivers only
 //! report; every verdict is reached here. This crate does not link the Surefoot runtime.
 
+#![warn(missing_docs)]
+
 pub mod case;
 mod driver;
 mod judge;

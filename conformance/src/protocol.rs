@@ -10,12 +10,15 @@ use serde_json::{Map, Value};
 pub use feature::Feature;
 pub use options::{CallOptions, ClientOptions, Credential, Retry};
 
+/// The version of the protocol, which a driver's `hello` must match.
 pub const VERSION: u32 = 1;
 
 /// One line of a driver's input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
+    /// The answer repeats it.
     pub id: String,
+    /// What to do.
     #[serde(flatten)]
     pub command: Command,
 }
@@ -23,9 +26,11 @@ pub struct Request {
 /// A driver's answer to [`Command::Hello`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
+    /// The version that it speaks.
     pub protocol: u32,
     /// The heading of this driver's column in the matrix.
     pub name: String,
+    /// Cases that need any of these are not run.
     #[serde(default)]
     pub lacks: Vec<Feature>,
 }
@@ -39,6 +44,7 @@ fn main_client() -> String {
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 // In the schema, the step that holds it refuses unknown fields.
 #[schemars(!deny_unknown_fields)]
+#[allow(missing_docs, reason = "docs/conformance.md describes each command's fields")]
 pub enum Command {
     /// The first command that a driver gets.
     #[schemars(skip)]
@@ -123,6 +129,7 @@ pub enum Command {
         region: String,
         to: String,
     },
+    /// Report a client's session as text.
     ExportSession {
         #[serde(default = "main_client")]
         client: String,
@@ -153,16 +160,21 @@ pub enum Command {
 // In the schema, the step that holds it refuses unknown fields.
 #[schemars(!deny_unknown_fields)]
 pub struct Invocation {
+    /// The client's name. Default `main`.
     #[serde(default = "main_client")]
     pub client: String,
     /// The dotted name, such as `things.create`.
     pub operation: String,
+    /// The parameters, by their names in the document.
     #[serde(default)]
     pub params: Map<String, Value>,
+    /// The body, or the fields beside a file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Value>,
+    /// What to upload.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<FileSource>,
+    /// Settings for this call alone.
     #[serde(default)]
     pub options: CallOptions,
     /// For `iterate`: read by page, and report each page's position.
@@ -182,6 +194,7 @@ pub struct Invocation {
 /// The content of an upload.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[allow(missing_docs, reason = "each variant describes its one field")]
 pub enum FileSource {
     /// Bytes in memory.
     Bytes { text: String },
@@ -191,10 +204,14 @@ pub enum FileSource {
     Once { text: String },
 }
 
+/// What to do with a long-running operation.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FollowAction {
+    /// Wait until it settles.
     Wait,
+    /// Fetch its status once.
     Poll,
+    /// Ask the server to stop it.
     Cancel,
 }

@@ -17,22 +17,33 @@ pub use matrix::matrix;
 pub struct Report {
     /// The name that the driver gave.
     pub driver: String,
+    /// A result for each case.
     pub cases: Vec<CaseResult>,
+    /// How long the run took.
     pub elapsed: Duration,
 }
 
+/// What came of one case.
 #[derive(Clone, Debug)]
 pub struct CaseResult {
+    /// The case's name.
     pub name: String,
+    /// The ids of the requirements that it checks.
     pub checks: Vec<String>,
+    /// Whether it passed.
     pub verdict: Verdict,
+    /// How long it took.
     pub elapsed: Duration,
 }
 
+/// Whether a case passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
+    /// Both sides saw what the case says.
     Passed,
+    /// One side saw something else.
     Failed {
+        /// Each difference.
         failures: Vec<Failure>,
         /// The last lines of the driver's standard error.
         stderr: Vec<String>,
@@ -44,20 +55,27 @@ pub enum Verdict {
 /// One difference between what a case says and what happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
+    /// The step, request or member that differs.
     pub place: String,
+    /// What the case says.
     pub expected: String,
+    /// What happened.
     pub actual: String,
 }
 
 /// How many cases had each verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
+    /// The cases that passed.
     pub passed: usize,
+    /// The cases that failed.
     pub failed: usize,
+    /// The cases that need a feature which the driver lacks.
     pub unsupported: usize,
 }
 
 impl Report {
+    /// Counts the verdicts.
     pub fn totals(&self) -> Totals {
         Totals::of(&self.cases)
     }
@@ -82,6 +100,7 @@ impl Totals {
 }
 
 impl Failure {
+    /// A difference at a place.
     pub fn new(place: impl Display, expected: impl Display, actual: impl Display) -> Self {
         Self {
             place: place.to_string(),

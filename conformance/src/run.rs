@@ -11,6 +11,7 @@ use crate::driver::Driver;
 use crate::play::{Player, unanswered};
 use crate::{Case, CaseResult, DriverCommand, DriverError, Report, Suite, Verdict};
 
+/// How a suite is run.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// How many driver processes run at once. Cases mostly wait, so this may exceed the cores.

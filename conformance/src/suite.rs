@@ -49,7 +49,9 @@ const BUILT_IN: &[(&str, &str)] = &case_files![
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "(String, String)")]
 pub struct Requirement {
+    /// The name by which cases refer to it.
     pub id: String,
+    /// What it demands, in a line.
     pub summary: String,
 }
 
@@ -73,6 +75,7 @@ impl SuiteError {
     }
 }
 
+/// Cases, and the requirements that they check.
 #[derive(Clone, Debug, Default)]
 pub struct Suite {
     cases: Vec<Case>,
@@ -86,6 +89,7 @@ fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 impl Suite {
+    /// The cases that ship with Surefoot.
     pub fn built_in() -> Self {
         let requirements = read_yaml(include_str!("../requirements.yaml"));
         let requirements = requirements.expect("the tests read the built-in requirements");
@@ -167,6 +171,7 @@ impl Suite {
         Ok(())
     }
 
+    /// Every case.
     pub fn cases(&self) -> &[Case] {
         &self.cases
     }

@@ -8,23 +8,31 @@ use serde::Serialize;
 /// One error or warning. `Display` gives the whole report, on several lines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
+    /// Whether it stops generation.
     pub severity: Severity,
+    /// What is wrong.
     pub message: String,
+    /// What to do about it.
     pub remedy: String,
+    /// Where it is.
     #[serde(flatten)]
     pub place: Place,
 }
 
+/// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// No SDK can be generated.
     Error,
+    /// The SDK is generated, but may not be what was meant.
     Warning,
 }
 
 /// Where something was written. What an overlay brought in is placed in the overlay.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Place {
+    /// The document, an overlay, or a file that one refers to.
     pub file: PathBuf,
     /// From 1; 0 when the fault is with the file as a whole.
     pub line: u32,

@@ -55,6 +55,7 @@ struct Schemas {
 }
 
 impl Inspection {
+    /// Describes a model's operations.
     pub fn new(model: &Model) -> Self {
         let mut operations: Vec<Row> = Vec::new();
         for operation in &model.operations {

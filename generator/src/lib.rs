@@ -4,6 +4,8 @@
 //! language-neutral [`Model`], in which types, names and each operation's descriptor are settled.
 //! Each method is then planned once, and emitters only print the model and those plans.
 
+#![warn(missing_docs)]
+
 mod api;
 mod diagnostic;
 mod document;

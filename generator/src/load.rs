@@ -14,6 +14,7 @@ use crate::{Diagnostic, Diagnostics, Model, Severity, api, package, read_only, s
 /// Room for input at the nesting limits, whatever stack the caller has.
 const STACK_BYTES: usize = 64 << 20;
 
+/// How a document is read.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Folders, besides the document's own, whose files a `$ref` may read (`--allow-refs DIR`).
@@ -22,9 +23,12 @@ pub struct Options {
     pub package: Option<String>,
 }
 
+/// A document that was read without errors.
 #[derive(Debug)]
 pub struct Loaded {
+    /// What the emitters print.
     pub model: Model,
+    /// What may need attention.
     pub warnings: Vec<Diagnostic>,
 }
 

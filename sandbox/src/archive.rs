@@ -22,15 +22,23 @@ const MAX_BUFFERED: usize = 50_000;
 /// One request to a region. It holds no credential, and its sensitive fields are redacted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArchivedRequest {
+    /// The request id.
     pub id: String,
+    /// The region that received it.
     pub region: String,
+    /// The operation's name, if the request matched one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
+    /// The HTTP method.
     pub method: String,
+    /// The path that was asked for.
     pub path: String,
+    /// The reply's status.
     pub status: u16,
+    /// The error's code, if it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// The tenant, if that was established.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tenant: Option<String>,
     /// The subject, then each party acting for it.
@@ -40,8 +48,11 @@ pub struct ArchivedRequest {
     /// The body and the parameters, if they fitted the document.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub payload: Option<Value>,
+    /// The units of work that it was measured at.
     pub work: u64,
+    /// Whether it was answered with a stored reply.
     pub replayed: bool,
+    /// When it arrived.
     pub received_at: String,
 }
 

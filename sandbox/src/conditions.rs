@@ -17,7 +17,9 @@ pub struct Conditions {
     pub replica_lag_ms: u64,
     /// Refuse a state token that is ahead of the replica, in place of catching up with it.
     pub refuse_when_behind: bool,
+    /// Which form of state tokens it uses.
     pub state_tokens: StateTokens,
+    /// The rate limit.
     pub quota: Quota,
     /// A region sheds requests beyond this many at once. Zero sheds all.
     pub max_in_flight: usize,
@@ -27,6 +29,7 @@ pub struct Conditions {
     pub key_retention_ms: u64,
     /// How long the change feed keeps an event.
     pub feed_retention_ms: u64,
+    /// The requests that are turned off.
     pub switches: Vec<Switch>,
     /// A wait before executing, during which the request's key is in progress.
     pub execution_delay_ms: u64,
@@ -44,10 +47,13 @@ pub struct Conditions {
     pub require_dpop: bool,
     /// Ask for a nonce in DPoP proofs.
     pub dpop_nonces: bool,
+    /// How long an access token is valid.
     pub token_lifetime_seconds: u32,
+    /// How long a client may keep what discovery told it.
     pub session_ttl_seconds: u32,
     /// OAuth clients by id. One that has no secret when the sandbox starts is given two.
     pub clients: BTreeMap<String, Client>,
+    /// What clients are told about their versions.
     pub client_support: ClientSupport,
     /// The region that the front door names, whether or not it is running.
     pub home_region: String,
@@ -59,8 +65,11 @@ pub struct Conditions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Quota {
+    /// The number of requests.
     pub requests: u64,
+    /// The units of work.
     pub work: u64,
+    /// The window's length.
     pub window_seconds: u32,
 }
 
@@ -70,8 +79,11 @@ pub struct Quota {
 pub struct Switch {
     /// An operation's name, such as `payments.create`.
     pub operation: Option<String>,
+    /// A kind of operation, such as `mutation`.
     pub kind: Option<Kind>,
+    /// A region's name.
     pub region: Option<String>,
+    /// A tenant's name.
     pub tenant: Option<String>,
     /// Any party in the principal chain.
     pub principal: Option<String>,
@@ -83,8 +95,11 @@ pub struct Switch {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClientSupport {
+    /// The newest version.
     pub current: String,
+    /// Older versions are told that they are deprecated.
     pub deprecated_below: Option<String>,
+    /// Older versions are told that they are unsupported.
     pub unsupported_below: Option<String>,
 }
 

@@ -18,6 +18,7 @@ const MAX_SEED: u64 = 10_000_000;
 pub struct Controls(pub(crate) Arc<Shared>);
 
 impl Controls {
+    /// The addresses and credentials.
     pub fn info(&self) -> &Info {
         &self.0.info
     }
@@ -32,6 +33,7 @@ impl Controls {
         Contract { state_tokens: self.0.conditions().state_tokens, ..API.contract.clone() }
     }
 
+    /// How the sandbox behaves now.
     pub fn conditions(&self) -> Conditions {
         Conditions::clone(&self.0.conditions())
     }
@@ -80,6 +82,7 @@ impl Controls {
             .start(&self.0.tasks.runtime, routes::router(&self.0, Some(region)))
     }
 
+    /// What has really been executed so far.
     pub fn ledger(&self) -> Result<Ledger, Error> {
         Ledger::read(&self.0)
     }

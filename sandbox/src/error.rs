@@ -5,6 +5,7 @@ use std::path::PathBuf;
 /// Why the sandbox could not start, or could not do what a control asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each has its message")]
 pub enum Error {
     #[error("cannot listen on {address}: {cause}; choose another port, or 0 for any free ones")]
     Listen { address: SocketAddr, cause: io::Error },

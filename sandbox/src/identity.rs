@@ -29,7 +29,9 @@ pub struct Client {
     /// All are valid at once, so that rotation can overlap.
     #[serde(default)]
     pub secrets: Vec<String>,
+    /// The tenant that it belongs to.
     pub tenant: String,
+    /// Whom it may act for.
     pub role: Role,
     /// The most that it can do, alone or in a chain. A change applies to tokens already issued.
     pub scopes: Vec<String>,
@@ -38,9 +40,11 @@ pub struct Client {
     pub test: bool,
 }
 
+/// Whom a [`Client`] may act for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
+    /// Acts only for itself.
     Merchant,
     /// May act for another party in its tenant.
     Agent,

@@ -10,12 +10,14 @@ use crate::Error;
 use crate::shared::{Region, Shared, lock};
 use crate::store::{self, Queries, json_in};
 
+/// The server's own record of what happened, against which a client's claims are checked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ledger {
     /// Every payment in both regions, oldest first.
     pub payments: Vec<LedgerPayment>,
     /// Every committed write and metered result, oldest first.
     pub executions: Vec<Execution>,
+    /// Each region's figures, by its name.
     pub regions: BTreeMap<String, RegionUsage>,
     /// By the token endpoint, since the sandbox started.
     pub tokens_issued: u64,
@@ -23,14 +25,22 @@ pub struct Ledger {
     pub period: i64,
 }
 
+/// A payment, as the server holds it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LedgerPayment {
+    /// The region that holds it.
     pub region: String,
+    /// The tenant that it belongs to.
     pub tenant: String,
+    /// Whether it was made in test mode.
     pub test: bool,
+    /// Its id in the API.
     pub id: String,
+    /// In the currency's smallest unit.
     pub amount: i64,
+    /// The currency's code.
     pub currency: String,
+    /// The caller's own reference.
     pub reference: Option<String>,
     /// `succeeded` or `refunded`.
     pub status: String,
@@ -38,13 +48,20 @@ pub struct LedgerPayment {
     pub key: Option<String>,
 }
 
+/// One time that the server carried a request out. A replay is not one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Execution {
+    /// The region that carried it out.
     pub region: String,
+    /// The tenant that it was for.
     pub tenant: String,
+    /// Whether it was in test mode.
     pub test: bool,
+    /// The operation's name.
     pub operation: String,
+    /// The idempotency key, if it had one.
     pub key: Option<String>,
+    /// A digest of the request, which tells a repeat from another use of its key.
     pub fingerprint: String,
     /// The subject, then each party acting for it.
     pub principals: Vec<String>,
@@ -53,6 +70,7 @@ pub struct Execution {
 /// A region's traffic since the sandbox started, and its metering in this period.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RegionUsage {
+    /// Whether it accepts connections now.
     pub running: bool,
     /// Attempts that reached the API. Discovery and tokens are not counted.
     pub requests: u64,
@@ -62,6 +80,7 @@ pub struct RegionUsage {
     pub throttled: u64,
     /// Attempts that were refused for overload.
     pub shed: u64,
+    /// The units of work that were measured.
     pub work: u64,
     /// By how much measurements have passed their estimates.
     pub work_over_estimate: u64,

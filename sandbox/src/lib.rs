@@ -14,6 +14,8 @@
 //! # Ok::<(), surefoot_sandbox::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod archive;
 mod conditions;
 mod controls;

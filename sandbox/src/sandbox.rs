@@ -20,11 +20,13 @@ use crate::{Client, Conditions, Controls, Error, exporter, routes};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The address to listen on. The default is loopback.
     pub host: IpAddr,
     /// The front door's port; the regions take the next two. Zero takes any three that are free.
     pub port: u16,
     /// A SQLite file to keep the data in. Without one, the data goes when the sandbox does.
     pub data: Option<PathBuf>,
+    /// How it behaves at first.
     pub conditions: Conditions,
 }
 
@@ -40,12 +42,15 @@ impl Default for Settings {
 pub struct Info {
     /// The front door, which serves discovery, tokens and the document, and never stops.
     pub url: String,
+    /// Where the API itself is served.
     pub regions: Vec<RegionInfo>,
+    /// The tenant that the ready tokens belong to.
     pub tenant: String,
     /// A bearer token with every scope.
     pub token: String,
     /// The same in test mode, which has its own data and can provoke failures.
     pub test_token: String,
+    /// The OAuth token endpoint.
     pub token_url: String,
     /// The OAuth clients, as they were at the start.
     pub clients: BTreeMap<String, Client>,
@@ -53,9 +58,12 @@ pub struct Info {
     pub control: String,
 }
 
+/// One region of a sandbox.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RegionInfo {
+    /// Its name, as replies give it.
     pub name: String,
+    /// Its base URL.
     pub url: String,
 }
 
@@ -69,6 +77,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// Listens, and serves until it is dropped.
     pub fn start(settings: Settings) -> Result<Self, Error> {
         settings.conditions.check()?;
         let front_door = reserve(&settings, 0)?;

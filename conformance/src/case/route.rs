@@ -27,8 +27,10 @@ pub enum Server {
 }
 
 impl Server {
+    /// Every server.
     pub const ALL: [Self; 4] = [Self::Home, Self::Api, Self::Alt, Self::Other];
 
+    /// The region that it serves, if it is one.
     pub fn region(self) -> Option<&'static str> {
         match self {
             Self::Api => Some("eu"),
@@ -48,8 +50,11 @@ impl fmt::Display for Server {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RouteName {
+    /// The origin.
     pub server: Server,
+    /// The HTTP method.
     pub method: String,
+    /// The path, as sent.
     pub path: String,
 }
 
@@ -112,12 +117,14 @@ pub struct Reply {
     pub sees: Option<Pattern>,
     /// The least time between the route's previous request, or the one in `since`, and this one.
     pub gap_ms: Option<u64>,
+    /// The name of the request that `gap_ms` counts from.
     pub since: Option<String>,
     /// The most requests on this route that may be unanswered once this one has arrived.
     pub max_in_flight: Option<usize>,
 
     /// Answer only after a `release` step has opened this gate.
     pub gate: Option<String>,
+    /// A wait before answering.
     pub delay_ms: Option<u64>,
     /// Read the request and send no reply.
     pub fault: Option<Fault>,
@@ -129,21 +136,26 @@ pub struct Reply {
     pub headers: BTreeMap<String, Option<String>>,
     /// Send problem details with this code. `json` adds members.
     pub code: Option<String>,
+    /// A JSON body.
     pub json: Option<Value>,
+    /// A body of text.
     pub text: Option<String>,
     /// A body's exact bytes. `headers` gives its type.
     pub content: Option<Content>,
     /// Spaces to put before the body.
     pub pad: usize,
+    /// Compress the body.
     pub gzip: bool,
     /// A streamed body, of type `text/event-stream` unless `headers` names another.
     pub chunks: Option<Vec<Chunk>>,
     /// Write the body this many bytes at a time.
     #[schemars(range(min = 1))]
     pub split: Option<usize>,
+    /// How the body ends.
     pub end: End,
 }
 
+/// What a server does in place of replying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Fault {
@@ -159,9 +171,12 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum End {
+    /// The body is whole.
     #[default]
     Complete,
+    /// The connection closes.
     Cut,
+    /// The connection stays open and silent.
     Stall,
 }
 
@@ -170,12 +185,16 @@ pub enum End {
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "a chunk is text, `{ pause_ms: N }` or `{ pad: N }`")]
 pub enum Chunk {
+    /// Text to send.
     Text(String),
+    /// A wait between pieces.
     Pause {
+        /// Its length.
         pause_ms: u64,
     },
     /// This many spaces.
     Pad {
+        /// The number of spaces.
         pad: usize,
     },
 }
@@ -221,10 +240,14 @@ impl Default for Content {
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "a count is a number or `{ min: N, max: N }`")]
 pub enum Range {
+    /// Just this many.
     Exactly(usize),
+    /// From `min` to `max`, both included.
     Between {
+        /// The least. Default 0.
         #[serde(default)]
         min: usize,
+        /// The most. By default there is no limit.
         max: Option<usize>,
     },
 }

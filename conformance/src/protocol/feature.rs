@@ -12,7 +12,9 @@ use super::{ClientOptions, Command, Credential, FileSource};
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Feature {
+    /// Several writes in one call.
     Batches,
+    /// The `cancel` command.
     Cancellation,
     /// Calls without a document, under a contract that the case gives.
     Contracts,
@@ -20,8 +22,11 @@ pub enum Feature {
     Credentials,
     /// The `decode` command, which needs a generated SDK.
     Decoding,
+    /// Tokens that are bound to a key.
     Dpop,
+    /// Reporting the SDK's events.
     Events,
+    /// Moving to another region.
     Failover,
     /// Uploads from a path.
     FilePaths,
@@ -37,6 +42,7 @@ pub enum Feature {
     Oauth,
     /// Long-running operations.
     Operations,
+    /// Listings and change feeds.
     Paging,
     /// Seeing a redirect, and deciding whether to follow it.
     Redirects,
@@ -44,6 +50,7 @@ pub enum Feature {
     RequiredFields,
     /// Exporting, importing and resetting a session.
     Sessions,
+    /// Subscriptions and streamed replies.
     Streams,
     /// Choosing root certificates, and telling a certificate error from other failures.
     Tls,

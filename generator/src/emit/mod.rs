@@ -25,7 +25,9 @@ use std::str::FromStr;
 use crate::Model;
 use crate::output::{Binary, File, GenerateError, Plan};
 
+/// A language that SDKs are generated in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
 pub enum Language {
     Rust,
     Python,
@@ -37,7 +39,9 @@ pub enum Language {
 /// One SDK to write.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The language to write it in.
     pub language: Language,
+    /// The folder to write it to.
     pub out: PathBuf,
     /// The Surefoot checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
     pub runtime: Option<PathBuf>,
@@ -75,9 +79,11 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
+    /// Every language.
     pub const ALL: [Self; 5] =
         [Self::Rust, Self::Python, Self::TypeScript, Self::Kotlin, Self::Swift];
 
+    /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",

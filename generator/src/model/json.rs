@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 pub struct Json(pub(crate) String);
 
 impl Json {
+    /// The JSON text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -49,14 +50,18 @@ impl fmt::Display for Json {
 /// A constant, an enum's member or a union's tag.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Literal {
+    /// A string, without quotes or escapes.
     String(String),
+    /// A whole number that fits in 64 bits.
     Integer(i64),
     /// Any other number, as JSON text.
     Number(String),
+    /// `true` or `false`.
     Boolean(bool),
 }
 
 impl Literal {
+    /// The kind of JSON value that it is.
     pub fn kind(&self) -> JsonKind {
         match self {
             Self::String(_) => JsonKind::String,
@@ -66,6 +71,7 @@ impl Literal {
         }
     }
 
+    /// The value as JSON text.
     pub fn to_json(&self) -> Json {
         match self {
             Self::String(text) => Json::string(text),
@@ -85,7 +91,9 @@ impl fmt::Display for Literal {
     }
 }
 
+/// A kind of JSON value other than null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "the names are JSON Schema's")]
 pub enum JsonKind {
     Boolean,
     /// A number with no fraction.

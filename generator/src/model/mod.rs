@@ -28,9 +28,12 @@ pub use types::{Definition, Enum, Extra, Field, Fit, IntegerFormat, Member, Shap
 pub use types::{StringFormat, Struct, Type, TypeId, Union, Usage, Variant};
 pub(crate) use walk::holders;
 
+/// Everything about an API that an emitter needs, in no particular language.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
+    /// What the document says of itself.
     pub info: Info,
+    /// How the SDK is named and published.
     pub package: Package,
     /// The descriptor of the API as a whole.
     pub api: Api,
@@ -48,32 +51,44 @@ pub struct Model {
     pub examples: Vec<Example>,
     /// The operations that have no method. Each was reported in a warning.
     pub skipped: Vec<Skipped>,
+    /// How much of the document has types.
     pub coverage: Coverage,
 }
 
+/// The document's `info`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Info {
+    /// The API's name.
     pub title: String,
+    /// The API's version.
     pub version: String,
+    /// An introduction, in Markdown.
     pub description: Option<String>,
 }
 
+/// One of the document's `servers`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
     /// May be relative, and may hold `{variables}`.
     pub url: String,
+    /// What the server is for.
     pub description: Option<String>,
+    /// What the caller may fill in to make its URL.
     pub variables: Vec<ServerVariable>,
 }
 
+/// A part of a server's URL that the caller may choose.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerVariable {
+    /// Its name in code.
     pub name: Name,
     /// As it stands between braces in the URL.
     pub wire: String,
+    /// Its value unless the caller gives one.
     pub default: String,
     /// The values allowed; empty if any is.
     pub values: Vec<String>,
+    /// What it means.
     pub description: Option<String>,
 }
 
@@ -83,42 +98,57 @@ pub struct ServerVariable {
 /// own members (`resume`, `pending`, `with_options` and the like) free.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Resource {
+    /// The last part of its dotted name.
     pub name: Name,
     /// The names from the root down, joined; unique among all resources. For its class or module.
     pub full_name: Name,
+    /// What the group is for.
     pub description: Option<String>,
+    /// Its methods.
     pub operations: Vec<OperationId>,
     /// Sorted by name.
     pub children: Vec<Resource>,
 }
 
+/// A request that the API sends to the application.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Webhook {
     /// The document's key for it, such as `payment.settled`.
     pub event: String,
+    /// When it is sent.
     pub description: Option<String>,
+    /// The type of its body.
     pub payload: Type,
 }
 
+/// A value that the document gives as an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Example {
+    /// The type that it should fit.
     pub ty: Type,
+    /// The example itself.
     pub value: Json,
     /// What it is an example of: a schema's name, or an operation's with `request` or a status.
     pub subject: String,
 }
 
+/// An operation that has no method in the SDK.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
+    /// Its `operationId`.
     pub id: Option<String>,
+    /// Its HTTP method.
     pub method: String,
+    /// Its path template.
     pub path: String,
+    /// Why it was left out.
     pub reason: String,
 }
 
 /// How many of the schemas that declare a shape, inline ones included, were given a type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
+    /// Given a type.
     pub typed: usize,
     /// Left as JSON values. Each but `type: "null"` was reported in a warning.
     pub untyped: usize,

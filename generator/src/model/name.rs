@@ -35,10 +35,12 @@ impl Name {
         self.0.concat()
     }
 
+    /// The words, for a language to join in its own case.
     pub fn words(&self) -> &[String] {
         &self.0
     }
 
+    /// Whether it has no words.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -25,12 +25,16 @@ pub struct Operation {
     pub path: String,
     /// Set on a further method that Surefoot derives from the operation before it.
     pub alternative: Option<Alternative>,
+    /// What it does, in a line.
     pub summary: Option<String>,
+    /// What it does, at length.
     pub description: Option<String>,
+    /// The document's tags for it.
     pub tags: Vec<String>,
     /// One for each of `descriptor.parameters`, in the same order: those of the path first, as
     /// they stand in it.
     pub parameters: Vec<Parameter>,
+    /// `None` if it takes no body.
     pub body: Option<Body>,
     /// What a success gives. For a listing this is one page.
     pub reply: Reply,
@@ -44,7 +48,9 @@ pub struct Operation {
     pub batch: Option<BatchTypes>,
     /// Set with `descriptor.long_running`.
     pub long_running: Option<LongRunningTypes>,
+    /// Arguments for an example call.
     pub sample: Sample,
+    /// Settings that it may need.
     pub advice: Advice,
 }
 
@@ -62,6 +68,7 @@ pub struct Advice {
     pub looks_like_read: bool,
 }
 
+/// How a second method of one operation differs from the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alternative {
     /// Asks for a stream where the operation can also answer at once.
@@ -72,25 +79,36 @@ pub enum Alternative {
     Download,
 }
 
+/// An argument that is sent outside the body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
     /// Unique among the parameters and the body's fields (but for [`Body::filled`]), so that both
     /// can be arguments of one method. Never `body` where the operation has one.
     pub name: Name,
+    /// Its name in the request.
     pub wire: String,
+    /// Where in the request it goes.
     pub location: Location,
+    /// The type of its value.
     pub ty: Type,
+    /// Whether the caller must give it.
     pub required: bool,
+    /// Whether the document discourages its use.
     pub deprecated: bool,
+    /// What it means.
     pub description: Option<String>,
     /// What the server assumes. For documentation: an SDK does not send it.
     pub default: Option<Json>,
 }
 
+/// What a request carries.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {
+    /// Its form and type.
     pub content: BodyContent,
+    /// Whether the caller must give it.
     pub required: bool,
+    /// What it means.
     pub description: Option<String>,
     /// The wire names of top-level fields that the runtime fills in: repeated parameters, the
     /// idempotency key and the streaming switch. A method that spreads the fields as arguments
@@ -111,58 +129,74 @@ pub struct Sample {
     pub body: Option<Json>,
 }
 
+/// The form in which the caller gives a body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BodyContent {
     /// A value, which the runtime sends as JSON or as a form.
     Value(Type),
     /// A struct (or `Json`, if it has no schema) whose fields may be of [`Type::File`].
     Multipart(Type),
+    /// A string, sent as given.
     Text,
     /// Bytes or a file, sent as given.
     Binary,
 }
 
+/// What a successful call gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
     /// No success declares a body.
     Empty,
     /// Successes of different types make a union. `optional`: some success has no body.
     Json {
+        /// The type of the value.
         ty: Type,
+        /// Whether there may be no value.
         optional: bool,
     },
+    /// A string that is not JSON.
     Text,
     /// A file; `descriptor.download` is set.
     Download,
     /// `descriptor.stream` is set. `item` is the type of a line, or of an event's data.
     Stream {
+        /// What each event holds.
         item: EventType,
     },
 }
 
+/// What the data of a stream's events is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EventType {
+    /// JSON of this type.
     Json(Type),
     /// The data is not JSON.
     Text,
 }
 
+/// One of an operation's declared responses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Response {
+    /// The statuses that it covers.
     pub status: Status,
+    /// When the server sends it.
     pub description: Option<String>,
     /// The type of its JSON body, if it has one.
     pub ty: Option<Type>,
 }
 
+/// The key of a declared response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// One status.
     Exact(u16),
     /// `4XX` is `Range(4)`.
     Range(u8),
+    /// Any status that no other response covers.
     Default,
 }
 
+/// The types within a batch.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BatchTypes {
     /// One item of the request. Its key is optional.
@@ -176,7 +210,10 @@ pub struct BatchTypes {
 pub struct LongRunningTypes {
     /// What polling returns.
     pub resource: Type,
+    /// Where the operation stands, such as `running`.
     pub state: Type,
+    /// How far it has come.
     pub progress: Type,
+    /// What it produces.
     pub result: Type,
 }

@@ -20,6 +20,7 @@ pub struct Package {
     pub user_agent: String,
     /// An SPDX expression.
     pub license: Option<String>,
+    /// The URL of the SDK's source.
     pub repository: Option<String>,
     /// The environment variable that holds the credential when the application gives none.
     pub credential_variable: Option<String>,
@@ -34,5 +35,6 @@ pub struct Package {
 pub struct Environment {
     /// Unique among environments.
     pub name: Name,
+    /// The base URL.
     pub url: String,
 }

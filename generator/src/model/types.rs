@@ -11,31 +11,39 @@ pub struct TypeId(pub usize);
 pub enum Type {
     /// Any JSON value, null included.
     Json,
+    /// `true` or `false`.
     Boolean,
+    /// A whole number.
     Integer(IntegerFormat),
     /// A double-precision number.
     Number,
     /// A number that must keep its digits (`format: decimal`).
     Decimal,
+    /// A string, which may stand for something else.
     String(StringFormat),
     /// A file. It occurs only in the fields of a multipart body, alone or in a list.
     File,
     /// One scalar. Where it is required, the SDK fills it in for the caller. A reply may still
     /// bring another value of the same kind, which must be kept.
     Const(Literal),
+    /// A list of one type.
     List(Box<Type>),
     /// An object with any keys.
     Map(Box<Type>),
     /// Never around `Json` or another `Nullable`.
     Nullable(Box<Type>),
+    /// A struct, an enum or a union.
     Named(TypeId),
 }
 
+/// The range of an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntegerFormat {
+    /// Signed, in 32 bits.
     I32,
     /// Also an integer of no stated size.
     I64,
+    /// Unsigned, in 64 bits.
     U64,
     /// Its format or bounds pass 64 bits.
     Big,
@@ -44,36 +52,48 @@ pub enum IntegerFormat {
 /// What a JSON string holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StringFormat {
+    /// Any text.
     Plain,
     /// RFC 3339 `full-date`.
     Date,
     /// RFC 3339 `date-time`.
     DateTime,
+    /// A UUID, which stays text.
     Uuid,
     /// Bytes in base64.
     Base64,
 }
 
+/// A named type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
     /// Unique among types.
     pub name: Name,
+    /// What it stands for.
     pub description: Option<String>,
+    /// Whether the document discourages its use.
     pub deprecated: bool,
+    /// What it is made of.
     pub shape: Shape,
+    /// Whether it is sent, received or both.
     pub usage: Usage,
 }
 
+/// What a named type is made of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
+    /// Known fields.
     Struct(Struct),
+    /// One of some fixed values.
     Enum(Enum),
+    /// One of several types.
     Union(Union),
 }
 
 /// Which ways a type travels. Both are false for a schema that nothing uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
+    /// In a parameter or a request's body.
     pub request: bool,
     /// In a reply, an error, an event or a webhook.
     pub reply: bool,
@@ -86,18 +106,23 @@ pub struct Usage {
 pub struct Struct {
     /// In the document's order.
     pub fields: Vec<Field>,
+    /// The members that are not among them.
     pub extra: Extra,
 }
 
 /// What the schema says of other members. Whatever it says, those in a reply are kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extra {
+    /// It says nothing.
     #[default]
     Unspecified,
+    /// There are none.
     Forbidden,
+    /// They are of this type.
     Typed(Type),
 }
 
+/// A member of a [`Struct`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     /// Unique in the struct.
@@ -116,7 +141,9 @@ pub struct Field {
     pub secret: bool,
     /// The value contains this struct again with no list or map between, so it needs a box.
     pub indirect: bool,
+    /// Whether the document discourages its use.
     pub deprecated: bool,
+    /// What it means.
     pub description: Option<String>,
     /// What the server assumes. For documentation: an SDK does not send it.
     pub default: Option<Json>,
@@ -131,11 +158,14 @@ pub struct Enum {
     pub members: Vec<Member>,
 }
 
+/// One value of an [`Enum`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
     /// Unique in the enum.
     pub name: Name,
+    /// The value on the wire.
     pub value: Literal,
+    /// What it means.
     pub description: Option<String>,
 }
 
@@ -150,25 +180,30 @@ pub struct Union {
     pub variants: Vec<Variant>,
 }
 
+/// One of the types of a [`Union`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     /// Unique in the union.
     pub name: Name,
+    /// The type of its value.
     pub ty: Type,
     /// The discriminator's values for this variant. A struct with tags has the discriminator
     /// among its fields, so encoding adds nothing.
     pub tags: Vec<Literal>,
     /// In the union of an operation's successes, the statuses that have this type.
     pub statuses: Vec<u16>,
+    /// What a value must be like for this variant to be tried.
     pub fit: Fit,
     /// The value contains this union again with no list or map between, so it needs a box.
     pub indirect: bool,
+    /// What it means.
     pub description: Option<String>,
 }
 
 /// A shallow test that a value must pass to be a variant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fit {
+    /// The kind of JSON that the value is.
     pub kind: JsonKind,
     /// If any, the value is one of these. Empty for an enum that no other variant competes with.
     pub values: Vec<Literal>,
@@ -179,6 +214,7 @@ pub struct Fit {
 }
 
 impl Type {
+    /// A string with no format.
     pub const STRING: Type = Type::String(StringFormat::Plain);
 
     /// The type without its `Nullable`.
@@ -189,6 +225,7 @@ impl Type {
         }
     }
 
+    /// Whether null is a value of the type. `Json` does not count.
     pub fn is_nullable(&self) -> bool {
         matches!(self, Self::Nullable(_))
     }
@@ -204,6 +241,7 @@ impl Type {
 }
 
 impl Shape {
+    /// The struct, if it is one.
     pub fn as_struct(&self) -> Option<&Struct> {
         match self {
             Self::Struct(object) => Some(object),
@@ -225,6 +263,7 @@ impl Shape {
 }
 
 impl Struct {
+    /// The field with this name in JSON.
     pub fn field(&self, wire: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.wire == wire)
     }

@@ -50,6 +50,7 @@ pub(crate) enum Owner {
 /// Why an SDK could not be written. Nothing was changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each has its message")]
 pub enum GenerateError {
     #[error(
         "{} was not written by Surefoot and would be overwritten; move it, or choose another folder",
@@ -97,26 +98,35 @@ pub struct Plan {
     pub(crate) instructions: String,
 }
 
+/// A file that differs from what the generator would write.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
+    /// Where it is.
     pub path: PathBuf,
+    /// What applying the plan does to it.
     pub action: Action,
 }
 
+/// What is done to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
+    /// It is written for the first time.
     Create,
+    /// It is overwritten.
     Update,
+    /// It is deleted, because it is no longer generated.
     Remove,
     /// Remove what an interrupted run left behind.
     Discard,
 }
 
 impl Plan {
+    /// The files that applying the plan would change.
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().map(|(change, _)| change)
     }
 
+    /// Whether applying the plan would change nothing.
     pub fn is_current(&self) -> bool {
         self.changes.is_empty()
     }

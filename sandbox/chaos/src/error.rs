@@ -3,6 +3,7 @@
 /// Why a proxy could not be started or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each has its message")]
 pub enum Error {
     #[error("the upstream {reason}; give a URL such as http://127.0.0.1:8080")]
     Upstream { reason: &'static str },

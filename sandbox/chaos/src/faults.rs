@@ -25,11 +25,17 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Faults {
+    /// See [`Fault::LoseReply`].
     pub lose_reply: f64,
+    /// See [`Fault::Reset`].
     pub reset: f64,
+    /// See [`Fault::Cut`].
     pub cut: f64,
+    /// See [`Fault::Delay`].
     pub delay: f64,
+    /// See [`Fault::RateLimit`].
     pub rate_limit: f64,
+    /// See [`Fault::Unavailable`].
     pub unavailable: f64,
     /// How long a delayed reply is held.
     pub delay_ms: u64,
@@ -96,11 +102,17 @@ pub struct Counts {
     pub answered: u64,
     /// Requests that failed because the server was unreachable or hung up: no fault of the proxy's.
     pub upstream_failures: u64,
+    /// Replies that the server gave and the client never got.
     pub lost_replies: u64,
+    /// Connections reset before the server saw the request.
     pub resets: u64,
+    /// Replies cut off within the body.
     pub cuts: u64,
+    /// Replies held back.
     pub delays: u64,
+    /// Requests that the proxy answered with 429.
     pub rate_limited: u64,
+    /// Requests that the proxy answered with 503.
     pub unavailable: u64,
 }
 

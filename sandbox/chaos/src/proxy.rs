@@ -34,6 +34,7 @@ impl Proxy {
         }
     }
 
+    /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -43,6 +44,7 @@ impl Proxy {
         format!("http://{}", self.address)
     }
 
+    /// What it has done so far.
     pub fn counts(&self) -> Counts {
         self.plan.counts()
     }
@@ -88,6 +90,7 @@ impl Builder {
         Self { seed, ..self }
     }
 
+    /// The faults to start with.
     pub fn faults(self, faults: Faults) -> Self {
         Self { faults, ..self }
     }
