@@ -58,6 +58,8 @@ impl<'a> Node<'a> {
     fn child(&self, name: &str) -> Option<&'a RawValue> {
         match self {
             Self::Object(members) => members.iter().rfind(|(key, _)| key == name).map(|m| m.1),
+            // An index has no sign and no leading zero.
+            Self::List(_) if name.len() > 1 && name.starts_with(['+', '0']) => None,
             Self::List(items) => items.get(name.parse::<usize>().ok()?).copied(),
             _ => None,
         }

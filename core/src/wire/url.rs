@@ -117,12 +117,13 @@ impl Url {
 
     /// Resolves a reference against this URL, as RFC 3986 does. A fragment is dropped.
     pub fn join(&self, reference: &str) -> Result<Self, Invalid> {
-        let reference = clean(reference)?;
+        // `parse` cleans it again, and would take a space before the fragment for one at the end.
+        let (whole, reference) = (reference.trim_ascii(), clean(reference)?);
         if reference.starts_with("//") {
-            return Self::parse(&format!("{}:{reference}", self.scheme()));
+            return Self::parse(&format!("{}:{whole}", self.scheme()));
         }
         if reference.split(['/', '?']).next().is_some_and(|first| first.contains(':')) {
-            return Self::parse(reference);
+            return Self::parse(whole);
         }
         Ok(match split_query(reference) {
             ("", query) => self.with_target(self.path(), query.or(self.query())),

@@ -17,7 +17,7 @@ const INTENT: &str = r#"{"format":1,"id":"i","operation":"pay","method":"POST","
 "request":{"target":"/p?q","headers":[["a","1"],["b","2"],["a","3"]],"withheld":["c"],"secrets":[],
 "body":[{"text":"{\"pin\":\"12345678\"}"},{"base64":"/w=="}]}}"#;
 
-const SESSION: &str = r#"{"format":1,"home":{"region":"eu","endpoint":"e"},"tokens":["a","b"]}"#;
+const SESSION: &str = r#"{"format":1,"home":null,"tokens":["a","b"]}"#;
 
 const HANDLE: &str = r#"{"format":1,"scope":SCOPE,"id":"1","url":"https://a.invalid/1?b",
 "arguments":[{"name":"n","in":"path","json":"1"}]}"#;

@@ -30,11 +30,16 @@ fn agree(ours: &Url, theirs: Result<url::Url, url::ParseError>) -> Option<url::U
         return None;
     }
     let (theirs, sent) = (theirs.unwrap(), url::Url::parse(ours.as_str()).unwrap());
-    assert_eq!(sent.as_str(), ours.as_str(), "it is sent as it is written");
+    // An IPv4 address within an IPv6 one has two spellings, and stored intents hold ours.
+    let spelt = ours.as_str().replacen(ours.host(), sent.host_str().unwrap(), 1);
+    let written = if ours.host().starts_with("[::ffff:") { &spelt } else { ours.as_str() };
+    assert_eq!(sent.as_str(), written);
     assert_eq!(sent.origin(), theirs.origin());
     // The core escapes a few more characters, and drops an empty query.
     let plain = |text: &str| Vec::from_iter(percent_decode_str(text));
-    assert_eq!(plain(sent.path()), plain(theirs.path()));
+    // The `url` crate never lets `..` remove a segment such as `C:`, even outside `file:` URLs.
+    let is_drive = |segment: &str| matches!(segment.as_bytes(), [_, b':' | b'|']);
+    assert!(plain(sent.path()) == plain(theirs.path()) || theirs.path().split('/').any(is_drive));
     assert_eq!(plain(sent.query().unwrap_or("")), plain(theirs.query().unwrap_or("")));
     Some(theirs)
 }

@@ -63,6 +63,12 @@ pub(super) fn read_document(
     Err(serde_json::from_str::<&RawValue>(text).map_or_else(|error| malformed(&error), |_| *misfit))
 }
 
+/// JSON allows these only as escapes. With no early exit, the loop is vectorised.
+#[inline]
+fn has_control(text: &str) -> bool {
+    text.bytes().fold(false, |found, byte| found | (byte < b' '))
+}
+
 #[cold]
 fn syntax() -> Box<Misfit> {
     Misfit::new(Problem::Malformed("unexpected text".into()))
@@ -119,7 +125,7 @@ impl<'a> Reader<'a> {
         }
         let rest = &self.text[self.at + 1..];
         match memchr::memchr2(b'"', b'\\', rest.as_bytes()) {
-            Some(end) if rest.as_bytes()[end] == b'"' => {
+            Some(end) if rest.as_bytes()[end] == b'"' && !has_control(&rest[..end]) => {
                 self.at += end + 2;
                 Ok(Cow::Borrowed(&rest[..end]))
             }

@@ -132,6 +132,7 @@ fn broken_text_is_refused_with_its_place() {
         let refusal = refusal::<Payment>(json);
         assert!(refusal.starts_with("not valid JSON") && refusal.contains("line 1"), "{refusal}");
     }
+    assert!(refusal::<Payment>("{\"id\":\"a\tb\"}").contains("control character"));
 }
 
 #[test]
@@ -141,6 +142,8 @@ fn of_a_repeated_field_the_last_counts() {
     let payment = decode::<Payment>(json).unwrap().value;
     assert_eq!(encode(&payment).unwrap(), r#"{"id":"b","amount":2,"re/funds":[]}"#);
     assert!(payment.extra.is_empty());
+    let source = decode::<Source>(br#"{"type":"card","last4":"4242","type":"bank"}"#).unwrap();
+    assert!(matches!(source.value, Source::Bank(_)));
 }
 
 #[test]

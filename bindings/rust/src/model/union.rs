@@ -155,8 +155,8 @@ struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    /// Looks at the next value without moving past it. An object is read as far as `last`.
-    fn peek(reader: &mut Reader<'a>, last: Option<&str>) -> Read<Self> {
+    /// Looks at the next value without moving past it.
+    fn peek(reader: &mut Reader<'a>) -> Read<Self> {
         let start = reader.mark();
         let kind = match reader.peek() {
             Some(b'{') => Some(Kind::Object),
@@ -178,14 +178,14 @@ impl<'a> Outline<'a> {
                 name => name?,
             };
             reader.colon()?;
-            let is_last = Some(&*name) == last;
             outline.members.push((name, reader.skip()?.get()));
-            more = !is_last && reader.advance(OBJECT)?;
+            more = reader.advance(OBJECT)?;
         }
         reader.rewind(start);
         Ok(outline)
     }
 
+    /// Of a repeated member the last counts, as it does in a struct.
     fn member(&self, name: &str) -> Option<&'a str> {
         self.members.iter().rfind(|(key, _)| key == name).map(|(_, json)| *json)
     }
@@ -205,16 +205,15 @@ pub fn read_union(reader: &mut Reader<'_>, table: &Table, union: &mut dyn Union)
             return read_as(Choice::Variant(candidates[0]), reader, union);
         }
     }
-    if let Some(name) = table.discriminator
-        && let Some(tag) = Outline::peek(reader, Some(name))?.member(name)
-    {
+    let value = Outline::peek(reader)?;
+    if let Some(tag) = table.discriminator.and_then(|name| value.member(name)) {
         match narrow(&mut candidates, |index| variants[index].tags.iter().any(|t| t.matches(tag))) {
             0 => candidates.retain(|&index| variants[index].tags.is_empty()),
             1 => return read_as(Choice::Variant(candidates[0]), reader, union),
             _ => {}
         }
     }
-    let choice = read_best(&rank(variants, &candidates, reader)?, reader, union)?;
+    let choice = read_best(&rank(variants, &candidates, &value), reader, union)?;
     if reader.trials > 0 {
         reader.choices.insert(place, choice);
     }
@@ -235,15 +234,13 @@ struct Ranked {
     declared: usize,
 }
 
-/// The candidates that the next value fits, best first.
-fn rank(variants: &[Variant], candidates: &[usize], reader: &mut Reader<'_>) -> Read<Vec<Ranked>> {
-    let value = Outline::peek(reader, None)?;
-    let fitting = candidates.iter().filter(|&&index| variants[index].fits(&value));
-    let mut ranked: Vec<_> = fitting
-        .map(|&index| Ranked { index, declared: variants[index].declared(&value) })
-        .collect();
+/// The candidates that a value fits, best first.
+fn rank(variants: &[Variant], candidates: &[usize], value: &Outline<'_>) -> Vec<Ranked> {
+    let fitting = candidates.iter().filter(|&&index| variants[index].fits(value));
+    let mut ranked: Vec<_> =
+        fitting.map(|&index| Ranked { index, declared: variants[index].declared(value) }).collect();
     ranked.sort_by_key(|variant| Reverse(variant.declared));
-    Ok(ranked)
+    ranked
 }
 
 /// Reads the value as a variant of the best rank that has one which decodes. Within a rank, one

@@ -20,7 +20,7 @@ fn values_are_read_as_written() {
     assert_eq!(bool_at(json, &pointer("/t")), Some(true));
     assert_eq!(number_at(json, &pointer("/a~1b/0")), Some(0.0));
     assert_eq!(text_at(json, &pointer("/t")), None);
-    for absent in ["/z", "/z/a", "/a~1b/2", "/s/0"] {
+    for absent in ["/z", "/z/a", "/a~1b/2", "/a~1b/01", "/a~1b/+1", "/s/0"] {
         assert!(at(json, &pointer(absent)).is_none(), "{absent}");
     }
 }

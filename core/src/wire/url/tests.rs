@@ -58,6 +58,14 @@ fn appending_keeps_the_base_and_never_climbs() {
 }
 
 #[test]
+fn a_space_before_a_fragment_is_kept_in_any_reference() {
+    for reference in ["?q #f", "//a.example?q #f", "http://a.example?q #f"] {
+        let joined = url("http://a.example").join(reference).unwrap();
+        assert_eq!(joined.as_str(), "http://a.example/?q%20");
+    }
+}
+
+#[test]
 fn a_pair_replaces_its_namesakes_and_stays_out_of_debug_output() {
     let changed = url("https://a.example/?k%5B%5D=1&b=2&k[]=3").with_query("k[]", "x&y");
     assert_eq!(changed.as_str(), "https://a.example/?b=2&k%5B%5D=x%26y");
