@@ -9,7 +9,7 @@ use crate::Pointer;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ErrorShape {
-    /// The stable error code. Default `/code`.
+    /// The stable error code. Default `/code`, then `/error/code` and `/type`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Pointer>,
     /// Text for people. Default `/detail`, then `/title`, `/message` and `/error/message`.

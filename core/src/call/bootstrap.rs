@@ -31,7 +31,7 @@ fn discover(context: Context) -> BoxFuture<'static, Result<Arc<Route>, Box<Failu
                 let options = Arc::make_mut(&mut request.context.options);
                 options.tenant.clone_from(&shared.options.tenant);
                 options.headers.clone_from(&shared.options.headers);
-                Some(request.send().await.map_err(discovery_failed)?.body)
+                Some(request.send().await.map_err(discovery_failed)?.utf8_or_raw().clone())
             }
             None => {
                 let credentials = lock(&context.credentials).clone();
@@ -97,6 +97,6 @@ impl Caller for Context {
         let TokenRequest { url, form, credential, secrets } = token_request;
         let mut request = request(self, "oauth.token", "POST", url).body(form);
         (request.mode.credential, request.mode.secrets) = (Some(credential), secrets);
-        Box::pin(async { Ok(request.send().await?.body) })
+        Box::pin(async { Ok(request.send().await?.utf8_or_raw().clone()) })
     }
 }

@@ -65,7 +65,7 @@ impl Request {
         let (declared, meta) = (self.to_attach().map_err(started)?, &response.meta);
         let lifecycle = &declared.lifecycle;
         let id_at = lifecycle.id.clone().unwrap_or_else(|| Pointer::to(["id"]));
-        let body = response.utf8()?;
+        let body = response.utf8_or_raw();
         let id = json::text_at(body, &id_at).filter(|id| !id.is_empty());
         let url = lifecycle.url_header.as_ref().and_then(|name| meta.header(name));
         let url = url.and_then(|url| {
@@ -106,11 +106,8 @@ impl Request {
     }
 
     fn long_running(&self) -> Result<LongRunning, Error> {
-        self.operation
-            .long_running
-            .as_deref()
-            .cloned()
-            .ok_or_else(|| self.undeclared("long_running"))
+        let declared = self.operation.long_running.as_deref();
+        declared.cloned().ok_or_else(|| self.undeclared("long_running"))
     }
 }
 
@@ -211,7 +208,7 @@ impl OperationHandle {
             return Err(Error::Failed(failure.judged(Verdict::NEVER_SENT)));
         };
         let response = self.endpoints.request(follow).send().await?;
-        match self.read(response.utf8()?) {
+        match self.read(response.utf8_or_raw()) {
             Some(status) => Ok(self.observe(status)),
             None => self.poll().await,
         }
@@ -249,13 +246,13 @@ impl OperationHandle {
             return None;
         }
         let (contract, meta) = (self.endpoints.context.contract(), &self.meta);
-        let read = |body| ErrorBody::read(contract, meta.status, body, &meta.scrubber);
-        let body = status.error.as_ref().unwrap_or(&status.resource);
+        // An operation's error has no status of its own, and is read as if it had come with a 500.
+        let read = |error: &Bytes| ErrorBody::read(contract, 500, error, &meta.scrubber);
+        let says_why = |error: &ErrorBody| error.failure.code.is_some() || error.detail.is_some();
         // An error shape such as `/error/code` starts from the resource.
-        let problem = Some(read(body))
-            .filter(|problem| problem.failure.code.is_some() || problem.detail.is_some());
+        let in_resource = || ErrorBody::read(contract, 200, &status.resource, &meta.scrubber);
         let ErrorBody { mut failure, detail, .. } =
-            problem.unwrap_or_else(|| read(&status.resource));
+            status.error.as_ref().map(read).filter(says_why).unwrap_or_else(in_resource);
 
         let how =
             status.state.as_ref().map_or("failed".into(), |state| format!("ended as `{state}`"));
@@ -263,7 +260,7 @@ impl OperationHandle {
         failure.kind = ErrorKind::OperationFailed;
         let mut failure = self.meta.annotate(failure);
         failure.operation = self.endpoints.address.operation().to_owned();
-        failure.body = meta.excerpt(body);
+        failure.body = meta.excerpt(status.error.as_ref().unwrap_or(&status.resource));
         Some(started(Error::Failed(failure)))
     }
 

@@ -85,7 +85,8 @@ impl Pages {
     /// The error has a cursor on each side of the item. [`cursor`](Self::cursor) stays before the
     /// item until [`next`](Self::next) gives what is left of the page, which needs no request.
     pub fn reject(&mut self, index: usize, delivered: bool, message: &str) -> Error {
-        let page = self.latest.as_ref();
+        // After a rejection, `latest` is a page that the application has not had yet.
+        let page = self.latest.as_ref().filter(|_| self.rejected.is_none());
         let Some((page, (before, after))) = page.zip(page.and_then(|p| p.around(index, delivered)))
         else {
             return self.request.failure(Failure::new(ErrorKind::Decode, message));

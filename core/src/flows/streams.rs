@@ -1,8 +1,8 @@
 //! Subscriptions and streamed replies. Bytes are read only when an event is asked for, so a slow
 //! consumer slows the server.
 
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, slice};
 
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
@@ -10,7 +10,8 @@ use http::header::CONTENT_TYPE;
 use crate::call::OpenReply;
 use crate::contract::{Slot, Stream, StreamFormat};
 use crate::flows::reconnect::Reconnection;
-use crate::values::cursor::{Position, Scope, Skip};
+use crate::util::digest;
+use crate::values::cursor::{Position, Scope};
 use crate::wire::events::{Parser, Remainder, StreamEvent, TooLarge};
 use crate::wire::{encode, json};
 use crate::{Cursor, Error, ErrorKind, Invalid, Meta, Request};
@@ -28,14 +29,27 @@ pub struct EventStream {
     state: State,
     reconnection: Reconnection,
     delivered_any: bool,
-    /// The id that the stream had reached before its latest event.
-    id_before: Option<String>,
-    /// The id that it reached with that event.
-    id_after: Option<String>,
-    /// The latest event would not decode, and the application has not read on.
-    is_rejected: bool,
-    /// An event that the cursor leaves out, since no id of its own leads past it.
-    skip: Option<Skip>,
+    /// The name of the event that was delivered last.
+    latest_name: String,
+    /// The cursor before an event that would not decode, until the application reads on.
+    rejected: Option<Cursor>,
+    skipped: Skipped,
+}
+
+/// The rejected events that follow one id. With no ids of their own, only their digests lead past
+/// them.
+#[derive(Default)]
+struct Skipped {
+    after_id: Option<String>,
+    digests: Vec<String>,
+    /// How many of them this stream has gone past.
+    passed: usize,
+}
+
+impl Skipped {
+    fn after(&self, id: &Option<String>) -> &[String] {
+        if self.after_id == *id { &self.digests } else { &[] }
+    }
 }
 
 enum State {
@@ -69,7 +83,9 @@ impl Request {
         // Starting a write's stream again would repeat the write.
         declared.resume &= !self.operation.kind.writes() && declared.format == StreamFormat::Sse;
         self.check_scope(&cursor.scope, "cursor")?;
-        if cursor.position != Position::Start && !declared.resume {
+        // Without ids, a cursor is still at the start, but has the place of the reply that it is from.
+        let would_rewrite = self.operation.kind.writes() && cursor.scope.place.is_some();
+        if would_rewrite || (cursor.position != Position::Start && !declared.resume) {
             let fault = "the stream declares no resumption, so it cannot start from a cursor";
             return Err(self.failure(Invalid(fault.into()).into()));
         }
@@ -84,10 +100,13 @@ impl Request {
         let mut scope = cursor.scope.clone();
         scope.place = Some(opened.meta.place.clone());
         let mut stream = EventStream {
-            id_before: None,
-            id_after: last_id.clone(),
-            is_rejected: false,
-            skip: cursor.skip.clone(),
+            latest_name: String::new(),
+            rejected: None,
+            skipped: Skipped {
+                after_id: last_id.clone(),
+                digests: cursor.skip_events.clone(),
+                passed: 0,
+            },
             parser: Parser::new(declared.format, self.context.options.event_limit(), last_id),
             meta: opened.meta.clone(),
             reconnection: Reconnection::new(&opened),
@@ -118,7 +137,7 @@ impl EventStream {
     /// A stream that was cut off keeps giving its error. If it declares resumption, calling this
     /// again tries to continue instead.
     pub async fn next(&mut self) -> Result<Option<StreamEvent>, Error> {
-        self.is_rejected = false;
+        self.rejected = None;
         loop {
             let connection = match &mut self.state {
                 State::Open(connection) => connection,
@@ -157,26 +176,34 @@ impl EventStream {
 
     /// Where a subscription continues after the last event that was delivered.
     pub fn cursor(&self) -> Cursor {
-        self.cursor_at(if self.is_rejected { &self.id_before } else { &self.parser.last_id })
+        self.rejected.clone().unwrap_or_else(|| self.cursor_at(&self.parser.last_id))
     }
 
     /// The error for the latest event, whose `data` would not decode. If the stream can be resumed,
     /// the error has a cursor on each side of the event. [`cursor`](Self::cursor) stays before the
     /// event until [`next`](Self::next) goes past it.
     pub fn reject(&mut self, data: &Bytes, message: &str) -> Error {
-        self.is_rejected = true;
+        let (before, id) = (self.cursor_at(&self.parser.id_before), &self.parser.last_id);
+        self.rejected = Some(before.clone());
         let error = self.meta.undecodable(data, message);
         if !self.declared.resume {
             return error;
         }
-        let (before, with) = (&self.id_before, &self.id_after);
-        let skip = (before == with).then(|| Skip::default().with(0, slice::from_ref(data)));
-        error.between(self.cursor_at(before), Cursor { skip, ..self.cursor_at(with) })
+        if *id == self.parser.id_before {
+            if self.skipped.after_id != *id {
+                self.skipped = Skipped { after_id: id.clone(), ..Skipped::default() };
+            }
+            let digest = digest::of(&[&self.latest_name, &String::from_utf8_lossy(data)]);
+            self.skipped.digests.insert(self.skipped.passed, digest);
+            self.skipped.passed += 1;
+        }
+        error.between(before, self.cursor_at(id))
     }
 
     fn cursor_at(&self, id: &Option<String>) -> Cursor {
         let position = id.as_ref().map_or(Position::Start, |id| Position::Value(json::quote(id)));
-        Cursor { scope: self.scope.clone(), position, skip: None }
+        let skip_events = self.skipped.after(id).to_vec();
+        Cursor { scope: self.scope.clone(), position, skip: None, skip_events }
     }
 
     /// The reply that opened the latest connection.
@@ -211,10 +238,11 @@ impl EventStream {
         }
         self.delivered_any = true;
         self.reconnection.note_progress();
-        self.id_before = std::mem::replace(&mut self.id_after, event.id.clone());
-        self.skip.take_if(|_| self.id_before != self.id_after);
-        let is_skipped = self.skip.take_if(|skip| skip.matches(&[event.data.clone().into()]));
-        (!is_marker && is_skipped.is_none()).then_some(event)
+        self.latest_name.clone_from(&event.name);
+        let to_skip = self.skipped.after(&event.id).get(self.skipped.passed);
+        let is_skipped = to_skip.is_some_and(|bad| *bad == digest::of(&[&event.name, &event.data]));
+        self.skipped.passed += usize::from(is_skipped);
+        (!is_marker && !is_skipped).then_some(event)
     }
 
     /// The server has ended the body. Returns a last line that lacked only its ending.

@@ -21,7 +21,10 @@ const FORMAT: u32 = 2;
 pub struct Cursor {
     pub(crate) scope: Scope,
     pub(crate) position: Position,
+    /// The items that a listing leaves out of the page at this position.
     pub(crate) skip: Option<Skip>,
+    /// Digests of the events that a stream leaves out after this position, in their order.
+    pub(crate) skip_events: Vec<String>,
 }
 
 /// The operation, tenant and place for which a server's cursor or id is valid.
@@ -97,11 +100,13 @@ struct Stored {
     position: Position,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     skip: Option<Skip>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skip_events: Vec<String>,
 }
 
 impl Cursor {
     pub(crate) fn start(scope: Scope) -> Self {
-        Self { scope, position: Position::Start, skip: None }
+        Self { scope, position: Position::Start, skip: None, skip_events: Vec::new() }
     }
 
     /// The server's own cursor, id, number or URL. `None` at the start and at the end.
@@ -130,21 +135,22 @@ impl Cursor {
 
     /// Versioned JSON, which any language's runtime can import.
     pub fn export(&self) -> String {
-        let Self { scope, position, skip } = self.clone();
-        let format = if skip.is_some() { FORMAT } else { position.format() };
-        serde_json::to_string(&Stored { format, scope, position, skip })
+        let Self { scope, position, skip, skip_events } = self.clone();
+        let format =
+            if skip.is_some() || !skip_events.is_empty() { FORMAT } else { position.format() };
+        serde_json::to_string(&Stored { format, scope, position, skip, skip_events })
             .expect("a cursor is only strings and numbers")
     }
 
     pub(super) fn from_json(json: &str) -> Result<Self, Invalid> {
         let is_first = json::number_at(json.as_bytes(), &Pointer::to(["format"])) == Some(1.0);
         let format = if is_first { 1 } else { FORMAT };
-        let Stored { scope, position, skip, .. } =
+        let Stored { scope, position, skip, skip_events, .. } =
             versioned::read(json.as_bytes(), "cursor", format)?;
         if let Position::Value(value) = &position {
             json::check(value.as_bytes(), "the saved cursor's value")?;
         }
-        Ok(Self { scope, position, skip })
+        Ok(Self { scope, position, skip, skip_events })
     }
 }
 
@@ -197,6 +203,7 @@ mod tests {
             (r#"{"page":{"number":1,"seen":2,"first":0,"opening":"5d41"}}"#, Some("1")),
             (r#"{"offset":{"offset":6,"first":1,"beyond":"5d41"}}"#, Some("6")),
             (r#""start","skip":{"first":2,"also":[5],"digest":"5d41"}"#, None),
+            (r#""start","skip_events":["5d41","7c21"]"#, None),
             (r#"{"short":{"seen":5,"total":12}}"#, None),
         ] {
             let saved = version_1(position).replace(r#""format":1"#, r#""format":2"#);

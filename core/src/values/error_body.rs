@@ -25,6 +25,8 @@ pub(crate) struct ErrorBody {
 
 impl ErrorBody {
     /// The body is classified as it came. Only what will be shown is scrubbed.
+    ///
+    /// With a successful `status`, it is a resource that has failed, such as an operation.
     pub(crate) fn read(contract: &Contract, status: u16, body: &[u8], scrubber: &Scrubber) -> Self {
         let clean =
             |text: String| String::from_utf8_lossy(&scrubber.bytes(Bytes::from(text))).into_owned();
@@ -40,11 +42,11 @@ impl ErrorBody {
         let text = |declared, usual| find(declared, usual).and_then(json::text);
 
         // Problem details have no `code`: their `type` names the problem, unless it is blank.
-        // Beside an `error` member, a `type` says only that the body is an error.
-        let has_error = find(&None, &[&["error"]]).is_some();
+        // A resource's `type` is its own, and one beside an `error` says only that it is an error.
+        let is_problem = status >= 300 && find(&None, &[&["error"]]).is_none();
         let problem_type = || text(&shape.code, &[&["type"]]).filter(|name| name != "about:blank");
         let code = text(&shape.code, &[&["code"], &["error", "code"]])
-            .or_else(|| problem_type().filter(|_| !has_error));
+            .or_else(|| problem_type().filter(|_| is_problem));
         let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
         let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
         let declared = code.as_ref().is_some_and(|code| shape.codes.contains_key(code));
@@ -101,7 +103,7 @@ impl ErrorBody {
 
 pub(crate) fn answered(status: u16, code: &Option<String>) -> String {
     let reason = http::StatusCode::from_u16(status).ok().and_then(|s| s.canonical_reason());
-    match code.as_deref().or(reason) {
+    match code.as_deref().filter(|code| code.parse() != Ok(status)).or(reason) {
         Some(name) => format!("the server answered {status} {name}"),
         None => format!("the server answered {status}"),
     }

@@ -15,7 +15,8 @@ use crate::{Error, ErrorKind, Failure, Meta};
 #[derive(Clone)]
 pub struct Response {
     pub(crate) meta: Meta,
-    pub(crate) body: Bytes,
+    /// Private, so that it cannot change once `utf8` has been made from it.
+    body: Bytes,
     /// The body as UTF-8, once that has been asked for.
     utf8: OnceLock<Option<Bytes>>,
 }
@@ -54,8 +55,7 @@ impl Response {
 
     /// The body as text, by its declared charset or else as UTF-8. Invalid bytes are an error.
     pub fn text(&self) -> Result<&str, Error> {
-        let utf8 = self.utf8()?;
-        str::from_utf8(utf8).map_err(|_| self.not_text())
+        str::from_utf8(self.utf8()?).map_err(|_| self.not_text())
     }
 
     /// The JSON text from which a typed result is decoded. A reply with no value gives `null`.
@@ -84,8 +84,16 @@ impl Response {
     }
 
     pub(crate) fn utf8(&self) -> Result<&Bytes, Error> {
-        let utf8 = self.utf8.get_or_init(|| self.meta.to_utf8(&self.body));
-        utf8.as_ref().ok_or_else(|| self.not_text())
+        self.converted().ok_or_else(|| self.not_text())
+    }
+
+    /// For a reader that can do without the body, and so must not fail on one that is not text.
+    pub(crate) fn utf8_or_raw(&self) -> &Bytes {
+        self.converted().unwrap_or(&self.body)
+    }
+
+    fn converted(&self) -> Option<&Bytes> {
+        self.utf8.get_or_init(|| self.meta.to_utf8(&self.body)).as_ref()
     }
 
     fn not_text(&self) -> Error {
@@ -111,7 +119,7 @@ impl Response {
     /// The error for a body that turns out to be unusable. A write was still applied.
     pub fn error(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         let mut failure = self.meta.annotate(Failure::new(kind, message));
-        failure.body = self.meta.excerpt(&self.body);
+        failure.body = self.meta.excerpt(self.utf8_or_raw());
         Error::Failed(failure)
     }
 }

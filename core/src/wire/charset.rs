@@ -2,15 +2,22 @@
 
 use bytes::Bytes;
 
+use super::json;
+
 /// `None` if the bytes are not valid in that charset. With no charset, or one that the Encoding
 /// Standard does not know, they must be UTF-8. A byte order mark is dropped.
 pub(crate) fn to_utf8(content_type: Option<&str>, body: &Bytes) -> Option<Bytes> {
-    let parameters = content_type.unwrap_or_default().split(';').skip(1);
+    let mut parameters = content_type.unwrap_or_default().split(';');
+    let media_type = parameters.next().unwrap_or_default();
+    // Servers put their default charset on JSON that is UTF-8, as RFC 8259 says that it must be.
+    // JSON in another charset is hardly ever valid UTF-8 too, unless it reads the same in both.
+    let is_utf8_json =
+        || media_type.to_ascii_lowercase().contains("json") && json::check(body, "").is_ok();
     let label = parameters
         .filter_map(|parameter| parameter.split_once('='))
         .find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))
         .map(|(_, label)| label.trim().trim_matches('"'))
-        .filter(|label| !label.eq_ignore_ascii_case("utf-8"));
+        .filter(|label| !label.eq_ignore_ascii_case("utf-8") && !is_utf8_json());
     if let Some(decoder) = label.and_then(Decoder::for_label) {
         return decoder.convert(body).map(Bytes::from);
     }

@@ -37,6 +37,8 @@ pub(crate) struct Parser {
     id: Option<String>,
     /// The id of the last complete event, with or without data.
     pub last_id: Option<String>,
+    /// What `last_id` was before that event.
+    pub id_before: Option<String>,
     /// How long the server asks clients to wait before they reconnect.
     pub retry: Option<Duration>,
 }
@@ -53,8 +55,8 @@ pub(crate) enum Remainder {
 
 impl Parser {
     pub fn new(format: StreamFormat, limit: usize, last_id: Option<String>) -> Self {
-        let lines = Lines::default();
-        Self { format, limit, lines, data: None, name: None, id: None, last_id, retry: None }
+        let (lines, data, name, id, id_before, retry) = Default::default();
+        Self { format, limit, lines, data, name, id, last_id, id_before, retry }
     }
 
     /// Forgets what a connection left unfinished.
@@ -124,6 +126,7 @@ impl Parser {
     }
 
     fn dispatch(&mut self) -> Option<StreamEvent> {
+        self.id_before.clone_from(&self.last_id);
         if let Some(id) = self.id.take() {
             self.last_id = Some(id).filter(|id| !id.is_empty());
         }

@@ -238,3 +238,17 @@ async fn a_batch_that_is_resumed_whole_twice_ends_with_the_later_token() {
     later.request("GET", "/payments").await.unwrap();
     assert_eq!(server.headers("x-state-token"), ["", "", "one", "both"]);
 }
+
+#[tokio::test]
+async fn a_batchs_reply_has_every_rounds_results_however_it_is_read() {
+    let marked = reply(200).text("\u{feff}{\"results\":[{\"status\":200}]}");
+    for second in [results(&[200]), marked] {
+        let server = Scripted::start([results(&[201, 503]), second]).await;
+        let response = batch(&standard(&server.url), 2).await.unwrap();
+        let json = response.json().unwrap();
+        for read in [value(response.body()), value(response.value().unwrap()), json] {
+            let statuses = read["results"].as_array().unwrap().iter().map(|one| &one["status"]);
+            assert_eq!(statuses.collect::<Vec<_>>(), [201, 200]);
+        }
+    }
+}

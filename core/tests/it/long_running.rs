@@ -243,3 +243,24 @@ async fn cancelling_a_start_that_has_succeeded_leaves_its_handle_usable() {
     assert_eq!(states(&handle).await.last().unwrap(), "complete");
     assert_eq!(start().await.unwrap_err().kind, ErrorKind::Cancelled);
 }
+
+#[tokio::test]
+async fn a_receipt_that_is_not_text_does_not_lose_the_operation() {
+    let receipt = reply(202).header("Content-Type", "text/plain; charset=utf-16").text("x");
+    let done = reply(200).json(json!({ "status": "done" }));
+    let server = Scripted::start([receipt.header("Location", "/jobs/1"), done]).await;
+    let request = plain(&server.url).call(job(json!({ "url_header": "Location" })));
+    let handle = request.param("project", "p").start().await.unwrap();
+    assert_eq!(handle.poll().await.unwrap().succeeded, Some(true));
+}
+
+#[tokio::test]
+async fn an_operations_own_type_is_not_its_error_code() {
+    for (error, code) in [(json!(null), None), (json!({ "type": "/no-room" }), Some("/no-room"))] {
+        let ended =
+            json!({ "type": "export", "settled": true, "succeeded": false, "error": error });
+        let server = Scripted::start([reply(200).json(ended)]).await;
+        let request = plain(&server.url).call(job(json!({}))).param("project", "p");
+        assert_eq!(request.start().await.unwrap().failure().unwrap().code.as_deref(), code);
+    }
+}

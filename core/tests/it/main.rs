@@ -28,6 +28,7 @@ mod panics;
 mod processes;
 mod proofs;
 mod regions;
+mod replies;
 mod rig;
 mod routing;
 mod secrets;

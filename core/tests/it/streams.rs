@@ -199,3 +199,51 @@ async fn the_servers_retry_is_waited_for_up_to_the_idle_timeout() {
         assert_eq!(mock.requests()[1].headers["last-event-id"], "1");
     }
 }
+
+#[tokio::test]
+async fn a_writes_stream_cannot_be_started_again_from_its_cursor() {
+    let server = Scripted::start([sse("data: a\n\n").cut(), sse("data: a\n\n")]).await;
+    let request = plain(&server.url).call(streaming("POST", json!({})));
+    let mut stream = request.clone().stream().await.unwrap();
+    drain(&mut stream).await;
+    let error = request.stream_from(&stream.cursor()).await.unwrap_err();
+    assert_eq!((error.kind, server.seen().len()), (ErrorKind::InvalidInput, 1));
+}
+
+/// Reads a subscription as a consumer must whose stream ends at an error: from each bad event's
+/// `cursor_after`. Returns each event that it got, and the id that each connection continued after.
+async fn read_past_bad_events(connections: &[&str]) -> (Vec<String>, Vec<String>) {
+    let server = Scripted::start(connections.iter().map(|events| sse(events))).await;
+    let request = plain(&server.url).call(subscribe());
+    let (mut stream, mut got) = (request.clone().stream().await.unwrap(), Vec::new());
+    loop {
+        let event = stream.next().await.unwrap().unwrap();
+        got.push(format!("{} {}", event.name, event.data));
+        match &*event.name {
+            "last" => return (got, server.headers("Last-Event-ID")),
+            "bad" => {
+                let error = stream.reject(&event.data.into(), "it is bad");
+                assert_eq!(Some(stream.cursor()), error.cursor_before);
+                let after = Cursor::import(&error.cursor_after.as_ref().unwrap().export()).unwrap();
+                stream = request.clone().stream_from(&after).await.expect("it goes in circles");
+                assert_eq!(stream.cursor(), after);
+            }
+            _ => {}
+        }
+    }
+}
+
+#[tokio::test]
+async fn cursors_lead_past_several_bad_events_that_have_no_ids_of_their_own() {
+    let rest = "event: bad\ndata: x\n\nevent: bad\ndata: y\n\nevent: last\ndata: z\n\n";
+    let (got, ids) = read_past_bad_events(&[&format!("id: 1\n\n{rest}"), rest, rest]).await;
+    assert_eq!(got, ["bad x", "bad y", "last z"]);
+    assert_eq!(ids, ["", "1", "1"]);
+}
+
+#[tokio::test]
+async fn a_cursor_leaves_out_no_good_event_that_has_a_bad_ones_data() {
+    let events = "event: good\ndata: {}\n\nevent: bad\ndata: {}\n\nevent: last\ndata: {}\n\n";
+    let (got, _) = read_past_bad_events(&[events, events]).await;
+    assert_eq!(got, ["good {}", "bad {}", "good {}", "last {}"]);
+}

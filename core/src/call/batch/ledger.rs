@@ -101,7 +101,7 @@ impl BatchLedger {
     ) -> Option<Box<Failure>> {
         let mut sent: Vec<_> = self.states.iter_mut().filter(|state| state.open).collect();
         let keys: Vec<_> = sent.iter().map(|state| state.item.key.as_str()).collect();
-        let answers = items::answers(&self.batch, reply.utf8().unwrap_or(&reply.body), &keys);
+        let answers = items::answers(&self.batch, reply.utf8_or_raw(), &keys);
         if answers.iter().any(Option::is_some) {
             self.reply = Some(reply.clone());
         }
@@ -162,13 +162,13 @@ impl BatchLedger {
     /// `last` is why the call stopped with items still open, and `intent` resumes those that
     /// are unknown. `None` if no result was ever read.
     pub fn into_results(self, last: &Failure, intent: &Intent) -> Option<BatchResults> {
-        let mut response = self.reply?;
+        let reply = self.reply?;
         let null = Bytes::from_static(b"null");
         let results =
             self.states.iter().map(|state| state.answer.as_ref().map_or(&null, |a| &a.json));
-        response.body = items::with_list(&response.body, &self.batch.results, results).ok()?;
+        let body = items::with_list(reply.utf8_or_raw(), &self.batch.results, results).ok()?;
         let items = self.states.into_iter().map(|state| state.into_item(last, intent)).collect();
-        Some(BatchResults { items, response })
+        Some(BatchResults { items, response: Response::from_parts(reply.meta, body) })
     }
 }
 

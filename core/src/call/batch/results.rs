@@ -62,7 +62,7 @@ impl BatchResults {
         let mut errors = self.items.into_iter().filter_map(|item| item.result.err());
         match errors.find(|error| error.outcome == Outcome::Unknown) {
             Some(Error::UnknownOutcome(mut unknown)) => {
-                unknown.failure.body = self.response.meta.excerpt(&self.response.body);
+                unknown.failure.body = self.response.meta.excerpt(self.response.body());
                 unknown.failure.idempotency_key = unknown.intent.key().map(str::to_owned);
                 Err(Error::UnknownOutcome(unknown))
             }
