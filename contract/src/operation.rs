@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{Batch, Idempotency, LongRunning, Paging, Parameter, Period, Pointer, RequestBody};
-use crate::{FORMAT_VERSION, FormatError, Requirement, Stream, format, is_default};
+use crate::{FORMAT_VERSION, FormatError, KeyPlacement, Requirement, Stream, format, is_default};
 
 /// Everything that the runtime needs to call one operation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -173,6 +173,12 @@ impl Operation {
             sensitive: Vec::new(),
             deprecated: false,
         }
+    }
+
+    /// Whether this is the name of the header that carries the idempotency key.
+    pub fn is_key_header(&self, name: &str) -> bool {
+        let placement = self.idempotency.as_ref().map(Idempotency::placement);
+        matches!(placement, Some(KeyPlacement::Header(own)) if own.eq_ignore_ascii_case(name))
     }
 
     /// Whether a request may hold a secret. If so, a journal keeps neither its URL nor its body.

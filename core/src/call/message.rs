@@ -84,13 +84,9 @@ fn add_default_headers(
     operation: &Operation,
     headers: &mut HeaderMap,
 ) -> Result<(), Invalid> {
-    let key_header = match operation.idempotency.as_ref().map(Idempotency::placement) {
-        Some(KeyPlacement::Header(name)) => name,
-        _ => "",
-    };
     encode::check_header_count(headers.len() + context.options.headers.len())?;
     for (name, text) in &context.options.headers {
-        if name.eq_ignore_ascii_case(key_header) {
+        if operation.is_key_header(name) {
             return Err(Invalid(format!(
                 "`{name}` as a default header would give every write one key; give the call an \
                  `idempotency_key` instead"
@@ -99,7 +95,7 @@ fn add_default_headers(
         headers.entry(header_name(name)?).or_insert(header_value(name, text)?);
     }
     for (name, value) in headers.iter_mut() {
-        if !name.as_str().eq_ignore_ascii_case(key_header) && is_secret_header(name) {
+        if !operation.is_key_header(name.as_str()) && is_secret_header(name) {
             value.set_sensitive(true);
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::HeaderName;
 
 use crate::host::platform::{Callback, MaybeSend, MaybeSync};
-use crate::observe::trace::Tracer;
+use crate::observe::trace::{TraceContext, Tracer};
 use crate::wire::secrets::is_secret_header;
 use crate::{Cancel, RetryPolicy};
 
@@ -23,7 +23,7 @@ pub struct Options {
     pub(crate) tenant: Option<Arc<str>>,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) state_token: Option<String>,
-    pub(crate) trace: Option<Trace>,
+    pub(crate) trace: Option<TraceContext>,
     pub(crate) tracer: Option<Arc<dyn Tracer>>,
     pub(crate) cancel: Vec<Cancel>,
     max_reply_bytes: Option<usize>,
@@ -31,12 +31,6 @@ pub struct Options {
     pub(crate) provoke: Option<String>,
     strict: Option<bool>,
     pub(crate) on_progress: Option<Arc<dyn Callback<Progress>>>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Trace {
-    pub parent: String,
-    pub state: Option<String>,
 }
 
 /// How far a transfer has come. A retry starts again from zero.
@@ -114,7 +108,7 @@ impl Options {
 
     /// The caller's `traceparent` and `tracestate`, passed on where the contract has those fields.
     pub fn trace_context(mut self, parent: impl Into<String>, state: Option<String>) -> Self {
-        self.trace = Some(Trace { parent: parent.into(), state });
+        self.trace = Some(TraceContext { parent: parent.into(), state });
         self
     }
 

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{Caller, Need, Token};
-use crate::host::platform::{BoxFuture, MaybeSync};
+use super::dpop::{Dpop, Server};
+use super::{Answer, CredentialProvider, Need, Proving, Remedy, Token};
+use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::state::cancel::within;
 use crate::util::sync::{SingleFlight, lock};
-use crate::{Error, ErrorKind, Event, Failure, Invalid};
+use crate::{Error, ErrorKind, Event, Failure, Invalid, Url};
 
 /// Renewal begins this long before expiry, or halfway there if that is later.
 const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(60);
@@ -27,16 +28,34 @@ pub(super) struct Fetched {
     pub reply: Option<Bytes>,
 }
 
-/// Starts a fetch. It is told whether the server rejected the last token.
-type Fetch<'a> = &'a dyn Starter;
-pub(super) trait Starter: Fn(bool) -> Fetching + MaybeSync {}
-impl<F: Fn(bool) -> Fetching + MaybeSync> Starter for F {}
+/// A source of tokens that expire: an OAuth server, or the application's callback.
+pub(super) trait Issuer: MaybeSend + MaybeSync + 'static {
+    /// The key that its tokens are bound to.
+    fn key(&self) -> Option<&Dpop>;
+
+    /// Where this client's tokens come from, if that differs between clients.
+    fn endpoint(&self, _need: Need<'_>) -> Result<Option<Url>, Invalid> {
+        Ok(None)
+    }
+
+    /// Starts a fetch. `rejected` says that the server refused the last token.
+    fn fetch(self: Arc<Self>, need: Need<'_>, rejected: bool) -> Fetching;
+}
+
 pub(super) type Fetching = BoxFuture<'static, Result<Fetched, Error>>;
+
+/// Provides an issuer's tokens from a cache.
+pub(super) struct Provider {
+    issuer: Arc<dyn Issuer>,
+    /// One for each token endpoint, so that clients of different APIs never share a token.
+    caches: Mutex<Vec<Arc<Cache>>>,
+}
 
 /// It uses the wall clock, because the monotonic one stops while a machine sleeps, and differs
 /// between the clients that share a credential.
-#[derive(Default)]
-pub(super) struct Cache {
+struct Cache {
+    issuer: Arc<dyn Issuer>,
+    endpoint: Option<Url>,
     state: Arc<Mutex<State>>,
     fetching: SingleFlight<Result<Arc<Cached>, Error>>,
 }
@@ -56,45 +75,76 @@ struct Cached {
     is_reply_unread: AtomicBool,
 }
 
-impl Cache {
-    pub(super) async fn token(&self, need: Need<'_>, fetch: Fetch<'_>) -> Result<Token, Error> {
-        let cached = self.current(need.caller, fetch).await?;
-        if need.names_region
-            && let Some(reply) = &cached.reply
-            && cached.is_reply_unread.swap(false, Ordering::Relaxed)
-        {
-            need.caller
-                .region()
-                .confirm(need.caller.shared(), reply)
-                .map_err(Failure::of_no_write)?;
+impl Provider {
+    pub(super) fn new(issuer: impl Issuer) -> Self {
+        Self { issuer: Arc::new(issuer), caches: Mutex::default() }
+    }
+
+    fn cache_for(&self, need: Need<'_>) -> Result<Arc<Cache>, Invalid> {
+        let (endpoint, mut caches) = (self.issuer.endpoint(need)?, lock(&self.caches));
+        if let Some(known) = caches.iter().find(|cache| cache.endpoint == endpoint) {
+            return Ok(known.clone());
         }
-        Ok(cached.token.clone())
+        let (state, fetching) = Default::default();
+        let cache = Arc::new(Cache { issuer: self.issuer.clone(), endpoint, state, fetching });
+        caches.push(cache.clone());
+        Ok(cache)
+    }
+}
+
+impl CredentialProvider for Provider {
+    fn token<'a>(&'a self, need: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
+        Box::pin(async move {
+            let cached = self.cache_for(need)?.current(need).await?;
+            if need.names_region
+                && let Some(reply) = &cached.reply
+                && cached.is_reply_unread.swap(false, Ordering::Relaxed)
+            {
+                let (region, shared) = (need.caller.region(), need.caller.shared());
+                region.confirm(shared, reply).map_err(Failure::of_no_write)?;
+            }
+            Ok(cached.token.clone())
+        })
     }
 
-    pub(super) async fn discovery(
-        &self,
-        caller: &dyn Caller,
+    fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
+        Box::pin(Dpop::prove(self.issuer.key(), Server::Resource, request))
+    }
+
+    fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
+        let remedy = Dpop::observe(self.issuer.key(), Server::Resource, reply);
+        if remedy.is_some() || reply.status != 401 {
+            return remedy;
+        }
+        lock(&self.caches).iter().for_each(|cache| cache.reject(reply.token));
+        Some(Remedy::Token)
+    }
+
+    fn discovery<'a>(
+        &'a self,
+        need: Need<'a>,
         renew: bool,
-        fetch: Fetch<'_>,
-    ) -> Result<Option<Bytes>, Error> {
-        let cached = match renew {
-            true => self.fetch(caller, fetch).await?,
-            false => self.current(caller, fetch).await?,
-        };
-        cached.is_reply_unread.store(false, Ordering::Relaxed);
-        Ok(cached.reply.clone())
+    ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
+        Box::pin(async move {
+            let cache = self.cache_for(need)?;
+            let cached = if renew { cache.fetch(need).await? } else { cache.current(need).await? };
+            cached.is_reply_unread.store(false, Ordering::Relaxed);
+            Ok(cached.reply.clone())
+        })
     }
+}
 
+impl Cache {
     /// Drops a token that the server refused, unless it has been replaced already.
-    pub(super) fn reject(&self, token: &Token) {
+    fn reject(&self, token: &Token) {
         let mut state = lock(&self.state);
         if state.cached.take_if(|cached| cached.token == *token).is_some() {
             state.rejected = true;
         }
     }
 
-    async fn current(&self, caller: &dyn Caller, fetch: Fetch<'_>) -> Result<Arc<Cached>, Error> {
-        let (shared, options) = (caller.shared(), caller.options());
+    async fn current(&self, need: Need<'_>) -> Result<Arc<Cached>, Error> {
+        let (shared, options) = (need.caller.shared(), need.caller.options());
         let now = shared.clock.wall();
         let renewable = {
             let mut state = lock(&self.state);
@@ -110,11 +160,11 @@ impl Cache {
                 None => None,
             }
         };
-        let Some((old, spare)) = renewable else { return self.fetch(caller, fetch).await };
+        let Some((old, spare)) = renewable else { return self.fetch(need).await };
 
         let share = options.deadline.map_or(MAX_RENEWAL_WAIT, |deadline| deadline / 4);
         let limit = Some(shared.moment_in(MAX_RENEWAL_WAIT.min(share).min(spare)));
-        let renewed = within(&options.cancel, &*shared.clock, limit, self.fetch(caller, fetch));
+        let renewed = within(&options.cancel, &*shared.clock, limit, self.fetch(need));
         let message = match renewed.await {
             Ok(Ok(new)) => return Ok(new),
             Ok(Err(error)) => error.message.clone(),
@@ -124,17 +174,13 @@ impl Cache {
         Ok(old)
     }
 
-    fn fetch(
-        &self,
-        caller: &dyn Caller,
-        fetch: Fetch<'_>,
-    ) -> impl Future<Output = Result<Arc<Cached>, Error>> + use<> {
+    fn fetch(&self, need: Need<'_>) -> impl Future<Output = Result<Arc<Cached>, Error>> + use<> {
         self.fetching.join(|| {
-            let (state, clock) = (self.state.clone(), caller.shared().clock.clone());
+            let (state, clock) = (self.state.clone(), need.caller.shared().clock.clone());
             let rejected = lock(&state).rejected;
             // The lifetime is counted from when the token was requested, since the reply may be
             // slow.
-            let (asked_at, fetching) = (clock.wall(), fetch(rejected));
+            let (asked_at, fetching) = (clock.wall(), self.issuer.clone().fetch(need, rejected));
             Box::pin(async move {
                 let Fetched { token, lifetime, reply } = fetching.await?;
                 token.check().map_err(|Invalid(why)| Error::unsent(ErrorKind::Credentials, why))?;

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::cache::{Cache, Fetched, Fetching};
-use super::dpop::{Dpop, Server};
-use super::{Answer, Credential, CredentialProvider, Need, Proving, Remedy, Token};
+use super::cache::{Fetched, Fetching, Issuer, Provider};
+use super::{Credential, Dpop, Need, Token};
 use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::{Error, ErrorKind};
 
@@ -50,11 +49,6 @@ impl<F> Supply for F where
 {
 }
 
-struct Provider {
-    callback: TokenCallback,
-    cache: Cache,
-}
-
 impl TokenCallback {
     /// An error's text becomes part of the call's error, so it should hold no secret.
     pub fn new<F, E>(function: impl Fn(Ask) -> F + MaybeSend + MaybeSync + 'static) -> Self
@@ -75,12 +69,17 @@ impl TokenCallback {
         self.dpop = Some(key);
         self
     }
+}
 
-    fn fetch(&self, rejected: bool) -> Fetching {
-        let (function, bound) = (self.function.clone(), self.dpop.is_some());
+impl Issuer for TokenCallback {
+    fn key(&self) -> Option<&Dpop> {
+        self.dpop.as_ref()
+    }
+
+    fn fetch(self: Arc<Self>, _: Need<'_>, rejected: bool) -> Fetching {
         Box::pin(async move {
-            let Issued { token, lifetime, discovery } = function(Ask { rejected }).await?;
-            let token = if bound { Token::bound(&token) } else { Token::new(&token) };
+            let Issued { token, lifetime, discovery } = (self.function)(Ask { rejected }).await?;
+            let token = if self.dpop.is_some() { Token::bound(&token) } else { Token::new(&token) };
             Ok(Fetched { token, lifetime, reply: discovery })
         })
     }
@@ -107,33 +106,7 @@ impl Issued {
 
 impl From<TokenCallback> for Credential {
     fn from(callback: TokenCallback) -> Self {
-        Self::provider(Provider { callback, cache: Cache::default() })
-    }
-}
-
-impl CredentialProvider for Provider {
-    fn token<'a>(&'a self, need: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
-        Box::pin(async move { self.cache.token(need, &|again| self.callback.fetch(again)).await })
-    }
-
-    fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
-        Box::pin(Dpop::prove(self.callback.dpop.as_ref(), Server::Resource, request))
-    }
-
-    fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
-        Dpop::observe(self.callback.dpop.as_ref(), Server::Resource, reply).or_else(|| {
-            (reply.status == 401).then(|| self.cache.reject(reply.token)).map(|()| Remedy::Token)
-        })
-    }
-
-    fn discovery<'a>(
-        &'a self,
-        need: Need<'a>,
-        renew: bool,
-    ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
-        Box::pin(async move {
-            self.cache.discovery(need.caller, renew, &|again| self.callback.fetch(again)).await
-        })
+        Self::provider(Provider::new(callback))
     }
 }
 

@@ -23,11 +23,11 @@ struct ClientAuth {
     dpop: Option<Dpop>,
 }
 
-pub(super) fn fetch(grant: &Arc<OAuth>, need: Need<'_>, url: &Url) -> Fetching {
-    let (grant, url, declared) = (grant.clone(), url.clone(), need.token_url.map(str::to_owned));
-    let caller = need.caller.detached();
+pub(super) fn fetch(grant: Arc<OAuth>, need: Need<'_>) -> Fetching {
+    let (caller, declared) = (need.caller.detached(), need.token_url.map(str::to_owned));
     Box::pin(async move {
         let need = Need { caller: &*caller, token_url: declared.as_deref(), names_region: false };
+        let url = grant.url(need)?;
         let mut parties = party_tokens(&grant, need).await?;
         let mut reply = request(&grant, &*caller, &url, &parties).await;
         if reply.as_ref().is_err_and(|failure| reject_parties(&grant, &parties, failure)) {

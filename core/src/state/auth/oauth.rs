@@ -1,16 +1,11 @@
 //! Tokens from an OAuth server: client credentials (RFC 6749) and token exchange (RFC 8693).
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use bytes::Bytes;
-
-use super::cache::Cache;
-use super::dpop::{Dpop, Server};
-use super::{Answer, Credential, CredentialProvider, Need, Proving, Remedy, Token, endpoint};
-use crate::host::platform::BoxFuture;
-use crate::util::sync::lock;
-use crate::{Error, Invalid, Url};
+use super::cache::{Fetching, Issuer, Provider};
+use super::{Credential, Dpop, Need, endpoint};
+use crate::{Invalid, Url};
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
@@ -33,12 +28,6 @@ pub struct OAuth {
     pub(super) parties: Vec<(&'static str, Credential)>,
     pub(super) form: Vec<(String, String)>,
     pub(super) dpop: Option<Dpop>,
-}
-
-struct Provider {
-    grant: Arc<OAuth>,
-    /// One for each token endpoint, so that clients of different APIs never share a token.
-    caches: Mutex<Vec<(Url, Arc<Cache>)>>,
 }
 
 impl OAuth {
@@ -118,60 +107,33 @@ impl OAuth {
         }
         self
     }
+
+    pub(super) fn url(&self, need: Need<'_>) -> Result<Url, Invalid> {
+        let named = self.token_url.as_deref().or(need.token_url).ok_or_else(|| {
+            Invalid("the API declares no token endpoint; give the credential a `token_url`".into())
+        })?;
+        let url = need.caller.shared().base_url.join(named);
+        url.map_err(|Invalid(why)| Invalid(format!("the token URL is unusable: {why}")))
+    }
 }
 
 impl From<OAuth> for Credential {
     fn from(grant: OAuth) -> Self {
-        Self::provider(Provider { grant: Arc::new(grant), caches: Mutex::default() })
+        Self::provider(Provider::new(grant))
     }
 }
 
-impl Provider {
-    fn locate(&self, need: Need<'_>) -> Result<(Url, Arc<Cache>), Invalid> {
-        let named = self.grant.token_url.as_deref().or(need.token_url).ok_or_else(|| {
-            Invalid("the API declares no token endpoint; give the credential a `token_url`".into())
-        })?;
-        let url = need.caller.shared().base_url.join(named);
-        let url =
-            url.map_err(|Invalid(why)| Invalid(format!("the token URL is unusable: {why}")))?;
-        let mut caches = lock(&self.caches);
-        let known = caches.iter().find(|(known, _)| *known == url).cloned();
-        Ok(known.unwrap_or_else(|| {
-            let cache = Arc::<Cache>::default();
-            caches.push((url.clone(), cache.clone()));
-            (url, cache)
-        }))
-    }
-}
-
-impl CredentialProvider for Provider {
-    fn token<'a>(&'a self, need: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
-        Box::pin(async move {
-            let (url, cache) = self.locate(need)?;
-            cache.token(need, &|_| endpoint::fetch(&self.grant, need, &url)).await
-        })
+impl Issuer for OAuth {
+    fn key(&self) -> Option<&Dpop> {
+        self.dpop.as_ref()
     }
 
-    fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
-        Box::pin(Dpop::prove(self.grant.dpop.as_ref(), Server::Resource, request))
+    fn endpoint(&self, need: Need<'_>) -> Result<Option<Url>, Invalid> {
+        self.url(need).map(Some)
     }
 
-    fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
-        Dpop::observe(self.grant.dpop.as_ref(), Server::Resource, reply).or_else(|| {
-            let reject = || lock(&self.caches).iter().for_each(|(_, c)| c.reject(reply.token));
-            (reply.status == 401).then(reject).map(|()| Remedy::Token)
-        })
-    }
-
-    fn discovery<'a>(
-        &'a self,
-        need: Need<'a>,
-        renew: bool,
-    ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
-        Box::pin(async move {
-            let (url, cache) = self.locate(need)?;
-            cache.discovery(need.caller, renew, &|_| endpoint::fetch(&self.grant, need, &url)).await
-        })
+    fn fetch(self: Arc<Self>, need: Need<'_>, _rejected: bool) -> Fetching {
+        endpoint::fetch(self, need)
     }
 }
 

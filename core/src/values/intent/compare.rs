@@ -6,7 +6,6 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use surefoot_rules::RequestMatch;
 
 use super::{Intent, Message};
-use crate::contract::{Idempotency, KeyPlacement};
 use crate::util::digest;
 
 #[derive(Clone, Default)]
@@ -49,15 +48,11 @@ impl Intent {
 
     fn hashes(&self, message: &Message) -> Fingerprints {
         let Message { target, headers, withheld, payload, .. } = message;
-        let key_header = match self.0.operation.idempotency.as_ref().map(Idempotency::placement) {
-            Some(KeyPlacement::Header(name)) => name,
-            _ => "",
-        };
         let mut own: Vec<_> = headers
             .iter()
             .filter(|(name, _)| {
                 ![ACCEPT, CONTENT_TYPE].contains(name)
-                    && !name.as_str().eq_ignore_ascii_case(key_header)
+                    && !self.0.operation.is_key_header(name.as_str())
             })
             .map(|(name, value)| {
                 [name.as_str(), value.to_str().ok().filter(|_| !value.is_sensitive()).unwrap_or("")]
