@@ -23,7 +23,8 @@ fn survey() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args_os().skip(1).map(PathBuf::from).collect();
     let [document, language, out, runtime] =
         <[_; 4]>::try_from(arguments).map_err(|_| "usage: survey DOCUMENT LANGUAGE OUT RUNTIME")?;
-    let language: Language = language.to_string_lossy().parse()?;
+    let language = Language::ALL.into_iter().find(|one| language.as_os_str() == one.name());
+    let language = language.ok_or("there is no such language")?;
     let loaded = load(&document, &[], &Options::default())?;
     let model = &loaded.model;
     generate(

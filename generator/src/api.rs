@@ -42,7 +42,7 @@ fn server(node: &Node) -> Option<Server> {
     let mut names = Scope::default();
     let variable = |(wire, variable): (&str, &Node)| ServerVariable {
         name: names.claim(&identifier(wire, "variable")),
-        wire: wire.to_owned(),
+        placeholder: format!("{{{wire}}}"),
         default: variable
             .text("default")
             .or(variable.texts("enum").next())

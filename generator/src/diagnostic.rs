@@ -54,14 +54,6 @@ impl Diagnostic {
     ) -> Self {
         Self { severity: Severity::Error, message: message.into(), remedy: remedy.into(), place }
     }
-
-    pub(crate) fn warning(
-        place: Place,
-        message: impl Into<String>,
-        remedy: impl Into<String>,
-    ) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(place, message, remedy) }
-    }
 }
 
 impl From<Diagnostic> for Diagnostics {

@@ -11,14 +11,14 @@ use surefoot_contract::{Kind, Paging, RetryClass};
 use self::overlay::flow;
 use crate::Model;
 use crate::diagnostic::printable;
-use crate::model::Operation;
+use crate::model::{Coverage, Operation, Skipped};
 
 /// What Surefoot understood of each operation. `Serialize` gives the JSON form, `Display` the text.
 #[derive(Debug, Serialize)]
 pub struct Inspection {
     operations: Vec<Row>,
     skipped: Vec<Skipped>,
-    schemas: Schemas,
+    schemas: Coverage,
     /// Dotted names, each in one list or more.
     unprotected_writes: Vec<String>,
     unrecognised_lists: Vec<String>,
@@ -40,26 +40,12 @@ struct Row {
     alternatives: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
-struct Skipped {
-    id: Option<String>,
-    method: String,
-    path: String,
-    reason: String,
-}
-
-#[derive(Debug, Serialize)]
-struct Schemas {
-    typed: usize,
-    untyped: usize,
-}
-
 impl Inspection {
     /// Describes a model's operations.
     pub fn new(model: &Model) -> Self {
         let mut operations: Vec<Row> = Vec::new();
         for operation in &model.operations {
-            match operations.last_mut().filter(|_| operation.alternative.is_some()) {
+            match operations.last_mut().filter(|_| operation.is_alternative) {
                 Some(main) => main.alternatives.push(operation.descriptor.name.clone()),
                 None => operations.push(Row::new(operation)),
             }
@@ -71,13 +57,10 @@ impl Inspection {
                 .map(|o| o.descriptor.name.clone())
                 .collect()
         };
-        let skipped = model.skipped.iter().cloned();
         Self {
             operations,
-            skipped: skipped
-                .map(|s| Skipped { id: s.id, method: s.method, path: s.path, reason: s.reason })
-                .collect(),
-            schemas: Schemas { typed: model.coverage.typed, untyped: model.coverage.untyped },
+            skipped: model.skipped.clone(),
+            schemas: model.coverage,
             unprotected_writes: names(|operation| {
                 operation.descriptor.retry == RetryClass::Unprotected
             }),
@@ -146,7 +129,7 @@ impl fmt::Display for Inspection {
             writeln!(f, "\nNo method for {method} {}: {reason}.", printable(path))?;
         }
         let class = |class| self.operations.iter().filter(|row| row.retry == class).count();
-        let Schemas { typed, untyped } = self.schemas;
+        let Coverage { typed, untyped } = self.schemas;
         writeln!(
             f,
             "\nOperations: {} ({} safe, {} keyed, {} unprotected)",

@@ -6,10 +6,10 @@ use std::{panic, thread};
 use crate::document::{Document, Files};
 use crate::model::{Info, Resource};
 use crate::names::Tree;
-use crate::operations::{self, Builder};
-use crate::schema::Types;
 use crate::settings::{self, RootSettings};
-use crate::{Diagnostic, Diagnostics, Model, Severity, api, package, read_only, secrets};
+use crate::{
+    Diagnostic, Diagnostics, Model, Severity, api, operations, package, read_only, secrets,
+};
 
 /// Room for input at the nesting limits, whatever stack the caller has.
 const STACK_BYTES: usize = 64 << 20;
@@ -102,15 +102,7 @@ fn build<'d>(document: &'d Document<'d>, options: &Options) -> Model {
         skipped: Vec::new(),
         coverage: Default::default(),
     };
-    let mut selection = operations::select(document, &settings, &mut model);
-    let mut builder = Builder::new(document, &settings, Types::new(document), &mut model);
-    let unused = builder.named_schemas(&selection.left_out);
-    builder.operations(&selection.entries, &mut selection.tree);
-    builder.webhooks();
-    builder.relax_repeats();
-    let types = builder.into_types();
-    model.coverage = types.coverage();
-    types.finish(&mut model, unused);
+    operations::build(document, &settings, &mut model);
     secrets::settle(&mut model);
     for definition in &mut model.types {
         definition.usage.partial = definition.usage.reply && settings.optional_replies;

@@ -9,15 +9,27 @@ use crate::names::{Scope, identifier};
 use crate::settings::{self, PackageSettings};
 use crate::{Diagnostic, Options, Place, api};
 
-const NAME_RULE: &str =
-    "use up to 64 letters, digits, `-` and `_`, with a letter first; `surefoot` is taken";
+/// A test of a setting, and the remedy for a value that fails it.
+struct Rule(fn(&str) -> bool, &'static str);
+
+const NAME: Rule = Rule(
+    is_package_name,
+    "use up to 64 letters, digits, `-` and `_`, with a letter first; `surefoot` is taken",
+);
+const CLASS: Rule = Rule(is_identifier, "use letters and digits, as in `AcmeClient`");
+const VARIABLE: Rule = Rule(is_identifier, "use letters, digits and `_`, as in `ACME_API_KEY`");
+const VERSION: Rule = Rule(is_version, "use three numbers, as in `1.4.0` or `1.4.0-beta.1`");
+const GROUP: Rule = Rule(is_group, "use lower-case words with dots between them, as in `com.acme`");
+const PRODUCT: Rule = Rule(is_token, "use one word, such as `acme-sdk`; the version is added");
+const LICENCE: Rule = Rule(is_licence, "use an SPDX expression, such as `MIT OR Apache-2.0`");
+const URL: Rule = Rule(api::is_absolute, "use a URL that begins with `https://`");
 
 pub(crate) fn check_option(options: &Options) -> Result<(), Diagnostic> {
     match options.package.as_deref().filter(|name| !is_package_name(name)) {
         None => Ok(()),
         Some(name) => {
             let place = Place { file: PathBuf::from("--package"), ..Place::default() };
-            Err(Diagnostic::error(place, format!("`{name}` cannot name a package"), NAME_RULE))
+            Err(Diagnostic::error(place, format!("`{name}` cannot name a package"), NAME.1))
         }
     }
 }
@@ -28,25 +40,18 @@ pub(crate) fn package(
     info: &Info,
     options: &Options,
 ) -> Package {
-    let checked =
-        |steps: &[&str], value: &Option<String>, is_valid: fn(&str) -> bool, remedy: &str| {
-            if let Some(value) = value.as_deref().filter(|value| !is_valid(value)) {
-                let place = settings::place(document.root, &[&["package"], steps].concat());
-                document.report.error(
-                    place,
-                    format!("`{value}` cannot be the package's `{}`", steps.join(".")),
-                    remedy,
-                );
-            }
-            value.clone()
-        };
-    let name = checked(&["name"], &declared.name, is_package_name, NAME_RULE);
-    let name = options.package.clone().or(name).unwrap_or_else(|| from_title(&info.title));
-    let class = |key, value, default| {
-        let chosen =
-            checked(&[key], value, is_identifier, "use letters and digits, as in `AcmeClient`");
-        Name::new(chosen.as_deref().unwrap_or(default))
+    let checked = |key: &str, value: &Option<String>, Rule(is_valid, remedy)| {
+        if let Some(value) = value.as_deref().filter(|value| !is_valid(value)) {
+            let steps: Vec<_> = ["package"].into_iter().chain(key.split('.')).collect();
+            let message = format!("`{value}` cannot be the package's `{key}`");
+            document.report.error(settings::place(document.root, &steps), message, remedy);
+        }
+        value.clone()
     };
+    let name = checked("name", &declared.name, NAME);
+    let name = options.package.clone().or(name).unwrap_or_else(|| from_title(&info.title));
+    let class =
+        |key, value, default| Name::new(checked(key, value, CLASS).as_deref().unwrap_or(default));
     let (client, error) =
         (class("client", &declared.client, "Client"), class("error", &declared.error, "Error"));
     if client.run_together() == error.run_together() {
@@ -57,52 +62,18 @@ pub(crate) fn package(
             "rename one of them",
         );
     }
-    let variable = |key, value| {
-        checked(
-            &["env", key],
-            value,
-            is_identifier,
-            "use letters, digits and `_`, as in `ACME_API_KEY`",
-        )
-    };
     Package {
-        version: checked(
-            &["version"],
-            &declared.version,
-            is_version,
-            "use three numbers, as in `1.4.0` or `1.4.0-beta.1`",
-        )
-        .or_else(|| is_version(&info.version).then(|| info.version.clone()))
-        .unwrap_or_else(|| "0.1.0".to_owned()),
-        group: checked(
-            &["group"],
-            &declared.group,
-            is_group,
-            "use lower-case words with dots between them, as in `com.acme`",
-        ),
+        version: checked("version", &declared.version, VERSION)
+            .or_else(|| is_version(&info.version).then(|| info.version.clone()))
+            .unwrap_or_else(|| "0.1.0".to_owned()),
+        group: checked("group", &declared.group, GROUP),
         client,
         error,
-        user_agent: checked(
-            &["user_agent"],
-            &declared.user_agent,
-            is_token,
-            "use one word, such as `acme-sdk`; the version is added",
-        )
-        .unwrap_or_else(|| name.clone()),
-        license: checked(
-            &["license"],
-            &declared.license,
-            is_licence,
-            "use an SPDX expression, such as `MIT OR Apache-2.0`",
-        ),
-        repository: checked(
-            &["repository"],
-            &declared.repository,
-            api::is_absolute,
-            "use a URL that begins with `https://`",
-        ),
-        credential_variable: variable("credential", &declared.env.credential),
-        base_url_variable: variable("base_url", &declared.env.base_url),
+        user_agent: checked("user_agent", &declared.user_agent, PRODUCT).unwrap_or(name.clone()),
+        license: checked("license", &declared.license, LICENCE),
+        repository: checked("repository", &declared.repository, URL),
+        credential_variable: checked("env.credential", &declared.env.credential, VARIABLE),
+        base_url_variable: checked("env.base_url", &declared.env.base_url, VARIABLE),
         environments: environments(document, declared),
         name,
     }
@@ -117,11 +88,7 @@ fn environments(document: &Document<'_>, declared: &PackageSettings) -> Vec<Envi
     let environment = |(key, node): (&str, _)| {
         let url = declared.environments.get(key)?;
         if !api::is_absolute(url) {
-            document.report.error(
-                node,
-                format!("`{url}` is not a base URL"),
-                "use a URL that begins with `https://`",
-            );
+            document.report.error(node, format!("`{url}` is not a base URL"), URL.1);
         }
         Some(Environment {
             name: names.claim(&identifier(key, "environment")),

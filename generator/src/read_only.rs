@@ -4,23 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use surefoot_contract::{self as contract, ReadOnly, Slot};
 
-use crate::model::{Definition, Extra, Field, Model, Shape, Type, holders};
+use crate::model::{Definition, Extra, Field, Holders, Model, Shape, Type};
 
 /// Unions can multiply the kinds of object in a body. Those past this many are sent as they are.
 const MOST_ENTRIES: usize = 256;
 
 pub(crate) fn settle(model: &mut Model) {
-    let holds = holders(&model.types, |field| field.read_only);
+    let holders = Holders::new(&model.types, |shape| shape.fields().iter().any(|f| f.read_only));
     for operation in &mut model.operations {
-        let body = operation.body.as_ref().and_then(|body| body.content.ty());
-        let Some(body) = body.filter(|ty| ty.mentions().is_some_and(|id| holds[id.0])) else {
-            continue;
-        };
         let needed = needed_by_runtime(&operation.descriptor);
-        let mut table = Table { types: &model.types, holds: &holds, needed, objects: Vec::new() };
-        let entries = table.build(body);
-        if let Some(declared) = &mut operation.descriptor.body {
-            declared.read_only = entries;
+        let body = operation.body.as_ref().and_then(|body| body.content.ty());
+        if let (Some(body), Some(declared)) = (body, &mut operation.descriptor.body) {
+            let table = Table { types: &model.types, holders: &holders, needed, objects: vec![] };
+            declared.read_only = table.build(body);
         }
     }
 }
@@ -41,21 +37,21 @@ fn needed_by_runtime(operation: &contract::Operation) -> BTreeSet<String> {
 #[derive(Default)]
 struct Object<'a> {
     fields: Vec<&'a Field>,
-    /// The types of its other members.
-    others: Vec<&'a Type>,
+    /// The variants that take members of any name: their own fields, and the type of the rest.
+    open: Vec<(&'a [Field], &'a Type)>,
     discriminators: Vec<&'a str>,
 }
 
 struct Table<'a> {
     types: &'a [Definition],
-    holds: &'a [bool],
+    holders: &'a Holders,
     needed: BTreeSet<String>,
     /// One for each entry.
     objects: Vec<Vec<&'a Type>>,
 }
 
 impl<'a> Table<'a> {
-    fn build(&mut self, body: &'a Type) -> Vec<ReadOnly> {
+    fn build(mut self, body: &'a Type) -> Vec<ReadOnly> {
         self.entry_for(vec![body]);
         let mut entries = Vec::new();
         while let Some(types) = self.objects.get(entries.len()) {
@@ -66,7 +62,7 @@ impl<'a> Table<'a> {
     }
 
     fn entry_for(&mut self, types: Vec<&'a Type>) -> Option<usize> {
-        if !types.iter().any(|ty| ty.mentions().is_some_and(|id| self.holds[id.0])) {
+        if !types.iter().any(|ty| self.holders.within(ty)) {
             return None;
         }
         let mut distinct = Vec::new();
@@ -87,12 +83,13 @@ impl<'a> Table<'a> {
         let (mut object, mut seen) = (Object::default(), BTreeSet::new());
         while let Some(ty) = types.pop() {
             match past_lists(ty) {
-                Type::Map(value) => object.others.push(value),
+                Type::Json => object.open.push((&[], &Type::Json)),
+                Type::Map(value) => object.open.push((&[], value)),
                 Type::Named(id) if seen.insert(*id) => match &self.types[id.0].shape {
                     Shape::Struct(shape) => {
                         object.fields.extend(&shape.fields);
                         if let Extra::Typed(value) = &shape.extra {
-                            object.others.push(value);
+                            object.open.push((&shape.fields, value));
                         }
                     }
                     Shape::Union(union) => {
@@ -112,15 +109,20 @@ impl<'a> Table<'a> {
         for field in object.fields {
             by_name.entry(&field.wire).or_default().push(field);
         }
-        let mut entry = ReadOnly { others: self.entry_for(object.others), ..ReadOnly::default() };
+        let others = self.entry_for(object.open.iter().map(|(_, ty)| *ty).collect());
+        let mut entry = ReadOnly { others, ..ReadOnly::default() };
         for (name, fields) in by_name {
+            // To an open variant that does not declare it, this is a member like any other.
+            let open = object.open.iter().filter(|(own, _)| own.iter().all(|f| f.wire != name));
+            let as_other: Vec<_> = open.map(|(_, ty)| *ty).collect();
             // A server needs a tag to know the variant.
             let is_needed = self.needed.contains(name) || object.discriminators.contains(&name);
-            if !is_needed && fields.iter().all(|field| field.read_only) {
+            if !is_needed && as_other.is_empty() && fields.iter().all(|field| field.read_only) {
                 entry.omit.push(name.to_owned());
                 continue;
             }
-            let within = self.entry_for(fields.iter().map(|field| &field.ty).collect());
+            let within =
+                self.entry_for(fields.iter().map(|field| &field.ty).chain(as_other).collect());
             if within != entry.others {
                 entry.within.insert(name.to_owned(), within);
             }

@@ -8,15 +8,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use surefoot_contract::Pointer;
 
-use crate::model::{Definition, Extra, Field, Model, Shape, Type, TypeId, holders};
+use crate::model::{Definition, Extra, Field, Holders, Model, Shape, Type, TypeId};
 
 /// How many structs and unions of one body are visited before its passwords are listed by name
 /// instead. A type that contains itself has no end of places, and shared types multiply them.
 const MOST_VISITS: usize = 64;
 
 pub(crate) fn settle(model: &mut Model) {
-    let holders =
-        Holders { types: &model.types, holds: holders(&model.types, |field| field.secret) };
+    let holders = Holders::new(&model.types, |shape| shape.fields().iter().any(|f| f.secret));
+    let passwords = Passwords { types: &model.types, holders };
     let mut declared = HashSet::new();
     for operation in &mut model.operations {
         let descriptor = &mut operation.descriptor;
@@ -25,7 +25,7 @@ pub(crate) fn settle(model: &mut Model) {
                 let path: Vec<_> = pointer.segments().collect();
                 fields_at(&model.types, body, &path, None, &mut declared);
             }
-            for pointer in holders.passwords(body) {
+            for pointer in passwords.pointers(body) {
                 if !descriptor.sensitive.contains(&pointer) {
                     descriptor.sensitive.push(pointer);
                 }
@@ -33,7 +33,7 @@ pub(crate) fn settle(model: &mut Model) {
         }
         for (wire, typed) in descriptor.parameters.iter_mut().zip(&operation.parameters) {
             let in_body = wire.also_in_body.as_ref();
-            wire.sensitive |= holders.within(&typed.ty)
+            wire.sensitive |= passwords.holders.within(&typed.ty)
                 || in_body.is_some_and(|field| descriptor.sensitive.contains(field));
         }
     }
@@ -44,18 +44,14 @@ pub(crate) fn settle(model: &mut Model) {
     }
 }
 
-/// The types that have a password somewhere within them.
-struct Holders<'a> {
+/// Finds the passwords in a body.
+struct Passwords<'a> {
     types: &'a [Definition],
-    holds: Vec<bool>,
+    holders: Holders,
 }
 
-impl<'a> Holders<'a> {
-    fn within(&self, ty: &Type) -> bool {
-        ty.mentions().is_some_and(|id| self.holds[id.0])
-    }
-
-    fn passwords(&self, body: &Type) -> Vec<Pointer> {
+impl<'a> Passwords<'a> {
+    fn pointers(&self, body: &Type) -> Vec<Pointer> {
         let paths = self.by_place(body).unwrap_or_else(|| self.by_name(body));
         paths.into_iter().map(Pointer::to).collect()
     }
@@ -67,7 +63,7 @@ impl<'a> Holders<'a> {
         while let Some((ty, path)) = open.pop() {
             let below = |step| [&path[..], &[step]].concat();
             match ty.non_null() {
-                _ if !self.within(ty) => {}
+                _ if !self.holders.within(ty) => {}
                 Type::List(inner) | Type::Map(inner) => open.push((inner, below(Pointer::ANY))),
                 _ if visits == MOST_VISITS => return None,
                 named => {
@@ -98,19 +94,15 @@ impl<'a> Holders<'a> {
         let (mut found, mut seen) = (BTreeSet::new(), HashSet::new());
         let mut next = Vec::from_iter(body.mentions());
         while let Some(id) = next.pop() {
-            if self.holds[id.0] && seen.insert(id) {
+            if self.holders.within(&Type::Named(id)) && seen.insert(id) {
                 let shape = &self.types[id.0].shape;
-                let secret = fields(shape).iter().filter(|field| field.secret);
+                let secret = shape.fields().iter().filter(|field| field.secret);
                 found.extend(secret.map(|f| whole(vec![Pointer::ANY_DEPTH, &f.wire], f)));
                 next.extend(shape.types().into_iter().filter_map(Type::mentions));
             }
         }
         found
     }
-}
-
-fn fields(shape: &Shape) -> &[Field] {
-    shape.as_struct().map_or(&[], |object| &object.fields)
 }
 
 /// The path to a field, and to all that is in it where it is more than one value.

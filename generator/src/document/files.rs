@@ -10,10 +10,11 @@ use percent_encoding::percent_decode_str;
 use super::node::{Mark, Node, Value};
 use super::parse::{CopyBudget, Fault, parse};
 use super::{METHODS, overlay};
-use crate::{Diagnostic, Place};
+use crate::{Diagnostic, Place, Severity};
 
 const MAX_BYTES: u64 = 128 << 20;
 
+#[derive(Default)]
 pub(crate) struct Files {
     /// The document is the first.
     pub(super) sources: Vec<Source>,
@@ -49,18 +50,13 @@ impl Files {
         overlays: &[PathBuf],
         allowed: &[PathBuf],
     ) -> Result<Self, Diagnostic> {
-        let mut files = Self {
-            sources: Vec::new(),
-            links: HashMap::new(),
-            folders: Vec::new(),
-            bytes: 0,
-            warnings: Vec::new(),
-        };
+        let mut files = Self::default();
         // A pipe has no real path, and then no file is beside it.
         let absolute = document.canonicalize().unwrap_or_default();
         files.folders.extend(absolute.parent().map(Path::to_owned));
         for folder in allowed {
-            files.folders.push(folder.canonicalize().map_err(|error| unreadable(folder, &error))?);
+            let real = folder.canonicalize().map_err(|error| unreadable(folder, &error));
+            files.folders.push(real.map_err(|fault| error_in(folder, fault))?);
         }
         files.add(document, document, absolute.clone())?;
         files.links.insert(absolute, Link::Read(0));
@@ -76,11 +72,9 @@ impl Files {
             let overlay = files.sources[index].root.clone();
             let unmatched = overlay::apply(&overlay, &mut files.sources[0].root, &mut budget);
             for fault in unmatched.map_err(|fault| files.error(fault))? {
-                files.warnings.push(Diagnostic::warning(
-                    files.place(fault.mark),
-                    fault.message,
-                    fault.remedy,
-                ));
+                files
+                    .warnings
+                    .push(Diagnostic { severity: Severity::Warning, ..files.error(fault) });
             }
         }
         Ok(files)
@@ -95,16 +89,14 @@ impl Files {
     }
 
     fn error(&self, fault: Fault) -> Diagnostic {
-        Diagnostic::error(self.place(fault.mark), fault.message, fault.remedy)
+        error_in(&self.sources[fault.mark.file as usize].shown, fault)
     }
 
     fn add(&mut self, path: &Path, shown: &Path, absolute: PathBuf) -> Result<usize, Diagnostic> {
-        let text = read_text(path, shown)?;
+        let text = read_text(path).map_err(|fault| error_in(shown, fault))?;
         self.bytes += text.len();
         let index = self.sources.len();
-        let root = parse(&text, index as u32).map_err(|fault| {
-            Diagnostic::error(place_in(shown, fault.mark), fault.message, fault.remedy)
-        })?;
+        let root = parse(&text, index as u32).map_err(|fault| error_in(shown, fault))?;
         self.sources.push(Source { shown: shown.to_owned(), absolute, root, base: index });
         Ok(index)
     }
@@ -202,43 +194,35 @@ fn place_in(file: &Path, mark: Mark) -> Place {
     Place { file: file.to_owned(), line: mark.line, column: mark.column, pointer: String::new() }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+fn error_in(file: &Path, fault: Fault) -> Diagnostic {
+    Diagnostic::error(place_in(file, fault.mark), fault.message, fault.remedy)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Fault {
     let remedy = if path.to_string_lossy().contains("://") {
         "download the file and give its path; nothing is fetched from the network"
     } else {
         "check the path, and that you may read it"
     };
-    Diagnostic::error(
-        place_in(path, Mark::default()),
-        format!("this cannot be read: {error}"),
-        remedy,
-    )
+    Fault::new(Mark::default(), format!("this cannot be read: {error}"), remedy)
 }
 
-fn read_text(path: &Path, shown: &Path) -> Result<String, Diagnostic> {
+fn read_text(path: &Path) -> Result<String, Fault> {
     let mut bytes = Vec::new();
     let size = File::open(path).and_then(|file| match file.metadata()?.len() {
         size if size > MAX_BYTES => Ok(size),
         _ => file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map(|size| size as u64),
     });
-    if size.map_err(|error| unreadable(shown, &error))? > MAX_BYTES {
+    if size.map_err(|error| unreadable(path, &error))? > MAX_BYTES {
         let remedy = "remove the examples or operations that the SDK does not need";
-        return Err(Diagnostic::error(
-            place_in(shown, Mark::default()),
-            "the file is larger than 128 MB",
-            remedy,
-        ));
+        return Err(Fault::new(Mark::default(), "the file is larger than 128 MB", remedy));
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if let Some(at) = text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
         let lines = text[..at].split('\n');
         let column = lines.clone().next_back().unwrap_or_default().chars().count() as u32 + 1;
         let mark = Mark { file: 0, line: lines.count() as u32, column };
-        return Err(Diagnostic::error(
-            place_in(shown, mark),
-            "the file is not UTF-8 text",
-            "save it as UTF-8",
-        ));
+        return Err(Fault::new(mark, "the file is not UTF-8 text", "save it as UTF-8"));
     }
     Ok(text.into_owned())
 }

@@ -123,6 +123,11 @@ impl<'d> Document<'d> {
         None
     }
 
+    /// As [`Self::follow`], but a reference that leads nowhere stands for itself.
+    pub fn follow_or_stay(&self, node: &'d Node) -> Target<'d> {
+        self.follow(node).unwrap_or(Target { node, reference: "" })
+    }
+
     pub fn report_loop(&self, node: &Node) {
         let message = "this `$ref` leads round a loop with no type in it";
         self.report.error(node, message, "replace one `$ref` of the loop with a definition");

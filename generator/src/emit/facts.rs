@@ -3,17 +3,13 @@
 use surefoot_contract::{Delivery, RetryClass, SecurityScheme};
 
 use super::prose::{code, summary};
-use crate::model::{BodyContent, Json, Model, Operation, Reply, Status, TypeId};
+use crate::model::{BodyContent, Field, Json, Model, Operation, Reply, Status, TypeId};
 use crate::plan::{Argument, Method};
 
 /// The paragraphs of a method's documentation. `name` is how the language refers to a type.
 pub fn about(method: &Method<'_>, name: impl Fn(TypeId) -> String) -> [String; 3] {
     let errors = method.errors.iter().map(|(id, statuses)| {
-        let listed = statuses.iter().map(|status| match status {
-            Status::Exact(status) => status.to_string(),
-            Status::Range(class) => format!("{class}XX"),
-            Status::Default => "default".into(),
-        });
+        let listed = statuses.iter().map(Status::to_string);
         match statuses[..] {
             [Status::Default] => name(*id),
             _ => format!("{} ({})", name(*id), listed.collect::<Vec<_>>().join(", ")),
@@ -28,7 +24,7 @@ pub fn about(method: &Method<'_>, name: impl Fn(TypeId) -> String) -> [String; 3
 
 /// What a list of arguments says of one. It may be empty.
 pub fn note(argument: &Argument<'_>) -> String {
-    let [text, default] = with_default(argument.description, argument.default);
+    let [text, default] = of_argument(argument);
     let deprecated = if argument.deprecated { "Deprecated." } else { "" };
     [deprecated, summary(&text), &default].join(" ").trim().to_owned()
 }
@@ -85,8 +81,16 @@ pub fn conduct(operation: &Operation) -> String {
     sentences.join(" ")
 }
 
+pub fn of_argument(argument: &Argument<'_>) -> [String; 2] {
+    with_default(argument.description, argument.default)
+}
+
+pub fn of_field(field: &Field) -> [String; 2] {
+    with_default(field.description.as_deref(), field.default.as_ref())
+}
+
 /// A description, followed by what the server assumes when the value is left out.
-pub fn with_default(description: Option<&str>, default: Option<&Json>) -> [String; 2] {
+fn with_default(description: Option<&str>, default: Option<&Json>) -> [String; 2] {
     let default = default.filter(|json| json.as_str().len() <= 80 && json.as_str() != "null");
     let default = default.map(|json| format!("Default: {}.", code(json.as_str())));
     [description.unwrap_or_default().to_owned(), default.unwrap_or_default()]

@@ -2,18 +2,10 @@
 
 use std::fmt::Write;
 
-use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::value::RawValue;
 
-/// The members of a JSON object, in order.
-pub fn members(json: &str) -> Option<IndexMap<String, &RawValue>> {
-    serde_json::from_str(json).ok()
-}
-
-pub fn items(json: &str) -> Option<Vec<&RawValue>> {
-    serde_json::from_str(json).ok()
-}
+use super::layout::Code;
+use crate::model::json::{items, members};
 
 /// The lines of a descriptor. What fits in `width` stays on one line.
 pub fn lines(value: &impl Serialize, width: usize) -> Vec<String> {
@@ -62,4 +54,11 @@ pub fn ascii(json: &str) -> String {
 /// A TOML string. A JSON string is one, unless it holds DEL.
 pub fn toml_string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\u{7f}', "")
+}
+
+/// A line of TOML for each key that has a value.
+pub fn toml_keys(code: &mut Code, keys: &[(&str, Option<&str>)]) {
+    for (key, value) in keys {
+        value.inspect(|value| code.line(format!("{key} = {}", toml_string(value))));
+    }
 }

@@ -70,6 +70,26 @@ impl Code {
         self.line(line);
     }
 
+    /// Some lines between `head`, which ends in an opening brace, and a closing one.
+    pub fn block(&mut self, head: impl AsRef<str>, body: impl AsRef<str>) {
+        self.open(head);
+        self.lines(body.as_ref());
+        self.close("}");
+    }
+
+    /// A comment between `/**` and `*/`, unless it would be empty. Its lines are already escaped.
+    pub fn block_comment(&mut self, lines: &[String]) {
+        match lines {
+            [] => {}
+            [line] if line.len() + 7 <= self.room() => self.line(format!("/** {} */", line.trim())),
+            _ => {
+                self.line("/**");
+                lines.iter().for_each(|line| self.line(format!(" * {line}").trim_end()));
+                self.line(" */");
+            }
+        }
+    }
+
     /// Line comments, with an empty one between each two parts that say anything.
     pub fn docs(&mut self, marker: &str, parts: &[Doc<'_>]) {
         let width = self.room() - marker.len() - 1;
@@ -80,6 +100,12 @@ impl Code {
 
     pub fn list(&mut self, open: &str, items: impl IntoIterator<Item = String>, close: &str) {
         self.expr("", &Expr::list(open, items.into_iter().map(Expr::Text), close), "");
+    }
+
+    /// A list that opens a block, such as a function's parameters.
+    pub fn open_list(&mut self, open: &str, items: impl IntoIterator<Item = String>, close: &str) {
+        self.list(open, items, close);
+        self.indent();
     }
 
     pub fn expr(&mut self, before: &str, expr: &Expr, after: &str) {
@@ -116,7 +142,16 @@ impl Code {
     }
 }
 
-impl Doc<'_> {
+impl<'a> Doc<'a> {
+    /// A description that the document may have.
+    pub fn of(description: &'a Option<String>) -> Self {
+        Self::Theirs(description.as_deref().unwrap_or_default())
+    }
+
+    pub fn all<const N: usize>(parts: &'a [String; N]) -> [Self; N] {
+        parts.each_ref().map(|part| Self::Theirs(part))
+    }
+
     pub fn lines(&self, width: usize) -> Vec<String> {
         match self {
             Self::Theirs(markdown) => prose::lines(markdown, width),

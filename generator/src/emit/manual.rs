@@ -20,12 +20,12 @@ pub trait Manual {
     /// How to install the SDK, as Markdown.
     fn installation(&self) -> String;
     /// A whole program that makes a client and calls the operation.
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String;
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String;
     fn guide(&self) -> String {
         Self::GUIDE.into()
     }
     /// What every example of the reference may assume.
-    fn setting(&self) -> String;
+    fn assumptions(&self) -> String;
     /// The method as it is reached from the client.
     fn path(&self, operation: &Operation) -> String;
     /// Calls the operation on `client`, and uses what it gives.
@@ -62,14 +62,9 @@ impl Usage {
 }
 
 /// What a program must give its client, since neither the document nor the environment does.
-#[derive(Clone, Copy)]
-pub struct Setup {
-    pub base_url: bool,
-    pub credential: Option<Credential>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Credential {
+#[derive(PartialEq)]
+pub enum Setting {
+    BaseUrl,
     Token,
     Basic,
 }
@@ -86,7 +81,7 @@ fn readme<M: Manual>(model: &Model, manual: &M) -> String {
     code.lines(&manual.installation());
     if let Some(operation) = facts::first_call(model) {
         code.gap();
-        let program = manual.program(&Method::new(model, operation), setup(model, operation));
+        let program = manual.program(&Method::new(model, operation), &settings(model, operation));
         code.lines(&format!("```{}\n{program}```", M::FENCE));
     }
     paragraphs(&mut code, Doc::Theirs(&facts::variables(model)));
@@ -96,23 +91,22 @@ fn readme<M: Manual>(model: &Model, manual: &M) -> String {
     code.finish()
 }
 
-fn setup(model: &Model, operation: &Operation) -> Setup {
+fn settings(model: &Model, operation: &Operation) -> Vec<Setting> {
     let package = &model.package;
-    let scheme = facts::credential(model, operation);
-    Setup {
-        base_url: model.api.base_url.is_none() && package.base_url_variable.is_none(),
-        credential: match scheme.filter(|_| package.credential_variable.is_none()) {
-            Some(SecurityScheme::Basic) => Some(Credential::Basic),
-            Some(_) => Some(Credential::Token),
-            None => None,
-        },
-    }
+    let needs_url = model.api.base_url.is_none() && package.base_url_variable.is_none();
+    let scheme =
+        facts::credential(model, operation).filter(|_| package.credential_variable.is_none());
+    let credential = scheme.map(|scheme| match scheme {
+        SecurityScheme::Basic => Setting::Basic,
+        _ => Setting::Token,
+    });
+    needs_url.then_some(Setting::BaseUrl).into_iter().chain(credential).collect()
 }
 
 fn reference<M: Manual>(model: &Model, manual: &M) -> String {
     let mut code = Code::default();
     code.line("# Reference");
-    paragraphs(&mut code, Doc::Theirs(&manual.setting()));
+    paragraphs(&mut code, Doc::Theirs(&manual.assumptions()));
     for method in model.root.walk().iter().flat_map(|resource| plan::methods(model, resource)) {
         let operation = method.operation;
         code.gap();

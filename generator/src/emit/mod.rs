@@ -4,6 +4,7 @@
 //! modules hold what every emitter needs: laying out code, making a document's prose and JSON safe
 //! to embed, the names that all derive alike, the sentences that describe a method, and the manual.
 
+mod disk;
 mod facts;
 mod json;
 pub(crate) mod kotlin;
@@ -18,9 +19,7 @@ pub(crate) mod rust;
 pub(crate) mod swift;
 mod typescript;
 
-use std::fmt;
-use std::path::PathBuf;
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
 
 use crate::Model;
 use crate::output::{Binary, File, GenerateError, Plan};
@@ -47,6 +46,14 @@ pub struct Target {
     pub runtime: Option<PathBuf>,
     /// Copies the runtime into the SDK, which then needs nothing else of Surefoot's.
     pub bundle: bool,
+}
+
+impl Target {
+    /// The checkout to copy the runtime from, if it is to be bundled.
+    fn bundled(&self) -> Result<Option<&Path>, GenerateError> {
+        let checkout = || self.runtime.as_deref().ok_or(GenerateError::NothingToBundle);
+        self.bundle.then(checkout).transpose()
+    }
 }
 
 /// What an emitter makes.
@@ -92,25 +99,5 @@ impl Language {
             Self::Kotlin => "kotlin",
             Self::Swift => "swift",
         }
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Language {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|language| language.name() == name).ok_or_else(|| {
-            let known = Self::ALL.map(Self::name).join("`, `");
-            format!(
-                "there is no emitter for `{}`; the languages are `{known}`",
-                name.escape_debug()
-            )
-        })
     }
 }

@@ -2,11 +2,6 @@
 
 use crate::model::{Model, Name, Operation, Resource};
 
-/// Whether a word is in a list that has spaces between its words.
-pub fn is_among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|one| one == word)
-}
-
 /// A method's path from the client. `member` spells each step, and is told if it is the client's.
 pub fn method_path(operation: &Operation, member: impl Fn(&Name, bool) -> String) -> String {
     let names = operation.resource.iter().chain([&operation.name]).enumerate();

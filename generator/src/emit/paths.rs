@@ -49,15 +49,15 @@ pub fn checkout_note(target: &Target, sdk: &str) -> Result<String, GenerateError
 
 /// The absolute path without links, of a folder that need not exist yet.
 pub fn resolve(path: &Path) -> Result<PathBuf, GenerateError> {
-    let failed = |error| GenerateError::Io { action: "find", path: path.to_owned(), error };
+    let failed = GenerateError::io("find", path);
     let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path).map_err(failed)?.components() {
+    for part in std::path::absolute(path).map_err(&failed)?.components() {
         match part {
             Component::ParentDir => drop(resolved.pop()),
             part => resolved.push(part),
         }
         if resolved.is_symlink() {
-            resolved = resolved.canonicalize().map_err(failed)?;
+            resolved = resolved.canonicalize().map_err(&failed)?;
         }
     }
     Ok(resolved)

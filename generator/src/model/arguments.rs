@@ -130,14 +130,7 @@ impl Operation {
 /// The kind of JSON that some text is, unless it is a string, null or not JSON.
 fn json_kind(text: &str) -> Option<JsonKind> {
     let json = serde_json::from_str::<&RawValue>(text).ok()?.get();
-    Some(match json.bytes().next()? {
-        b'"' | b'n' => return None,
-        b'[' => JsonKind::Array,
-        b'{' => JsonKind::Object,
-        b't' | b'f' => JsonKind::Boolean,
-        _ if json.contains(['.', 'e', 'E']) => JsonKind::Number,
-        _ => JsonKind::Integer,
-    })
+    JsonKind::of(json).filter(|kind| *kind != JsonKind::String)
 }
 
 fn describe(kind: JsonKind) -> &'static str {

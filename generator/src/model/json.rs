@@ -31,14 +31,21 @@ impl Json {
 
     /// This object with another value for a member that it has, or else without that member.
     pub(crate) fn replacing(&self, name: &str, value: Option<&Json>) -> Self {
-        let Ok(members) = serde_json::from_str::<IndexMap<String, &RawValue>>(&self.0) else {
-            return self.clone();
-        };
+        let Some(members) = members(&self.0) else { return self.clone() };
         Self::object(members.iter().filter_map(|(key, old)| {
             let new = if key == name { value?.clone() } else { Self(old.get().to_owned()) };
             Some((key.as_str(), new))
         }))
     }
+}
+
+/// The members of a JSON object, in order.
+pub fn members(json: &str) -> Option<IndexMap<String, &RawValue>> {
+    serde_json::from_str(json).ok()
+}
+
+pub fn items(json: &str) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(json).ok()
 }
 
 impl fmt::Display for Json {
@@ -103,4 +110,24 @@ pub enum JsonKind {
     String,
     Array,
     Object,
+}
+
+impl JsonKind {
+    /// The kind of a value in valid JSON. Null has none.
+    pub(crate) fn of(json: &str) -> Option<Self> {
+        Some(match json.bytes().next()? {
+            b'n' => return None,
+            b'"' => Self::String,
+            b'[' => Self::Array,
+            b'{' => Self::Object,
+            b't' | b'f' => Self::Boolean,
+            _ if json.contains(['.', 'e', 'E']) => Self::Number,
+            _ => Self::Integer,
+        })
+    }
+
+    /// As JSON Schema spells it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }

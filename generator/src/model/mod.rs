@@ -5,7 +5,7 @@
 //! emitter must escape it. Every list is in a fixed order, so output is deterministic.
 
 mod arguments;
-mod json;
+pub(crate) mod json;
 mod name;
 mod operation;
 mod package;
@@ -14,19 +14,18 @@ mod walk;
 
 use std::ops::Index;
 
+use serde::Serialize;
 use surefoot_contract::Api;
 
 pub use arguments::LookupError;
 pub use json::{Json, JsonKind, Literal};
 pub use name::Name;
-pub use operation::{
-    Advice, Alternative, BatchTypes, Body, BodyContent, EventType, LongRunningTypes,
-};
+pub use operation::{Advice, Body, BodyContent, EventType, LongRunningTypes};
 pub use operation::{Operation, OperationId, Parameter, Reply, Response, Sample, Status};
 pub use package::{Environment, Package};
 pub use types::{Definition, Enum, Extra, Field, Fit, IntegerFormat, Member, Shape};
 pub use types::{StringFormat, Struct, Type, TypeId, Union, Usage, Variant};
-pub(crate) use walk::holders;
+pub(crate) use walk::Holders;
 
 /// Everything about an API that an emitter needs, in no particular language.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,8 +81,8 @@ pub struct Server {
 pub struct ServerVariable {
     /// Its name in code.
     pub name: Name,
-    /// As it stands between braces in the URL.
-    pub wire: String,
+    /// As it stands in the URL, braces included.
+    pub placeholder: String,
     /// Its value unless the caller gives one.
     pub default: String,
     /// The values allowed; empty if any is.
@@ -115,8 +114,6 @@ pub struct Resource {
 pub struct Webhook {
     /// The document's key for it, such as `payment.settled`.
     pub event: String,
-    /// When it is sent.
-    pub description: Option<String>,
     /// The type of its body.
     pub payload: Type,
 }
@@ -133,7 +130,7 @@ pub struct Example {
 }
 
 /// An operation that has no method in the SDK.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Skipped {
     /// Its `operationId`.
     pub id: Option<String>,
@@ -146,7 +143,7 @@ pub struct Skipped {
 }
 
 /// How many of the schemas that declare a shape, inline ones included, were given a type.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Coverage {
     /// Given a type.
     pub typed: usize,
@@ -165,7 +162,7 @@ impl Server {
     /// The URL with each variable at its default.
     pub fn default_url(&self) -> String {
         self.variables.iter().fold(self.url.clone(), |url, variable| {
-            url.replace(&format!("{{{}}}", variable.wire), &variable.default)
+            url.replace(&variable.placeholder, &variable.default)
         })
     }
 }
@@ -188,7 +185,7 @@ impl Model {
 
     /// The document's operations, without the alternatives that Surefoot adds.
     pub fn primary_operations(&self) -> impl Iterator<Item = &Operation> {
-        self.operations.iter().filter(|operation| operation.alternative.is_none())
+        self.operations.iter().filter(|operation| !operation.is_alternative)
     }
 }
 

@@ -50,6 +50,11 @@ impl Name {
         Self([self.words(), other.words()].concat())
     }
 
+    /// The words of all these names, in order.
+    pub(crate) fn concat(names: &[Name]) -> Name {
+        Self(names.iter().flat_map(Name::words).cloned().collect())
+    }
+
     /// This name followed by the words of some text.
     pub fn with(&self, text: &str) -> Name {
         self.join(&Name::new(text))

@@ -1,5 +1,7 @@
 //! Operations: a descriptor for the runtime, and the types of what goes in and comes out.
 
+use std::fmt;
+
 use surefoot_contract::{self as contract, Location};
 
 use super::{Json, Name, Type};
@@ -23,8 +25,9 @@ pub struct Operation {
     pub descriptor: contract::Operation,
     /// The key in the document's `paths`.
     pub path: String,
-    /// Set on a further method that Surefoot derives from the operation before it.
-    pub alternative: Option<Alternative>,
+    /// Surefoot derived it from the operation before it, to ask for a stream or a file instead of
+    /// JSON, or to send files in a multipart body.
+    pub is_alternative: bool,
     /// What it does, in a line.
     pub summary: Option<String>,
     /// What it does, at length.
@@ -44,8 +47,8 @@ pub struct Operation {
     pub errors: Vec<Response>,
     /// The type of an item, when `descriptor.paging` is set.
     pub page_item: Option<Type>,
-    /// Set with `descriptor.batch`.
-    pub batch: Option<BatchTypes>,
+    /// The type of one successful result's value, when `descriptor.batch` is set.
+    pub batch_value: Option<Type>,
     /// Set with `descriptor.long_running`.
     pub long_running: Option<LongRunningTypes>,
     /// Arguments for an example call.
@@ -66,17 +69,6 @@ pub struct Advice {
     pub key: Option<contract::Idempotency>,
     /// It is a POST that is treated as a write, but is named like a read.
     pub looks_like_read: bool,
-}
-
-/// How a second method of one operation differs from the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Alternative {
-    /// Asks for a stream where the operation can also answer at once.
-    Streaming,
-    /// Sends a multipart body with files where the operation also takes JSON.
-    Upload,
-    /// Asks for a file where the operation can also answer in JSON.
-    Download,
 }
 
 /// An argument that is sent outside the body.
@@ -179,8 +171,6 @@ pub enum EventType {
 pub struct Response {
     /// The statuses that it covers.
     pub status: Status,
-    /// When the server sends it.
-    pub description: Option<String>,
     /// The type of its JSON body, if it has one.
     pub ty: Option<Type>,
 }
@@ -196,13 +186,14 @@ pub enum Status {
     Default,
 }
 
-/// The types within a batch.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BatchTypes {
-    /// One item of the request. Its key is optional.
-    pub item: Type,
-    /// The value of one successful result.
-    pub value: Type,
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(status) => status.fmt(f),
+            Self::Range(class) => write!(f, "{class}XX"),
+            Self::Default => f.write_str("default"),
+        }
+    }
 }
 
 /// Each is `Json` where the document does not say.

@@ -194,8 +194,6 @@ pub struct Variant {
     pub statuses: Vec<u16>,
     /// What a value must be like for this variant to be tried.
     pub fit: Fit,
-    /// The value contains this union again with no list or map between, so it needs a box.
-    pub indirect: bool,
     /// What it means.
     pub description: Option<String>,
 }
@@ -232,11 +230,22 @@ impl Type {
 
     /// The definition that this type mentions, inside any lists, maps and nullables.
     pub fn mentions(&self) -> Option<TypeId> {
+        if let Self::Named(id) = self.innermost() { Some(*id) } else { None }
+    }
+
+    /// What is inside any lists, maps and nullables.
+    pub fn innermost(&self) -> &Type {
         match self {
-            Self::Named(id) => Some(*id),
-            Self::List(inner) | Self::Map(inner) | Self::Nullable(inner) => inner.mentions(),
-            _ => None,
+            Self::List(inner) | Self::Map(inner) | Self::Nullable(inner) => inner.innermost(),
+            other => other,
         }
+    }
+}
+
+impl Definition {
+    /// Whether applications have reason to make values of this type, and not only to read them.
+    pub fn is_built(&self) -> bool {
+        self.usage.request || !self.usage.reply
     }
 }
 
@@ -247,6 +256,11 @@ impl Shape {
             Self::Struct(object) => Some(object),
             _ => None,
         }
+    }
+
+    /// Empty unless it is a struct.
+    pub fn fields(&self) -> &[Field] {
+        self.as_struct().map_or(&[], |object| &object.fields)
     }
 
     /// The types of its fields, extra members or variants.
@@ -266,6 +280,28 @@ impl Struct {
     /// The field with this name in JSON.
     pub fn field(&self, wire: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.wire == wire)
+    }
+
+    /// The type of its other members, if that says more than `Json` does.
+    pub fn additional(&self) -> Option<&Type> {
+        match &self.extra {
+            Extra::Typed(ty) if *ty != Type::Json => Some(ty),
+            _ => None,
+        }
+    }
+}
+
+impl Variant {
+    /// The lists in its row of a runtime's table, by name. Empty ones are left out.
+    pub fn lists(&self) -> impl Iterator<Item = (&'static str, Vec<Literal>)> {
+        let statuses = self.statuses.iter().map(|status| Literal::Integer((*status).into()));
+        let lists = [
+            ("statuses", statuses.collect()),
+            ("tags", self.tags.clone()),
+            ("values", self.fit.values.clone()),
+            ("required", self.fit.required.iter().cloned().map(Literal::String).collect()),
+        ];
+        lists.into_iter().filter(|(_, list)| !list.is_empty())
     }
 }
 

@@ -1,24 +1,31 @@
 //! Visits the types that the model mentions.
 
-use super::{BatchTypes, BodyContent, EventType, Extra, LongRunningTypes, Model, Operation, Reply};
-use super::{Definition, Field, Shape, Struct, Type};
+use super::{BodyContent, EventType, Extra, LongRunningTypes, Model, Operation, Reply};
+use super::{Definition, Shape, Struct, Type};
 
-/// For each type, whether it has such a field anywhere within it.
-pub(crate) fn holders(types: &[Definition], is_wanted: impl Fn(&Field) -> bool) -> Vec<bool> {
-    let mut users = vec![Vec::new(); types.len()];
-    let mut next = Vec::new();
-    for (at, Definition { shape, .. }) in types.iter().enumerate() {
-        shape.types().into_iter().filter_map(Type::mentions).for_each(|t| users[t.0].push(at));
-        let has_one = shape.as_struct().is_some_and(|object| object.fields.iter().any(&is_wanted));
-        next.extend(has_one.then_some(at));
-    }
-    let mut holds = vec![false; types.len()];
-    while let Some(at) = next.pop() {
-        if !std::mem::replace(&mut holds[at], true) {
-            next.extend(&users[at]);
+/// The definitions that have something of interest anywhere within them.
+pub(crate) struct Holders(Vec<bool>);
+
+impl Holders {
+    /// `has_it` looks at one shape, and not at the definitions that it mentions.
+    pub fn new(types: &[Definition], has_it: impl Fn(&Shape) -> bool) -> Self {
+        let mut users = vec![Vec::new(); types.len()];
+        for (at, Definition { shape, .. }) in types.iter().enumerate() {
+            shape.types().into_iter().filter_map(Type::mentions).for_each(|t| users[t.0].push(at));
         }
+        let mut next: Vec<_> = (0..types.len()).filter(|&at| has_it(&types[at].shape)).collect();
+        let mut holds = vec![false; types.len()];
+        while let Some(at) = next.pop() {
+            if !std::mem::replace(&mut holds[at], true) {
+                next.extend(&users[at]);
+            }
+        }
+        Self(holds)
     }
-    holds
+
+    pub fn within(&self, ty: &Type) -> bool {
+        ty.mentions().is_some_and(|id| self.0[id.0])
+    }
 }
 
 impl Model {
@@ -64,12 +71,8 @@ impl Operation {
             types.push(ty);
         }
         let responses = self.successes.iter_mut().chain(&mut self.errors);
-        types.extend(
-            responses.filter_map(|response| response.ty.as_mut()).chain(&mut self.page_item),
-        );
-        if let Some(BatchTypes { item, value }) = &mut self.batch {
-            types.extend([item, value]);
-        }
+        types.extend(responses.filter_map(|response| response.ty.as_mut()));
+        types.extend(self.page_item.iter_mut().chain(&mut self.batch_value));
         if let Some(LongRunningTypes { resource, state, progress, result }) = &mut self.long_running
         {
             types.extend([resource, state, progress, result]);

@@ -6,19 +6,8 @@ use super::Scope;
 use crate::model::{Name, Operation, OperationId, Resource};
 
 /// The members that every client has.
-const CLIENT_MEMBERS: [&str; 11] = [
-    "builder",
-    "clone",
-    "close",
-    "dismiss",
-    "failover",
-    "fromenv",
-    "new",
-    "pending",
-    "resume",
-    "runtime",
-    "withoptions",
-];
+const CLIENT_MEMBERS: &str =
+    "builder clone close dismiss failover fromenv new pending resume runtime withoptions";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Placed {
@@ -44,7 +33,8 @@ impl Placed {
 
 impl Tree {
     pub fn new() -> Self {
-        let members = CLIENT_MEMBERS.iter().map(|member| (format!(".{member}"), None)).collect();
+        let members =
+            CLIENT_MEMBERS.split(' ').map(|member| (format!(".{member}"), None)).collect();
         Self { members, full_names: Scope::default(), last_number: HashMap::new() }
     }
 
@@ -64,8 +54,7 @@ impl Tree {
             self.members.entry(key).or_insert(Some(name.clone())).clone()
         };
         let resource: Vec<_> = keys(resource).zip(resource).filter_map(spell).collect();
-        let full_name =
-            resource.iter().fold(Name::default(), |all, next| all.join(next)).join(name);
+        let full_name = Name::concat(&resource).join(name);
         Some(Placed { resource, name: name.clone(), full_name: self.full_names.claim(&full_name) })
     }
 
@@ -76,8 +65,7 @@ impl Tree {
             .unwrap_or(0);
         let (resource, folded) = resource.split_at(open);
         let (verb, rest) = name.words().split_at(1);
-        let name =
-            folded.iter().fold(Name::of(verb), |all, next| all.join(next)).join(&Name::of(rest));
+        let name = Name::of(verb).join(&Name::concat(folded)).join(&Name::of(rest));
         let mut candidate = name.clone();
 
         loop {
@@ -127,13 +115,10 @@ fn fill(
             None => resource.operations.push(id),
         }
     }
-    for name in groups.keys() {
+    // A resource's own children take their names before any grandchild does.
+    for &name in groups.keys() {
         let full_name = full_names.claim(&resource.full_name.join(name));
-        resource.children.push(Resource {
-            name: (*name).clone(),
-            full_name,
-            ..Resource::default()
-        });
+        resource.children.push(Resource { name: name.clone(), full_name, ..Resource::default() });
     }
     for (child, group) in resource.children.iter_mut().zip(groups.into_values()) {
         fill(child, group, depth + 1, full_names, describe);

@@ -50,7 +50,7 @@ const IRREGULAR: [(&str, &str); 12] = [
 
 /// Whether `word` is one of the space-separated `words`.
 pub(crate) fn among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|candidate| candidate == word)
+    words.split_ascii_whitespace().any(|candidate| candidate == word)
 }
 
 pub(crate) fn is_verb(word: &str) -> bool {

@@ -36,18 +36,19 @@ pub(super) struct Payload<'d> {
     pub sources: Vec<&'d Node>,
 }
 
+pub(super) fn is_named(parameter: &contract::Parameter, location: Location, name: &str) -> bool {
+    let ignores_case = location == Location::Header;
+    parameter.location == location
+        && (parameter.name == name || (ignores_case && parameter.name.eq_ignore_ascii_case(name)))
+}
+
 impl<'d> Arguments<'d> {
     pub fn body_type(&self) -> Option<&Type> {
         self.body.as_ref()?.typed.content.ty()
     }
 
     pub fn position(&self, location: Location, name: &str) -> Option<usize> {
-        self.parameters.iter().position(|argument| {
-            let wire = &argument.wire;
-            wire.location == location
-                && (wire.name == name
-                    || (location == Location::Header && wire.name.eq_ignore_ascii_case(name)))
-        })
+        self.parameters.iter().position(|argument| is_named(&argument.wire, location, name))
     }
 
     /// Takes a slot away from the caller, because the runtime fills it in.

@@ -4,7 +4,7 @@ use surefoot_contract::Pointer;
 
 use super::arguments::Arguments;
 use super::{Builder, Found};
-use crate::model::{BatchTypes, Operation, Reply, Type};
+use crate::model::{Operation, Reply, Type};
 use crate::settings;
 
 impl<'d> Builder<'_, 'd> {
@@ -36,16 +36,14 @@ impl<'d> Builder<'_, 'd> {
             ("replayed", batch.replayed.as_ref()),
         ];
         for (key, pointer) in others {
-            pointer
-                .into_iter()
-                .for_each(|pointer| drop(self.expect(&result, pointer, place(key), "a result")));
+            pointer.map(|pointer| self.expect(&result, pointer, place(key), "a result"));
         }
         let mut steps: Vec<_> = batch.key.segments().collect();
         if let Some(last) = steps.pop() {
             let holder = self.at(&item, &Pointer::to(steps)).unwrap_or(Type::Json);
             self.types.make_optional(&holder, &last);
         }
-        operation.batch = Some(BatchTypes { item, value: value.non_null().clone() });
+        operation.batch_value = Some(value.non_null().clone());
         operation.descriptor.batch = Some(batch.clone());
     }
 }

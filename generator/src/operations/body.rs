@@ -7,7 +7,7 @@ use surefoot_contract::{BodyEncoding, BodyField, Location, RequestBody, Style};
 use super::arguments::{Arguments, Payload};
 use super::content::{Format, Media, format_of};
 use super::{Builder, Found};
-use crate::document::{Node, Target};
+use crate::document::Node;
 use crate::model::{Body, BodyContent, Extra, Literal, Name, Type};
 use crate::names::Placed;
 use crate::names::words::among;
@@ -34,10 +34,7 @@ impl<'d> Builder<'_, 'd> {
             }
             parameters.into_iter().find(|parameter| parameter.node.text("in") == Some("body"))
         } else {
-            found
-                .node
-                .get("requestBody")
-                .map(|node| self.document.follow(node).unwrap_or(Target { node, reference: "" }))
+            found.node.get("requestBody").map(|node| self.document.follow_or_stay(node))
         };
         let Some(declared) = declared else { return vec![None] };
         let hint = Hint::shared(declared, "request").unwrap_or(hint);
@@ -111,9 +108,8 @@ impl<'d> Builder<'_, 'd> {
         let mut typed = || {
             media.schema.map_or(Type::Json, |schema| self.types.of(schema, hint).non_null().clone())
         };
-        let (content, encoding) = match media.format {
-            Format::Json => (BodyContent::Value(typed()), BodyEncoding::Json),
-            Format::Form => (BodyContent::Value(typed()), BodyEncoding::Form),
+        let content = match media.format {
+            Format::Json | Format::Form => BodyContent::Value(typed()),
             Format::Multipart => {
                 let ty = typed();
                 let declared_type =
@@ -121,13 +117,10 @@ impl<'d> Builder<'_, 'd> {
                 let is_file = |wire: &str| {
                     declared_type(wire).is_none_or(|name| format_of(name) != Format::Json)
                 };
-                (
-                    BodyContent::Multipart(self.types.multipart(&ty, &is_file, hint)),
-                    BodyEncoding::Multipart,
-                )
+                BodyContent::Multipart(self.types.multipart(&ty, &is_file, hint))
             }
-            Format::Text => (BodyContent::Text, BodyEncoding::Raw),
-            _ => (BodyContent::Binary, BodyEncoding::Raw),
+            Format::Text => BodyContent::Text,
+            _ => BodyContent::Binary,
         };
         match &content {
             BodyContent::Value(ty) => {
@@ -140,7 +133,6 @@ impl<'d> Builder<'_, 'd> {
             .node
             .entries("encoding")
             .filter(|_| matches!(media.format, Format::Form | Format::Multipart));
-        let fields = self.body_fields(&content, encodings.collect());
         let media_type = match content {
             BodyContent::Text if media.name.contains('*') => "text/plain",
             _ if media.name.contains('*') => "application/octet-stream",
@@ -151,27 +143,11 @@ impl<'d> Builder<'_, 'd> {
             self.types.fields(ty).any(|(field, _)| field.required && !field.read_only)
         });
         let required = declared.get("required").and_then(Node::as_bool).unwrap_or(has_required);
-        Payload {
-            typed: Body {
-                content,
-                required,
-                description: declared.prose("description"),
-                filled: Vec::new(),
-                media_types: Vec::new(),
-            },
-            wire: RequestBody {
-                read_only: Vec::new(),
-                media_type: media_type.to_owned(),
-                encoding,
-                required,
-                fields,
-                defaults: BTreeMap::new(),
-            },
-            sources: [media.node]
-                .into_iter()
-                .chain(media.schema.into_iter().flat_map(|schema| self.types.parts(schema)))
-                .collect(),
-        }
+        let mut payload = self.bare_payload(content, media_type, required, encodings.collect());
+        payload.typed.description = declared.prose("description");
+        payload.sources.push(media.node);
+        payload.sources.extend(media.schema.into_iter().flat_map(|one| self.types.parts(one)));
+        payload
     }
 
     fn swagger_form(
@@ -184,40 +160,45 @@ impl<'d> Builder<'_, 'd> {
         let offered: Vec<_> =
             self.swagger_media_types(found, "consumes").into_iter().map(format_of).collect();
         let has_files = self.types.fields(&ty).any(|(field, _)| holds_files(&field.ty));
-        let (content, encoding, media_type) = if has_files
-            || (offered.contains(&Format::Multipart) && !offered.contains(&Format::Form))
-        {
-            (
-                BodyContent::Multipart(self.types.multipart(&ty, &|_| false, hint)),
-                BodyEncoding::Multipart,
-                "multipart/form-data",
-            )
+        let only_multipart =
+            offered.contains(&Format::Multipart) && !offered.contains(&Format::Form);
+        let (content, media_type) = if has_files || only_multipart {
+            let ty = self.types.multipart(&ty, &|_| false, hint);
+            (BodyContent::Multipart(ty), "multipart/form-data")
         } else {
-            (BodyContent::Value(ty), BodyEncoding::Form, "application/x-www-form-urlencoded")
+            (BodyContent::Value(ty), "application/x-www-form-urlencoded")
         };
-        let fields = self.body_fields(
-            &content,
-            parameters.iter().filter_map(|&node| Some((node.text("name")?, node))).collect(),
-        );
+        let encodings = parameters.iter().filter_map(|&node| Some((node.text("name")?, node)));
         let required = parameters.iter().any(|parameter| parameter.flag("required"));
-        Payload {
-            typed: Body {
-                content,
-                required,
-                description: None,
-                filled: Vec::new(),
-                media_types: Vec::new(),
+        self.bare_payload(content, media_type, required, encodings.collect())
+    }
+
+    /// A payload with no description and no examples.
+    fn bare_payload(
+        &self,
+        content: BodyContent,
+        media_type: &str,
+        required: bool,
+        encodings: Vec<(&str, &'d Node)>,
+    ) -> Payload<'d> {
+        let wire = RequestBody {
+            media_type: media_type.to_owned(),
+            encoding: match content {
+                BodyContent::Value(_) if format_of(media_type) == Format::Form => {
+                    BodyEncoding::Form
+                }
+                BodyContent::Value(_) => BodyEncoding::Json,
+                BodyContent::Multipart(_) => BodyEncoding::Multipart,
+                BodyContent::Text | BodyContent::Binary => BodyEncoding::Raw,
             },
-            wire: RequestBody {
-                read_only: Vec::new(),
-                media_type: media_type.to_owned(),
-                encoding,
-                required,
-                fields,
-                defaults: BTreeMap::new(),
-            },
-            sources: Vec::new(),
-        }
+            required,
+            fields: self.body_fields(&content, encodings),
+            defaults: BTreeMap::new(),
+            read_only: Vec::new(),
+        };
+        let typed =
+            Body { content, required, description: None, filled: vec![], media_types: vec![] };
+        Payload { typed, wire, sources: Vec::new() }
     }
 
     /// How the fields of a form are sent, where that departs from the defaults.

@@ -78,9 +78,7 @@ impl<'d> Builder<'_, 'd> {
         } else {
             let content = holder.entries("content");
             content
-                .map(|(name, node)| {
-                    self.medium(name, self.document.follow(node).map_or(node, |end| end.node))
-                })
+                .map(|(name, node)| self.medium(name, self.document.follow_or_stay(node).node))
                 .collect()
         };
         // Swagger lists media types for a whole operation, so a typed object is JSON regardless.

@@ -33,9 +33,8 @@ impl<'d> Builder<'_, 'd> {
                 continue;
             };
             let methods = self.model.operations[start..].iter_mut();
-            for (_, method) in methods
-                .enumerate()
-                .take_while(|(at, method)| *at == 0 || method.alternative.is_some())
+            for (_, method) in
+                methods.enumerate().take_while(|(at, method)| *at == 0 || method.is_alternative)
             {
                 if method.descriptor.stream.is_some() || method.descriptor.download {
                     method.descriptor.kind = Kind::Mutation;
@@ -90,13 +89,8 @@ impl<'d> Builder<'_, 'd> {
             let operation_alone = contract::Operation { long_running: None, ..descriptor.clone() };
             Some((Follow { operation: operation_alone, id_parameter }, operation))
         };
-        let wait =
-            declared.wait.as_ref().and_then(|name| follow("wait", name)).map(|(wait, _)| wait);
-        let cancel = declared
-            .cancel
-            .as_ref()
-            .and_then(|name| follow("cancel", name))
-            .map(|(cancel, _)| cancel);
+        let [wait, cancel] = [("wait", &declared.wait), ("cancel", &declared.cancel)]
+            .map(|(key, name)| Some(follow(key, name.as_ref()?)?.0));
         let (poll, polled) = follow("poll", &declared.poll)?;
         let types =
             self.lifecycle(found, &declared.lifecycle, json_reply(starter), json_reply(polled));

@@ -26,44 +26,43 @@ use surefoot_contract::{self as contract, Kind, Pointer};
 
 pub(crate) use follow::refresh_followers;
 pub(crate) use replies::settle_empty_replies;
-pub(crate) use select::select;
 
 use self::arguments::Arguments;
 use self::replies::{Answer, Replies};
 use self::select::Found;
 use crate::api;
 use crate::document::{Document, Node, NodeId};
-use crate::model::{Advice, Alternative, Field, Model, Name, Operation, Reply, Sample};
+use crate::model::{Advice, Field, Model, Name, Operation, Reply, Sample};
 use crate::model::{Server, Shape, Type};
 use crate::names::{Placed, Tree};
 use crate::schema::{Hint, Types};
 use crate::settings::{self, RootSettings};
 use crate::suggest::did_you_mean;
 
-pub(crate) struct Builder<'a, 'd> {
+struct Builder<'a, 'd> {
     document: &'d Document<'d>,
     settings: &'a RootSettings,
     types: Types<'d>,
     model: &'a mut Model,
 }
 
-impl<'a, 'd> Builder<'a, 'd> {
-    pub fn new(
-        document: &'d Document<'d>,
-        settings: &'a RootSettings,
-        types: Types<'d>,
-        model: &'a mut Model,
-    ) -> Self {
-        Self { document, settings, types, model }
-    }
+/// Gives the model its operations, its webhooks and every type that is needed.
+pub(crate) fn build<'d>(document: &'d Document<'d>, settings: &RootSettings, model: &mut Model) {
+    let mut selection = select::select(document, settings, model);
+    let mut builder = Builder { document, settings, types: Types::new(document), model };
+    let unused = builder.named_schemas(&selection.left_out);
+    builder.operations(&selection.entries, &mut selection.tree);
+    builder.webhooks();
+    builder.relax_repeats();
+    let Builder { types, model, .. } = builder;
+    model.coverage = types.coverage();
+    types.finish(model, unused);
+}
 
-    pub fn into_types(self) -> Types<'d> {
-        self.types
-    }
-
+impl<'d> Builder<'_, 'd> {
     /// Types the document's own schemas. They come first, so that no operation can take their
     /// names. Those that are internal or `left_out` are typed only if an operation needs them.
-    pub fn named_schemas(&mut self, left_out: &HashSet<NodeId>) -> Vec<Type> {
+    fn named_schemas(&mut self, left_out: &HashSet<NodeId>) -> Vec<Type> {
         let mut types = Vec::new();
         for (key, schema) in Types::declared(self.document) {
             let target = self.document.step(schema).map(|target| target.node);
@@ -80,7 +79,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         types
     }
 
-    pub fn operations(&mut self, entries: &[(Found<'d>, Placed)], tree: &mut Tree) {
+    fn operations(&mut self, entries: &[(Found<'d>, Placed)], tree: &mut Tree) {
         self.check_schemes();
         let mut starts = Vec::new();
         for (found, placed) in entries {
@@ -107,19 +106,20 @@ impl<'a, 'd> Builder<'a, 'd> {
             for (further, answer) in
                 answers.into_iter().enumerate().map(|(at, answer)| (at > 0, answer))
             {
-                let (alternative, suffix) = match (further, answer.stream.is_some()) {
-                    (true, true) => (Some(Alternative::Streaming), "stream"),
-                    (true, false) => (Some(Alternative::Download), "as file"),
-                    (false, _) => (uploads.then_some(Alternative::Upload), ""),
+                let suffix = match (further, answer.stream.is_some()) {
+                    (true, true) => "stream",
+                    (true, false) => "as file",
+                    (false, _) => "",
                 };
+                let is_alternative = uploads || further;
                 let name = placed.name.with(if uploads { "with files" } else { "" }).with(suffix);
-                let placed = if alternative.is_some() {
+                let placed = if is_alternative {
                     tree.place(&placed.resource, &name)
                 } else {
                     placed.clone()
                 };
                 let operation =
-                    self.method(found, placed, alternative, arguments.clone(), &replies, answer);
+                    self.method(found, placed, is_alternative, arguments.clone(), &replies, answer);
                 self.model.operations.push(operation);
             }
         }
@@ -129,7 +129,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         &mut self,
         found: &Found<'d>,
         placed: Placed,
-        alternative: Option<Alternative>,
+        is_alternative: bool,
         mut arguments: Arguments<'d>,
         replies: &Replies<'d>,
         answer: Answer,
@@ -147,7 +147,7 @@ impl<'a, 'd> Builder<'a, 'd> {
         descriptor.accept = answer.accept;
         descriptor.stream = answer.stream;
         descriptor.sensitive = self.sensitive(found, &mut arguments);
-        self.protect(found, &placed, &mut descriptor, &mut arguments, alternative.is_none());
+        self.protect(found, &placed, &mut descriptor, &mut arguments, !is_alternative);
         self.share_with_body(found, &mut arguments);
         self.ask_for_stream(found, descriptor.stream.is_some(), &mut arguments);
         arguments.settle_names(&self.types);
@@ -169,7 +169,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             full_name: placed.full_name,
             descriptor,
             path: found.path.to_owned(),
-            alternative,
+            is_alternative,
             summary: inherited("summary"),
             description: inherited("description"),
             tags: found.tags.clone(),
@@ -188,13 +188,13 @@ impl<'a, 'd> Builder<'a, 'd> {
             successes: replies.successes.clone(),
             errors: replies.errors.clone(),
             page_item: None,
-            batch: None,
+            batch_value: None,
             long_running: None,
             sample: Sample::default(),
             advice: Advice { target: found.target.clone(), ..Advice::default() },
         };
         self.advise(found, &mut operation, &arguments);
-        if alternative.is_none() {
+        if !is_alternative {
             self.page(found, &mut operation, &arguments, replies);
             self.batch(found, &mut operation, &arguments);
         }

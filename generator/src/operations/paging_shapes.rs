@@ -5,7 +5,7 @@
 
 use surefoot_contract::{Inferred, Location, OrFalse, Paging, PagingStyle, Pointer, Slot, Style};
 
-use super::arguments::Arguments;
+use super::arguments::{Argument, Arguments};
 use super::paging::literal_segments;
 use super::{Builder, Found};
 use crate::document::Node;
@@ -99,37 +99,23 @@ impl<'d> Builder<'_, 'd> {
         for (steps, ty) in &holders {
             markers.extend(self.types.fields(ty).filter_map(|(field, sources)| {
                 let at = Pointer::to(steps.iter().chain([&field.wire.as_str()]));
-                Some(Named {
-                    word: word(&field.wire),
-                    kind: self.scalar_kind(&field.ty)?,
-                    at,
-                    sources: sources.to_vec(),
-                })
+                self.named(&field.wire, &field.ty, at, sources)
             }));
         }
-        let in_query = arguments
-            .parameters
-            .iter()
-            .filter(|argument| argument.wire.location == Location::Query);
-        let in_query = in_query.map(|a| {
-            (&a.typed.wire, &a.typed.ty, Slot::Query(a.typed.wire.clone()), a.sources.as_slice())
-        });
+        let mut inputs = Vec::new();
+        for Argument { typed, sources, .. } in &arguments.parameters {
+            if typed.location == Location::Query {
+                let at = Slot::Query(typed.wire.clone());
+                inputs.extend(self.named(&typed.wire, &typed.ty, at, sources));
+            }
+        }
+        for (Field { wire, ty, .. }, sources) in self.query_members(arguments) {
+            inputs.extend(self.named(wire, ty, Slot::Query(wire.clone()), sources));
+        }
         let in_body = arguments.body_type().into_iter().flat_map(|body| self.types.fields(body));
-        let members = self.query_members(arguments).into_iter().map(|(field, sources)| {
-            (&field.wire, &field.ty, Slot::Query(field.wire.clone()), sources)
-        });
-        let in_body = in_body.map(|(field, sources)| {
-            (&field.wire, &field.ty, Slot::Body(Pointer::to([&field.wire])), sources)
-        });
-        let inputs =
-            in_query.chain(members).chain(in_body).filter_map(|(wire, ty, at, sources)| {
-                Some(Named {
-                    word: word(wire),
-                    kind: self.scalar_kind(ty)?,
-                    at,
-                    sources: sources.to_vec(),
-                })
-            });
+        for (Field { wire, ty, .. }, sources) in in_body {
+            inputs.extend(self.named(wire, ty, Slot::Body(Pointer::to([wire])), sources));
+        }
         let has_id =
             |ty: &Type| self.types.as_struct(ty).is_some_and(|object| object.field("id").is_some());
         let has_ids = match self.types.shape(item) {
@@ -143,8 +129,11 @@ impl<'d> Builder<'_, 'd> {
                 self.types.as_struct(body).is_some()
                     && self.types.fields(body).all(|(field, _)| selects(&field.wire))
             });
-        let inputs = inputs.collect();
         Some(Listing { items, doubtful, is_envelope, only_selects, has_ids, inputs, markers })
+    }
+
+    fn named<At>(&self, wire: &str, ty: &Type, at: At, of: &[&'d Node]) -> Option<Named<'d, At>> {
+        Some(Named { word: word(wire), kind: self.scalar_kind(ty)?, at, sources: of.to_vec() })
     }
 
     /// The fields of objects whose members are each sent as a query parameter.

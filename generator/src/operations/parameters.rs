@@ -5,7 +5,7 @@ use surefoot_contract::{
     self as contract, EnvelopeField, KeyLocation, Location, SecurityScheme, Style,
 };
 
-use super::arguments::Argument;
+use super::arguments::{Argument, is_named};
 use super::content::{Format, format_of};
 use super::{Builder, Found};
 use crate::api;
@@ -13,7 +13,7 @@ use crate::document::{Node, Target};
 use crate::model::{BodyContent, Name, Parameter, Type};
 use crate::names::words::among;
 use crate::names::{Placed, identifier};
-use crate::schema::Hint;
+use crate::schema::{Hint, default_of, description_of};
 use crate::settings::{self, ParameterSettings};
 
 const ENVELOPE_SENT: [EnvelopeField; 10] = {
@@ -173,19 +173,15 @@ impl<'d> Builder<'_, 'd> {
         );
 
         let media = node.entries("content").next();
-        let media = media
-            .map(|(name, media)| (name, self.document.follow(media).map_or(media, |end| end.node)));
+        let media = media.map(|(name, media)| (name, self.document.follow_or_stay(media).node));
         // In Swagger 2.0 a parameter is its own schema.
         let schema = media
             .map_or(node, |(_, media)| media)
             .get("schema")
             .or(node.has("type").then_some(node));
         let of_operation = found.node.list("parameters").iter().any(|own| own.id() == node.id());
-        let stem = if of_operation {
-            placed.full_name.clone()
-        } else {
-            placed.resource.iter().fold(Name::default(), |all, next| all.join(next))
-        };
+        let stem =
+            if of_operation { placed.full_name.clone() } else { Name::concat(&placed.resource) };
         let hint = Hint::shared(target, "").unwrap_or_else(|| Hint::new(stem.join(&own_name)));
         let ty = schema.map_or(Type::STRING, |schema| self.types.of(schema, &hint));
         let parts = schema.map(|schema| self.types.parts(schema)).unwrap_or_default();
@@ -225,15 +221,8 @@ impl<'d> Builder<'_, 'd> {
             ty: if location == Location::Path { ty.non_null().clone() } else { ty },
             required: wire.required,
             deprecated: node.flag("deprecated"),
-            description: node
-                .prose("description")
-                .or_else(|| parts.iter().rev().find_map(|part| part.prose("description"))),
-            default: parts
-                .iter()
-                .rev()
-                .find_map(|part| part.get("default"))
-                .filter(|value| !value.is_null())
-                .map(Node::to_json),
+            description: node.prose("description").or_else(|| description_of(&parts)),
+            default: default_of(&parts),
         };
         Some(Argument {
             typed,
@@ -270,11 +259,7 @@ impl<'d> Builder<'_, 'd> {
 
     /// Whether the runtime sends this itself: framing, the credential or the envelope.
     fn is_sent_for_the_caller(&self, found: &Found<'d>, parameter: &contract::Parameter) -> bool {
-        let is = |location, name: &str| {
-            parameter.location == location
-                && (parameter.name == name
-                    || (location == Location::Header && parameter.name.eq_ignore_ascii_case(name)))
-        };
+        let is = |location, name: &str| is_named(parameter, location, name);
         let api = &self.model.api;
         let is_credential = |scheme: &SecurityScheme| match scheme {
             SecurityScheme::ApiKey { location: KeyLocation::Header, name } => {

@@ -1,5 +1,6 @@
 //! What an operation answers.
 
+use indexmap::IndexSet;
 use surefoot_contract::{EmptyReply, Kind, OrFalse, Stream};
 
 use super::arguments::Arguments;
@@ -24,7 +25,7 @@ pub(super) struct Replies<'d> {
     /// It has no success, and redirects.
     only_redirects: bool,
     /// The type of every JSON success together.
-    json: Option<Type>,
+    pub json: Option<Type>,
 }
 
 /// One way of taking a success.
@@ -71,11 +72,8 @@ impl<'d> Builder<'_, 'd> {
                 || matches!(status, Status::Exact(100..=199 | 204 | 205 | 304));
             let media =
                 if bodiless { Vec::new() } else { self.media(target.node, found, "produces") };
-            let label = match status {
-                Status::Exact(code) => code.to_string(),
-                Status::Range(class) => format!("{class}xx"),
-                Status::Default => String::new(),
-            };
+            let label = if status == Status::Default { String::new() } else { status.to_string() };
+            let label = label.to_lowercase();
             let role = match (succeeds, schemas.is_empty()) {
                 (true, true) => "response".to_owned(),
                 (true, false) => format!("response {label}"),
@@ -97,7 +95,7 @@ impl<'d> Builder<'_, 'd> {
                     format!("{} {label}", placed.dotted()).trim_end(),
                 );
             }
-            let response = Response { status, description: target.node.prose("description"), ty };
+            let response = Response { status, ty };
             if succeeds {
                 schemas.extend(json.and_then(|media| media.schema));
                 replies.has_link |= target
@@ -112,17 +110,16 @@ impl<'d> Builder<'_, 'd> {
             }
         }
         replies.media.sort_by_key(Media::rank);
-        let mut types: Vec<_> =
+        let types: IndexSet<_> =
             replies.successes.iter().filter_map(|success| success.ty.as_ref()).collect();
-        types.dedup();
-        replies.json = match types.as_slice() {
-            [] => None,
-            [only] => Some((*only).clone()),
-            _ if types.iter().filter(|ty| ***ty != Type::Json).count() < 2 => Some(Type::Json),
+        replies.json = match types.len() {
+            0 => None,
+            1 => Some(types[0].clone()),
+            2 if types.contains(&Type::Json) => Some(Type::Json),
             _ => {
                 let all = self.types.any_of(&schemas, &Hint::new(placed.full_name.with("result")));
                 // Successes that are all one type leave nothing for a status to choose.
-                for success in replies.successes.iter().filter(|_| !types.contains(&&all)) {
+                for success in replies.successes.iter().filter(|_| !types.contains(&all)) {
                     if let (Status::Exact(status), Some(ty)) = (success.status, &success.ty) {
                         self.types.note_status(&all, status, ty);
                     }
@@ -153,7 +150,7 @@ impl<'d> Builder<'_, 'd> {
                     return None;
                 }
             };
-            Some((status, self.document.follow(node).unwrap_or(Target { node, reference: "" })))
+            Some((status, self.document.follow_or_stay(node)))
         };
         let mut all: Vec<_> =
             responses.filter(|(key, _)| !key.starts_with("x-")).filter_map(status).collect();
@@ -275,11 +272,5 @@ impl Found<'_> {
     fn writes(&self) -> bool {
         self.settings.long_running.is_some()
             || self.settings.kind.unwrap_or_else(|| Kind::of_method(&self.method)).writes()
-    }
-}
-
-impl Replies<'_> {
-    pub fn json(&self) -> Option<&Type> {
-        self.json.as_ref()
     }
 }

@@ -59,7 +59,7 @@ impl<'d> Builder<'_, 'd> {
         let item = match media {
             Some(media) => self.event_type(media, &stream, replies, &hint),
             None if stream.when.is_some() => EventType::Json(Type::Json),
-            None => EventType::Json(replies.json().cloned().unwrap_or(Type::Json)),
+            None => EventType::Json(replies.json.clone().unwrap_or(Type::Json)),
         };
         let accept = media
             .map(|media| media.name.trim())

@@ -32,8 +32,7 @@ impl Builder<'_, '_> {
                 .and_then(|(_, media)| media.get("schema"))
                 .map_or(Type::Json, |schema| self.types.of(schema, &hint));
             json.into_iter().for_each(|(_, media)| self.collect_examples(media, &payload, event));
-            let description = node.prose("description").or_else(|| node.prose("summary"));
-            self.model.webhooks.push(Webhook { event: event.to_owned(), description, payload });
+            self.model.webhooks.push(Webhook { event: event.to_owned(), payload });
         }
     }
 }

@@ -30,6 +30,10 @@ impl File {
     pub fn generated(path: impl Into<String>, text: String) -> Self {
         Self { path: path.into(), text, owner: Owner::Generator }
     }
+
+    pub fn for_user(path: impl Into<String>, text: &str) -> Self {
+        Self { path: path.into(), text: text.into(), owner: Owner::User }
+    }
 }
 
 /// A file of an SDK that is not text, such as a bundled native library.
@@ -83,6 +87,12 @@ pub enum GenerateError {
     PackageName { name: String, language: &'static str },
     #[error("cannot {action} {}: {error}", .path.display())]
     Io { action: &'static str, path: PathBuf, error: io::Error },
+}
+
+impl GenerateError {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::Io { action, path: path.to_owned(), error }
+    }
 }
 
 /// The changes that would bring one or more folders up to date.

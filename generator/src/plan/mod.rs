@@ -170,13 +170,9 @@ impl<'a> Argument<'a> {
     fn parameter(operation: &Operation, parameter: &'a Parameter) -> Self {
         let Parameter { name, wire, location, ty, required, deprecated, .. } = parameter;
         let namesakes = operation.parameters.iter().filter(|p| p.wire.eq_ignore_ascii_case(wire));
-        let place = match location {
-            _ if namesakes.count() == 1 => "",
-            Location::Path => "path:",
-            Location::Query => "query:",
-            Location::Header => "header:",
-            Location::Cookie => "cookie:",
-            Location::Querystring => "querystring:",
+        let place = match namesakes.count() {
+            1 => String::new(),
+            _ => format!("{location:?}:").to_lowercase(),
         };
         Self {
             name,
@@ -267,8 +263,8 @@ impl<'a> Returns<'a> {
                 [&types.resource, &types.state, &types.progress, &types.result].map(Type::non_null);
             return Self::Handle { resource, state, progress, result };
         }
-        match (&operation.batch, &operation.reply, &operation.page_item) {
-            (Some(types), ..) => Self::Batch(&types.value),
+        match (&operation.batch_value, &operation.reply, &operation.page_item) {
+            (Some(value), ..) => Self::Batch(value),
             (_, Reply::Json { ty, .. }, Some(item)) => Self::Listing { item, page: ty },
             (_, Reply::Json { ty, optional: true }, _) => Self::Optional(ty.non_null()),
             (_, Reply::Json { ty, .. }, _) => Self::Value(ty),

@@ -1,8 +1,6 @@
 //! Sample values with their types, for emitters to write as code.
 
-use indexmap::IndexMap;
-use serde_json::value::RawValue;
-
+use crate::model::json::{items, members};
 use crate::model::{Enum, Example, Field, IntegerFormat, Json, JsonKind, Literal, Model, Shape};
 use crate::model::{StringFormat, Struct, Type, TypeId, Union, Variant};
 
@@ -97,7 +95,7 @@ impl<'a> Sample<'a> {
     /// The items, if the value is an array.
     pub fn items(self) -> Option<Vec<Self>> {
         let ty = if let Type::List(item) = self.ty.non_null() { item } else { &Type::Json };
-        let items: Vec<&RawValue> = serde_json::from_str(self.json?).ok()?;
+        let items = items(self.json?)?;
         Some(items.into_iter().map(|item| Self::new(self.model, ty, item.get())).collect())
     }
 
@@ -131,10 +129,6 @@ pub fn round_trips(model: &Model) -> impl Iterator<Item = &Example> {
     model.examples.iter().filter(move |example| !has_file(&example.ty))
 }
 
-fn members(json: &str) -> Option<IndexMap<String, &RawValue>> {
-    serde_json::from_str(json).ok()
-}
-
 fn integer(json: &str, format: IntegerFormat) -> Option<i128> {
     match format {
         IntegerFormat::I32 => json.parse::<i32>().ok().map(i128::from),
@@ -151,14 +145,7 @@ fn is(literal: &Literal, json: &str) -> bool {
 
 /// The first variant whose tags and fit the value passes.
 fn variant(union: &Union, json: &str) -> Option<usize> {
-    let kind = match json.bytes().next() {
-        Some(b'"') => JsonKind::String,
-        Some(b'[') => JsonKind::Array,
-        Some(b'{') => JsonKind::Object,
-        Some(b't' | b'f') => JsonKind::Boolean,
-        _ if json.contains(['.', 'e', 'E']) => JsonKind::Number,
-        _ => JsonKind::Integer,
-    };
+    let kind = JsonKind::of(json)?;
     let members = members(json).unwrap_or_default();
     let member = |name: &str| members.get(name).map(|value| value.get());
     let among = |all: &[Literal], json| all.is_empty() || all.iter().any(|one| is(one, json));

@@ -213,7 +213,7 @@ fn shortened(name: &Name) -> Name {
     Name::new(start).with(end.split_once('_').map_or(end, |(_, whole)| whole))
 }
 
-/// Marks each field and variant by which a type contains itself with no list or map between.
+/// Marks each field by which a type contains itself with no list or map between.
 fn mark_indirection(types: &mut [Definition]) {
     let direct = |ty: &Type| if let Type::Named(id) = ty.non_null() { Some(id.0) } else { None };
     let mut graph = DiGraph::<(), (), usize>::default();
@@ -232,15 +232,9 @@ fn mark_indirection(types: &mut [Definition]) {
         members.into_iter().for_each(|member| cycle[member.index()] = number);
     }
     for (at, definition) in types.iter_mut().enumerate() {
-        let returns = |ty: &Type| direct(ty).is_some_and(|to| cycle[to] == cycle[at]);
-        match &mut definition.shape {
-            Shape::Struct(object) => {
-                object.fields.iter_mut().for_each(|f| f.indirect = returns(&f.ty))
-            }
-            Shape::Union(union) => {
-                union.variants.iter_mut().for_each(|v| v.indirect = returns(&v.ty))
-            }
-            Shape::Enum(_) => {}
+        let Shape::Struct(object) = &mut definition.shape else { continue };
+        for field in &mut object.fields {
+            field.indirect = direct(&field.ty).is_some_and(|to| cycle[to] == cycle[at]);
         }
     }
 }

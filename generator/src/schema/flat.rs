@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Types;
 use super::scalars::literal;
 use crate::document::{MAX_DEPTH, Node, NodeId, Target, Value};
-use crate::model::{JsonKind, Literal};
+use crate::model::{Json, JsonKind, Literal};
 
 #[derive(Clone, Default)]
 pub(super) struct Flat<'d> {
@@ -83,6 +83,17 @@ impl<'d> Types<'d> {
         let inner = inner.map(|branch| self.flatten(&[branch])).unwrap_or_default();
         inner.nodes().chain(flat.nodes()).collect()
     }
+}
+
+/// The description in the most specific of these schemas that has one, which is the last.
+pub(crate) fn description_of(schemas: &[&Node]) -> Option<String> {
+    schemas.iter().rev().find_map(|schema| schema.prose("description"))
+}
+
+/// Likewise for `default`.
+pub(crate) fn default_of(schemas: &[&Node]) -> Option<Json> {
+    let default = schemas.iter().rev().find_map(|schema| schema.get("default"));
+    default.filter(|value| !value.is_null()).map(Node::to_json)
 }
 
 /// Whether a schema says more than a plain type does.

@@ -17,6 +17,7 @@ mod unions;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Index;
 
+pub(crate) use flat::{default_of, description_of};
 pub(crate) use hint::Hint;
 pub(crate) use multipart::holds_files;
 
@@ -143,9 +144,7 @@ impl<'d> Types<'d> {
         let draft =
             if let Type::Named(id) = ty.non_null() { Some(&self.drafts[id.0]) } else { None };
         draft.into_iter().flat_map(|draft| {
-            let fields =
-                draft.definition.shape.as_struct().map_or(&[][..], |object| &object.fields);
-            fields.iter().zip(draft.sources.iter().map(Vec::as_slice))
+            draft.definition.shape.fields().iter().zip(draft.sources.iter().map(Vec::as_slice))
         })
     }
 
@@ -325,11 +324,7 @@ impl<'d> Types<'d> {
     fn define(&mut self, shape: Shape, parts: &[&'d Node], hint: &Hint) -> TypeId {
         let definition = Definition {
             name: hint.name.clone(),
-            description: parts
-                .iter()
-                .rev()
-                .find_map(|part| part.prose("description"))
-                .or_else(|| hint.description.clone()),
+            description: description_of(parts).or_else(|| hint.description.clone()),
             deprecated: parts.last().is_some_and(|part| part.flag("deprecated")),
             shape,
             usage: Usage::default(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::flat::{Flat, Part, is_significant};
+use super::flat::{Flat, Part, default_of, description_of, is_significant};
 use super::scalars::{Listed, listed};
 use super::{Hint, Pending, Types, nullable_if};
 use crate::document::{Node, Value};
@@ -129,13 +129,8 @@ impl<'d> Types<'d> {
                 secret: self.is_password(&schemas),
                 indirect: false,
                 deprecated: schemas.iter().any(|schema| schema.flag("deprecated")),
-                description: sources.iter().rev().find_map(|source| source.prose("description")),
-                default: sources
-                    .iter()
-                    .rev()
-                    .find_map(|source| source.get("default"))
-                    .filter(|value| !value.is_null())
-                    .map(Node::to_json),
+                description: description_of(&sources),
+                default: default_of(&sources),
             });
             self.drafts[id.0].sources.push(sources);
         }

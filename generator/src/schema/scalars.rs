@@ -168,13 +168,8 @@ fn integer(flat: &Flat<'_>, format: &str) -> IntegerFormat {
     match format {
         "bigint" | "int128" | "uint128" => IntegerFormat::Big,
         _ if low < i64::MIN as f64 || high > u64::MAX as f64 => IntegerFormat::Big,
-        _ if high > i64::MAX as f64 => {
-            if unsigned {
-                IntegerFormat::U64
-            } else {
-                IntegerFormat::Big
-            }
-        }
+        _ if high > i64::MAX as f64 && unsigned => IntegerFormat::U64,
+        _ if high > i64::MAX as f64 => IntegerFormat::Big,
         "uint64" | "uint" => IntegerFormat::U64,
         "int8" | "int16" | "int32" | "uint8" | "uint16" if fits_32 => IntegerFormat::I32,
         _ => IntegerFormat::I64,

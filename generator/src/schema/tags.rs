@@ -42,10 +42,8 @@ impl<'d> Types<'d> {
         if discriminator.is_none() {
             discriminator = self.infer_discriminator(&variants);
             for variant in &mut variants {
-                variant.tags = discriminator
-                    .as_ref()
-                    .map(|wire| self.values(&variant.ty, wire))
-                    .unwrap_or_default();
+                let wire = discriminator.as_ref();
+                variant.tags = wire.map_or(Vec::new(), |wire| self.values(&variant.ty, wire));
             }
         }
         // Of variants that fit a value without a tag equally well, the first is taken.
@@ -58,11 +56,8 @@ impl<'d> Types<'d> {
 
     /// The values that a struct allows in a field; none if it allows any.
     fn values(&self, ty: &Type, wire: &str) -> Vec<Literal> {
-        match self
-            .as_struct(ty)
-            .and_then(|object| object.field(wire))
-            .map(|field| field.ty.non_null())
-        {
+        let field = self.as_struct(ty).and_then(|object| object.field(wire));
+        match field.map(|field| field.ty.non_null()) {
             Some(Type::Const(value)) => vec![value.clone()],
             Some(Type::Named(id)) if let Shape::Enum(choices) = &self[*id] => {
                 choices.members.iter().map(|member| member.value.clone()).collect()
@@ -141,7 +136,7 @@ impl<'d> Types<'d> {
         let section = components.and_then(|all| self.document.member(all, "schemas"));
         let by_name = section.zip(written.as_text()).and_then(|(section, name)| section.get(name));
         let schema = by_name.or_else(|| Some(self.document.resolve(written)?.node))?;
-        Some(self.document.follow(schema).map_or(schema, |target| target.node).id())
+        Some(self.document.follow_or_stay(schema).node.id())
     }
 
     fn mapping(&self, property: &str, evidence: &Evidence<'d>) -> HashMap<NodeId, Vec<&'d str>> {

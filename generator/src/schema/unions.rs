@@ -179,7 +179,6 @@ impl<'d> Types<'d> {
                 tags: Vec::new(),
                 statuses: Vec::new(),
                 fit,
-                indirect: false,
                 description,
             });
             evidence.schemas.push(self.lineage(flat));

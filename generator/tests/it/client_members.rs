@@ -82,7 +82,7 @@ impl Declaration {
 fn a_method_named_like_a_member_of_the_client_is_renamed() {
     for runtime @ Declaration { language, .. } in RUNTIMES {
         let members = runtime.members();
-        assert!(members.iter().any(|name| name == "failover"), "{language}: {members:?}");
+        assert!(members.iter().any(|name| name == "failover"), "{language:?}: {members:?}");
         let mut hidden = Vec::new();
         for name in &members {
             let path = format!("paths: {{ /a: {{ get: {{ x-surefoot: {{ name: {name} }} }} }} }}");
@@ -102,6 +102,6 @@ fn a_method_named_like_a_member_of_the_client_is_renamed() {
             let heading = reference.lines().find_map(|line| line.strip_prefix("## ")).unwrap();
             hidden.extend((heading.trim_matches('`') == name).then_some(name));
         }
-        assert!(hidden.is_empty(), "{language} does not reserve {hidden:?}");
+        assert!(hidden.is_empty(), "{language:?} does not reserve {hidden:?}");
     }
 }

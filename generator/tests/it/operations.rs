@@ -285,7 +285,7 @@ fn the_payments_example_loads_with_every_kind_of_operation() {
         "Payment"
     );
     assert_eq!(
-        show(model, &operation(model, "payments.create_batch").batch.as_ref().unwrap().value),
+        show(model, operation(model, "payments.create_batch").batch_value.as_ref().unwrap()),
         "Payment"
     );
     assert_eq!(signature(model, "exports.watch"), "(id: string) -> stream of Export");
@@ -294,4 +294,30 @@ fn the_payments_example_loads_with_every_kind_of_operation() {
         "keyed"
     );
     assert_eq!(signature(model, "files.upload"), "(multipart NewFile) -> StoredFile");
+}
+
+#[test]
+fn a_read_only_field_is_sent_if_another_variant_could_be_writing_it() {
+    let thing = "{ $ref: '#/components/schemas/Thing' }";
+    let owned = format!("{{ properties: {{ owner: {thing} }} }}");
+    for (first, second, omitted) in [
+        (thing, "{ properties: { note: { type: string } } }", vec!["id"]),
+        (thing, "{ additionalProperties: { type: string } }", vec![]),
+        (thing, "{ properties: { note: {} }, additionalProperties: { type: string } }", vec![]),
+        (&owned, "{ properties: { note: { type: string } } }", vec!["id"]),
+        (&owned, "{ properties: { owner: {} } }", vec![]),
+        (&owned, "{ type: object }", vec![]),
+    ] {
+        let model = model(&format!(
+            "paths: {{ /a: {{ put: {{ x-surefoot: {{ name: a.b }}, requestBody: {{ content: {{
+                application/json: {{ schema: {{ oneOf: [{first}, {second}] }} }} }} }} }} }} }}
+components:
+  schemas:
+    Thing:
+      properties: {{ id: {{ type: string, readOnly: true }} }}
+      additionalProperties: {{ type: string }}"
+        ));
+        let table = &operation(&model, "a.b").descriptor.body.as_ref().unwrap().read_only;
+        assert_eq!(Vec::from_iter(table.iter().flat_map(|e| &e.omit)), omitted, "{first} {second}");
+    }
 }

@@ -106,6 +106,14 @@ fn each_variant_of_a_result_knows_its_statuses() {
 }
 
 #[test]
+fn a_success_that_may_be_any_json_keeps_the_result_untyped_wherever_it_stands() {
+    let job = content("application/json", "{ $ref: '#/Job' }");
+    let any = "{ content: { application/json: {} } }";
+    let model = reading(&format!("responses: {{ 200: {job}, 201: {any}, 202: {job} }}"));
+    assert_eq!(signature(&model, "a.b"), "() -> json");
+}
+
+#[test]
 fn a_schema_that_describes_an_events_frame_gives_the_type_of_its_data() {
     let data = "data: { $ref: '#/Chunk' }";
     for (schema, event) in [

@@ -116,7 +116,7 @@ pub fn definition(model: &Model, name: &str) -> String {
         Shape::Union(union) => {
             let variants = union.variants.iter().map(|variant| {
                 let tags: String = variant.tags.iter().map(|tag| format!("#{tag}")).collect();
-                format!("{}({}){tags}", variant.name, boxed(variant.indirect, &variant.ty))
+                format!("{}({}){tags}", variant.name, show(model, &variant.ty))
             });
             union.discriminator.iter().map(|wire| format!("by {wire}")).chain(variants).collect()
         }

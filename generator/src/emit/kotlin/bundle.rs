@@ -3,11 +3,11 @@
 //! It is moved as source, since a tool that moves classes leaves Kotlin's metadata behind. Its
 //! library gets another name too, so that two SDKs in one process each load their own.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::Path;
 
 use super::{Context, tokens};
-use crate::emit::Target;
+use crate::emit::{Sdk, disk};
 use crate::output::{Binary, File, GenerateError};
 
 const PACKAGE: &str = "surefoot";
@@ -16,48 +16,32 @@ const LIBRARY: &str = "surefoot_ffi";
 /// The one file of the runtime that holds those two names as strings. A bundle has its own.
 const NAMES: &str = "Names.kt";
 
-pub fn files(
-    context: &Context<'_>,
-    target: &Target,
-) -> Result<(Vec<File>, Vec<Binary>), GenerateError> {
-    if !target.bundle {
-        return Ok(Default::default());
-    }
-    let checkout = target.runtime.as_ref().ok_or(GenerateError::NothingToBundle)?;
+pub fn add(sdk: &mut Sdk, context: &Context<'_>, checkout: &Path) -> Result<(), GenerateError> {
     let module = checkout.join("bindings/kotlin");
     if !module.join("prebuilt/kotlin").is_dir() {
-        return Err(GenerateError::RuntimeNotBuilt {
-            checkout: checkout.clone(),
-            target: "kotlin",
-        });
+        return Err(GenerateError::RuntimeNotBuilt { checkout: checkout.into(), target: "kotlin" });
     }
-    let failed = |error| GenerateError::Io { action: "bundle", path: module.clone(), error };
-    copy(context, &module).map_err(failed)
-}
-
-fn copy(context: &Context<'_>, module: &Path) -> io::Result<(Vec<File>, Vec<Binary>)> {
     let Context { package, runtime, .. } = context;
     let folder = runtime.replace('.', "/");
     let library = format!("{}_ffi", package.replace('.', "_"));
-    let mut sources = Vec::new();
-    for root in ["src/main/kotlin/surefoot", "prebuilt/kotlin/surefoot"] {
-        for (name, path) in walk(&module.join(root))? {
+    for root in ["src/main/kotlin/surefoot", "prebuilt/kotlin/surefoot"].map(|r| module.join(r)) {
+        for name in disk::files_within(&root)? {
             let text = match name.as_str() {
                 NAMES => names(runtime, &library),
-                _ => relocate(&fs::read_to_string(path)?, runtime).ok_or_else(|| {
-                    io::Error::other(format!("{name} uses `{PACKAGE}` as a name; choose another"))
+                _ => relocate(&disk::text(&root.join(&name))?, runtime).ok_or_else(|| {
+                    let why = format!("{name} uses `{PACKAGE}` as a name; choose another");
+                    GenerateError::io("bundle", &module)(io::Error::other(why))
                 })?,
             };
-            sources.push(File::generated(format!("src/main/kotlin/{folder}/{name}"), text));
+            sdk.files.push(File::generated(format!("src/main/kotlin/{folder}/{name}"), text));
         }
     }
-    let mut binaries = Vec::new();
-    for (name, path) in walk(&module.join("prebuilt/resources/surefoot"))? {
-        let name = name.replace(LIBRARY, &library);
-        let bytes = fs::read(path)?;
-        binaries.push(Binary { path: format!("src/main/resources/{folder}/{name}"), bytes });
+    let resources = module.join("prebuilt/resources/surefoot");
+    for name in disk::files_within(&resources)? {
+        let path = format!("src/main/resources/{folder}/{}", name.replace(LIBRARY, &library));
+        sdk.binaries.push(Binary { path, bytes: disk::bytes(&resources.join(name))? });
     }
-    Ok((sources, binaries))
+    Ok(())
 }
 
 fn names(package: &str, library: &str) -> String {
@@ -81,24 +65,7 @@ fn relocate(source: &str, package: &str) -> Option<String> {
         }
         tokens[at].text = package.to_owned();
     }
-    Some(tokens::join(&tokens).replace("\r\n", "\n"))
-}
-
-/// Every file below a folder, in order, with its path from there.
-fn walk(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.path().is_dir() {
-            let inner = walk(&entry.path())?.into_iter();
-            files.extend(inner.map(|(rest, path)| (format!("{name}/{rest}"), path)));
-        } else if !name.starts_with('.') {
-            files.push((name, entry.path()));
-        }
-    }
-    files.sort();
-    Ok(files)
+    Some(tokens::join(&tokens))
 }
 
 #[cfg(test)]
@@ -127,7 +94,7 @@ import surefoot.Gone \${@@.E} "surefoot.A"""" + @@.F + $$"${surefoot.A} $${@@.G}
     #[test]
     fn a_bundle_declares_the_names_that_the_runtime_does() {
         let module = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bindings/kotlin");
-        let own = fs::read_to_string(module.join("src/main/kotlin/surefoot").join(NAMES)).unwrap();
+        let own = disk::text(&module.join("src/main/kotlin/surefoot").join(NAMES)).unwrap();
         let code = |source| tokens::split(source).into_iter().map(|token| token.text);
         assert!(code(&own).eq(code(&names(PACKAGE, LIBRARY))));
     }

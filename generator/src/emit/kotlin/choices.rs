@@ -15,7 +15,7 @@ const STORED_MEMBERS: usize = 2000;
 
 pub fn preamble(code: &mut Code, scope: &mut Scope<'_>, id: TypeId) {
     let definition = &scope.context.model[id];
-    syntax::kdoc(code, &[Doc::Theirs(definition.description.as_deref().unwrap_or_default())]);
+    syntax::kdoc(code, &[Doc::of(&definition.description)]);
     syntax::deprecation(code, definition.deprecated);
     let serializable = scope.import("kotlinx.serialization", "Serializable");
     code.line(format!("@{serializable}({}.Companion::class)", scope.named(id)));
@@ -69,7 +69,7 @@ pub fn enum_file(context: &Context<'_>, id: TypeId, members: &Enum) -> File {
         };
         let name = member.name.screaming();
         code.gap();
-        syntax::kdoc(&mut code, &[Doc::Theirs(member.description.as_deref().unwrap_or_default())]);
+        syntax::kdoc(&mut code, &[Doc::of(&member.description)]);
         code.line(match index < STORED_MEMBERS {
             true => format!("@JvmField val {name}: {class} = {class}({value})"),
             false => format!("val {name}: {class} get() = {class}({value})"),
@@ -111,11 +111,12 @@ pub fn union_file(context: &Context<'_>, id: TypeId, union: &Union) -> File {
         let Some(case) = case else { continue };
         let ty = scope.ty(&variant.ty);
         code.gap();
-        syntax::kdoc(&mut code, &[Doc::Theirs(variant.description.as_deref().unwrap_or_default())]);
+        syntax::kdoc(&mut code, &[Doc::of(&variant.description)]);
         if let Type::Const(value) = &variant.ty {
-            code.open(format!("data object {case} : {class}, {wrapper} {{"));
-            code.line(format!("override val value: {ty} get() = {}", syntax::literal(value)));
-            code.close("}");
+            code.block(
+                format!("data object {case} : {class}, {wrapper} {{"),
+                format!("override val value: {ty} get() = {}", syntax::literal(value)),
+            );
         } else {
             wrap(&mut code, &format!("{case}(override val value: {ty})"), class, &wrapper);
         }
@@ -156,19 +157,13 @@ fn wrap(code: &mut Code, declaration: &str, union: &str, wrapper: &str) {
 
 /// How a variant is recognised. It is data, since code for a wide union would outgrow a method.
 fn fit(model: &Model, variant: &Variant) -> Json {
-    let Variant { statuses, tags, fit, ty, .. } = variant;
-    let literals = |all: &[Literal]| Json::array(all.iter().map(Literal::to_json));
-    let statuses = statuses.iter().map(|status| Literal::Integer((*status).into()).to_json());
+    let Variant { fit, ty, .. } = variant;
     let constants = fit.constants.iter().map(|(name, value)| (name.as_str(), value.to_json()));
     let fields = model.as_struct(ty).into_iter().flat_map(|object| &object.fields);
-    let members = [
-        ("kind", Json::string(&format!("{:?}", fit.kind).to_lowercase())),
-        ("statuses", Json::array(statuses)),
-        ("tags", literals(tags)),
-        ("values", literals(&fit.values)),
-        ("required", Json::array(fit.required.iter().map(|name| Json::string(name)))),
-        ("constants", Json::object(constants)),
-        ("declares", Json::array(fields.map(|field| Json::string(&field.wire)))),
-    ];
+    let mut members = vec![("kind", Json::string(&fit.kind.name()))];
+    members
+        .extend(variant.lists().map(|(key, l)| (key, Json::array(l.iter().map(Literal::to_json)))));
+    members.push(("constants", Json::object(constants)));
+    members.push(("declares", Json::array(fields.map(|field| Json::string(&field.wire)))));
     Json::object(members.into_iter().filter(|(_, json)| !matches!(json.as_str(), "[]" | "{}")))
 }

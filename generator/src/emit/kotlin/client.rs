@@ -15,11 +15,7 @@ use crate::plan;
 /// The runtime's public classes, with their type parameters.
 const EXPORTS: &str = include_str!("exports.txt");
 
-pub fn files(context: &Context<'_>) -> [File; 2] {
-    [client(context), api(context)]
-}
-
-fn client(context: &Context<'_>) -> File {
+pub fn file(context: &Context<'_>) -> File {
     let (model, class) = (context.model, &context.client);
     let (mut scope, mut code) = (Scope::new(context, ""), Code::default());
     let title = format!("A client for {}.", prose::plain(&model.info.title));
@@ -60,7 +56,7 @@ fn client(context: &Context<'_>) -> File {
     scope.file(class, code)
 }
 
-fn api(context: &Context<'_>) -> File {
+pub fn api_file(context: &Context<'_>) -> File {
     let (model, mut code) = (context.model, Code::default());
     if !model.package.environments.is_empty() {
         code.line("/** Where the API is served. */");
@@ -98,14 +94,13 @@ fn error_codes(code: &mut Code, context: &Context<'_>) {
 fn server_url(code: &mut Code, function: &str, server: &Server) {
     let mut value = vec![Expr::from(string(&server.url))];
     let usage = format!("Fills in {}, for a client's `baseUrl`.", prose::code(&server.url));
-    let description = server.description.as_deref().unwrap_or_default();
     code.gap();
-    syntax::kdoc(code, &[Doc::Theirs(&usage), Doc::Theirs(description)]);
+    syntax::kdoc(code, &[Doc::Theirs(&usage), Doc::of(&server.description)]);
     code.open(format!("fun {function}("));
     for variable in &server.variables {
         let name = syntax::camel(&variable.name, "");
         code.line(format!("{name}: String = {},", string(&variable.default)));
-        let place = string(&format!("{{{}}}", variable.wire));
+        let place = string(&variable.placeholder);
         value.push(format!(".replace({place}, {name})").into());
     }
     code.dedent();

@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use super::{Context, project, resources, sample};
 use crate::emit::layout::Code;
-use crate::emit::manual::{Credential, Manual, Setup, Usage};
+use crate::emit::manual::{Manual, Setting, Usage};
 use crate::emit::naming;
 use crate::model::Operation;
 use crate::plan::{Method, Returns};
@@ -18,9 +18,7 @@ const USAGE: Usage = Usage {
     batch: "val batch = CALL\nbatch.forEach { println(it.value ?: it.error) }",
 };
 
-pub struct Kotlin<'a>(pub &'a Context<'a>);
-
-impl Manual for Kotlin<'_> {
+impl Manual for Context<'_> {
     const FENCE: &'static str = "kotlin";
     const GUIDE: &'static str = "\
 ## Calls
@@ -58,8 +56,8 @@ unknown variant of a union is its `Unrecognised`. All are written back unchanged
     }
 
     fn installation(&self) -> String {
-        let (group, artifact, version) = project::coordinates(self.0);
-        let runtime = match self.0.is_bundled() {
+        let (group, artifact, version) = project::coordinates(self);
+        let runtime = match self.is_bundled() {
             true => String::new(),
             false => format!("{}PATH/TO/SUREFOOT/JAR\n", project::INSTALL_JAR),
         };
@@ -72,33 +70,31 @@ unknown variant of a union is its `Unrecognised`. All are written back unchanged
         )
     }
 
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
-        let context = self.0;
-        let (mut scope, mut code) = (Scope::new(context, ".examples"), Code::default());
-        let mut settings = Vec::new();
-        settings.extend(setup.base_url.then(|| "baseUrl = System.getenv(\"API_URL\")".to_owned()));
-        settings.extend(setup.credential.map(|credential| match credential {
-            Credential::Token => "token = System.getenv(\"API_TOKEN\")".to_owned(),
-            Credential::Basic => format!(
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
+        let (mut scope, mut code) = (Scope::new(self, ".examples"), Code::default());
+        let arguments = settings.iter().map(|setting| match setting {
+            Setting::BaseUrl => "baseUrl = System.getenv(\"API_URL\")".to_owned(),
+            Setting::Token => "token = System.getenv(\"API_TOKEN\")".to_owned(),
+            Setting::Basic => format!(
                 "credential = {}.basic(\"user\", System.getenv(\"API_PASSWORD\"))",
                 scope.runtime("Credential")
             ),
-        }));
-        let client = scope.import_plainly(&context.package, &context.client);
+        });
+        let arguments: Vec<_> = arguments.collect();
+        let client = scope.import_plainly(&self.package, &self.client);
         code.open("suspend fun main() {");
-        code.list(&format!("{client}("), settings, ").use { client ->");
-        code.indent();
+        code.open_list(&format!("{client}("), arguments, ").use { client ->");
         example(&mut code, &mut scope, method);
         code.close("}");
         code.close("}");
         scope.imports() + &code.finish()
     }
 
-    fn setting(&self) -> String {
+    fn assumptions(&self) -> String {
         format!(
             "Each example runs in a `suspend` function that is given a `client` of the class \
              `{0}.{1}`. Models are in `{0}.types`, and the SDK's other classes in `{0}`.",
-            self.0.package, self.0.client
+            self.package, self.client
         )
     }
 
@@ -107,7 +103,7 @@ unknown variant of a union is its `Unrecognised`. All are written back unchanged
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
-        example(code, &mut Scope::new(self.0, ".examples"), method);
+        example(code, &mut Scope::new(self, ".examples"), method);
     }
 }
 

@@ -112,13 +112,8 @@ impl<'a> Signature<'a> {
         let options = vec![format!("options: {}? = null", scope.runtime("Options"))];
         let all = [first, declared(scope, &self.optional), options].concat();
         let call = self.call("attach", &[&sources[..], &codecs].concat());
-        declare(
-            code,
-            &format!("suspend fun {function}("),
-            &all,
-            &format!("): {returned} = "),
-            &call,
-        );
+        let (open, close) = (format!("suspend fun {function}("), format!("): {returned} = "));
+        declare(code, &open, &all, &close, &call);
     }
 
     fn document(&self, code: &mut Code, about: &[String], arguments: &[&Argument<'_>]) {
@@ -132,7 +127,7 @@ impl<'a> Signature<'a> {
             }
         }
         let about: Vec<_> = about.iter().map(|part| Doc::Theirs(part)).collect();
-        syntax::write_kdoc(code, &paragraphs([syntax::paragraphs(code, &about), notes]));
+        code.block_comment(&paragraphs([syntax::paragraphs(code, &about), notes]));
         syntax::deprecation(code, self.method.operation.descriptor.deprecated);
     }
 

@@ -41,13 +41,16 @@ struct Context<'a> {
 pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
     let context = Context::new(model, target.bundle);
     let mut files = project::files(&context, target)?;
-    files.extend(client::files(&context));
+    files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend((0..model.types.len()).map(|index| definition(&context, TypeId(index))));
-    files.extend(super::manual::files(model, &manual::Kotlin(&context)));
-    let (sources, binaries) = bundle::files(&context, target)?;
-    files.extend(sources);
-    Ok(Sdk { files, binaries, instructions: project::instructions(&context, target)? })
+    files.extend(super::manual::files(model, &context));
+    let instructions = project::instructions(&context, target)?;
+    let mut sdk = Sdk { files, instructions, ..Sdk::default() };
+    if let Some(checkout) = target.bundled()? {
+        bundle::add(&mut sdk, &context, checkout)?;
+    }
+    Ok(sdk)
 }
 
 fn definition(context: &Context<'_>, id: TypeId) -> File {

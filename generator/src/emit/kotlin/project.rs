@@ -1,16 +1,12 @@
 //! `pom.xml`, the place for hand-written code, and how to install the SDK.
 
-use std::fs;
-use std::io::ErrorKind;
-use std::path::Path;
-
 use super::scope::path;
 use super::{Context, syntax};
 use crate::emit::layout::Code;
-use crate::emit::naming::is_among;
-use crate::emit::{Target, paths};
+use crate::emit::{Target, disk, paths};
 use crate::model::Model;
-use crate::output::{File, GenerateError, NOTICE, Owner};
+use crate::names::words::among;
+use crate::output::{File, GenerateError, NOTICE};
 
 /// What hand-written code depends on, one `group:artifact:version` a line.
 const DEPENDENCIES: &str = "dependencies.txt";
@@ -71,8 +67,7 @@ pub fn coordinates<'a>(context: &'a Context<'_>) -> (&'a str, &'a str, &'a str) 
 pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
     let package = &context.package;
     let root = package.split('.').next().unwrap_or_default();
-    if package.split('.').any(syntax::is_keyword) || is_among(root, "java kotlin kotlinx surefoot")
-    {
+    if package.split('.').any(syntax::is_keyword) || among("java kotlin kotlinx surefoot", root) {
         return Err(GenerateError::PackageName { name: package.clone(), language: "Kotlin" });
     }
     let name = if context.client.eq_ignore_ascii_case("Custom") { "Custom_" } else { "Custom" };
@@ -83,22 +78,21 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
     Ok(vec![
         File::generated("pom.xml", pom(context, target)?),
         File::generated(".editorconfig", format!("# {NOTICE}\n\n{STYLE}{bundled}")),
-        File { path: path(package, name), text, owner: Owner::User },
+        File::for_user(path(package, name), &text),
     ])
 }
 
 pub fn instructions(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> {
     let sdk = paths::shell_word(&paths::resolve(&target.out)?);
     let jar = format!("dist/surefoot-{}.jar", env!("CARGO_PKG_VERSION"));
-    let (runtime, note) = match (target.bundle, &target.runtime) {
-        (true, _) => (String::new(), String::new()),
-        (false, checkout) => {
-            let jar = match checkout {
-                Some(checkout) => paths::shell_word(&paths::resolve(checkout)?.join(jar)),
-                None => format!("CHECKOUT/{jar}"),
-            };
-            let note = "\n\n`cargo xtask dist kotlin` builds that jar.".into();
-            (format!("    {INSTALL_JAR}{jar}\n"), note)
+    let jar = match &target.runtime {
+        Some(checkout) => paths::shell_word(&paths::resolve(checkout)?.join(jar)),
+        None => format!("CHECKOUT/{jar}"),
+    };
+    let (runtime, note) = match target.bundle {
+        true => (String::new(), ""),
+        false => {
+            (format!("    {INSTALL_JAR}{jar}\n"), "\n\n`cargo xtask dist kotlin` builds that jar.")
         }
     };
     let (group, artifact, version) = coordinates(context);
@@ -130,9 +124,8 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
     let runtime = format!("surefoot:surefoot:{}", env!("CARGO_PKG_VERSION"));
     let ours = if target.bundle { RUNTIME_NEEDS.to_vec() } else { vec![runtime.as_str()] };
     let list = target.out.join(DEPENDENCIES);
-    let theirs = listed(&list)?;
-    let theirs = theirs.trim_start_matches('\u{feff}').lines();
-    let theirs = theirs.map(|line| line.split('#').next().unwrap_or_default().trim());
+    let theirs = disk::optional_text(&list)?;
+    let theirs = theirs.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
     let mut dependencies = Code::default();
     (0..2).for_each(|_| dependencies.indent());
     for line in ours.into_iter().chain(theirs).filter(|line| !line.is_empty()) {
@@ -153,17 +146,6 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
         .replacen("NOTICE", NOTICE, 1))
 }
 
-/// The text of a list that need not exist.
-fn listed(path: &Path) -> Result<String, GenerateError> {
-    match fs::read(path) {
-        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(String::new())
-        }
-        Err(error) => Err(GenerateError::Io { action: "read", path: path.into(), error }),
-    }
-}
-
 /// Maven would fill in `${…}` even where it is written with entities, so it is broken up.
 fn element(name: &str, text: &str) -> String {
     let words: Vec<_> = text.split(|c: char| c.is_whitespace() || c.is_control()).collect();
@@ -174,12 +156,6 @@ fn element(name: &str, text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn a_list_of_dependencies_may_be_absent_but_not_unreadable() {
-        let folder = super::Path::new(env!("CARGO_MANIFEST_DIR"));
-        assert_eq!(super::listed(&folder.join(super::DEPENDENCIES)).unwrap(), "");
-        assert!(matches!(super::listed(folder), Err(super::GenerateError::Io { .. })));
-    }
 
     #[test]
     fn an_sdk_names_the_versions_that_the_runtime_does() {

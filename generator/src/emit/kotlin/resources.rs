@@ -19,7 +19,7 @@ pub fn files(context: &Context<'_>) -> Vec<File> {
 fn file(context: &Context<'_>, resource: &Resource) -> File {
     let (mut scope, mut code) = (Scope::new(context, ".resources"), Code::default());
     let (class, engine) = (class(context, resource), scope.support("Engine"));
-    syntax::kdoc(&mut code, &[Doc::Theirs(resource.description.as_deref().unwrap_or_default())]);
+    syntax::kdoc(&mut code, &[Doc::of(&resource.description)]);
     code.open(format!("class {class} internal constructor(private val engine: {engine}) {{"));
     write_members(&mut code, &mut scope, resource);
     code.close("}");

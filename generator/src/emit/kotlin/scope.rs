@@ -128,15 +128,12 @@ impl<'a> Scope<'a> {
         if lines.is_empty() { lines } else { lines + "\n" }
     }
 
-    fn text(&self, code: Code) -> String {
+    pub fn file(self, name: &str, code: Code) -> File {
         let suppress =
             if self.uses_deprecated { "@file:Suppress(\"DEPRECATION\")\n\n" } else { "" };
         let (package, imports) = (&self.package, self.imports());
-        format!("// {NOTICE}\n\n{suppress}package {package}\n\n{imports}{}", code.finish())
-    }
-
-    pub fn file(self, name: &str, code: Code) -> File {
-        File::generated(path(&self.package, name), self.text(code))
+        let head = format!("// {NOTICE}\n\n{suppress}package {package}\n\n{imports}");
+        File::generated(path(package, name), head + &code.finish())
     }
 }
 

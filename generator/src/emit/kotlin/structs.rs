@@ -6,7 +6,7 @@ use super::scope::{Scope, slots};
 use super::syntax::{self, string};
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Extra, Field, Struct, Type, TypeId, Usage};
+use crate::model::{Field, Struct, Type, TypeId, Usage};
 use crate::output::File;
 
 /// A struct's fields, as its class holds them.
@@ -81,10 +81,7 @@ pub fn file(context: &Context<'_>, id: TypeId, object: &Struct) -> File {
         code.line(format!("val {}: {ty} get() = extra.decode({wire}, {codec})", property(field)));
     }
     // Fields that overflow into `extra` could not be told from the other members there.
-    let additional = match &object.extra {
-        Extra::Typed(ty) if *ty != Type::Json && layout.overflow.is_empty() => Some(ty),
-        _ => None,
-    };
+    let additional = object.additional().filter(|_| layout.overflow.is_empty());
     if let Some(ty) = additional {
         let mut name = "additionalProperties".to_owned();
         while object.fields.iter().any(|field| property(field) == name) {
@@ -106,8 +103,7 @@ pub fn file(context: &Context<'_>, id: TypeId, object: &Struct) -> File {
 }
 
 fn describe(code: &mut Code, scope: &mut Scope<'_>, field: &Field) {
-    let [text, default] = facts::with_default(field.description.as_deref(), field.default.as_ref());
-    syntax::kdoc(code, &[Doc::Theirs(&text), Doc::Theirs(&default)]);
+    syntax::kdoc(code, &Doc::all(&facts::of_field(field)));
     syntax::deprecation(code, field.deprecated);
     scope.uses(field.deprecated);
 }

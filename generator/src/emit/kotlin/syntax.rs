@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::emit::layout::{Code, Doc};
-use crate::emit::naming::is_among;
+use crate::emit::layout::{self, Code, Doc};
 use crate::emit::{json, paths};
 use crate::model::{Literal, Name};
+use crate::names::words::among;
 
 const KEYWORDS: &str = "as break class continue do else false for fun if in interface is null \
     object package return super this throw true try typealias typeof val var when while";
@@ -22,13 +22,13 @@ const BUILT_IN: &str = "Any Array Boolean ByteArray Companion Deprecated Double 
 pub const ARGUMENT_SLOTS: usize = 240;
 
 pub fn is_keyword(word: &str) -> bool {
-    is_among(word, KEYWORDS)
+    among(KEYWORDS, word)
 }
 
 /// A function's, argument's or property's name, apart from the words in `taken`.
 pub fn camel(name: &Name, taken: &str) -> String {
     match name.camel() {
-        name if is_among(&name, taken) => name + "_",
+        name if among(taken, &name) => name + "_",
         name if is_keyword(&name) => format!("`{name}`"),
         name => name,
     }
@@ -37,7 +37,7 @@ pub fn camel(name: &Name, taken: &str) -> String {
 /// A model's class. One that has to be renamed is added to `taken`.
 pub fn class(name: &Name, taken: &mut HashSet<String>) -> String {
     let (class, file) = (name.pascal(), name.run_together());
-    if !is_among(&class, BUILT_IN) && paths::file_stem(&file) == file {
+    if !among(BUILT_IN, &class) && paths::file_stem(&file) == file {
         return class;
     }
     let mut class = class + "Model";
@@ -100,17 +100,15 @@ pub fn double(text: &str) -> String {
 }
 
 pub fn kdoc(code: &mut Code, parts: &[Doc<'_>]) {
-    let lines = paragraphs(code, parts);
-    write_kdoc(code, &lines);
+    code.block_comment(&paragraphs(code, parts));
 }
 
 /// The lines of a comment, with an empty one between each two parts that say anything.
 pub fn paragraphs(code: &Code, parts: &[Doc<'_>]) -> Vec<String> {
-    let parts = parts.iter().map(|part| match part {
+    layout::paragraphs(parts.iter().map(|part| match part {
         Doc::Theirs(_) => part.lines(code.room() - 3).iter().map(|line| defuse(line)).collect(),
         Doc::Ours(_) => part.lines(code.room() - 3),
-    });
-    parts.filter(|lines| !lines.is_empty()).collect::<Vec<_>>().join(&String::new())
+    }))
 }
 
 /// Kotlin's comments nest, so a document's text may neither open nor close one, nor begin a tag.
@@ -119,18 +117,6 @@ pub fn defuse(line: &str) -> String {
     match line.trim_start().strip_prefix('@') {
         Some(rest) => format!("&#64;{rest}"),
         None => line,
-    }
-}
-
-pub fn write_kdoc(code: &mut Code, lines: &[String]) {
-    match lines {
-        [] => {}
-        [line] if line.len() + 7 <= code.room() => code.line(format!("/** {} */", line.trim())),
-        _ => {
-            code.line("/**");
-            lines.iter().for_each(|line| code.line(format!(" * {line}").trim_end()));
-            code.line(" */");
-        }
     }
 }
 

@@ -45,8 +45,7 @@ fn constructor(code: &mut Code, scope: &mut Scope<'_>) {
     }
     let unpack = scope.import("typing_extensions", "Unpack");
     signature.push(format!("**settings: {unpack}[{}]", scope.runtime("Settings")));
-    code.list("def __init__(", signature, ") -> None:");
-    code.indent();
+    code.open_list("def __init__(", signature, ") -> None:");
     let environment = if environments.is_empty() { "None" } else { "environment" };
     code.line(format!(
         "self._open({sdk}, {sdk}.base_url(base_url, {environment}), token, settings)"
@@ -101,16 +100,12 @@ fn server_url(code: &mut Code, function: &str, server: &Server) {
     for variable in &server.variables {
         let name = syntax::snake(&variable.name, "");
         signature.push(format!("{name}: str = {}", string(&variable.default)));
-        value.push(
-            format!(".replace({}, {name})", string(&format!("{{{}}}", variable.wire))).into(),
-        );
+        value.push(format!(".replace({}, {name})", string(&variable.placeholder)).into());
     }
     syntax::section(code);
-    code.list(&format!("def {function}("), signature, ") -> str:");
-    code.indent();
+    code.open_list(&format!("def {function}("), signature, ") -> str:");
     let usage = format!("Fills in {}, for a client's `base_url`.", prose::code(&server.url));
-    let description = server.description.as_deref().unwrap_or_default();
-    syntax::docstring(code, &[Doc::Theirs(&usage), Doc::Theirs(description)]);
+    syntax::docstring(code, &[Doc::Theirs(&usage), Doc::of(&server.description)]);
     code.line(format!("return {}", Expr::Chain(value).flat()));
     code.dedent();
 }

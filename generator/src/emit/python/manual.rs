@@ -2,7 +2,7 @@
 
 use super::{Context, resources, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup, Usage};
+use crate::emit::manual::{Manual, Setting, Usage};
 use crate::emit::naming;
 use crate::model::Operation;
 use crate::plan::Method;
@@ -62,18 +62,14 @@ value, and an unknown variant of a union is an `UnknownVariant`. All are written
         format!("```sh\npip install {what}\n```")
     }
 
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let mut imported = vec![resources::class(self, &self.model.root)];
-        let mut settings = Vec::new();
-        settings.extend(setup.base_url.then_some(r#"base_url=os.environ["API_URL"]"#));
-        match setup.credential {
-            Some(Credential::Basic) => {
-                imported.push("Basic".into());
-                settings.push(r#"credential=Basic("user", os.environ["API_PASSWORD"])"#);
-            }
-            Some(Credential::Token) => settings.push(r#"token=os.environ["API_TOKEN"]"#),
-            None => {}
-        }
+        imported.extend(settings.contains(&Setting::Basic).then(|| "Basic".into()));
+        let arguments = settings.iter().map(|setting| match setting {
+            Setting::BaseUrl => r#"base_url=os.environ["API_URL"]"#,
+            Setting::Token => r#"token=os.environ["API_TOKEN"]"#,
+            Setting::Basic => r#"credential=Basic("user", os.environ["API_PASSWORD"])"#,
+        });
         let mut code = Code::default();
         if !settings.is_empty() {
             code.line("import os");
@@ -84,7 +80,7 @@ value, and an unknown variant of a union is an `UnknownVariant`. All are written
         code.gap();
         code.line(format!("from {} import {}", self.package, imported.join(", ")));
         code.gap();
-        code.expr("client = ", &Expr::call(&imported[0], settings.into_iter().map(Expr::from)), "");
+        code.expr("client = ", &Expr::call(&imported[0], arguments.map(Expr::from)), "");
         self.example(&mut code, method);
         code.finish()
     }
@@ -94,7 +90,7 @@ value, and an unknown variant of a union is an `UnknownVariant`. All are written
         Self::GUIDE.replace("CLIENT", &client).replace("PACKAGE", &self.package)
     }
 
-    fn setting(&self) -> String {
+    fn assumptions(&self) -> String {
         "Each example is given a `client`, and `from pathlib import Path`. A method's docstring \
          describes its arguments."
             .into()

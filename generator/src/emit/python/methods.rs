@@ -57,8 +57,7 @@ pub fn write(
         let marker = scope.import("typing_extensions", "deprecated");
         code.line(format!("@{marker}({message}, category=None)"));
     }
-    code.list(&open, signature(scope, method, Form::Either), &close);
-    code.indent();
+    code.open_list(&open, signature(scope, method, Form::Either), &close);
     document(code, scope, method);
     code.expr(finish, &call(method, how, &[]), "");
     code.dedent();
@@ -76,8 +75,7 @@ pub fn write(
     signature.splice(1..1, [first, "*".into(), format!("{id}: {text} | None = None")]);
     let name = naming::attach_method(scope.context.model, owner, operation, Name::snake);
     code.gap();
-    code.list(&format!("{def} {name}("), signature, &close);
-    code.indent();
+    code.open_list(&format!("{def} {name}("), signature, &close);
     let about = format!("Takes up an operation that `{}` started.", operation.name);
     let how = format!(
         "`{saved}` is from a handle's `export`, or is what `resume` returned. Otherwise give \
@@ -183,33 +181,27 @@ pub fn write_descriptor(code: &mut Code, scope: &mut Scope<'_>, method: &Method<
     code.open(format!("{} = {}(", descriptor_name(method), scope.runtime("Operation")));
     code.line("__name__,");
     syntax::descriptor(code, &method.operation.descriptor);
-    let mut quoted = |ty: &Type| string(&scope.ty(ty, Way::Received));
-    // How the runtime reads each part of what comes back.
+    let mut read = |ty: &Type| scope.ty(ty, Way::Received);
+    // The type as which the runtime reads each part of what comes back.
     let reads = match method.returns {
-        Returns::Nothing | Returns::Download => vec![],
-        Returns::Text => vec![("reply", scope.runtime("TEXT"))],
-        Returns::TextEvents => vec![("item", scope.runtime("TEXT"))],
-        Returns::Value(ty) => vec![("reply", quoted(ty))],
-        Returns::Optional(_) => {
-            vec![("reply", string(&returned(scope, method.returns, Flavour::Sync).0))]
+        Returns::Nothing | Returns::Download | Returns::Text | Returns::TextEvents => vec![],
+        Returns::Value(_) | Returns::Optional(_) => {
+            vec![("reply", returned(scope, method.returns, Flavour::Sync).0)]
         }
         Returns::Listing { item, page } => {
-            let page = quoted(page);
-            vec![
-                ("reply", page),
-                ("item", string(&format!("list[{}]", scope.ty(item, Way::Received)))),
-            ]
+            vec![("reply", read(page)), ("item", format!("list[{}]", read(item)))]
         }
-        Returns::Events(ty) | Returns::Batch(ty) => vec![("item", quoted(ty))],
+        Returns::Events(ty) | Returns::Batch(ty) => vec![("item", read(ty))],
         Returns::Handle { resource, progress, result, .. } => {
-            vec![
-                ("reply", quoted(resource)),
-                ("progress", quoted(progress)),
-                ("result", quoted(result)),
-            ]
+            vec![("reply", read(resource)), ("progress", read(progress)), ("result", read(result))]
         }
     };
-    reads.iter().for_each(|(part, read)| code.line(format!("{part}={read},")));
+    reads.iter().for_each(|(part, read)| code.line(format!("{part}={},", string(read))));
+    match method.returns {
+        Returns::Text => code.line(format!("reply={},", scope.runtime("TEXT"))),
+        Returns::TextEvents => code.line(format!("item={},", scope.runtime("TEXT"))),
+        _ => {}
+    }
     let required = method.open_fields().filter(|field| field.required);
     let required: Vec<_> = required.map(|field| (field.wire, string(&name(field)))).collect();
     let fields = method.fields().into_iter().flatten();

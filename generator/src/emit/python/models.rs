@@ -29,7 +29,7 @@ pub fn write(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, object: &Struct
     }
     for field in &object.fields {
         model_field(code, scope, field, definition.usage);
-        document(code, field);
+        syntax::docstring(code, &Doc::all(&facts::of_field(field)));
     }
     if let Extra::Typed(ty) = &object.extra {
         typed_extra(code, scope, ty);
@@ -93,11 +93,6 @@ fn model_field(code: &mut Code, scope: &mut Scope<'_>, field: &Field, usage: Usa
     }
 }
 
-fn document(code: &mut Code, field: &Field) {
-    let docs = facts::with_default(field.description.as_deref(), field.default.as_ref());
-    syntax::docstring(code, &[Doc::Theirs(&docs[0]), Doc::Theirs(&docs[1])]);
-}
-
 /// Its keys are the API's own, so that it is sent as it is.
 fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, name: &str, id: TypeId, object: &Struct) {
     let base = scope.import("typing_extensions", "TypedDict");
@@ -119,7 +114,7 @@ fn typed_dict(code: &mut Code, scope: &mut Scope<'_>, name: &str, id: TypeId, ob
     code.gap();
     for (field, line) in object.fields.iter().zip(lines) {
         code.line(line);
-        document(code, field);
+        syntax::docstring(code, &Doc::all(&facts::of_field(field)));
     }
     code.dedent();
 }

@@ -1,14 +1,14 @@
 //! `pyproject.toml`, the package's root, a bundled runtime, and how to install the package.
 
 use std::path::Path;
-use std::{fs, io};
 
 use super::resources::{self, Flavour};
 use super::{Context, client, syntax};
-use crate::emit::json::toml_string;
+use crate::emit::json::{toml_keys, toml_string};
 use crate::emit::layout::{Code, Doc};
-use crate::emit::{Target, naming, paths, prose};
+use crate::emit::{Target, disk, paths, prose};
 use crate::model::Model;
+use crate::names::words::among;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
 /// The subpackage that holds a bundled runtime.
@@ -45,11 +45,11 @@ pub fn import_name(model: &Model) -> String {
 }
 
 pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
-    if syntax::is_keyword(&context.package) || naming::is_among(&context.package, TAKEN) {
+    if syntax::is_keyword(&context.package) || among(TAKEN, &context.package) {
         let name = context.model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "Python" });
     }
-    let text = project(context, target, &paths::runtime(target)?);
+    let text = project(context, target, &paths::runtime(target)?)?;
     let testing = format!(
         "\"\"\"Testing your own code with no server.\"\"\"\n\nfrom {} import *  # noqa: F403\n",
         context.runtime(1, "testing")
@@ -61,29 +61,24 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
         context.file("py.typed", String::new(), Owner::Generator),
         context.file("custom/__init__.py", CUSTOM.into(), Owner::User),
     ];
-    if let Some(checkout) = target.runtime.as_ref().filter(|_| context.bundled) {
-        let failed = |error| GenerateError::Io { action: "bundle", path: checkout.clone(), error };
-        files.extend(bundle(context, checkout).map_err(failed)?);
+    // Only the runtime's Python is copied. Its native module is built with the wheel.
+    if let Some(checkout) = target.bundled()? {
+        let mut copy = |folder: &Path, name: &str| {
+            let text = disk::text(&folder.join(name));
+            text.map(|text| {
+                files.push(context.file(&format!("{BUNDLE}/{name}"), text, Owner::Generator))
+            })
+        };
+        copy(checkout, "LICENSE-APACHE")?;
+        copy(checkout, "LICENSE-MIT")?;
+        let sources = checkout.join("bindings/python/python/surefoot");
+        for name in disk::files_within(&sources)? {
+            if name.ends_with(".py") || name.ends_with(".pyi") {
+                copy(&sources, &name)?;
+            }
+        }
     }
     Ok(files)
-}
-
-/// The runtime's Python. Its native module is built with the wheel.
-fn bundle(context: &Context<'_>, checkout: &Path) -> io::Result<Vec<File>> {
-    let mut paths = vec![checkout.join("LICENSE-APACHE"), checkout.join("LICENSE-MIT")];
-    for entry in fs::read_dir(checkout.join("bindings/python/python/surefoot"))? {
-        let path = entry?.path();
-        paths.extend(
-            path.extension().is_some_and(|end| end == "py" || end == "pyi").then_some(path),
-        );
-    }
-    paths.sort();
-    let copy = |path: &Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let text = fs::read_to_string(path)?.replace("\r\n", "\n");
-        Ok(context.file(&format!("{BUNDLE}/{name}"), text, Owner::Generator))
-    };
-    paths.iter().map(|path| copy(path)).collect()
 }
 
 pub fn instructions(target: &Target) -> Result<String, GenerateError> {
@@ -122,7 +117,7 @@ fn version(semantic: &str) -> String {
     }
 }
 
-fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
+fn project(context: &Context<'_>, target: &Target, runtime: &str) -> Result<String, GenerateError> {
     let (package, module) = (&context.model.package, &context.package);
     let mut code = Code::default();
     code.lines(&format!("# {NOTICE}\n\n[build-system]"));
@@ -138,39 +133,33 @@ fn project(context: &Context<'_>, target: &Target, runtime: &str) -> String {
              [tool.flit.module]\nname = \"{module}\""
         ),
     });
-    code.lines(&format!(
-        "\n[project]\nname = {}",
-        toml_string(package.name.trim_end_matches(['-', '_']))
-    ));
-    code.line(format!("version = {}", toml_string(&version(&package.version))));
+    code.lines("\n[project]");
     let title: Vec<_> = context.model.info.title.split_whitespace().collect();
-    code.line(format!(
-        "description = {}",
-        toml_string(&format!("A client for {}", title.join(" ")))
-    ));
-    code.lines("readme = \"README.md\"\nrequires-python = \">=3.10\"");
-    package
-        .license
-        .as_ref()
-        .inspect(|license| code.line(format!("license = {}", toml_string(license))));
-    if let Some(repository) = &package.repository {
-        code.line(format!("urls.Repository = {}", toml_string(repository)));
-    }
+    let (version, about) = (version(&package.version), format!("A client for {}", title.join(" ")));
+    let keys = [
+        ("name", Some(package.name.trim_end_matches(['-', '_']))),
+        ("version", Some(&version)),
+        ("description", Some(&about)),
+        ("readme", Some("README.md")),
+        ("requires-python", Some(">=3.10")),
+        ("license", package.license.as_deref()),
+        ("urls.Repository", package.repository.as_deref()),
+    ];
+    toml_keys(&mut code, &keys);
     code.line("classifiers = [\"Framework :: AsyncIO\", \"Typing :: Typed\"]");
     code.lines("dependencies = [\n    \"pydantic>=2.11,<3\",\n    \"typing-extensions>=4.13\",");
     if !target.bundle {
         code.line("    # No public index can have this version, so pip cannot fetch a stranger's package.");
         code.line(format!("    \"surefoot=={}+local\",", env!("CARGO_PKG_VERSION")));
     }
-    let theirs = fs::read(context.folder.join(REQUIREMENTS)).unwrap_or_default();
-    for line in String::from_utf8_lossy(&theirs).trim_start_matches('\u{feff}').lines() {
+    for line in disk::optional_text(&context.folder.join(REQUIREMENTS))?.lines() {
         let requirement = line.split(" #").next().unwrap_or_default().trim();
         if !requirement.is_empty() && !requirement.starts_with('#') {
             code.line(format!("    {},", toml_string(requirement)));
         }
     }
     code.lines(TOOLS);
-    code.finish()
+    Ok(code.finish())
 }
 
 fn root(context: &Context<'_>) -> String {
@@ -178,11 +167,10 @@ fn root(context: &Context<'_>) -> String {
     let client = resources::class(context, &model.root);
     let title = format!("A client for {}.", prose::plain(&model.info.title));
     let start = format!("Start with `{client}` or `Async{client}`. `README.md` has a first call.");
-    let description = model.info.description.as_deref().unwrap_or_default();
     let mut code = Code::default();
     syntax::docstring(
         &mut code,
-        &[Doc::Theirs(&title), Doc::Ours(&start), Doc::Theirs(description)],
+        &[Doc::Theirs(&title), Doc::Ours(&start), Doc::of(&model.info.description)],
     );
     code.gap();
     let export = |code: &mut Code, from: &str, name: &str| {

@@ -1,14 +1,13 @@
 //! Resources: for each, a module with its sync and async classes and its operations' descriptors.
 
 use std::collections::HashSet;
-use std::fs;
 
 use super::scope::{Place, Scope};
 use super::{Context, methods, syntax};
 use crate::emit::layout::{Code, Doc};
-use crate::emit::naming::is_among;
-use crate::emit::{paths, prose};
+use crate::emit::{disk, paths, prose};
 use crate::model::{Name, Resource};
+use crate::names::words::among;
 use crate::output::File;
 use crate::plan::{self, CLIENT_MEMBERS};
 
@@ -41,8 +40,7 @@ fn file(context: &Context<'_>, resource: &Resource) -> File {
         let base = scope.runtime(&flavour.of("Resource"));
         syntax::section(&mut code);
         code.open(format!("class {}({base}):", flavour.of(&class(context, resource))));
-        let description = resource.description.as_deref().unwrap_or_default();
-        let is_described = syntax::docstring(&mut code, &[Doc::Theirs(description)]);
+        let is_described = syntax::docstring(&mut code, &[Doc::of(&resource.description)]);
         write_members(&mut code, &mut scope, resource, flavour, is_described);
     }
     write_support(&mut code, &mut scope, resource);
@@ -67,7 +65,7 @@ fn module(resource: &Resource) -> String {
 
 pub fn member_name(name: &Name, is_root: bool) -> String {
     match is_root {
-        true if is_among(&name.camel(), CLIENT_MEMBERS) => name.snake() + "_",
+        true if among(CLIENT_MEMBERS, &name.camel()) => name.snake() + "_",
         true => syntax::snake(name, "aclose close with_raw_response"),
         false => syntax::snake(name, "with_raw_response"),
     }
@@ -142,9 +140,8 @@ fn accessor(
 
 /// Whether `custom/` has a subclass to hand out in the generated class's place.
 fn is_customised(context: &Context<'_>, module: &str, class: &str) -> bool {
-    let text = fs::read(context.folder.join(format!("custom/{module}.py"))).unwrap_or_default();
-    let start = format!("class {class}(");
-    String::from_utf8_lossy(&text).lines().any(|line| line.starts_with(&start))
+    let text = disk::optional_text(&context.folder.join(format!("custom/{module}.py")));
+    text.is_ok_and(|text| text.lines().any(|line| line.starts_with(&format!("class {class}("))))
 }
 
 fn raw_methods(context: &Context<'_>, resource: &Resource) -> Vec<String> {

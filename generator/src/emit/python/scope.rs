@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::{Context, syntax};
 use crate::emit::layout::{Code, Doc};
-use crate::model::{IntegerFormat, JsonKind, Literal, Shape, StringFormat, Type, TypeId};
+use crate::model::{IntegerFormat, JsonKind, Shape, StringFormat, Type, TypeId};
 
 /// The names that are imported from each module, in the order in which isort puts the modules.
 type Imports = BTreeMap<(Origin, String), BTreeSet<String>>;
@@ -120,7 +120,9 @@ impl<'a> Scope<'a> {
             Type::File if way == Way::Given => (self.runtime("FileContent"), None),
             Type::File => (self.import("typing", "Any"), None),
             Type::Const(value) if value.kind() == JsonKind::Number => (self.builtin("float"), None),
-            Type::Const(value) => (self.literal(value), None),
+            Type::Const(value) => {
+                (format!("{}[{}]", self.import("typing", "Literal"), syntax::literal(value)), None)
+            }
             Type::List(_) => {
                 let list = self.container(way, "Sequence", "list");
                 (format!("{list}[{}]", self.union(&contents, way, &[])), None)
@@ -143,10 +145,6 @@ impl<'a> Scope<'a> {
             (_, IntegerFormat::U64) => self.runtime("UInt64"),
             (_, IntegerFormat::Big) => self.runtime("BigInt"),
         }
-    }
-
-    fn literal(&mut self, value: &Literal) -> String {
-        format!("{}[{}]", self.import("typing", "Literal"), syntax::literal(value))
     }
 
     fn container(&mut self, way: Way, given: &str, received: &str) -> String {

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use crate::emit::json;
-use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::naming::is_among;
+use crate::emit::layout::{Code, Doc, Expr, paragraphs};
 use crate::model::{Literal, Name};
+use crate::names::words::among;
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
     elif else except finally for from global if import in is lambda nonlocal not or pass raise \
@@ -18,17 +18,17 @@ pub fn may_be_builtin(class: &str) -> bool {
     let endings = ["Error", "Exception", "ExceptionGroup", "Warning"];
     let others = "Ellipsis GeneratorExit KeyboardInterrupt NotImplemented StopAsyncIteration \
         StopIteration SystemExit";
-    endings.iter().any(|ending| class.ends_with(ending)) || is_among(class, others)
+    endings.iter().any(|ending| class.ends_with(ending)) || among(others, class)
 }
 
 pub fn is_keyword(word: &str) -> bool {
-    is_among(word, KEYWORDS)
+    among(KEYWORDS, word)
 }
 
 /// A function's, argument's or attribute's name, apart from the words in `taken`.
 pub fn snake(name: &Name, taken: &str) -> String {
     let name = name.snake();
-    if is_keyword(&name) || is_among(&name, taken) { name + "_" } else { name }
+    if is_keyword(&name) || among(taken, &name) { name + "_" } else { name }
 }
 
 pub fn class(name: &Name) -> String {
@@ -97,8 +97,7 @@ pub fn descriptor(code: &mut Code, descriptor: &impl Serialize) {
 /// Writes the parts that say anything, and returns whether any did.
 pub fn docstring(code: &mut Code, parts: &[Doc<'_>]) -> bool {
     let width = code.room() - 7;
-    let parts = parts.iter().map(|part| part.lines(width)).filter(|lines| !lines.is_empty());
-    write_docstring(code, &parts.collect::<Vec<_>>().join(&String::new()))
+    write_docstring(code, &paragraphs(parts.iter().map(|part| part.lines(width))))
 }
 
 pub fn write_docstring(code: &mut Code, lines: &[String]) -> bool {

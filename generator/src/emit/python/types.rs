@@ -8,7 +8,7 @@ use super::scope::{Place, Scope, Way};
 use super::syntax::{self, dict, literal, named, string};
 use super::{Context, models};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Definition, Enum, JsonKind, Literal, Shape, TypeId, Union, Variant};
+use crate::model::{Definition, Enum, JsonKind, Shape, TypeId, Union, Variant};
 use crate::output::File;
 
 const ABOUT: &str = r#""""The API's types. Each is imported when it is first named.""""#;
@@ -46,7 +46,7 @@ fn file(context: &Context<'_>, id: TypeId) -> String {
     let definition = &context.model[id];
     let mentioned = definition.shape.types().into_iter().filter_map(|ty| ty.mentions());
     let mut declared: HashSet<_> = mentioned.chain([id]).map(|id| context.type_name(id)).collect();
-    for field in definition.shape.as_struct().iter().flat_map(|object| &object.fields) {
+    for field in definition.shape.fields() {
         declared.extend([models::attribute(field), field.wire.clone()]);
     }
     // Type checkers know this import only by its own name, and a key cannot hide it.
@@ -62,9 +62,11 @@ fn file(context: &Context<'_>, id: TypeId) -> String {
 }
 
 pub fn describe(code: &mut Code, definition: &Definition, more: &str) -> bool {
-    let description = definition.description.as_deref().unwrap_or_default();
     let deprecated = if definition.deprecated { "Deprecated." } else { "" };
-    syntax::docstring(code, &[Doc::Theirs(description), Doc::Ours(deprecated), Doc::Theirs(more)])
+    syntax::docstring(
+        code,
+        &[Doc::of(&definition.description), Doc::Ours(deprecated), Doc::Theirs(more)],
+    )
 }
 
 fn open_enum(code: &mut Code, scope: &mut Scope<'_>, definition: &Definition, members: &Enum) {
@@ -124,26 +126,12 @@ fn open_union(code: &mut Code, scope: &mut Scope<'_>, id: TypeId, union: &Union)
 }
 
 fn variant(scope: &mut Scope<'_>, variant: &Variant) -> Expr {
-    let Variant { ty, tags, statuses, fit, .. } = variant;
-    let kind = match fit.kind {
-        JsonKind::Boolean => "boolean",
-        JsonKind::Integer => "integer",
-        JsonKind::Number => "number",
-        JsonKind::String => "string",
-        JsonKind::Array => "array",
-        JsonKind::Object => "object",
-    };
-    let literals =
-        |values: &[Literal]| Expr::list("[", values.iter().map(|v| literal(v).into()), "]");
-    let tests = [
-        ("tags", literals(tags)),
-        ("statuses", Expr::list("[", statuses.iter().map(|one| one.to_string().into()), "]")),
-        ("values", literals(&fit.values)),
-        ("required", Expr::list("[", fit.required.iter().map(|name| string(name).into()), "]")),
-        ("constants", dict(fit.constants.iter().map(|(name, value)| (name, literal(value))))),
-    ];
-    let tests = tests.into_iter().filter(|(_, test)| !matches!(&*test.flat(), "[]" | "{}"));
-    let first = [string(&scope.ty(ty, Way::Received)), string(kind)].map(Expr::from);
-    let arguments = first.into_iter().chain(tests.map(|(name, test)| named(name, test)));
-    Expr::call(&scope.runtime("Variant"), arguments)
+    let Variant { ty, fit, .. } = variant;
+    let first = [string(&scope.ty(ty, Way::Received)), string(&fit.kind.name())].map(Expr::from);
+    let lists = variant.lists().map(|(name, list)| {
+        named(name, Expr::list("[", list.iter().map(|one| literal(one).into()), "]"))
+    });
+    let constants = dict(fit.constants.iter().map(|(name, value)| (name, literal(value))));
+    let constants = (!fit.constants.is_empty()).then(|| named("constants", constants));
+    Expr::call(&scope.runtime("Variant"), first.into_iter().chain(lists).chain(constants))
 }

@@ -6,14 +6,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, io};
 
 use serde::Deserialize;
 
 use super::package::RUNTIME;
-use crate::emit::json::toml_string;
+use crate::emit::disk;
+use crate::emit::json::{toml_keys, toml_string};
 use crate::emit::layout::Code;
-use crate::output::{File, GenerateError, NOTICE, Owner};
+use crate::output::{File, GenerateError, NOTICE};
 
 pub const FOLDER: &str = "runtime";
 
@@ -54,25 +55,24 @@ pub fn name(sdk: &str, original: &str) -> String {
 }
 
 pub fn files(sdk: &str, checkout: &Path) -> Result<Vec<File>, GenerateError> {
-    let failed = |error| GenerateError::Io { action: "bundle", path: checkout.to_owned(), error };
-    collect(sdk, checkout).map_err(failed)
-}
-
-fn collect(sdk: &str, checkout: &Path) -> io::Result<Vec<File>> {
-    let workspace = workspace(checkout)?;
+    let failed = GenerateError::io("bundle", checkout);
+    let workspace = workspace(checkout).map_err(&failed)?;
     let mut files = Vec::new();
     let mut wanted = vec![RUNTIME];
     let mut done = 0;
     while let Some(name) = wanted.get(done) {
         let package = workspace.packages.iter().find(|package| package.name == *name);
         let package =
-            package.ok_or_else(|| io::Error::other(format!("it has no crate `{name}`")))?;
-        let folder = format!("{FOLDER}/{name}");
-        let (path, text) = (format!("{folder}/Cargo.toml"), manifest(sdk, package));
-        files.push(File { path, text, owner: Owner::Generator });
-        copy(&package.manifest_path.with_file_name("src"), format!("{folder}/src"), &mut files)?;
+            package.ok_or_else(|| failed(io::Error::other(format!("it has no crate `{name}`"))))?;
+        let mut add =
+            |path: &str, text| files.push(File::generated(format!("{FOLDER}/{name}/{path}"), text));
+        add("Cargo.toml", manifest(sdk, package));
+        let sources = package.manifest_path.with_file_name("src");
+        for path in disk::files_within(&sources)? {
+            add(&format!("src/{path}"), disk::text(&sources.join(&path))?);
+        }
         for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
-            copy(&checkout.join(licence), format!("{folder}/{licence}"), &mut files)?;
+            add(licence, disk::text(&checkout.join(licence))?);
         }
         for local in package.dependencies.iter().filter(|d| d.kind.is_none() && d.path.is_some()) {
             if !wanted.contains(&local.name.as_str()) {
@@ -97,38 +97,21 @@ fn workspace(checkout: &Path) -> io::Result<Workspace> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-fn copy(from: &Path, to: String, files: &mut Vec<File>) -> io::Result<()> {
-    if from.is_file() {
-        let text = fs::read_to_string(from)?.replace("\r\n", "\n");
-        files.push(File { path: to, text, owner: Owner::Generator });
-        return Ok(());
-    }
-    for entry in fs::read_dir(from)? {
-        let path = entry?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if !name.starts_with('.') {
-            copy(&path, format!("{to}/{name}"), files)?;
-        }
-    }
-    Ok(())
-}
-
 fn manifest(sdk: &str, package: &Package) -> String {
     let list = |items: &[String]| {
         items.iter().map(|item| toml_string(item)).collect::<Vec<_>>().join(", ")
     };
     let mut code = Code::default();
-    code.lines(&format!(
-        "# {NOTICE}\n\n[package]\nname = {}",
-        toml_string(&name(sdk, &package.name))
-    ));
-    let optional = [("description", &package.description), ("license", &package.license)];
-    let optional = optional.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?)));
-    for (key, value) in
-        [("version", &package.version), ("edition", &package.edition)].into_iter().chain(optional)
-    {
-        code.line(format!("{key} = {}", toml_string(value)));
-    }
+    code.lines(&format!("# {NOTICE}\n\n[package]"));
+    let own_name = name(sdk, &package.name);
+    let keys = [
+        ("name", Some(&*own_name)),
+        ("version", Some(&package.version)),
+        ("edition", Some(&package.edition)),
+        ("description", package.description.as_deref()),
+        ("license", package.license.as_deref()),
+    ];
+    toml_keys(&mut code, &keys);
     // Its tests need the rest of the checkout.
     let library = toml_string(&package.name.replace('-', "_"));
     code.lines(&format!("\n[lib]\nname = {library}\ntest = false\ndoctest = false\n\n[features]"));
@@ -150,11 +133,8 @@ fn manifest(sdk: &str, package: &Package) -> String {
     }
     for (target, lines) in tables {
         let target = target.as_ref().map(|target| format!("target.{}.", toml_string(target)));
-        code.lines(&format!(
-            "\n[{}dependencies]\n{}",
-            target.unwrap_or_default(),
-            lines.join("\n")
-        ));
+        code.lines(&format!("\n[{}dependencies]", target.unwrap_or_default()));
+        lines.iter().for_each(|line| code.line(line));
     }
     code.finish()
 }

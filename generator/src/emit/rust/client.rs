@@ -80,8 +80,9 @@ fn error_codes(code: &mut Code, model: &Model) {
     code.gap();
     code.open("impl ErrorCode {");
     code.line("/// The code of an error, if the server gave one.");
-    code.lines(
-        "pub fn of(error: &surefoot::Error) -> Option<Self> {\n    error.code.as_deref().map(Self::from)\n}",
+    code.block(
+        "pub fn of(error: &surefoot::Error) -> Option<Self> {",
+        "error.code.as_deref().map(Self::from)",
     );
     code.close("}");
     code.gap();
@@ -112,22 +113,19 @@ fn environments(code: &mut Code, model: &Model) {
 }
 
 fn server_template(code: &mut Code, name: &str, server: &Server) {
-    let field = |name| syntax::snake(name, &[]);
+    let field = |name| syntax::snake(name, "");
     let usage = format!(
         "The variables of {}. Give them as the client's `base_url`.",
         prose::code(&server.url)
     );
     code.gap();
-    let description = server.description.as_deref().unwrap_or_default();
-    code.docs("///", &[Doc::Theirs(description), Doc::Theirs(&usage)]);
+    code.docs("///", &[Doc::of(&server.description), Doc::Theirs(&usage)]);
     code.line("#[derive(Clone, Debug, PartialEq, Eq)]");
     code.open(format!("pub struct {name} {{"));
     for variable in &server.variables {
         let values: Vec<_> = variable.values.iter().map(|value| prose::code(value)).collect();
         let values = (!values.is_empty()).then(|| format!("One of {}.", values.join(", ")));
-        let parts =
-            [&variable.description, &values].map(|text| text.as_deref().unwrap_or_default());
-        code.docs("///", &parts.map(Doc::Theirs));
+        code.docs("///", &[Doc::of(&variable.description), Doc::of(&values)]);
         code.line(format!("pub {}: String,", field(&variable.name)));
     }
     code.close("}");
@@ -146,7 +144,7 @@ fn server_template(code: &mut Code, name: &str, server: &Server) {
     code.open(format!("fn from(server: {name}) -> Self {{"));
     let mut links = vec![Expr::from(string(&server.url))];
     for variable in &server.variables {
-        let place = string(&format!("{{{}}}", variable.wire));
+        let place = string(&variable.placeholder);
         links.push(format!(".replace({place}, &server.{})", field(&variable.name)).into());
     }
     code.expr("", &Expr::Chain(links), "");

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::scope::{MODEL, Scope, is_text};
 use super::syntax::{self, string};
-use super::types::{is_built, preamble};
+use super::types::preamble;
 use crate::emit::layout::{Code, Doc, Expr};
 use crate::model::{Definition, Enum, JsonKind, Literal, Type, Union, Variant};
 
@@ -18,7 +18,7 @@ pub fn write_enum(code: &mut Code, scope: &mut Scope<'_>, definition: &Definitio
     preamble(code, definition, derives);
     code.open(format!("pub enum {name} {{"));
     for member in &members.members {
-        code.docs("///", &[Doc::Theirs(member.description.as_deref().unwrap_or_default())]);
+        code.docs("///", &[Doc::of(&member.description)]);
         code.line(syntax::variant(&member.name) + ",");
     }
     code.line(UNRECOGNISED);
@@ -40,23 +40,21 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
     code.open(format!("pub enum {name} {{"));
     for variant in &union.variants {
         let label = syntax::variant(&variant.name);
-        code.docs("///", &[Doc::Theirs(variant.description.as_deref().unwrap_or_default())]);
+        code.docs("///", &[Doc::of(&variant.description)]);
         if matches!(variant.ty, Type::Const(_)) {
             code.line(format!("{label},"));
         } else {
             let ty = scope.ty(&variant.ty);
             let is_boxed = scope.model.as_struct(&variant.ty).is_some();
-            code.line(format!(
-                "{label}({}),",
-                if is_boxed { format!("{}<{ty}>", scope.import(MODEL, "Boxed")) } else { ty }
-            ));
+            let ty = if is_boxed { format!("{}<{ty}>", scope.import(MODEL, "Boxed")) } else { ty };
+            code.line(format!("{label}({ty}),"));
         }
     }
     code.line(UNRECOGNISED);
     code.line(format!("Unrecognised({}),", scope.import(MODEL, "Json")));
     code.close("}");
 
-    if is_built(definition) {
+    if definition.is_built() {
         conversions(code, scope, &name, union);
     }
 
@@ -69,23 +67,19 @@ pub fn write_union(code: &mut Code, scope: &mut Scope<'_>, definition: &Definiti
 /// How a variant is recognised, as `union!` takes it.
 fn row(variant: &Variant) -> Expr {
     let (label, fit) = (syntax::variant(&variant.name), &variant.fit);
-    let (head, values) = match &variant.ty {
-        Type::Const(value) => (format!("{label} = {}", literal(value)), &[][..]),
-        _ => (format!("{label}: {:?}", fit.kind), &fit.values[..]),
+    let (head, is_constant) = match &variant.ty {
+        Type::Const(value) => (format!("{label} = {}", literal(value)), true),
+        _ => (format!("{label}: {:?}", fit.kind), false),
     };
-    let constant =
-        |(member, value): &(String, _)| format!("{}: {}", string(member), literal(value));
-    let lists: [(&str, Vec<String>); _] = [
-        ("statuses", variant.statuses.iter().map(u16::to_string).collect()),
-        ("tags", variant.tags.iter().map(literal).collect()),
-        ("values", values.iter().map(literal).collect()),
-        ("required", fit.required.iter().map(|member| string(member)).collect()),
-        ("constants", fit.constants.iter().map(constant).collect()),
-    ];
-    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(key, items)| {
+    let list = |key: &str, items: Vec<String>| {
         Expr::list(&format!("{key} ["), items.into_iter().map(Expr::from), "]")
-    });
-    let lists: Vec<_> = lists.collect();
+    };
+    // A constant's head already has its one value.
+    let lists = variant.lists().filter(|(key, _)| !(is_constant && *key == "values"));
+    let mut lists: Vec<_> =
+        lists.map(|(key, all)| list(key, all.iter().map(literal).collect())).collect();
+    let constants = fit.constants.iter().map(|(key, v)| format!("{}: {}", string(key), literal(v)));
+    lists.extend((constants.len() > 0).then(|| list("constants", constants.collect())));
     if lists.is_empty() { head.into() } else { Expr::list(&format!("{head} {{ "), lists, " }") }
 }
 
@@ -114,9 +108,10 @@ fn conversions(code: &mut Code, scope: &mut Scope<'_>, name: &str, union: &Union
         for (from, value) in [(ty, value)].into_iter().chain(borrowed) {
             code.gap();
             code.open(format!("impl {} for {name} {{", scope.wrapped("From", &from)));
-            code.open(format!("fn from(value: {from}) -> Self {{"));
-            code.line(format!("Self::{}({value})", syntax::variant(&variant.name)));
-            code.close("}");
+            code.block(
+                format!("fn from(value: {from}) -> Self {{"),
+                format!("Self::{}({value})", syntax::variant(&variant.name)),
+            );
             code.close("}");
         }
     }

@@ -4,7 +4,7 @@ use super::package::{TOKIO, crate_name};
 use super::resources::method_name;
 use super::{client, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup, Usage};
+use crate::emit::manual::{Manual, Setting, Usage};
 use crate::emit::naming;
 use crate::model::{Model, Operation};
 use crate::plan::Method;
@@ -60,14 +60,14 @@ are `Unrecognised`. All are written back unchanged.";
         format!("```sh\ncargo add {} --path PATH/TO/THIS/FOLDER\n{TOKIO}\n```", self.0.package.name)
     }
 
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let (client, package) = (client::name(self.0), crate_name(self.0));
         let mut builder = vec![Expr::from(format!("{client}::builder()"))];
-        builder.extend(setup.base_url.then(|| ".base_url(std::env::var(\"API_URL\")?)".into()));
         let password = "&std::env::var(\"API_PASSWORD\")?";
-        builder.extend(setup.credential.map(|credential| match credential {
-            Credential::Token => ".token(std::env::var(\"API_TOKEN\")?)".into(),
-            Credential::Basic => {
+        builder.extend(settings.iter().map(|setting| match setting {
+            Setting::BaseUrl => ".base_url(std::env::var(\"API_URL\")?)".into(),
+            Setting::Token => ".token(std::env::var(\"API_TOKEN\")?)".into(),
+            Setting::Basic => {
                 format!(".credential({package}::Credential::basic(\"user\", {password}))").into()
             }
         }));
@@ -85,7 +85,7 @@ are `Unrecognised`. All are written back unchanged.";
         format!("use {package}::{imports};\n\n{main}")
     }
 
-    fn setting(&self) -> String {
+    fn assumptions(&self) -> String {
         format!(
             "Each example runs in an `async` function, given a `client` and `use {}::types`. \
              `cargo doc --open` describes every argument and field.",

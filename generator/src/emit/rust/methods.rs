@@ -38,7 +38,7 @@ pub fn method(
             links.push(format!(".{}({}, {value})", place(parameter), string(parameter.wire)));
             continue;
         }
-        let (name, note) = (syntax::snake(parameter.name, &[]), facts::note(parameter));
+        let (name, note) = (syntax::snake(parameter.name, ""), facts::note(parameter));
         let Taken { ty, link } = take(scope, parameter, &name);
         signature.push(format!("{name}: {ty}"));
         links.push(link);
@@ -69,17 +69,14 @@ pub fn method(
         let [introduction, conduct, errors] = &facts::about(method, link);
         let [introduction, conduct, notes] =
             [introduction, conduct, &notes].map(|t| Doc::Theirs(t));
-        code.docs("///", &[introduction, conduct, notes, Doc::Ours(errors)]);
-        if operation.descriptor.deprecated {
-            code.line("#[deprecated]");
-        }
+        let parts = [introduction, conduct, notes, Doc::Ours(errors)];
+        syntax::describe(code, &parts, operation.descriptor.deprecated);
     }
     let (returned, value) = match builder_name(model, method) {
         Some(builder) => (builder.clone(), Expr::call(&builder, arguments)),
         None => (format!("{call}<{}>", output(scope, method)), arguments.remove(0)),
     };
-    code.list(&format!("pub fn {name}("), signature, &format!(") -> {returned} {{"));
-    code.indent();
+    code.open_list(&format!("pub fn {name}("), signature, &format!(") -> {returned} {{"));
     code.expr("", &value, "");
     code.close("}");
 }
@@ -96,8 +93,7 @@ pub fn builder(code: &mut Code, scope: &mut Scope<'_>, method: &Method<'_>, path
     code.line(format!("pub struct {name}({call}<{output}>{});", source.unwrap_or_default()));
     let setter = |code: &mut Code, name: &str, argument: &str, Taken { ty, link }| {
         let signature = ["self".into(), format!("{argument}: {ty}")];
-        code.list(&format!("pub fn {name}("), signature, ") -> Self {");
-        code.indent();
+        code.open_list(&format!("pub fn {name}("), signature, ") -> Self {");
         code.line(format!("Self(self.0{link}{})", if method.attaches { ", self.1" } else { "" }));
         code.close("}");
     };
@@ -105,13 +101,8 @@ pub fn builder(code: &mut Code, scope: &mut Scope<'_>, method: &Method<'_>, path
         code.gap();
         code.open(format!("impl {name} {{"));
         for parameter in method.parameters.iter().filter(|parameter| !parameter.required) {
-            let [description, default] =
-                facts::with_default(parameter.description, parameter.default);
             code.gap();
-            code.docs("///", &[Doc::Theirs(&description), Doc::Theirs(&default)]);
-            if parameter.deprecated {
-                code.line("#[deprecated]");
-            }
+            syntax::describe(code, &Doc::all(&facts::of_argument(parameter)), parameter.deprecated);
             setter(code, &setter_name(method, parameter), "value", take(scope, parameter, "value"));
         }
         if let Some(body) = method.body.as_ref().filter(|body| !body.required) {
@@ -207,7 +198,7 @@ pub fn derived_name(model: &Model, operation: &Operation, suffix: &str) -> Strin
 }
 
 fn setter_name(method: &Method<'_>, parameter: &Argument<'_>) -> String {
-    let name = syntax::snake(parameter.name, &Vec::from_iter(RUST_CALL_METHODS.split(' ')));
+    let name = syntax::snake(parameter.name, RUST_CALL_METHODS);
     if name == "starting_at" && resumes(method.operation) { name + "_" } else { name }
 }
 

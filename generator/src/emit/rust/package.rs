@@ -1,7 +1,7 @@
 //! `Cargo.toml`, the crate's root, and how to install the crate.
 
 use super::{bundle, client, resources, source, syntax};
-use crate::emit::json::toml_string;
+use crate::emit::json::{toml_keys, toml_string};
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{Target, paths, prose};
 use crate::model::Model;
@@ -66,16 +66,11 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
         });
     }
     let checkout = paths::runtime(target)?;
-    let (mut files, package, path) = match (target.bundle, &target.runtime) {
-        (false, _) => (Vec::new(), RUNTIME.into(), format!("{checkout}/bindings/rust")),
-        (true, None) => return Err(GenerateError::NothingToBundle),
-        (true, Some(checkout)) => {
-            let (sdk, folder) = (&model.package.name, bundle::FOLDER);
-            (
-                bundle::files(sdk, checkout)?,
-                bundle::name(sdk, RUNTIME),
-                format!("{folder}/{RUNTIME}"),
-            )
+    let (mut files, package, path) = match target.bundled()? {
+        None => (Vec::new(), RUNTIME.into(), format!("{checkout}/bindings/rust")),
+        Some(checkout) => {
+            let (sdk, path) = (&model.package.name, format!("{}/{RUNTIME}", bundle::FOLDER));
+            (bundle::files(sdk, checkout)?, bundle::name(sdk, RUNTIME), path)
         }
     };
     let runtime = format!("package = {}, path = {}", toml_string(&package), toml_string(&path));
@@ -83,7 +78,7 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
     files.extend([
         File { path: "Cargo.toml".into(), text: manifest, owner: Owner::Shared(YOURS) },
         source("lib.rs", &root(model)),
-        File { path: "src/custom.rs".into(), text: CUSTOM.into(), owner: Owner::User },
+        File::for_user("src/custom.rs", CUSTOM),
     ]);
     Ok(files)
 }
@@ -104,30 +99,22 @@ pub const TOKIO: &str = "cargo add tokio --features macros,rt-multi-thread";
 fn manifest(model: &Model, runtime: &str) -> String {
     let package = &model.package;
     let mut code = Code::default();
-    code.line(format!("# {NOTICE}"));
-    code.gap();
-    code.line("[package]");
-    code.line(format!("name = {}", toml_string(&package.name)));
-    code.line(format!("version = {}", toml_string(&package.version)));
-    code.line(format!(
-        "description = {}",
-        toml_string(&format!("A client for {}", model.info.title))
-    ));
-    code.line("edition = \"2024\"");
-    code.line(format!("rust-version = {}", toml_string(env!("CARGO_PKG_RUST_VERSION"))));
-    for (key, value) in [("license", &package.license), ("repository", &package.repository)] {
-        if let Some(value) = value {
-            code.line(format!("{key} = {}", toml_string(value)));
-        }
-    }
+    code.lines(&format!("# {NOTICE}\n\n[package]"));
+    let description = format!("A client for {}", model.info.title);
+    let keys = [
+        ("name", Some(&*package.name)),
+        ("version", Some(&package.version)),
+        ("description", Some(&description)),
+        ("edition", Some("2024")),
+        ("rust-version", Some(env!("CARGO_PKG_RUST_VERSION"))),
+        ("license", package.license.as_deref()),
+        ("repository", package.repository.as_deref()),
+    ];
+    toml_keys(&mut code, &keys);
     if package.name.contains(char::is_uppercase) {
-        code.gap();
-        code.lines(&format!("[lib]\nname = {}", toml_string(&crate_name(model))));
+        code.lines(&format!("\n[lib]\nname = {}", toml_string(&crate_name(model))));
     }
-    code.gap();
-    code.lines(FEATURES);
-    code.gap();
-    code.line("[dependencies]");
+    code.lines(&format!("\n{FEATURES}\n\n[dependencies]"));
     let version = toml_string(env!("CARGO_PKG_VERSION"));
     code.line(format!("surefoot = {{ version = {version}, {runtime}, {NEEDED} }}"));
     code.line(YOURS);
@@ -138,9 +125,8 @@ fn root(model: &Model) -> String {
     let client = client::name(model);
     let title = format!("A client for {}.", prose::plain(&model.info.title));
     let start = format!("Start with [`{client}::builder`]. `README.md` has a first call.");
-    let description = model.info.description.as_deref().unwrap_or_default();
     let mut code = Code::default();
-    code.docs("//!", &[Doc::Theirs(&title), Doc::Ours(&start), Doc::Theirs(description)]);
+    code.docs("//!", &[Doc::Theirs(&title), Doc::Ours(&start), Doc::of(&model.info.description)]);
     code.gap();
     code.lines(LINTS);
     if model.types.len() > 25 {

@@ -12,8 +12,7 @@ use crate::output::File;
 use crate::plan::{self, Returns};
 
 /// What `surefoot::client!` gives the client.
-const CLIENT_METHODS: [&str; 7] =
-    ["builder", "clone", "deref", "failover", "new_session", "with_options", "with_session"];
+const CLIENT_METHODS: &str = "builder clone deref failover new_session with_options with_session";
 
 pub fn files(model: &Model) -> Vec<File> {
     let mut resources = model.root.walk().split_off(1);
@@ -31,7 +30,7 @@ fn file(model: &Model, resource: &Resource) -> File {
     let names = declared_names(model, resource, &name);
     let mut scope = Scope::new(model, &names, false);
     let mut code = Code::default();
-    code.docs("///", &[Doc::Theirs(resource.description.as_deref().unwrap_or_default())]);
+    code.docs("///", &[Doc::of(&resource.description)]);
     code.line("#[derive(Clone, Copy, Debug)]");
     code.line(format!("pub struct {name}<'a>(pub(crate) &'a surefoot::Client);"));
     code.gap();
@@ -71,22 +70,15 @@ pub fn write_members(
 
     code.open(format!("{head} {{"));
     for child in &resource.children {
-        let path = format!(
-            "{}::{}::{}",
-            scope.import("crate", "resources"),
-            module(child),
-            syntax::type_name(&child.full_name)
-        );
+        let (module, own) = (module(child), syntax::type_name(&child.full_name));
+        let path = format!("{}::{module}::{own}", scope.import("crate", "resources"));
         let method = method_name(&child.name, is_root);
         code.gap();
         let description = child.description.as_deref().unwrap_or_default();
         code.docs("///", &[Doc::Theirs(prose::summary(description))]);
-        code.open(format!(
-            "pub fn {method}(&self) -> {path}<{}> {{",
-            if is_root { "'_" } else { "'a" }
-        ));
-        code.line(format!("{path}({client})"));
-        code.close("}");
+        let lifetime = if is_root { "'_" } else { "'a" };
+        let head = format!("pub fn {method}(&self) -> {path}<{lifetime}> {{");
+        code.block(head, format!("{path}({client})"));
     }
     all.iter().for_each(|(name, method)| methods::method(code, scope, method, name, client));
     code.close("}");
@@ -138,5 +130,5 @@ fn module(resource: &Resource) -> String {
 }
 
 pub fn method_name(name: &Name, is_root: bool) -> String {
-    syntax::snake(name, if is_root { &CLIENT_METHODS } else { &[] })
+    syntax::snake(name, if is_root { CLIENT_METHODS } else { "" })
 }

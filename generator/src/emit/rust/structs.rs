@@ -3,10 +3,10 @@
 use super::scope::{MODEL, Scope};
 use super::storage::{Storage, is_endless};
 use super::syntax::{self, string};
-use super::types::{is_built, preamble};
+use super::types::preamble;
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{facts, prose};
-use crate::model::{Definition, Extra, Field, Model, Struct, Type};
+use crate::model::{Definition, Field, Model, Struct, Type};
 
 /// A field, as Rust stores it.
 struct Slot<'a> {
@@ -24,7 +24,7 @@ pub fn write(
     object: &Struct,
 ) {
     let name = syntax::type_name(&definition.name);
-    let additional = additional(object);
+    let additional = object.additional();
     let slots = object.fields.iter().map(|field| Slot {
         field,
         name: field_name(object, field),
@@ -35,19 +35,11 @@ pub fn write(
     let model = scope.model;
     let is_empty = slots.iter().all(|slot| !slot.is_required && !slot.is_given_at_once(model));
 
-    preamble(
-        code,
-        definition,
-        if is_empty { "Clone, Default, PartialEq" } else { "Clone, PartialEq" },
-    );
+    let derives = if is_empty { "Clone, Default, PartialEq" } else { "Clone, PartialEq" };
+    preamble(code, definition, derives);
     code.open(format!("pub struct {name} {{"));
     for slot in &slots {
-        let Field { description, default, deprecated, .. } = slot.field;
-        let [description, default] = facts::with_default(description.as_deref(), default.as_ref());
-        code.docs("///", &[Doc::Theirs(&description), Doc::Theirs(&default)]);
-        if *deprecated {
-            code.line("#[deprecated]");
-        }
+        syntax::describe(code, &Doc::all(&facts::of_field(slot.field)), slot.field.deprecated);
         code.line(format!("pub {}: {},", slot.name, slot.ty(scope)));
     }
     if let Some(ty) = additional {
@@ -57,7 +49,7 @@ pub fn write(
     code.line(format!("pub extra: {},", scope.import(MODEL, "Extra")));
     code.close("}");
 
-    if is_built(definition) {
+    if definition.is_built() {
         code.gap();
         code.open(format!("impl {name} {{"));
         let takes_nothing = constructor(code, scope, &slots, additional.is_some(), is_empty);
@@ -67,9 +59,8 @@ pub fn write(
         code.close("}");
         if takes_nothing && !is_empty {
             code.gap();
-            code.open(format!("impl {} for {name} {{", scope.std("Default")));
-            code.lines("fn default() -> Self {\n    Self::new()\n}");
-            code.close("}");
+            let head = format!("impl {} for {name} {{", scope.std("Default"));
+            code.block(head, "fn default() -> Self {\n    Self::new()\n}");
         }
     }
 
@@ -134,8 +125,7 @@ fn constructor(
     values.push(format!("extra: {}::new()", scope.import(MODEL, "Extra")));
 
     let takes_nothing = parameters.is_empty();
-    code.list("pub fn new(", parameters, ") -> Self {");
-    code.indent();
+    code.open_list("pub fn new(", parameters, ") -> Self {");
     code.list("Self { ", values, " }");
     code.close("}");
     takes_nothing
@@ -145,14 +135,10 @@ fn setter(code: &mut Code, scope: &mut Scope<'_>, slot: &Slot<'_>) {
     let argument = scope.argument(slot.field.ty.non_null());
     code.gap();
     let description = slot.field.description.as_deref().unwrap_or_default();
-    code.docs("///", &[Doc::Theirs(prose::summary(description))]);
-    if slot.field.deprecated {
-        code.line("#[deprecated]");
-    }
+    syntax::describe(code, &[Doc::Theirs(prose::summary(description))], slot.field.deprecated);
     let parameters = ["mut self".into(), format!("value: {}", argument.ty)];
     code.line("#[must_use]");
-    code.list(&format!("pub fn {}(", setter_name(slot.field)), parameters, ") -> Self {");
-    code.indent();
+    code.open_list(&format!("pub fn {}(", setter_name(slot.field)), parameters, ") -> Self {");
     code.line(format!("self.{} = {};", slot.name, slot.store(scope, argument.stored("value"))));
     code.line("self");
     code.close("}");
@@ -189,16 +175,8 @@ impl Slot<'_> {
     }
 }
 
-fn additional(object: &Struct) -> Option<&Type> {
-    match &object.extra {
-        Extra::Typed(ty) if *ty != Type::Json => Some(ty),
-        _ => None,
-    }
-}
-
 fn field_name(object: &Struct, field: &Field) -> String {
-    let taken: &[&str] =
-        if additional(object).is_some() { &["extra", "additional"] } else { &["extra"] };
+    let taken = if object.additional().is_some() { "extra additional" } else { "extra" };
     syntax::snake(&field.name, taken)
 }
 
@@ -216,5 +194,5 @@ pub fn has_setter(model: &Model, field: &Field) -> bool {
 }
 
 pub fn setter_name(field: &Field) -> String {
-    syntax::snake(&field.name, &["new", "default", "clone", "into"])
+    syntax::snake(&field.name, "new default clone into")
 }

@@ -1,24 +1,23 @@
 //! Identifiers and literals.
 
+use crate::emit::layout::{Code, Doc};
 use crate::emit::{json, paths};
 use crate::model::{Literal, Name};
+use crate::names::words::among;
 
-const KEYWORDS: [&str; 51] = [
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
-    "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl",
-    "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref",
-    "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
-    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
-];
+const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
+    enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
+    pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
+    where while yield";
 
 pub fn is_keyword(word: &str) -> bool {
-    KEYWORDS.binary_search(&word).is_ok()
+    among(KEYWORDS, word)
 }
 
 /// A field, method or argument. `taken` are the emitter's own names in that place.
-pub fn snake(name: &Name, taken: &[&str]) -> String {
+pub fn snake(name: &Name, taken: &str) -> String {
     let word = name.snake();
-    if taken.contains(&word.as_str()) || matches!(word.as_str(), "self" | "super" | "crate") {
+    if among(taken, &word) || among("self super crate", &word) {
         word + "_"
     } else if is_keyword(&word) {
         format!("r#{word}")
@@ -74,4 +73,12 @@ pub fn constant(value: &Literal) -> String {
 
 pub fn float(json: &str) -> String {
     format!("{:?}", json.parse::<f64>().unwrap_or(0.0).clamp(f64::MIN, f64::MAX))
+}
+
+/// What stands above an item: its documentation, and the mark of a deprecated one.
+pub fn describe(code: &mut Code, parts: &[Doc<'_>], is_deprecated: bool) {
+    code.docs("///", parts);
+    if is_deprecated {
+        code.line("#[deprecated]");
+    }
 }

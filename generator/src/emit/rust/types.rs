@@ -27,12 +27,9 @@ pub fn files(model: &Model, storage: &Storage<'_>) -> Vec<File> {
         head.line("//!");
         head.docs("//!", &[Doc::Ours("# Webhooks"), Doc::Ours(&webhooks(model))]);
     }
-    let all = (0..model.types.len()).map(TypeId);
-    if model.types.len() <= ONE_FILE {
-        return vec![source(
-            "types.rs",
-            &group(model, storage, &names, head, &all.collect::<Vec<_>>()),
-        )];
+    let all: Vec<_> = (0..model.types.len()).map(TypeId).collect();
+    if all.len() <= ONE_FILE {
+        return vec![source("types.rs", &group(model, storage, &names, head, &all))];
     }
 
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -89,15 +86,7 @@ fn group(
 
 /// Everything above a type's declaration.
 pub fn preamble(code: &mut Code, definition: &Definition, derives: &str) {
-    code.docs("///", &[Doc::Theirs(definition.description.as_deref().unwrap_or_default())]);
-    if definition.deprecated {
-        code.line("#[deprecated]");
-    }
+    syntax::describe(code, &[Doc::of(&definition.description)], definition.deprecated);
     code.line(format!("#[derive({derives})]"));
     code.line("#[non_exhaustive]");
-}
-
-/// Whether applications have reason to make values of this type, and not only to read them.
-pub fn is_built(definition: &Definition) -> bool {
-    definition.usage.request || !definition.usage.reply
 }

@@ -4,12 +4,11 @@
 //! where its callbacks are registered, so the library's symbols are renamed as well as the modules.
 
 use std::path::Path;
-use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
 use super::tokens;
-use crate::emit::Sdk;
+use crate::emit::{Sdk, disk};
 use crate::output::{Binary, File, GenerateError};
 
 /// Every global symbol of the native library has this in it.
@@ -29,9 +28,9 @@ pub fn runtime(module: &str, runtime: &Path) -> Result<Sdk, GenerateError> {
         })
     };
 
-    let failed = |error| GenerateError::Io { action: "bundle", path: runtime.to_owned(), error };
     let mut sdk = Sdk::default();
-    for (path, mut bytes) in files_within(runtime).map_err(failed)? {
+    for path in disk::files_within(runtime)? {
+        let original = runtime.join(&path);
         let path = match path.rsplit_once('/') {
             None if path.starts_with("LICENSE") => format!("Native/{path}"),
             _ if !path.starts_with("Sources/") && !path.starts_with("Native/") => continue,
@@ -39,6 +38,7 @@ pub fn runtime(module: &str, runtime: &Path) -> Result<Sdk, GenerateError> {
             Some((folder, name)) if name.ends_with(".h") => format!("{}/{name}", rename(folder)),
             _ => rename(&path),
         };
+        let mut bytes = disk::bytes(&original)?;
         if path.ends_with(".a") {
             for at in memchr::memmem::find_iter(&bytes, SYMBOL).collect::<Vec<_>>() {
                 bytes[at..][..symbol.len()].copy_from_slice(symbol.as_bytes());
@@ -94,27 +94,10 @@ pub fn targets(module: &str, own: &str) -> (String, String) {
     (targets, native)
 }
 
-/// Every file beneath a folder but the hidden ones, sorted, with `/` between the parts of its path.
-pub fn files_within(folder: &Path) -> io::Result<Vec<(String, Vec<u8>)>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        match path.is_dir() {
-            _ if name.starts_with('.') => {}
-            true => {
-                let within = files_within(&path)?.into_iter();
-                files.extend(within.map(|(rest, bytes)| (format!("{name}/{rest}"), bytes)));
-            }
-            false => files.push((name, fs::read(&path)?)),
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     /// Bundles the real runtime, as `Pay`, with one more file in it.
@@ -122,7 +105,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bindings/swift");
         let added = (path.to_owned(), content.to_vec());
-        for (path, bytes) in files_within(&real).unwrap().into_iter().chain([added]) {
+        let read = |path: String| (path.clone(), fs::read(real.join(path)).unwrap());
+        for (path, bytes) in disk::files_within(&real).unwrap().into_iter().map(read).chain([added])
+        {
             let path = folder.path().join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, bytes).unwrap();

@@ -27,7 +27,7 @@ pub fn enumeration(code: &mut Code, name: &str, members: &Enum) {
     let cases = cases(members);
     code.open(format!("public enum {name}: APIEnum {{"));
     for (member, case) in members.members.iter().zip(&cases) {
-        syntax::docs(code, &[Doc::Theirs(member.description.as_deref().unwrap_or_default())]);
+        syntax::docs(code, &[Doc::of(&member.description)]);
         code.line(format!("case {}", escaped(case)));
     }
     code.line("/// A value that this version of the SDK does not know.");
@@ -61,7 +61,7 @@ pub fn write_union(code: &mut Code, context: &Context<'_>, id: TypeId, union: &U
     models::describe(code, definition);
     code.open(format!("public enum {}: APIUnion{literal} {{", context.type_names[id.0]));
     for (variant, case) in &cases {
-        syntax::docs(code, &[Doc::Theirs(variant.description.as_deref().unwrap_or_default())]);
+        syntax::docs(code, &[Doc::of(&variant.description)]);
         match &variant.ty {
             Type::Const(_) => code.line(format!("case {}", escaped(case))),
             ty => code.line(format!("case {}({})", escaped(case), context.ty(ty))),
@@ -96,24 +96,11 @@ pub fn write_union(code: &mut Code, context: &Context<'_>, id: TypeId, union: &U
 }
 
 fn entry(variant: &Variant, case: &str) -> Expr {
-    let Variant { statuses, tags, fit, ty, .. } = variant;
-    let kind = match fit.kind {
-        JsonKind::Boolean => ".boolean",
-        JsonKind::Integer => ".integer",
-        JsonKind::Number => ".number",
-        JsonKind::String => ".string",
-        JsonKind::Array => ".array",
-        JsonKind::Object => ".object",
-    };
-    let lists: [(_, Vec<_>); 4] = [
-        ("statuses", statuses.iter().map(|status| status.to_string().into()).collect()),
-        ("tags", tags.iter().map(json).collect()),
-        ("values", fit.values.iter().map(json).collect()),
-        ("required", fit.required.iter().map(|name| string(name).into()).collect()),
-    ];
-    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
-    let mut test = vec![Expr::from(kind)];
-    test.extend(lists.map(|(label, items)| labelled(label, Expr::list("[", items, "]"))));
+    let Variant { fit, ty, .. } = variant;
+    let mut test = vec![Expr::from(format!(".{}", fit.kind.name()))];
+    test.extend(
+        variant.lists().map(|(key, l)| labelled(key, Expr::list("[", l.iter().map(json), "]"))),
+    );
     if !fit.constants.is_empty() {
         let constants = fit.constants.iter().map(|(name, value)| (name, json(value)));
         test.push(syntax::dictionary("constants: ", constants, ""));

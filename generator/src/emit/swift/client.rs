@@ -22,8 +22,7 @@ fn client(context: &Context<'_>) -> Code {
     code.line(format!("@_exported import {}", context.runtime_module()));
     code.gap();
     let title = format!("A client for {}.", prose::plain(&model.info.title));
-    let description = model.info.description.as_deref().unwrap_or_default();
-    syntax::docs(&mut code, &[Doc::Theirs(&title), Doc::Theirs(description)]);
+    syntax::docs(&mut code, &[Doc::Theirs(&title), Doc::of(&model.info.description)]);
     code.open(format!("public struct {}: APIClient {{", context.client));
     environments(&mut code, model);
     code.gap();
@@ -93,7 +92,7 @@ fn server_url(code: &mut Code, function: &str, server: &Server) {
     let (mut url, mut rest) = (String::new(), server.url.as_str());
     while let Some(first) = rest.chars().next() {
         let filled = variables.iter().find_map(|(variable, name)| {
-            Some((rest.strip_prefix(&format!("{{{}}}", variable.wire))?, escaped(name)))
+            Some((rest.strip_prefix(&variable.placeholder)?, escaped(name)))
         });
         let (text, after) = rest.split_at(first.len_utf8());
         url +=
@@ -102,8 +101,7 @@ fn server_url(code: &mut Code, function: &str, server: &Server) {
     }
     code.gap();
     let usage = format!("Fills in {}, for `baseURL`.", prose::code(&server.url));
-    let description = server.description.as_deref().unwrap_or_default();
-    syntax::docs(code, &[Doc::Theirs(&usage), Doc::Theirs(description)]);
+    syntax::docs(code, &[Doc::Theirs(&usage), Doc::of(&server.description)]);
     let declared = variables
         .iter()
         .map(|(variable, name)| format!("{name}: String = {}", string(&variable.default)).into());

@@ -3,7 +3,7 @@
 use super::syntax::{self, string};
 use super::{Context, resources, sample};
 use crate::emit::layout::{Code, Expr};
-use crate::emit::manual::{Credential, Manual, Setup, Usage};
+use crate::emit::manual::{Manual, Setting, Usage};
 use crate::emit::prose;
 use crate::model::Operation;
 use crate::plan::{Method, Returns};
@@ -18,9 +18,7 @@ const USAGE: Usage = Usage {
     batch: "let batch = try await CALL\nfor item in batch.items { dump(try item.get()) }",
 };
 
-pub struct Swift<'a>(pub &'a Context<'a>);
-
-impl Manual for Swift<'_> {
+impl Manual for Context<'_> {
     const FENCE: &'static str = "swift";
     const GUIDE: &'static str = "\
 ## Calls
@@ -54,14 +52,14 @@ Fields that this version does not know are kept in `extraFields`. An unknown mem
 variant of a union is `.unrecognised`. All are written back unchanged.";
 
     fn about(&self, title: &str) -> String {
-        let licence = self.0.model.package.license.as_deref();
+        let licence = self.model.package.license.as_deref();
         let licence = licence.map(|name| format!(" Its licence is {}.", prose::code(name)));
         format!("A client for {title}, for Swift 6 or later.{}", licence.unwrap_or_default())
     }
 
     fn installation(&self) -> String {
-        let (module, package) = (&self.0.module, &self.0.model.package);
-        let from = match package.repository.as_ref().filter(|_| self.0.bundled) {
+        let (module, package) = (&self.module, &self.model.package);
+        let from = match package.repository.as_ref().filter(|_| self.bundled) {
             // On Linux, SwiftPM lets only a package that is not pinned by version link a library.
             Some(url) => format!("url: {}, revision: {}", string(url), string(&package.version)),
             None => format!("name: \"{module}\", path: \"PATH/TO/THIS/FOLDER\""),
@@ -72,41 +70,40 @@ variant of a union is `.unrecognised`. All are written back unchanged.";
         )
     }
 
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let variable = |name| format!("ProcessInfo.processInfo.environment[\"{name}\"]");
-        let mut settings = Vec::new();
-        settings.extend(setup.base_url.then(|| format!("baseURL: {}", variable("API_URL"))));
-        settings.extend(setup.credential.map(|credential| match credential {
-            Credential::Token => format!("token: {}", variable("API_TOKEN")),
-            Credential::Basic => {
-                let password = variable("API_PASSWORD");
+        let password = variable("API_PASSWORD");
+        let arguments = settings.iter().map(|setting| match setting {
+            Setting::BaseUrl => format!("baseURL: {}", variable("API_URL")),
+            Setting::Token => format!("token: {}", variable("API_TOKEN")),
+            Setting::Basic => {
                 format!("credential: .basic(user: \"user\", password: {password} ?? \"\")")
             }
-        }));
-        let mut imports = vec![self.0.module.as_str()];
+        });
+        let mut imports = vec![self.module.as_str()];
         imports.extend((!settings.is_empty()).then_some("Foundation"));
         imports.sort_unstable();
 
         let mut code = Code::default();
         imports.iter().for_each(|module| code.line(format!("import {module}")));
         code.gap();
-        let client = Expr::call(&self.0.client, settings.into_iter().map(Expr::from));
+        let client = Expr::call(&self.client, arguments.map(Expr::from));
         syntax::write(&mut code, "let client = try ", &client, "");
         self.example(&mut code, method);
         code.finish()
     }
 
-    fn setting(&self) -> String {
+    fn assumptions(&self) -> String {
         "Each example is given a `client`. A method's doc comment describes its arguments.".into()
     }
 
     fn path(&self, operation: &Operation) -> String {
-        resources::path(self.0.model, operation)
+        resources::path(self.model, operation)
     }
 
     fn example(&self, code: &mut Code, method: &Method<'_>) {
         let [before, after, rest] = USAGE.around(method.returns);
-        syntax::write(code, before, &sample::call(self.0, method), after);
+        syntax::write(code, before, &sample::call(self, method), after);
         match method.returns {
             // `print` warns of an optional value.
             Returns::Listing { item, .. } | Returns::Events(item) if item.is_nullable() => {

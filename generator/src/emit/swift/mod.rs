@@ -39,7 +39,7 @@ pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError>
     sdk.files.extend(client::files(&context));
     sdk.files.extend(resources::files(&context));
     sdk.files.extend(context.type_files());
-    sdk.files.extend(super::manual::files(model, &manual::Swift(&context)));
+    sdk.files.extend(super::manual::files(model, &context));
     Ok(sdk)
 }
 

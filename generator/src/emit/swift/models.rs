@@ -4,7 +4,7 @@ use super::syntax::{self, DEPRECATED, escaped, string};
 use super::{Context, names};
 use crate::emit::facts;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::model::{Definition, Extra, Field, IntegerFormat, Struct, Type, TypeId};
+use crate::model::{Definition, Field, IntegerFormat, Struct, Type, TypeId};
 
 /// A field or a parameter, as a property or an argument.
 pub struct Slot<'a> {
@@ -62,27 +62,20 @@ pub fn slots<'a>(definition: &Definition, object: &'a Struct) -> Vec<Slot<'a>> {
     object.fields.iter().zip(names).map(slot).collect()
 }
 
-/// A type that occurs only in replies cannot be made or changed, which halves its code.
-pub fn is_writable(definition: &Definition) -> bool {
-    definition.usage.request || !definition.usage.reply
-}
-
 /// A deprecated type has no marker, since the SDK's own uses of it would then be warnings.
 pub fn describe(code: &mut Code, definition: &Definition) {
     let deprecated = if definition.deprecated { "Deprecated." } else { "" };
-    let description = definition.description.as_deref().unwrap_or_default();
-    syntax::docs(code, &[Doc::Theirs(description), Doc::Ours(deprecated)]);
+    syntax::docs(code, &[Doc::of(&definition.description), Doc::Ours(deprecated)]);
 }
 
 pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct) {
     let definition = &context.model[id];
-    let (slots, writable) = (slots(definition, object), is_writable(definition));
+    // A type that occurs only in replies cannot be made or changed, which halves its code.
+    let (slots, writable) = (slots(definition, object), definition.is_built());
     describe(code, definition);
     code.open(format!("public struct {}: APIModel {{", context.type_names[id.0]));
     for (index, (field, slot)) in object.fields.iter().zip(&slots).enumerate() {
-        let [text, default] =
-            facts::with_default(field.description.as_deref(), field.default.as_ref());
-        syntax::docs(code, &[Doc::Theirs(&text), Doc::Theirs(&default)]);
+        syntax::docs(code, &Doc::all(&facts::of_field(field)));
         if field.deprecated {
             code.line(DEPRECATED);
         }
@@ -90,10 +83,7 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
         let setter = writable.then(|| format!("{place} = newValue"));
         property(code, &escaped(&slot.name), &slot.annotation(context), &place, setter.as_deref());
     }
-    let additional = match &object.extra {
-        Extra::Typed(ty) if *ty != Type::Json => Some(ty),
-        _ => None,
-    };
+    let additional = object.additional();
     if let Some(ty) = additional {
         code.line("/// The members that have no property of their own.");
         let annotation = format!("[String: {}]", context.ty(ty));
@@ -132,10 +122,9 @@ pub fn write(code: &mut Code, context: &Context<'_>, id: TypeId, object: &Struct
 
 /// The argument by which a table limits an integer whose Swift type is wider than its format.
 pub fn integer_format(ty: &Type) -> &'static str {
-    match ty {
+    match ty.innermost() {
         Type::Integer(IntegerFormat::I32) => ", format: .int32",
         Type::Integer(IntegerFormat::Big) => ", format: .big",
-        Type::List(inner) | Type::Map(inner) | Type::Nullable(inner) => integer_format(inner),
         _ => "",
     }
 }
@@ -144,8 +133,6 @@ fn property(code: &mut Code, name: &str, annotation: &str, getter: &str, setter:
     let Some(setter) = setter else {
         return code.line(format!("public var {name}: {annotation} {{ {getter} }}"));
     };
-    code.open(format!("public var {name}: {annotation} {{"));
-    code.line(format!("get {{ {getter} }}"));
-    code.line(format!("set {{ {setter} }}"));
-    code.close("}");
+    let accessors = format!("get {{ {getter} }}\nset {{ {setter} }}");
+    code.block(format!("public var {name}: {annotation} {{"), accessors);
 }

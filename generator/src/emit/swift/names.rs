@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::emit::naming::is_among;
 use crate::model::{Model, Name, Resource};
+use crate::names::words::among;
 use crate::plan::CLIENT_MEMBERS;
 
 /// What the runtime exports, but for names with an acronym, which no [`Name`] can spell.
@@ -83,7 +83,7 @@ pub fn of_resource(model: &Model, resource: &Resource) -> Vec<String> {
 
 fn spell<'a>(names: impl IntoIterator<Item = &'a Name>, taken: &str, suffix: &str) -> Vec<String> {
     let plain: Vec<_> = names.into_iter().map(Name::camel).collect();
-    let spell = |name: &String| match is_among(name, NEVER) || is_among(name, taken) {
+    let spell = |name: &String| match among(NEVER, name) || among(taken, name) {
         true => free(name.clone(), suffix, |name| plain.iter().any(|other| other == name)),
         false => name.clone(),
     };
@@ -100,7 +100,7 @@ pub fn free(mut name: String, suffix: &str, is_taken: impl Fn(&str) -> bool) -> 
 }
 
 fn is_reserved(name: &str) -> bool {
-    is_among(name, RUNTIME_TYPES) || is_among(name, SWIFT_TYPES)
+    among(RUNTIME_TYPES, name) || among(SWIFT_TYPES, name)
 }
 
 #[cfg(test)]
@@ -108,14 +108,14 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::emit::swift::bundle::files_within;
+    use crate::emit::disk;
 
     #[test]
     fn no_type_of_an_api_can_hide_one_of_the_runtimes() {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../bindings/swift/Sources");
         let mut exported = Vec::new();
-        for (_, bytes) in files_within(&sources).unwrap() {
-            let text = String::from_utf8(bytes).unwrap();
+        for path in disk::files_within(&sources).unwrap() {
+            let text = disk::text(&sources.join(path)).unwrap();
             let declared = text.lines().filter_map(|line| line.strip_prefix("public "));
             let names = declared.filter_map(|line| line.split([' ', ':', '<']).nth(1));
             exported.extend(names.map(str::to_owned));

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::syntax::string;
 use super::{Context, bundle, names};
-use crate::emit::naming::is_among;
 use crate::emit::{Sdk, Target, paths};
+use crate::names::words::among;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
 /// Where `cargo xtask dist swift` puts the runtime, within a checkout.
@@ -30,31 +30,28 @@ const FORMAT: &str = r#"{
 
 pub fn sdk(context: &Context<'_>, target: &Target) -> Result<Sdk, GenerateError> {
     let module = &context.module;
-    if is_among(module, names::MODULES) {
+    if among(names::MODULES, module) {
         let name = context.model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "Swift" });
     }
     let runtime = runtime(target)?;
     let is_built = runtime.join("Native").is_dir();
     let checkout = paths::checkout(target)?;
-    let mut sdk = match (target.bundle, &target.runtime) {
-        (false, _) => Sdk::default(),
-        (true, None) => return Err(GenerateError::NothingToBundle),
-        (true, Some(_)) if is_built => bundle::runtime(module, &runtime)?,
-        (true, Some(_)) => {
-            return Err(GenerateError::RuntimeNotBuilt { checkout, target: "swift" });
-        }
+    let mut sdk = match target.bundled()? {
+        None => Sdk::default(),
+        Some(_) if is_built => bundle::runtime(module, &runtime)?,
+        Some(_) => return Err(GenerateError::RuntimeNotBuilt { checkout, target: "swift" }),
     };
     let path = match target.runtime {
         Some(_) => paths::between(&target.out, &runtime)?,
         None => format!("{}/{RUNTIME}", paths::runtime(target)?),
     };
-    let file = |path: &str, text: &str, owner| File { path: path.into(), text: text.into(), owner };
+    let text = manifest(context, &path);
     sdk.files.extend([
-        file("Package.swift", &manifest(context, &path), Owner::Shared(YOURS)),
-        file(&format!("Sources/{module}/Custom/Custom.swift"), CUSTOM, Owner::User),
-        file(".swift-format", FORMAT, Owner::User),
-        file(".gitignore", ".build/\n.swiftpm/\n", Owner::User),
+        File { path: "Package.swift".into(), text, owner: Owner::Shared(YOURS) },
+        File::for_user(format!("Sources/{module}/Custom/Custom.swift"), CUSTOM),
+        File::for_user(".swift-format", FORMAT),
+        File::for_user(".gitignore", ".build/\n.swiftpm/\n"),
     ]);
 
     sdk.instructions = paths::checkout_note(target, "Swift package")?;

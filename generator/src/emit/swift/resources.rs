@@ -11,10 +11,7 @@ use crate::plan::Method;
 pub fn files(context: &Context<'_>) -> Vec<File> {
     let file = |resource: &Resource| {
         let (name, mut code) = (names::resource(context, resource), Code::default());
-        syntax::docs(
-            &mut code,
-            &[Doc::Theirs(resource.description.as_deref().unwrap_or_default())],
-        );
+        syntax::docs(&mut code, &[Doc::of(&resource.description)]);
         code.open(format!("public struct {name}: Sendable {{"));
         code.line("let _engine: _Engine");
         write_members(&mut code, context, resource);
@@ -29,7 +26,7 @@ pub fn write_members(code: &mut Code, context: &Context<'_>, resource: &Resource
     let names = names::of_resource(context.model, resource);
     for (child, name) in resource.children.iter().zip(&names) {
         code.gap();
-        syntax::docs(code, &[Doc::Theirs(child.description.as_deref().unwrap_or_default())]);
+        syntax::docs(code, &[Doc::of(&child.description)]);
         let ty = names::resource(context, child);
         code.line(format!("public var {}: {ty} {{ .init(_engine: _engine) }}", escaped(name)));
     }

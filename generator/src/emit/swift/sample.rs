@@ -54,7 +54,7 @@ fn value(context: &Context<'_>, sample: Sample<'_>) -> Expr {
                 _ => Expr::call(&case, [value(inner)]),
             }
         }
-        Value::Struct(id, object) if models::is_writable(&context.model[id]) => {
+        Value::Struct(id, object) if context.model[id].is_built() => {
             let fields = object.fields.iter().zip(models::slots(&context.model[id], object));
             let arguments =
                 fields.filter(|(_, slot)| slot.constant().is_none()).filter_map(|(field, slot)| {

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use crate::emit::json;
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::naming::is_among;
 use crate::model::Literal;
+use crate::model::json::{items, members};
+use crate::names::words::among;
 
 const KEYWORDS: &str = "as associatedtype await break case catch class continue default defer \
     deinit do else enum extension fallthrough false fileprivate for func guard if import in \
@@ -18,7 +19,7 @@ pub const DEPRECATED: &str = "@available(*, deprecated)";
 
 /// A name where it is declared or stands alone. A label, or a name after a dot, needs no escape.
 pub fn escaped(name: &str) -> String {
-    if is_among(name, KEYWORDS) { format!("`{name}`") } else { name.to_owned() }
+    if among(KEYWORDS, name) { format!("`{name}`") } else { name.to_owned() }
 }
 
 pub fn string(text: &str) -> String {
@@ -59,10 +60,10 @@ pub fn constant(value: &Literal) -> String {
 
 /// JSON text as a literal of the runtime's `JSON`.
 pub fn json(text: &str) -> Expr {
-    if let Some(members) = json::members(text) {
+    if let Some(members) = members(text) {
         return dictionary("", members.iter().map(|(key, value)| (key, json(value.get()))), "");
     }
-    if let Some(items) = json::items(text) {
+    if let Some(items) = items(text) {
         return Expr::list("[", items.iter().map(|item| json(item.get())), "]");
     }
     match serde_json::from_str::<String>(text) {

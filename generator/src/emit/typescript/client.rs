@@ -63,7 +63,7 @@ fn core(model: &Model) -> File {
     code.line("/** The server's error codes. It may send others. */");
     code.open("export type ErrorCode =");
     for (wire, declared) in &model.api.contract.errors.codes {
-        docs(&mut code, &[Doc::Theirs(declared.description.as_deref().unwrap_or_default())], false);
+        docs(&mut code, &[Doc::of(&declared.description)], false);
         code.line(format!("| {}", string(wire)));
     }
     code.close("    | (string & {});");
@@ -73,9 +73,7 @@ fn core(model: &Model) -> File {
         program uses, and a bundler leaves the others out.";
     docs(&mut code, &[Doc::Ours(about)], false);
     code.open(format!("export class {client}Core extends runtime.Client {{"));
-    code.open(format!("constructor(options: {client}Options = {{}}) {{"));
-    code.line("super(options, api);");
-    code.close("}");
+    code.block(format!("constructor(options: {client}Options = {{}}) {{"), "super(options, api);");
     code.close("}");
     source("core.ts", &code.finish())
 }

@@ -2,7 +2,7 @@
 
 use super::{client, package, resources, sample};
 use crate::emit::layout::Code;
-use crate::emit::manual::{Credential, Manual, Setup, Usage};
+use crate::emit::manual::{Manual, Setting, Usage};
 use crate::emit::naming;
 use crate::model::{Model, Operation};
 use crate::plan::Method;
@@ -60,33 +60,29 @@ Replies are handed over as they came, so unknown members, enum values and varian
             .into()
     }
 
-    fn program(&self, method: &Method<'_>, setup: Setup) -> String {
+    fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let client = client::name(self.0);
-        let (mut imports, mut options) = (client.clone(), Vec::new());
-        options.extend(setup.base_url.then_some("baseUrl: process.env.API_URL"));
-        match setup.credential {
-            Some(Credential::Basic) => {
-                imports += ", Credential";
-                options.push("credential: Credential.basic(\"user\", process.env.API_PASSWORD!)");
-            }
-            Some(Credential::Token) => options.push("token: process.env.API_TOKEN"),
-            None => {}
-        }
+        let also = if settings.contains(&Setting::Basic) { ", Credential" } else { "" };
+        let options = settings.iter().map(|setting| match setting {
+            Setting::BaseUrl => "baseUrl: process.env.API_URL",
+            Setting::Token => "token: process.env.API_TOKEN",
+            Setting::Basic => "credential: Credential.basic(\"user\", process.env.API_PASSWORD!)",
+        });
         let mut code = Code::default();
-        code.line(format!("import {{ {imports} }} from \"{}\";", package::name(self.0)));
+        code.line(format!("import {{ {client}{also} }} from \"{}\";", package::name(self.0)));
         code.gap();
-        match options.is_empty() {
+        match settings.is_empty() {
             true => code.line(format!("const client = new {client}();")),
             false => {
                 let open = format!("const client = new {client}({{ ");
-                code.list(&open, options.into_iter().map(String::from), " });");
+                code.list(&open, options.map(String::from), " });");
             }
         }
         self.example(&mut code, method);
         code.finish()
     }
 
-    fn setting(&self) -> String {
+    fn assumptions(&self) -> String {
         "Each example is given a `client`. An editor describes every argument and member.".into()
     }
 

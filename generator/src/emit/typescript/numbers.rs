@@ -3,24 +3,17 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::{EventType, Extra, IntegerFormat, Literal, Model, Operation, Reply, Shape};
-use crate::model::{Status, Type, Union, Variant};
+use crate::model::{EventType, Holders, IntegerFormat, Literal, Model, Operation, Reply};
+use crate::model::{Shape, Type, TypeId, Union, Variant};
 
 /// `None` if no reply has either.
 pub fn table(model: &Model) -> Option<Value> {
-    // Types may refer to each other in circles, so this repeats until it finds no more.
-    let mut table = Table { model, has_numbers: vec![false; model.types.len()] };
-    loop {
-        let holds = |shape: &Shape| shape.types().iter().any(|ty| !table.shape(ty).is_null());
-        let found: Vec<_> = model.types.iter().map(|ty| holds(&ty.shape)).collect();
-        if found == table.has_numbers {
-            break;
-        }
-        table.has_numbers = found;
-    }
-    let types = (model.types.iter().zip(&table.has_numbers))
-        .filter(|(ty, has_numbers)| **has_numbers && ty.usage.reply)
-        .map(|(ty, _)| (ty.name.pascal(), table.definition(&ty.shape)));
+    let has_number =
+        |shape: &Shape| shape.types().iter().any(|ty| number(ty.innermost()).is_some());
+    let table = Table { model, holders: Holders::new(&model.types, has_number) };
+    let types = (model.types.iter().enumerate())
+        .filter(|(at, ty)| ty.usage.reply && table.holders.within(&Type::Named(TypeId(*at))))
+        .map(|(_, ty)| (ty.name.pascal(), table.definition(&ty.shape)));
     let operations =
         model.operations.iter().map(|one| (&one.descriptor.name, table.operation(one)));
     let operations = object(operations);
@@ -30,31 +23,24 @@ pub fn table(model: &Model) -> Option<Value> {
 
 struct Table<'m> {
     model: &'m Model,
-    /// By [`TypeId`](crate::model::TypeId).
-    has_numbers: Vec<bool>,
+    holders: Holders,
 }
 
 /// Throughout, null stands for a shape that holds no such number.
 impl Table<'_> {
     fn shape(&self, ty: &Type) -> Value {
         match ty {
-            Type::Number | Type::Integer(IntegerFormat::I32) => "number".into(),
-            Type::Decimal => "decimal".into(),
             Type::Nullable(inner) => self.shape(inner),
             Type::List(inner) | Type::Map(inner) => object([("others", self.shape(inner))]),
-            Type::Named(id) if self.has_numbers[id.0] => self.model[*id].name.pascal().into(),
-            _ => Value::Null,
+            Type::Named(id) if self.holders.within(ty) => self.model[*id].name.pascal().into(),
+            other => number(other).into(),
         }
     }
 
     fn definition(&self, shape: &Shape) -> Value {
         match shape {
             Shape::Struct(declared) => {
-                let others = if let Extra::Typed(ty) = &declared.extra {
-                    self.shape(ty)
-                } else {
-                    Value::Null
-                };
+                let others = declared.additional().map_or(Value::Null, |ty| self.shape(ty));
                 let fields = (declared.fields.iter())
                     .map(|field| (field.wire.clone(), self.shape(&field.ty)))
                     .filter(|(_, shape)| !shape.is_null() || !others.is_null());
@@ -78,16 +64,14 @@ impl Table<'_> {
             union.variants.iter().filter(|v| v.fit.kind == fit.kind && v.tags == variant.tags);
         let ranked = self.model.as_struct(&variant.ty).filter(|_| alike.count() > 1);
         let declares = ranked.iter().flat_map(|object| &object.fields).map(|f| json!(f.wire));
-        object([
+        let members = [
             ("shape", self.shape(&variant.ty)),
-            ("kind", format!("{:?}", fit.kind).to_lowercase().into()),
-            ("statuses", json!(variant.statuses)),
-            ("tags", variant.tags.iter().map(literal).collect()),
-            ("values", fit.values.iter().map(literal).collect()),
-            ("required", json!(fit.required)),
+            ("kind", fit.kind.name().into()),
             ("constants", object(fit.constants.iter().map(|(name, one)| (name, literal(one))))),
             ("declares", declares.collect()),
-        ])
+        ];
+        let lists = variant.lists().map(|(key, list)| (key, list.iter().map(literal).collect()));
+        object(members.into_iter().chain(lists))
     }
 
     fn operation(&self, operation: &Operation) -> Value {
@@ -99,7 +83,7 @@ impl Table<'_> {
         };
         let running = operation.long_running.as_ref();
         let item = (operation.page_item.as_ref())
-            .or(operation.batch.as_ref().map(|batch| &batch.value))
+            .or(operation.batch_value.as_ref())
             .or(running.map(|types| &types.resource))
             .or(event);
         let status = object([
@@ -114,15 +98,18 @@ impl Table<'_> {
         // An error with no numbers is listed too, or it would take the shape of a wider status.
         if operation.errors.iter().any(|error| !shape(error.ty.as_ref()).is_null()) {
             for error in &operation.errors {
-                let status = match error.status {
-                    Status::Exact(status) => status.to_string(),
-                    Status::Range(hundreds) => format!("{hundreds}XX"),
-                    Status::Default => "default".into(),
-                };
-                parts[status] = shape(error.ty.as_ref());
+                parts[error.status.to_string()] = shape(error.ty.as_ref());
             }
         }
         parts
+    }
+}
+
+fn number(ty: &Type) -> Option<&'static str> {
+    match ty {
+        Type::Number | Type::Integer(IntegerFormat::I32) => Some("number"),
+        Type::Decimal => Some("decimal"),
+        _ => None,
     }
 }
 

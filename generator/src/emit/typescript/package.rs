@@ -1,17 +1,19 @@
 //! `package.json`, the compiler's settings, the runtime's import, and how to install the SDK.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::source;
-use crate::emit::{Target, paths};
+use crate::emit::{Target, disk, paths};
 use crate::model::Model;
-use crate::output::{File, GenerateError, NOTICE, Owner};
+use crate::output::{File, GenerateError, NOTICE};
 
 const RUNTIME: &str = "bindings/wasm";
+
+/// What a bundle has of the built runtime, besides its types. The module is inside the scripts.
+const BUNDLED: [&str; 5] =
+    ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY", "browser.js", "node.js"];
 
 const CUSTOM: &str = r#"// Hand-written additions to the SDK. Generating it again never touches this file.
 //
@@ -57,23 +59,27 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
     }
     let checkout = paths::runtime(target)?;
     let mut files = Vec::new();
-    let dependencies = match (target.bundle, &target.runtime) {
-        (false, _) => json!({ "surefoot": format!("file:{checkout}/{RUNTIME}") }),
-        (true, None) => return Err(GenerateError::NothingToBundle),
-        (true, Some(checkout)) => {
-            let runtime = checkout.join(RUNTIME);
-            if !runtime.join("dist/node.js").is_file() {
-                return Err(GenerateError::RuntimeNotBuilt {
-                    checkout: checkout.clone(),
-                    target: "wasm",
-                });
+    let dependencies = match target.bundled()? {
+        None => json!({ "surefoot": format!("file:{checkout}/{RUNTIME}") }),
+        Some(checkout) => {
+            let dist = checkout.join(RUNTIME).join("dist");
+            if !dist.join("node.js").is_file() {
+                let checkout = checkout.to_owned();
+                return Err(GenerateError::RuntimeNotBuilt { checkout, target: "wasm" });
             }
-            for path in bundled(&runtime)? {
-                let text = read(&runtime.join("dist").join(&path))?;
+            // No public declaration imports those of the platforms, which are in a folder.
+            let types = disk::files_within(&dist.join("types"))?.into_iter();
+            let types = types.filter(|name| name.ends_with(".d.ts") && !name.contains('/'));
+            for path in BUNDLED
+                .map(String::from)
+                .into_iter()
+                .chain(types.map(|name| format!("types/{name}")))
+            {
+                let text = disk::text(&dist.join(&path))?;
                 files.push(File::generated(format!("runtime/{path}"), text));
             }
-            let manifest = serde_json::from_str::<Value>(&read(&runtime.join("package.json"))?);
-            manifest.unwrap_or_default()["dependencies"].take()
+            let manifest = disk::text(&dist.with_file_name("package.json"))?;
+            serde_json::from_str::<Value>(&manifest).unwrap_or_default()["dependencies"].take()
         }
     };
     let runtime = if target.bundle { "#runtime" } else { "surefoot" };
@@ -81,38 +87,10 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
         File::generated("package.json", manifest(model, target, &dependencies)),
         File::generated("tsconfig.json", format!("// {NOTICE}\n{TSCONFIG}")),
         source("runtime.ts", &format!("export * from \"{runtime}\";\n")),
-        File { path: "src/custom.ts".into(), text: CUSTOM.into(), owner: Owner::User },
-        File {
-            path: ".gitignore".into(),
-            text: "/dist/\nnode_modules/\n".into(),
-            owner: Owner::User,
-        },
+        File::for_user("src/custom.ts", CUSTOM),
+        File::for_user(".gitignore", "/dist/\nnode_modules/\n"),
     ]);
     Ok(files)
-}
-
-/// The files of the built runtime, all of which are text: the module is inside the scripts.
-fn bundled(runtime: &Path) -> Result<Vec<String>, GenerateError> {
-    let folder = runtime.join("dist/types");
-    let entries = fs::read_dir(&folder).map_err(|error| GenerateError::Io {
-        action: "read",
-        path: folder.clone(),
-        error,
-    })?;
-    let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let types = names.filter(|name| name.ends_with(".d.ts")).map(|name| format!("types/{name}"));
-    let others = ["browser.js", "node.js", "LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY"];
-    let mut paths: Vec<_> = types.chain(others.map(String::from)).collect();
-    paths.sort();
-    Ok(paths)
-}
-
-fn read(path: &Path) -> Result<String, GenerateError> {
-    fs::read_to_string(path).map_err(|error| GenerateError::Io {
-        action: "read",
-        path: path.into(),
-        error,
-    })
 }
 
 /// Laid out as npm would write it. It is joined by hand, since the order of conditions matters
@@ -148,9 +126,8 @@ fn manifest(model: &Model, target: &Target, dependencies: &Value) -> String {
     }
 
     // Dependencies that the user added are kept. So is the runtime's, unless `--runtime` is given.
-    let earlier = fs::read_to_string(target.out.join("package.json")).unwrap_or_default();
-    let earlier: Value =
-        serde_json::from_str(earlier.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let earlier = disk::optional_text(&target.out.join("package.json")).unwrap_or_default();
+    let earlier: Value = serde_json::from_str(&earlier).unwrap_or_default();
     let compiler = json!({ "typescript": "^6.0.3" });
     for (key, ours) in [("dependencies", dependencies), ("devDependencies", &compiler)] {
         let theirs = earlier[key].as_object().into_iter().flatten();

@@ -4,9 +4,9 @@ use super::source;
 use super::syntax::{self, docs, key, literal, member};
 use super::types::{optional, outside, returned};
 use crate::emit::layout::{Code, Doc, Expr};
-use crate::emit::naming::{self, is_among};
-use crate::emit::{facts, paths};
+use crate::emit::{facts, naming, paths};
 use crate::model::{Model, Name, Resource, Type};
+use crate::names::words::among;
 use crate::output::File;
 use crate::plan::{self, Argument, CLIENT_MEMBERS, Format, Method, Returns};
 
@@ -24,7 +24,7 @@ pub fn module(resource: &Resource) -> String {
 
 pub fn member_name(name: &Name, on_client: bool) -> String {
     let name = name.camel();
-    let clashes = is_among(&name, SPECIAL) || (on_client && is_among(&name, CLIENT_MEMBERS));
+    let clashes = among(SPECIAL, &name) || (on_client && among(CLIENT_MEMBERS, &name));
     if clashes { name + "_" } else { name }
 }
 
@@ -43,7 +43,7 @@ pub fn files(model: &Model) -> Vec<File> {
 
 fn file(model: &Model, resource: &Resource) -> File {
     let mut code = Code::default();
-    docs(&mut code, &[Doc::Theirs(resource.description.as_deref().unwrap_or_default())], false);
+    docs(&mut code, &[Doc::of(&resource.description)], false);
     code.open(format!("export class {} extends runtime.Resource {{", class(resource)));
     members(&mut code, model, resource);
     code.close("}");
@@ -65,10 +65,11 @@ pub fn members(code: &mut Code, model: &Model, resource: &Resource) {
     let client = if on_client { "this" } else { "this._client" };
     for child in &resource.children {
         code.gap();
-        docs(code, &[Doc::Theirs(child.description.as_deref().unwrap_or_default())], false);
-        code.open(format!("get {}(): {} {{", member_name(&child.name, on_client), class(child)));
-        code.line(format!("return runtime.resource({client}, {});", class(child)));
-        code.close("}");
+        docs(code, &[Doc::of(&child.description)], false);
+        code.block(
+            format!("get {}(): {} {{", member_name(&child.name, on_client), class(child)),
+            format!("return runtime.resource({client}, {});", class(child)),
+        );
     }
     for planned in plan::methods(model, resource) {
         code.gap();
@@ -88,9 +89,7 @@ pub fn declarations(code: &mut Code, model: &Model, resource: &Resource) {
         code.gap();
         code.open(format!("export interface {name} {{"));
         for parameter in method.parameters.iter().filter(|parameter| !parameter.is_in_path()) {
-            let [description, default] =
-                facts::with_default(parameter.description, parameter.default);
-            docs(code, &[Doc::Theirs(&description), Doc::Theirs(&default)], parameter.deprecated);
+            docs(code, &Doc::all(&facts::of_argument(parameter)), parameter.deprecated);
             code.line(property(model, parameter) + ";");
         }
         code.close("}");
@@ -118,13 +117,12 @@ fn property(model: &Model, parameter: &Argument<'_>) -> String {
 fn method(code: &mut Code, model: &Model, method: &Method<'_>, client: &str) {
     let operation = method.operation;
     let about = facts::about(method, |id| format!("`{}`", model[id].name.pascal()));
-    docs(code, &about.each_ref().map(|part| Doc::Theirs(part)), operation.descriptor.deprecated);
+    docs(code, &Doc::all(&about), operation.descriptor.deprecated);
 
     let (inputs, arguments) = inputs(model, method);
     let (output, function, reading) = output(model, method.returns);
     let name = member_name(&operation.name, operation.resource.is_empty());
-    code.list(&format!("{name}("), inputs, &format!("): {output} {{"));
-    code.indent();
+    code.open_list(&format!("{name}("), inputs, &format!("): {output} {{"));
     let arguments = Expr::list("{ ", arguments, " }");
     let given = [client.into(), operation.full_name.screaming().into(), arguments];
     let given = given.into_iter().chain(reading.map(|how| syntax::string(how).into()));

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use crate::emit::layout::{Code, Doc};
-use crate::emit::{json, naming};
+use crate::emit::json;
+use crate::emit::layout::{Code, Doc, paragraphs};
 use crate::model::{Literal, Name};
+use crate::names::words::among;
 
 /// The words that cannot name an argument, and the names that a method's body uses.
 const RESERVED: &str = "arguments await body break case catch class const continue debugger \
@@ -17,7 +18,7 @@ const LARGEST_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 pub fn argument(name: &Name) -> String {
     let name = name.camel();
-    if naming::is_among(&name, RESERVED) { name + "_" } else { name }
+    if among(RESERVED, &name) { name + "_" } else { name }
 }
 
 pub fn string(text: &str) -> String {
@@ -61,20 +62,7 @@ pub fn docs(code: &mut Code, parts: &[Doc<'_>], deprecated: bool) {
     let width = code.room() - " * ".len();
     let parts =
         parts.iter().map(|part| part.lines(width).iter().map(|l| escape_comment(l)).collect());
-    let parts: Vec<Vec<String>> =
-        parts.chain(deprecated.then(|| vec!["@deprecated".into()])).collect();
-    let parts: Vec<_> = parts.into_iter().filter(|lines| !lines.is_empty()).collect();
-    match parts.join(&String::new()).as_slice() {
-        [] => {}
-        [line] if line.len() + "/**  */".len() <= code.room() => {
-            code.line(format!("/** {line} */"))
-        }
-        lines => {
-            code.line("/**");
-            lines.iter().for_each(|line| code.line(format!(" * {line}").trim_end()));
-            code.line(" */");
-        }
-    }
+    code.block_comment(&paragraphs(parts.chain(deprecated.then(|| vec!["@deprecated".into()]))));
 }
 
 /// A line that cannot end its comment, and holds no tag or directive.

@@ -4,10 +4,11 @@ use indexmap::IndexSet;
 
 use super::source;
 use super::syntax::{self, docs, literal, member};
+use crate::emit::facts;
 use crate::emit::layout::{Code, Doc};
-use crate::emit::{facts, naming};
 use crate::model::{Definition, Enum, Extra, IntegerFormat, JsonKind, Model, Shape, Struct};
 use crate::model::{Type, Union, Variant};
+use crate::names::words::among;
 use crate::output::File;
 
 /// The members that every object inherits.
@@ -36,7 +37,7 @@ pub fn returned(model: &Model, ty: &Type) -> String {
 
 /// The type of an optional member. An object that lacks `constructor` still inherits one.
 pub fn optional(wire: &str, ty: String) -> String {
-    match naming::is_among(wire, INHERITED) {
+    match among(INHERITED, wire) {
         true => format!("{ty} | runtime.Inherited<\"{wire}\">"),
         false => ty,
     }
@@ -62,15 +63,13 @@ impl Context<'_> {
             Type::Named(id) => {
                 let name = format!("{}{}", self.prefix, self.model[*id].name.pascal());
                 // This gives extra members their exact type, but no literal would satisfy it.
-                match self.model.as_struct(ty).filter(|_| self.reply_only) {
-                    Some(Struct { fields, extra: Extra::Typed(extra) })
-                        if !fields.is_empty() && *extra != Type::Json =>
-                    {
-                        let extra = Self { reply_only: false, ..self }.written(extra);
-                        format!("({name} & {{ [key: string]: {extra} }})")
-                    }
-                    _ => name,
-                }
+                let object = self.model.as_struct(ty).filter(|object| !object.fields.is_empty());
+                let Some(extra) = object.and_then(Struct::additional).filter(|_| self.reply_only)
+                else {
+                    return name;
+                };
+                let extra = Self { reply_only: false, ..self }.written(extra);
+                format!("({name} & {{ [key: string]: {extra} }})")
             }
         }
     }
@@ -80,8 +79,7 @@ pub fn file(model: &Model) -> File {
     let mut code = Code::default();
     for definition in &model.types {
         code.gap();
-        let description = Doc::Theirs(definition.description.as_deref().unwrap_or_default());
-        docs(&mut code, &[description], definition.deprecated);
+        docs(&mut code, &[Doc::of(&definition.description)], definition.deprecated);
         let context = Context { model, prefix: "", reply_only: !definition.usage.request };
         match &definition.shape {
             Shape::Struct(object) => interface(&mut code, context, definition, object),
@@ -112,9 +110,7 @@ fn interface(code: &mut Code, context: Context<'_>, definition: &Definition, obj
     // An index signature must admit the types of the declared fields too.
     let mut admitted = IndexSet::new();
     for field in &object.fields {
-        let [description, default] =
-            facts::with_default(field.description.as_deref(), field.default.as_ref());
-        docs(code, &[Doc::Theirs(&description), Doc::Theirs(&default)], field.deprecated);
+        docs(code, &Doc::all(&facts::of_field(field)), field.deprecated);
         let readonly = if field.read_only { "readonly " } else { "" };
         let (mark, ty) = match field.always_present(usage) {
             true => ("", context.written(&field.ty)),
@@ -180,11 +176,9 @@ fn alternatives(code: &mut Code, definition: &Definition, all: Vec<(String, Opti
         return code.line(flat);
     }
     code.open(head);
-    let Some(((last, last_description), others)) = all.split_last() else { return };
-    for (ty, description) in others {
+    for (index, (ty, description)) in all.iter().enumerate() {
         docs(code, &[Doc::Theirs(description.unwrap_or_default())], false);
-        code.line(format!("| {ty}"));
+        code.line(format!("| {ty}{}", if index + 1 == all.len() { ";" } else { "" }));
     }
-    docs(code, &[Doc::Theirs(last_description.unwrap_or_default())], false);
-    code.close(format!("    | {last};"));
+    code.dedent();
 }
