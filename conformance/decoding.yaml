@@ -147,6 +147,7 @@ decode.numbers:
     misfit_count: { max: 3 }
   - name: a-number-past-every-double-is-written-back
     input: '{"ratio":1e400}'
+    values: { ratio: null }
     rounded: [/ratio]
 
 decode.formats:

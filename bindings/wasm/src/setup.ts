@@ -38,6 +38,8 @@ export function setUp(api: Api, options: ClientOptions & { environment?: string 
   const { token, credential, credentials, journal, onEvent, log, fetch, network, ...a } = options;
   const { baseUrl, environment, principal, region, budget, pacing, allowPlainHttp, mock, ...b } = a;
   const [hooks, perCall] = splitHooks(b, { signals: [] });
+  // Its decimals would be read as doubles.
+  if ("decimals" in api) throw invalid("this SDK is for an older runtime; generate it again");
   if (token !== undefined && credential !== undefined) {
     throw invalid("give either `token` or `credential`");
   }

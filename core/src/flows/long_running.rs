@@ -65,7 +65,9 @@ impl Request {
         let (declared, meta) = (self.to_attach().map_err(started)?, &response.meta);
         let lifecycle = &declared.lifecycle;
         let id_at = lifecycle.id.clone().unwrap_or_else(|| Pointer::to(["id"]));
-        let body = response.utf8_or_raw();
+        let empty = Bytes::from_static(status::NO_MEMBERS);
+        let body = Some(response.utf8_or_raw()).filter(|body| !body.trim_ascii().is_empty());
+        let body = body.unwrap_or(&empty);
         let id = json::text_at(body, &id_at).filter(|id| !id.is_empty());
         let url = lifecycle.url_header.as_ref().and_then(|name| meta.header(name));
         let url = url.and_then(|url| {

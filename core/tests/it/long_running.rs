@@ -188,7 +188,9 @@ async fn a_url_to_poll_is_followed_only_on_the_origin() {
     .await;
     let request =
         plain(&server.url).call(job(json!({ "url_header": "Location" }))).param("project", "p");
-    states(&request.clone().start().await.unwrap()).await;
+    let handle = request.clone().start().await.unwrap();
+    assert_eq!(handle.status().resource, "{}");
+    assert_eq!(handle.watch(None).next().await.unwrap().unwrap().state.unwrap(), "done");
     assert_eq!(server.seen()[1].target, "/status/7?v=1");
 
     let error = request.clone().start().await.unwrap().poll().await.unwrap_err();

@@ -16,12 +16,16 @@ use super::view::View;
 /// Values are equal when they mean the same: spacing and the order of fields do not count. The
 /// default is null.
 #[derive(Clone, Default)]
-pub struct Json(Option<Box<RawValue>>);
+pub struct Json {
+    raw: Option<Box<RawValue>>,
+    /// It holds the exact digits of a field that was rounded, so it is never written without that.
+    pub(super) is_backup: bool,
+}
 
 impl Json {
     /// The JSON form of any serde value.
     pub fn new<T: Serialize + ?Sized>(value: &T) -> Result<Self, serde_json::Error> {
-        serde_json::value::to_raw_value(value).map(|raw| Self(Some(raw)))
+        serde_json::value::to_raw_value(value).map(|raw| Self { raw: Some(raw), is_backup: false })
     }
 
     /// Reads the value as a model or any other serde type, such as `serde_json::Value`.
@@ -40,7 +44,7 @@ impl Json {
     }
 
     fn raw(&self) -> &RawValue {
-        self.0.as_deref().unwrap_or(RawValue::NULL)
+        self.raw.as_deref().unwrap_or(RawValue::NULL)
     }
 }
 
@@ -82,7 +86,7 @@ impl Eq for Json {}
 
 impl From<&RawValue> for Json {
     fn from(raw: &RawValue) -> Self {
-        Self((raw.get() != "null").then(|| raw.to_owned()))
+        Self { raw: (raw.get() != "null").then(|| raw.to_owned()), is_backup: false }
     }
 }
 
@@ -121,7 +125,7 @@ impl fmt::Debug for Json {
 
 impl Model for Json {
     fn blank() -> Self {
-        Self(None)
+        Self::default()
     }
 
     fn read(&mut self, reader: &mut Reader<'_>) -> Read {

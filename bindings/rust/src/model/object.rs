@@ -111,7 +111,9 @@ pub fn read_object(
             extra.insert(key.as_ref().to_owned(), reader.keep()?);
         }
         if std::mem::replace(&mut reader.rounded, rounded_outside) != rounded_outside {
-            extra.insert(key.into_owned(), reader.since(start)?);
+            let mut exact = reader.since(start)?;
+            exact.is_backup = true;
+            extra.insert(key.into_owned(), exact);
         }
         more = reader.advance(OBJECT)?;
     }
@@ -168,7 +170,8 @@ impl<'a> Object<'a> {
             Some(View::Map(entries)) => entries,
             _ => Vec::new(),
         };
-        let raw = self.extra.iter().map(|(name, value)| (name.as_str(), value as &dyn Slot));
+        let raw = self.extra.iter().filter(|(_, value)| !value.is_backup);
+        let raw = raw.map(|(name, value)| (name.as_str(), value as &dyn Slot));
         let raw =
             raw.filter(|(name, _)| typed.binary_search_by_key(name, |entry| entry.0).is_err());
         for entry in typed.iter().copied().chain(raw) {

@@ -206,6 +206,8 @@ fn a_float_that_was_rounded_is_written_back_exactly_until_it_is_changed() {
     assert_eq!(encode(&payment).unwrap(), json);
     payment.rate = Some(2.0);
     assert_eq!(encode(&payment).unwrap(), r#"{"id":"p","rate":2}"#);
+    payment.rate = None;
+    assert_eq!(encode(&payment).unwrap(), r#"{"id":"p"}"#);
 }
 
 #[test]

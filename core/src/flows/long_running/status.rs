@@ -5,6 +5,9 @@ use bytes::Bytes;
 use crate::contract::{Lifecycle, Pointer};
 use crate::wire::json::{self, Node};
 
+/// The resource of an operation whose start was answered with no body.
+pub(super) const NO_MEMBERS: &[u8] = b"{}";
+
 /// A long-running operation, as the server described it at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use super::status::NO_MEMBERS;
 use super::{OperationHandle, OperationStatus, started};
 use crate::state::cancel::Interrupt;
 use crate::{Error, ErrorKind, EventStream, Failure, StopReason};
@@ -45,7 +46,8 @@ impl Watch {
         let age = endpoints.context.shared.clock.wall().saturating_sub(handle.meta.received);
         Self {
             until: timeout.map(|timeout| now.saturating_add(timeout)),
-            shown: None,
+            // An empty receipt tells nothing, and would not decode as the resource.
+            shown: Some(handle.status()).filter(|status| status.resource == NO_MEMBERS),
             step: if streams { Step::Attach } else { Step::Poll },
             due: now.saturating_add(asked.saturating_sub(age)),
             silent: if streams { 0 } else { MAX_SILENT },

@@ -52,7 +52,7 @@ extension UInt64: JSONConvertible {
 extension Double: JSONConvertible {
     public static func _read(_ json: JSON, _ reader: inout _Reader) throws -> Self {
         let number = try expect(json.number, "a number")
-        let nearest = try expect(Double(number.text), "a number")
+        let nearest = try expect(number.nearestDouble, "a number that fits a Double")
         if !number.roundTrips(as: nearest) { reader.reportLoss("does not fit a Double exactly") }
         return nearest
     }

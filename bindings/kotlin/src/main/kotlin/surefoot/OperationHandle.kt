@@ -77,7 +77,7 @@ class OperationHandle<out Resource, out Detail, out Result> internal constructor
 
     /** A server may accept the work with only a `Location`, and then nothing is known of it until it is polled. */
     private fun read(status: CoreItem) =
-        status.reply.decode(status.data.takeIf { it.isNotEmpty() } ?: "{}".encodeToByteArray(), resourceType)
+        status.reply.decode(status.data, resourceType)
 
     private fun <T> part(name: String, type: Codec<T>): T? = status().run {
         val parts = reply.decode(info.encodeToByteArray(), Codecs.json).jsonObject
