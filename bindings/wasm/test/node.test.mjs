@@ -66,6 +66,8 @@ test("bad settings and bodies are refused, and nothing is sent", async (t) => {
   assert.throws(() => new Client({ baseUrl: server.url }), refused(/contract/));
   assert.throws(() => new Client({ ...settings, timeout: 5 }), refused(/`timeout`/));
   assert.throws(() => new Client({ ...settings, token: 5 }), refused(/must be a string/));
+  const older = { descriptor: "{}", decimals: ["price"] };
+  assert.throws(() => new Client({ baseUrl: server.url }, older), refused(/generate it again/));
   assert.throws(() => surefoot.file({ path: import.meta.filename }), refused(/text, bytes/));
   const post = (options) => new Client(settings).request("POST", "/", options);
   await assert.rejects(post({ json: { amount: NaN } }), refused(/`amount` is NaN/));

@@ -45,11 +45,16 @@ impl ErrorBody {
         // A resource's `type` is its own, and one beside an `error` says only that it is an error.
         let is_problem = status >= 300 && find(&None, &[&["error"]]).is_none();
         let problem_type = || text(&shape.code, &[&["type"]]).filter(|name| name != "about:blank");
-        let code = text(&shape.code, &[&["code"], &["error", "code"]])
+        let own = text(&shape.code, &[&["code"]]);
+        let is_own = own.is_some();
+        let code = own
+            .or_else(|| text(&shape.code, &[&["error", "code"]]))
             .or_else(|| problem_type().filter(|_| is_problem));
-        let known = code.as_deref().map(|code| contract.code(code)).unwrap_or_default();
-        let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
         let declared = code.as_ref().is_some_and(|code| shape.codes.contains_key(code));
+        // A code found elsewhere may be an upstream's, so the profile's codes prove nothing there.
+        let known = code.as_deref().filter(|_| is_own || declared);
+        let known = known.map(|code| contract.code(code)).unwrap_or_default();
+        let advice = find(&shape.retryable, &[&["retryable"]]).and_then(json::boolean);
         let refusal = Refusal {
             status,
             declared,

@@ -73,3 +73,15 @@ fn a_code_is_found_in_the_usual_places() {
         assert_eq!(read.failure.code.as_deref(), code, "{body}");
     }
 }
+
+#[test]
+fn a_profiles_code_has_its_role_only_where_the_profile_puts_it() {
+    let role = |body: Value| {
+        let text = body.to_string();
+        ErrorBody::read(&Contract::standard(), 502, text.as_bytes(), &Scrubber::default())
+            .refusal
+            .role
+    };
+    assert!(role(json!({ "code": "quota_exceeded" })).is_some());
+    assert_eq!(role(json!({ "error": { "code": "quota_exceeded" } })), None);
+}
