@@ -4,6 +4,7 @@
 //! modules hold what every emitter needs: laying out code, making a document's prose and JSON safe
 //! to embed, the names that all derive alike, the sentences that describe a method, and the manual.
 
+mod disk;
 mod facts;
 mod json;
 pub(crate) mod kotlin;
@@ -18,14 +19,14 @@ pub(crate) mod rust;
 pub(crate) mod swift;
 mod typescript;
 
-use std::fmt;
-use std::path::PathBuf;
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
 
 use crate::Model;
 use crate::output::{Binary, File, GenerateError, Plan};
 
+/// A language that SDKs are generated in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
 pub enum Language {
     Rust,
     Python,
@@ -37,12 +38,22 @@ pub enum Language {
 /// One SDK to write.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The language to write it in.
     pub language: Language,
+    /// The folder to write it to.
     pub out: PathBuf,
     /// The Surefoot checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
     pub runtime: Option<PathBuf>,
     /// Copies the runtime into the SDK, which then needs nothing else of Surefoot's.
     pub bundle: bool,
+}
+
+impl Target {
+    /// The checkout to copy the runtime from, if it is to be bundled.
+    fn bundled(&self) -> Result<Option<&Path>, GenerateError> {
+        let checkout = || self.runtime.as_deref().ok_or(GenerateError::NothingToBundle);
+        self.bundle.then(checkout).transpose()
+    }
 }
 
 /// What an emitter makes.
@@ -75,9 +86,11 @@ pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError
 }
 
 impl Language {
+    /// Every language.
     pub const ALL: [Self; 5] =
         [Self::Rust, Self::Python, Self::TypeScript, Self::Kotlin, Self::Swift];
 
+    /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Rust => "rust",
@@ -86,25 +99,5 @@ impl Language {
             Self::Kotlin => "kotlin",
             Self::Swift => "swift",
         }
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Language {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|language| language.name() == name).ok_or_else(|| {
-            let known = Self::ALL.map(Self::name).join("`, `");
-            format!(
-                "there is no emitter for `{}`; the languages are `{known}`",
-                name.escape_debug()
-            )
-        })
     }
 }

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 pub struct Json(pub(crate) String);
 
 impl Json {
+    /// The JSON text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -30,14 +31,21 @@ impl Json {
 
     /// This object with another value for a member that it has, or else without that member.
     pub(crate) fn replacing(&self, name: &str, value: Option<&Json>) -> Self {
-        let Ok(members) = serde_json::from_str::<IndexMap<String, &RawValue>>(&self.0) else {
-            return self.clone();
-        };
+        let Some(members) = members(&self.0) else { return self.clone() };
         Self::object(members.iter().filter_map(|(key, old)| {
             let new = if key == name { value?.clone() } else { Self(old.get().to_owned()) };
             Some((key.as_str(), new))
         }))
     }
+}
+
+/// The members of a JSON object, in order.
+pub fn members(json: &str) -> Option<IndexMap<String, &RawValue>> {
+    serde_json::from_str(json).ok()
+}
+
+pub fn items(json: &str) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(json).ok()
 }
 
 impl fmt::Display for Json {
@@ -49,14 +57,18 @@ impl fmt::Display for Json {
 /// A constant, an enum's member or a union's tag.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Literal {
+    /// A string, without quotes or escapes.
     String(String),
+    /// A whole number that fits in 64 bits.
     Integer(i64),
     /// Any other number, as JSON text.
     Number(String),
+    /// `true` or `false`.
     Boolean(bool),
 }
 
 impl Literal {
+    /// The kind of JSON value that it is.
     pub fn kind(&self) -> JsonKind {
         match self {
             Self::String(_) => JsonKind::String,
@@ -66,6 +78,7 @@ impl Literal {
         }
     }
 
+    /// The value as JSON text.
     pub fn to_json(&self) -> Json {
         match self {
             Self::String(text) => Json::string(text),
@@ -85,7 +98,9 @@ impl fmt::Display for Literal {
     }
 }
 
+/// A kind of JSON value other than null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "the names are JSON Schema's")]
 pub enum JsonKind {
     Boolean,
     /// A number with no fraction.
@@ -95,4 +110,24 @@ pub enum JsonKind {
     String,
     Array,
     Object,
+}
+
+impl JsonKind {
+    /// The kind of a value in valid JSON. Null has none.
+    pub(crate) fn of(json: &str) -> Option<Self> {
+        Some(match json.bytes().next()? {
+            b'n' => return None,
+            b'"' => Self::String,
+            b'[' => Self::Array,
+            b'{' => Self::Object,
+            b't' | b'f' => Self::Boolean,
+            _ if json.contains(['.', 'e', 'E']) => Self::Number,
+            _ => Self::Integer,
+        })
+    }
+
+    /// As JSON Schema spells it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }

@@ -35,10 +35,12 @@ impl Name {
         self.0.concat()
     }
 
+    /// The words, for a language to join in its own case.
     pub fn words(&self) -> &[String] {
         &self.0
     }
 
+    /// Whether it has no words.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -46,6 +48,11 @@ impl Name {
     /// This name followed by another's words.
     pub fn join(&self, other: &Name) -> Name {
         Self([self.words(), other.words()].concat())
+    }
+
+    /// The words of all these names, in order.
+    pub(crate) fn concat(names: &[Name]) -> Name {
+        Self(names.iter().flat_map(Name::words).cloned().collect())
     }
 
     /// This name followed by the words of some text.

@@ -1,5 +1,7 @@
 //! Operations: a descriptor for the runtime, and the types of what goes in and comes out.
 
+use std::fmt;
+
 use surefoot_contract::{self as contract, Location};
 
 use super::{Json, Name, Type};
@@ -23,14 +25,19 @@ pub struct Operation {
     pub descriptor: contract::Operation,
     /// The key in the document's `paths`.
     pub path: String,
-    /// Set on a further method that Surefoot derives from the operation before it.
-    pub alternative: Option<Alternative>,
+    /// Surefoot derived it from the operation before it, to ask for a stream or a file instead of
+    /// JSON, or to send files in a multipart body.
+    pub is_alternative: bool,
+    /// What it does, in a line.
     pub summary: Option<String>,
+    /// What it does, at length.
     pub description: Option<String>,
+    /// The document's tags for it.
     pub tags: Vec<String>,
     /// One for each of `descriptor.parameters`, in the same order: those of the path first, as
     /// they stand in it.
     pub parameters: Vec<Parameter>,
+    /// `None` if it takes no body.
     pub body: Option<Body>,
     /// What a success gives. For a listing this is one page.
     pub reply: Reply,
@@ -40,11 +47,13 @@ pub struct Operation {
     pub errors: Vec<Response>,
     /// The type of an item, when `descriptor.paging` is set.
     pub page_item: Option<Type>,
-    /// Set with `descriptor.batch`.
-    pub batch: Option<BatchTypes>,
+    /// The type of one successful result's value, when `descriptor.batch` is set.
+    pub batch_value: Option<Type>,
     /// Set with `descriptor.long_running`.
     pub long_running: Option<LongRunningTypes>,
+    /// Arguments for an example call.
     pub sample: Sample,
+    /// Settings that it may need.
     pub advice: Advice,
 }
 
@@ -62,35 +71,36 @@ pub struct Advice {
     pub looks_like_read: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Alternative {
-    /// Asks for a stream where the operation can also answer at once.
-    Streaming,
-    /// Sends a multipart body with files where the operation also takes JSON.
-    Upload,
-    /// Asks for a file where the operation can also answer in JSON.
-    Download,
-}
-
+/// An argument that is sent outside the body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
     /// Unique among the parameters and the body's fields (but for [`Body::filled`]), so that both
     /// can be arguments of one method. Never `body` where the operation has one.
     pub name: Name,
+    /// Its name in the request.
     pub wire: String,
+    /// Where in the request it goes.
     pub location: Location,
+    /// The type of its value.
     pub ty: Type,
+    /// Whether the caller must give it.
     pub required: bool,
+    /// Whether the document discourages its use.
     pub deprecated: bool,
+    /// What it means.
     pub description: Option<String>,
     /// What the server assumes. For documentation: an SDK does not send it.
     pub default: Option<Json>,
 }
 
+/// What a request carries.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {
+    /// Its form and type.
     pub content: BodyContent,
+    /// Whether the caller must give it.
     pub required: bool,
+    /// What it means.
     pub description: Option<String>,
     /// The wire names of top-level fields that the runtime fills in: repeated parameters, the
     /// idempotency key and the streaming switch. A method that spreads the fields as arguments
@@ -111,64 +121,79 @@ pub struct Sample {
     pub body: Option<Json>,
 }
 
+/// The form in which the caller gives a body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BodyContent {
     /// A value, which the runtime sends as JSON or as a form.
     Value(Type),
     /// A struct (or `Json`, if it has no schema) whose fields may be of [`Type::File`].
     Multipart(Type),
+    /// A string, sent as given.
     Text,
     /// Bytes or a file, sent as given.
     Binary,
 }
 
+/// What a successful call gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
     /// No success declares a body.
     Empty,
     /// Successes of different types make a union. `optional`: some success has no body.
     Json {
+        /// The type of the value.
         ty: Type,
+        /// Whether there may be no value.
         optional: bool,
     },
+    /// A string that is not JSON.
     Text,
     /// A file; `descriptor.download` is set.
     Download,
     /// `descriptor.stream` is set. `item` is the type of a line, or of an event's data.
     Stream {
+        /// What each event holds.
         item: EventType,
     },
 }
 
+/// What the data of a stream's events is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EventType {
+    /// JSON of this type.
     Json(Type),
     /// The data is not JSON.
     Text,
 }
 
+/// One of an operation's declared responses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Response {
+    /// The statuses that it covers.
     pub status: Status,
-    pub description: Option<String>,
     /// The type of its JSON body, if it has one.
     pub ty: Option<Type>,
 }
 
+/// The key of a declared response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// One status.
     Exact(u16),
     /// `4XX` is `Range(4)`.
     Range(u8),
+    /// Any status that no other response covers.
     Default,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BatchTypes {
-    /// One item of the request. Its key is optional.
-    pub item: Type,
-    /// The value of one successful result.
-    pub value: Type,
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(status) => status.fmt(f),
+            Self::Range(class) => write!(f, "{class}XX"),
+            Self::Default => f.write_str("default"),
+        }
+    }
 }
 
 /// Each is `Json` where the document does not say.
@@ -176,7 +201,10 @@ pub struct BatchTypes {
 pub struct LongRunningTypes {
     /// What polling returns.
     pub resource: Type,
+    /// Where the operation stands, such as `running`.
     pub state: Type,
+    /// How far it has come.
     pub progress: Type,
+    /// What it produces.
     pub result: Type,
 }
