@@ -124,7 +124,7 @@ async fn call(options: &Options, model: &Model, operation: &model::Operation) ->
         printer.download(request).await
     } else {
         let is_json = matches!(operation.reply, Reply::Json { .. });
-        printer.body(request, is_json && !operation.descriptor.returns_nothing).await
+        printer.body(request, is_json && !descriptor.returns_nothing).await
     };
     printed.and_then(|()| printer.output.finish()).map_err(|failure| {
         let failure = if descriptor.kind.writes() { failure.after_write() } else { failure };

@@ -75,7 +75,7 @@ fn print_text(intent: &Intent, outcome: Outcome, result: &Result<Response, Error
     };
     let detail = match result {
         Ok(response) => match response.json::<&RawValue>() {
-            Ok(_) => String::from_utf8_lossy(&output::compact(response.body())).into_owned(),
+            Ok(json) => String::from_utf8_lossy(&output::compact(json.get().as_bytes())).into(),
             Err(_) => format!("status {}", response.status()),
         },
         Err(error) => error.to_string(),

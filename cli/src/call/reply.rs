@@ -23,10 +23,21 @@ impl Printer {
         if response.status() >= 300 {
             return self.bodiless(response.meta());
         }
-        let body = if declared_json { response.text()?.as_bytes() } else { response.body() };
-        if declared_json && !body.is_empty() {
+        let body = if declared_json {
+            // This refuses an empty body where the document promises a value.
+            response.value()?;
+            let text = response.text()?;
+            if text.trim_ascii().is_empty() {
+                return Ok(());
+            }
             response.json::<&RawValue>()?;
-        }
+            text.as_bytes()
+        } else if matches!(self.output, Output::Stdout) {
+            response.text().map_or(&response.body()[..], str::as_bytes)
+        } else {
+            // A saved file may name its own encoding, as XML does.
+            response.body()
+        };
         self.output.write(body)?;
         let is_text = declared_json || self.output.is_terminal();
         if is_text && body.last().is_some_and(|&last| last != b'\n') {
@@ -148,20 +159,12 @@ impl Printer {
         let mut printed = Ok(());
         for item in results.items() {
             let error = item.result.as_ref().err();
-            printed =
-                printed.and(
-                    self.output.json(&Line {
-                        idempotency_key: &item.key,
-                        outcome: tally.add(error),
-                        replayed: item.replayed,
-                        value: item
-                            .result
-                            .as_ref()
-                            .ok()
-                            .and_then(|json| serde_json::from_slice(json).ok()),
-                        error,
-                    }),
-                );
+            let value =
+                item.result.as_ref().ok().and_then(|json| serde_json::from_slice(json).ok());
+            let (idempotency_key, replayed, outcome) =
+                (&*item.key, item.replayed, tally.add(error));
+            let line = Line { idempotency_key, outcome, replayed, value, error };
+            printed = printed.and(self.output.json(&line));
         }
         let printed = printed.and_then(|()| self.output.finish());
         let verdict = tally.verdict().map_err(|failure| match results.intent() {

@@ -14,6 +14,7 @@ mod manual;
 mod outcomes;
 mod outside;
 mod overlays;
+mod replies;
 mod requests;
 mod servers;
 mod stub;

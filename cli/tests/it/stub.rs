@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use tokio::runtime::Runtime;
-use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers};
+use wiremock::{Mock, MockServer, Request, Respond, ResponseTemplate, matchers};
 
 use crate::support::{Folder, Ran};
 
@@ -19,12 +19,15 @@ pub struct Stub {
 impl Stub {
     /// An answer of null is a 404.
     pub fn new(answer: impl Fn(&Request) -> Value + Send + Sync + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let server = runtime.block_on(MockServer::start());
-        let reply = move |request: &Request| match answer(request) {
+        Self::replying(move |request: &Request| match answer(request) {
             Value::Null => ResponseTemplate::new(404),
             body => ResponseTemplate::new(200).set_body_json(body),
-        };
+        })
+    }
+
+    pub fn replying(reply: impl Respond + 'static) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let server = runtime.block_on(MockServer::start());
         runtime.block_on(Mock::given(matchers::any()).respond_with(reply).mount(&server));
         Self { folder: Folder::new(), server, runtime }
     }
