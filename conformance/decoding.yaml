@@ -1,10 +1,11 @@
 # Decoding vectors, by requirement. The schemas are in openapi.yaml, and the rules in docs/decoding.md.
 #
 # operation, status, type, input   the call (`samples.get` unless named) and its reply
+# strict                           the client is in strict mode
 # variants, values                 what the typed model holds; null means nothing of the declared type
 # misfits                          the paths that are reported, by languages that have models
 # rounded                          the paths of numbers that lost digits, which every language reports
-# misfit_count                     how many are reported in all, if not just those
+# misfit_count                     how many are reported in all, if not just those; without models, no more than that
 # written                          the value when it is written back, if it is not the input
 # refused, refused_with            a decode error: in every language, or in those that have the feature
 
@@ -89,7 +90,7 @@ decode.unions:
   - name: a-misfit-under-a-hundred-unions-is-found
     input: ['{"tree":', { times: 100, repeat: '{"next":' }, '{"count":"x"}', { times: 101, repeat: "}" }]
     variants: { tree: { $length: 101, $contains: unrecognised } }
-    misfit_count: { max: 1 }
+    misfit_count: 1
   - name: the-status-says-which-type-a-success-has
     operation: samples.create
     status: 202
@@ -108,7 +109,17 @@ decode.unions:
     operation: samples.create
     status: 202
     input: '{"total":1}'
+    variants: { reply: Ticket }
     refused_with: required_fields
+  - name: strict-mode-accepts-new-members-and-variants
+    strict: true
+    input: '{"added":1,"figure":{"type":"blob"}}'
+    variants: { figure: unrecognised }
+  - name: strict-mode-refuses-a-misfit-within-a-variant
+    operation: samples.create
+    strict: true
+    input: '{"id":"1","total":"x"}'
+    refused_with: models
 
 decode.numbers:
   - name: an-integer-may-have-a-point-or-an-exponent
@@ -135,6 +146,10 @@ decode.numbers:
     input: '{"ratio":0.12345678901234567890123}'
     values: { ratio: 0.12345678901234568 }
     rounded: [/ratio]
+  - name: strict-mode-refuses-a-number-that-would-be-rounded
+    strict: true
+    input: '{"ratio":0.12345678901234567890123}'
+    refused: true
   - name: a-decimal-keeps-its-digits
     input: '{"price":0.12345678901234567890123}'
     values: { price: "0.12345678901234567890123" }

@@ -5,8 +5,9 @@ define:
   - &bad "id: 2\ndata: not JSON\n\n"
   - &three "id: 3\ndata: {\"id\":\"t3\"}\n\n"
   - &done "data: [DONE]\n\n"
-  # Strict mode refuses `t2` in every language that has models.
-  - &page { json: { data: [{ id: t1 }, { id: t2, count: many }, { id: t3 }], checkpoint: k1, has_more: true } }
+  # Strict mode refuses `t2` in every language, since no double holds its weight.
+  - &items '{"data":[{"id":"t1"},{"id":"t2","weight":0.12345678901234567890123},{"id":"t3"}],"checkpoint":"k1",'
+  - &page { headers: &json { Content-Type: application/json }, content: [*items, '"has_more":true}'], sees: { query: { cursor: null } } }
   - &last { json: { data: [{ id: t4 }], checkpoint: k2, has_more: false }, sees: { query: { cursor: k1 } } }
   - &refused { kind: decode, body: { $contains: t2, $not: { $contains: t3 } } }
 
@@ -50,7 +51,7 @@ cases:
 
   - name: items-before-a-bad-one-are-given-and-the-rest-follow-its-cursor
     checks: [decode.bad-records]
-    needs: [models]
+    needs: [decoding]
     client: { strict: true }
     routes:
       GET /changes: { replies: [*page, *page, *page, *last] }
@@ -61,12 +62,16 @@ cases:
 
   - name: a-page-with-a-bad-item-comes-again-without-it
     checks: [decode.bad-records]
-    needs: [models]
+    needs: [decoding]
     client: { strict: true }
     routes:
-      GET /changes: { replies: [*page, *page, *page, *last] }
+      GET /changes:
+        replies:
+          - { json: { data: [{ id: t0 }], checkpoint: k0, has_more: true } }
+          - { <<: *page, times: 3, sees: { query: { cursor: k0 } } }
+          - *last
     steps:
-      - { do: iterate, operation: changes.list, pages: true, as: first, expect: { pages: [], error: *refused } }
+      - { do: iterate, operation: changes.list, pages: true, as: first, expect: { pages: [{ items: [{ id: t0 }] }], error: *refused } }
       - { do: iterate, operation: changes.list, pages: true, from: "${first.position}", expect: { pages: [], error: *refused } }
       - do: iterate
         operation: changes.list
@@ -76,7 +81,7 @@ cases:
 
   - name: a-page-that-has-changed-loses-no-item-to-a-cursor
     checks: [decode.bad-records]
-    needs: [models]
+    needs: [decoding]
     client: { strict: true }
     routes:
       GET /changes:
@@ -84,6 +89,18 @@ cases:
     steps:
       - { do: iterate, operation: changes.list, as: first, expect: { error: *refused } }
       - { do: iterate, operation: changes.list, from: "${first.error.cursor_after}", expect: { items: [{ id: t0 }, { id: t1 }, { id: t3 }] } }
+
+  - name: a-feed-is-read-on-past-a-bad-item
+    checks: [decode.bad-records]
+    needs: [decoding]
+    client: { strict: true }
+    routes:
+      GET /changes:
+        attempts: { min: 1, max: 2 }
+        replies: [{ headers: *json, content: [*items, '"has_more":false}'] }]
+        sees: { query: { cursor: null } }
+    steps:
+      - { do: iterate, operation: changes.list, read_on: true, expect: { items: [{ id: t1 }, { id: t3 }], errors: [*refused] } }
 
   - name: a-listing-is-read-on-past-each-item-that-lacks-a-required-field
     checks: [decode.bad-records]

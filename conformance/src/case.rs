@@ -9,21 +9,23 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use crate::pattern::Pattern;
+pub(crate) use crate::pattern::Pattern;
 use crate::protocol::{ClientOptions, Feature};
-pub use route::{Chunk, Content, End, Fault, Range, Reply, Route, RouteName, Server};
-pub use step::{Action, Control, Step};
+pub(crate) use route::{Chunk, Content, End, Fault, Range, Reply, Route, RouteName, Server};
+pub(crate) use step::{Action, Control, Step};
 
 /// A file of conformance cases.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct CaseFile {
+pub(crate) struct CaseFile {
     /// The version of this format.
     #[schemars(range(min = 1, max = 1))]
-    pub format: u32,
+    #[expect(dead_code, reason = "it is checked before the rest is read")]
+    format: u32,
     /// A place for YAML anchors. The runner does not read it.
     #[serde(default)]
-    pub define: Value,
+    #[expect(dead_code)]
+    define: Value,
     /// The cases, each of which stands alone.
     pub cases: Vec<Case>,
 }
@@ -39,31 +41,29 @@ pub struct Case {
     pub checks: Vec<String>,
     /// Features that the case needs, besides those that its steps imply.
     #[serde(default)]
-    pub needs: BTreeSet<Feature>,
+    pub(crate) needs: BTreeSet<Feature>,
     /// The options of the client `main`, which is opened before the first step.
     #[serde(default)]
-    pub client: ClientOptions,
+    pub(crate) client: ClientOptions,
     /// The servers that speak HTTPS, with a certificate signed by `${ca}`.
     #[serde(default)]
-    pub tls: BTreeSet<Server>,
+    pub(crate) tls: BTreeSet<Server>,
     /// The script, by `[SERVER] METHOD PATH`. A request that is not scripted fails the case.
     #[serde(default)]
-    pub routes: BTreeMap<RouteName, Route>,
-    /// What is done, in order.
-    pub steps: Vec<Step>,
+    pub(crate) routes: BTreeMap<RouteName, Route>,
+    pub(crate) steps: Vec<Step>,
     /// The events that the application must have been given by the end.
     #[serde(default)]
-    pub events: Vec<Tally>,
+    pub(crate) events: Vec<Tally>,
     /// Text that must be in no file under `${dir}` at the end.
     #[serde(default)]
-    pub never_stored: Vec<String>,
+    pub(crate) never_stored: Vec<String>,
 }
 
 /// How many of a number of events or results must match a pattern.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Tally {
-    /// What is counted.
+pub(crate) struct Tally {
     #[serde(rename = "match")]
     pub pattern: Pattern,
     /// Default: at least one.

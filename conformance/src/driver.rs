@@ -60,7 +60,7 @@ pub(crate) struct Output {
     answers: HashMap<String, Value>,
     pub events: Vec<Value>,
     /// Why the process is of no further use.
-    pub fault: Option<String>,
+    pub broken: Option<String>,
     /// The first line that had a credential in it.
     pub leak: Option<String>,
     pub stderr: VecDeque<String>,
@@ -79,12 +79,12 @@ impl Driver {
     /// Starts the process, and waits for its answer to `hello`.
     pub async fn start(
         command: &DriverCommand,
-        patience: Duration,
+        limit: Duration,
     ) -> Result<(Self, Hello), DriverError> {
         let error = |problem| DriverError { program: command.program.clone(), problem };
         let mut driver =
             Self::spawn(command).map_err(|cause| error(format!("could not be run: {cause}")))?;
-        match driver.greet(patience).await {
+        match driver.greet(limit).await {
             Ok(hello) => Ok((driver, hello)),
             Err(problem) => {
                 driver.kill().await;
@@ -123,8 +123,8 @@ impl Driver {
         Ok(Self { child, stdin, output, readers, sent: AtomicU64::new(0) })
     }
 
-    async fn greet(&self, patience: Duration) -> Result<Hello, String> {
-        let answer = self.ask(json!({ "do": "hello" }), patience).await?;
+    async fn greet(&self, limit: Duration) -> Result<Hello, String> {
+        let answer = self.ask(json!({ "do": "hello" }), limit).await?;
         let hello: Hello = serde_json::from_value(answer).map_err(|error| error.to_string())?;
         if hello.protocol != VERSION {
             return Err(format!("it speaks protocol {}, not {VERSION}", hello.protocol));
@@ -133,18 +133,18 @@ impl Driver {
     }
 
     /// Sends a command and waits for its answer.
-    pub async fn ask(&self, command: Value, patience: Duration) -> Result<Value, String> {
-        let id = self.send(command, patience).await;
-        self.receive(&id, patience).await
+    pub async fn ask(&self, command: Value, limit: Duration) -> Result<Value, String> {
+        let id = self.send(command, limit).await;
+        self.receive(&id, limit).await
     }
 
     /// Sends a command and returns its id. A failure to send shows when the answer is awaited.
-    pub async fn send(&self, mut command: Value, patience: Duration) -> String {
+    pub(crate) async fn send(&self, mut command: Value, limit: Duration) -> String {
         let id = self.sent.fetch_add(1, Ordering::Relaxed).to_string();
         command["id"] = id.clone().into();
         if let Some(stdin) = self.stdin.lock().await.as_mut() {
             let line = format!("{command}\n");
-            if timeout(patience, stdin.write_all(line.as_bytes())).await.is_err() {
+            if timeout(limit, stdin.write_all(line.as_bytes())).await.is_err() {
                 self.output.send_modify(|output| output.fail("it stopped reading".into()));
             }
         }
@@ -152,13 +152,13 @@ impl Driver {
     }
 
     /// Waits for the answer to a command that has been sent.
-    pub async fn receive(&self, id: &str, patience: Duration) -> Result<Value, String> {
-        self.until(patience, |output| output.answers.contains_key(id)).await;
-        let mut received = Err(format!("no answer within {patience:?}"));
-        self.output.send_modify(|output| match (output.answers.remove(id), &output.fault) {
+    pub(crate) async fn receive(&self, id: &str, limit: Duration) -> Result<Value, String> {
+        self.until(limit, |output| output.answers.contains_key(id)).await;
+        let mut received = Err(format!("no answer within {limit:?}"));
+        self.output.send_modify(|output| match (output.answers.remove(id), &output.broken) {
             (Some(answer), _) => received = Ok(answer),
-            (None, Some(fault)) => received = Err(fault.clone()),
-            (None, None) => output.fault = received.clone().err(),
+            (None, Some(reason)) => received = Err(reason.clone()),
+            (None, None) => output.broken = received.clone().err(),
         });
         let answer = received?;
         match answer.get("failed") {
@@ -168,14 +168,10 @@ impl Driver {
     }
 
     /// Waits until the condition holds, the driver fails or time runs out.
-    pub(crate) async fn until(
-        &self,
-        patience: Duration,
-        mut condition: impl FnMut(&Output) -> bool,
-    ) {
+    pub(crate) async fn until(&self, limit: Duration, mut condition: impl FnMut(&Output) -> bool) {
         let mut output = self.output.subscribe();
-        let wait = output.wait_for(|output| output.fault.is_some() || condition(output));
-        drop(timeout(patience, wait).await);
+        let wait = output.wait_for(|output| output.broken.is_some() || condition(output));
+        drop(timeout(limit, wait).await);
     }
 
     pub(crate) fn output(&self) -> watch::Ref<'_, Output> {
@@ -185,7 +181,7 @@ impl Driver {
     /// Forgets the output of the last case.
     pub(crate) fn clear(&self) {
         self.output.send_modify(|output| {
-            *output = Output { fault: output.fault.take(), ..Output::default() };
+            *output = Output { broken: output.broken.take(), ..Output::default() };
         });
     }
 
@@ -243,11 +239,11 @@ async fn read_lines(
 
 impl Output {
     fn fail(&mut self, reason: String) {
-        self.fault.get_or_insert(reason);
+        self.broken.get_or_insert(reason);
     }
 
     fn take_message(&mut self, line: &str) {
-        if line.is_empty() || self.fault.is_some() {
+        if line.is_empty() || self.broken.is_some() {
             return;
         }
         if self.events.len() + self.answers.len() >= MAX_EVENTS {

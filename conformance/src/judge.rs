@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::Failure;
 use crate::case::{Case, Pattern, Route, RouteName, Tally};
 use crate::pattern::number;
-use crate::servers::{Log, Seen};
+use crate::servers::{Log, Received};
 use crate::variables::{Variables, field};
 
 /// Judges one result. An error that the case did not foresee is the only thing worth reporting.
@@ -75,7 +75,13 @@ pub(crate) fn requests(case: &Case, log: &Log, finished: bool) -> Vec<Failure> {
     failures
 }
 
-fn request(name: &RouteName, route: &Route, all: &[Seen], index: usize, log: &Log) -> Vec<Failure> {
+fn request(
+    name: &RouteName,
+    route: &Route,
+    all: &[Received],
+    index: usize,
+    log: &Log,
+) -> Vec<Failure> {
     let (seen, reply) = (&all[index], route.reply(index));
     let place = format!("{name}, request {}", index + 1);
     let patterns = route.sees.iter().chain(&reply.sees);
@@ -103,7 +109,7 @@ fn request(name: &RouteName, route: &Route, all: &[Seen], index: usize, log: &Lo
     failures
 }
 
-fn across_requests(name: &RouteName, route: &Route, seen: &[Seen]) -> Vec<Failure> {
+fn across_requests(name: &RouteName, route: &Route, seen: &[Received]) -> Vec<Failure> {
     type Rule = fn(&[&Value]) -> bool;
     let rules: [(&[String], &str, Rule); 3] = [
         (&route.same, "the same in every request", |values| {

@@ -190,6 +190,7 @@ mod tests {
             (json!({"$json": "0.10"}), json!("1e-1"), json!("0.10000000000000000001")),
             (json!({"$json": "-0"}), json!("0.0"), json!("false")),
             (json!({"$json": r#"{"a":"\u00e9"}"#}), json!(r#"{"a":"é"}"#), json!("{}")),
+            (json!({"$json": r#"{"a":":"}"#}), json!(r#"{"a":":"}"#), json!(r#"{"a":0,"a":":"}"#)),
             (json!({"$not": "a"}), json!("b"), json!("a")),
             (json!({"$min": 2}), json!("2"), json!(1.9)),
             (json!({"$max": 2}), json!(2), json!(null)),
@@ -211,7 +212,8 @@ mod tests {
     #[test]
     fn a_mismatch_names_its_place() {
         let pattern = Pattern(json!({"items": [{"id": "a"}]}));
-        let found = pattern.compare("step 1", &json!({"items": [{"id": "b"}]}), &Variables::new());
+        let found =
+            pattern.compare("step 1", &json!({"items": [{"id": "b"}]}), &Variables::default());
         assert_eq!(found, [Failure::new("step 1: items.0.id", r#""a""#, r#""b""#)]);
     }
 

@@ -1,6 +1,6 @@
 //! Runs a suite: several driver processes, each playing one case at a time.
 //!
-//! A process never has two cases at once, so a hang or a crash is laid to the right one.
+//! A process never has two cases at once, so a hang or a crash is blamed on the right one.
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 
 use crate::driver::Driver;
-use crate::play::{Player, unanswered};
+use crate::runner::{Runner, unanswered};
 use crate::{Case, CaseResult, DriverCommand, DriverError, Report, Suite, Verdict};
 
 /// How a suite is run.
@@ -43,18 +43,18 @@ pub async fn run(
 ) -> Result<Report, DriverError> {
     let started = Instant::now();
     let (first, hello) = Driver::start(command, settings.start_timeout).await?;
-    let player = Player { command, settings, lacks: &hello.lacks };
+    let runner = Runner { command, settings, lacks: &hello.lacks };
     let queue = RefCell::new(suite.cases().iter().enumerate());
     let next = || queue.borrow_mut().next();
 
     let mut first = Some(first);
     let workers = (0..settings.jobs.max(1)).map(|_| {
         let mut driver = first.take();
-        let (player, next, progress) = (&player, &next, &progress);
+        let (runner, next, progress) = (&runner, &next, &progress);
         async move {
             let mut results = Vec::new();
             while let Some((index, case)) = next() {
-                let result = run_case(player, case, &mut driver).await;
+                let result = run_case(runner, case, &mut driver).await;
                 progress(&result);
                 results.push((index, result));
             }
@@ -70,12 +70,12 @@ pub async fn run(
     Ok(Report { driver: hello.name, cases, elapsed: started.elapsed() })
 }
 
-async fn run_case(player: &Player<'_>, case: &Case, slot: &mut Option<Driver>) -> CaseResult {
+async fn run_case(runner: &Runner<'_>, case: &Case, slot: &mut Option<Driver>) -> CaseResult {
     let started = Instant::now();
     let mut lacking = case.features();
-    lacking.retain(|feature| player.lacks.contains(feature));
+    lacking.retain(|feature| runner.lacks.contains(feature));
     let verdict = if lacking.is_empty() {
-        play(player, case, slot).await
+        run_supported(runner, case, slot).await
     } else {
         Verdict::Unsupported(lacking)
     };
@@ -88,10 +88,10 @@ async fn run_case(player: &Player<'_>, case: &Case, slot: &mut Option<Driver>) -
 }
 
 /// Plays a case, and leaves the slot empty if the driver is of no further use.
-async fn play(player: &Player<'_>, case: &Case, slot: &mut Option<Driver>) -> Verdict {
+async fn run_supported(runner: &Runner<'_>, case: &Case, slot: &mut Option<Driver>) -> Verdict {
     let mut driver = match slot.take() {
         Some(driver) => driver,
-        None => match Driver::start(player.command, player.settings.start_timeout).await {
+        None => match Driver::start(runner.command, runner.settings.start_timeout).await {
             Ok((driver, _)) => driver,
             Err(error) => {
                 let failures = vec![unanswered("starting the driver", error.to_string())];
@@ -100,8 +100,8 @@ async fn play(player: &Player<'_>, case: &Case, slot: &mut Option<Driver>) -> Ve
         },
     };
     driver.clear();
-    let failures = player.play(case, &mut driver).await;
-    let broken = driver.output().fault.is_some();
+    let failures = runner.run(case, &mut driver).await;
+    let broken = driver.output().broken.is_some();
     if broken {
         driver.kill().await;
     }

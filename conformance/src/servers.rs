@@ -18,7 +18,7 @@ use wiremock::MockServer;
 
 use crate::case::{Action, Case, Control, Server};
 use raw::RawServer;
-pub(crate) use script::{Log, Script, Seen};
+pub(crate) use script::{Log, Received, Script};
 
 pub(crate) struct Servers {
     pub script: Arc<Script>,

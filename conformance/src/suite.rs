@@ -46,19 +46,12 @@ const BUILT_IN: &[(&str, &str)] = &case_files![
 ];
 
 /// Something that a client must do, by which cases are grouped in the matrix.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(from = "(String, String)")]
+#[derive(Clone, Debug)]
 pub struct Requirement {
     /// The name by which cases refer to it.
     pub id: String,
     /// What it demands, in a line.
     pub summary: String,
-}
-
-impl From<(String, String)> for Requirement {
-    fn from((id, summary): (String, String)) -> Self {
-        Self { id, summary }
-    }
 }
 
 /// A case file or folder that cannot be used.
@@ -91,20 +84,19 @@ fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 impl Suite {
     /// The cases that ship with Surefoot.
     pub fn built_in() -> Self {
-        let requirements = read_yaml(include_str!("../requirements.yaml"));
-        let requirements = requirements.expect("the tests read the built-in requirements");
-        let mut suite = Self { cases: Vec::new(), requirements };
+        Self::read_built_in().expect("the tests read the built-in cases")
+    }
+
+    fn read_built_in() -> Result<Self, String> {
+        let listed: Vec<(String, String)> = read_yaml(include_str!("../requirements.yaml"))?;
+        let requirements = listed.into_iter().map(|(id, summary)| Requirement { id, summary });
+        let mut suite = Self { cases: Vec::new(), requirements: requirements.collect() };
         for (topic, text) in BUILT_IN {
-            if let Err(problem) = suite.add(topic, text) {
-                panic!("the built-in {topic} cases, which the tests read, are broken: {problem}");
-            }
+            suite.add(topic, text).map_err(|problem| format!("{topic}: {problem}"))?;
         }
-        let vectors = read_yaml::<Vectors>(include_str!("../decoding.yaml"));
-        let cases = vectors.and_then(Vectors::into_cases);
-        if let Err(problem) = cases.and_then(|cases| suite.add_cases("decoding", cases)) {
-            panic!("the decoding vectors, which the tests read, are broken: {problem}");
-        }
-        suite
+        let vectors: Vectors = read_yaml(include_str!("../decoding.yaml"))?;
+        suite.add_cases("decoding", vectors.into_cases()?)?;
+        Ok(suite)
     }
 
     /// Adds every `.yaml`, `.yml` and `.json` file that is directly in a folder.
@@ -182,11 +174,13 @@ impl Suite {
     }
 
     /// The requirements that the cases check: those in the catalogue, then a team's own.
-    pub fn checked(&self) -> Vec<Requirement> {
+    pub(crate) fn checked(&self) -> Vec<Requirement> {
         let mut ids: BTreeSet<_> = self.cases.iter().flat_map(|case| &case.checks).collect();
         let mut checked: Vec<_> =
             self.requirements.iter().filter(|known| ids.remove(&known.id)).cloned().collect();
-        checked.extend(ids.into_iter().map(|id| (id.clone(), String::new()).into()));
+        checked.extend(
+            ids.into_iter().map(|id| Requirement { id: id.clone(), summary: String::new() }),
+        );
         checked
     }
 }

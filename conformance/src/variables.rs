@@ -1,17 +1,13 @@
 //! `${name.path}` in a case: server addresses, earlier results and earlier requests.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::Failure;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Variables(Value);
 
 impl Variables {
-    pub fn new() -> Self {
-        Self(Value::Object(Map::new()))
-    }
-
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0[name] = value.into();
     }
@@ -70,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_lone_variable_keeps_its_type_and_a_missing_one_fails() {
-        let mut variables = Variables::new();
+        let mut variables = Variables::default();
         variables.set("first", json!({"items": [{"n": 1}]}));
         let template = json!(["${first.items.0}", "n=${first.items.0.n}!"]);
         assert_eq!(variables.substitute(&template), Ok(json!([{"n": 1}, "n=1!"])));

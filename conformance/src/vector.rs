@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::case::{Case, Content};
+use crate::case::{Case, Content, Range};
 use crate::protocol::Feature;
 
 /// `decoding.yaml`, whose first lines explain the members.
@@ -21,10 +21,11 @@ struct Vector {
     #[serde(rename = "type")]
     media_type: Option<String>,
     input: Content,
+    strict: bool,
     variants: Map<String, Value>,
     values: Map<String, Value>,
     misfits: Vec<String>,
-    misfit_count: Option<Value>,
+    misfit_count: Option<Range>,
     rounded: Vec<String>,
     written: Option<String>,
     refused: bool,
@@ -67,15 +68,18 @@ impl Vector {
         if writes {
             refusal["error"]["outcome"] = "applied".into();
         }
+        // A driver that lacks both features is held to `models`, which comes first in `Feature`.
         let (expect, lacking) = match self.refused_with {
             _ if self.refused => (refusal, json!({})),
-            Some(feature) => (refusal, json!({ feature.to_string(): untyped })),
+            Some(Feature::Models) => (refusal, json!({ "models": untyped })),
+            Some(feature) => (refusal, json!({ "models": untyped, feature.to_string(): typed })),
             None => (typed, json!({ "models": untyped })),
         };
 
         json!({
             "name": self.name,
             "checks": [requirement],
+            "client": { "strict": self.strict.then_some(true) },
             "routes": { route: { "replies": [reply] } },
             "steps": [{ "do": "decode", "operation": operation, "expect": expect, "lacking": lacking }],
             "events": self.events(),
@@ -90,12 +94,16 @@ impl Vector {
             let pattern = json!({ "type": "misfit", "path": path });
             json!({ "match": pattern, "count": 1, "needs": needs })
         };
-        let all = self.misfits.len() + self.rounded.len();
-        let count = self.misfit_count.clone().unwrap_or(all.into());
-        // A language that checks no types still must not report more than is wrong.
-        let needs = (!self.misfits.is_empty()).then_some(Feature::Models);
-        let total = json!({ "match": { "type": "misfit" }, "count": count, "needs": needs });
-        let misfits = self.misfits.iter().map(|path| at(path, Some(Feature::Models)));
-        misfits.chain(self.rounded.iter().map(|path| at(path, None))).chain([total]).collect()
+        let listed = Range::Exactly(self.misfits.len() + self.rounded.len());
+        let total = self.misfit_count.unwrap_or(listed);
+        let any = json!({ "type": "misfit" });
+        let mut events = vec![
+            json!({ "match": any, "count": total, "needs": Feature::Models }),
+            // A language that checks no types still must not report more than is wrong.
+            json!({ "match": any, "count": { "max": total.max() } }),
+        ];
+        events.extend(self.misfits.iter().map(|path| at(path, Some(Feature::Models))));
+        events.extend(self.rounded.iter().map(|path| at(path, None)));
+        events
     }
 }

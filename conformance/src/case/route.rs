@@ -27,10 +27,8 @@ pub enum Server {
 }
 
 impl Server {
-    /// Every server.
     pub const ALL: [Self; 4] = [Self::Home, Self::Api, Self::Alt, Self::Other];
 
-    /// The region that it serves, if it is one.
     pub fn region(self) -> Option<&'static str> {
         match self {
             Self::Api => Some("eu"),
@@ -50,11 +48,8 @@ impl fmt::Display for Server {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RouteName {
-    /// The origin.
     pub server: Server,
-    /// The HTTP method.
     pub method: String,
-    /// The path, as sent.
     pub path: String,
 }
 
@@ -136,22 +131,18 @@ pub struct Reply {
     pub headers: BTreeMap<String, Option<String>>,
     /// Send problem details with this code. `json` adds members.
     pub code: Option<String>,
-    /// A JSON body.
     pub json: Option<Value>,
-    /// A body of text.
     pub text: Option<String>,
     /// A body's exact bytes. `headers` gives its type.
     pub content: Option<Content>,
     /// Spaces to put before the body.
     pub pad: usize,
-    /// Compress the body.
     pub gzip: bool,
     /// A streamed body, of type `text/event-stream` unless `headers` names another.
     pub chunks: Option<Vec<Chunk>>,
     /// Write the body this many bytes at a time.
     #[schemars(range(min = 1))]
     pub split: Option<usize>,
-    /// How the body ends.
     pub end: End,
 }
 
@@ -171,7 +162,6 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum End {
-    /// The body is whole.
     #[default]
     Complete,
     /// The connection closes.
@@ -185,16 +175,13 @@ pub enum End {
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "a chunk is text, `{ pause_ms: N }` or `{ pad: N }`")]
 pub enum Chunk {
-    /// Text to send.
     Text(String),
     /// A wait between pieces.
     Pause {
-        /// Its length.
         pause_ms: u64,
     },
     /// This many spaces.
     Pad {
-        /// The number of spaces.
         pad: usize,
     },
 }
@@ -204,19 +191,10 @@ pub enum Chunk {
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "content is text, a byte, `{ times: N, repeat: CONTENT }` or a list of these")]
 pub enum Content {
-    /// Text in UTF-8.
     Text(String),
-    /// One byte.
     Byte(u8),
-    /// Each part in turn.
     Parts(Vec<Content>),
-    /// The same content several times.
-    Repeated {
-        /// How often.
-        times: usize,
-        /// What is repeated.
-        repeat: Box<Content>,
-    },
+    Repeated { times: usize, repeat: Box<Content> },
 }
 
 impl Content {
@@ -237,10 +215,9 @@ impl Default for Content {
 }
 
 /// A number, or the bounds on one.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "a count is a number or `{ min: N, max: N }`")]
 pub enum Range {
-    /// Just this many.
     Exactly(usize),
     /// From `min` to `max`, both included.
     Between {
@@ -263,11 +240,15 @@ impl Range {
         }
     }
 
-    pub(crate) fn contains(self, count: usize) -> bool {
+    pub(crate) fn max(self) -> Option<usize> {
         match self {
-            Self::Exactly(expected) => count == expected,
-            Self::Between { min, max } => count >= min && max.is_none_or(|max| count <= max),
+            Self::Exactly(count) => Some(count),
+            Self::Between { max, .. } => max,
         }
+    }
+
+    pub(crate) fn contains(self, count: usize) -> bool {
+        count >= self.min() && self.max().is_none_or(|max| count <= max)
     }
 }
 

@@ -32,7 +32,6 @@ pub struct Step {
     /// What the results of the repeats must add up to.
     #[serde(default)]
     pub tally: Vec<Tally>,
-    /// What is done.
     #[serde(flatten)]
     pub action: Action,
 }
@@ -41,9 +40,7 @@ pub struct Step {
 #[derive(Clone, Debug, JsonSchema)]
 #[serde(untagged)]
 pub enum Action {
-    /// The driver, with the SDK.
     Driver(Box<Command>),
-    /// The runner.
     Runner(Control),
 }
 
@@ -53,28 +50,21 @@ pub enum Action {
 // In the schema, the step that holds it refuses unknown fields.
 #[schemars(!deny_unknown_fields)]
 pub enum Control {
-    /// Wait.
     Sleep {
-        /// For how long.
         ms: u64,
     },
     /// Wait until a route has had this many requests.
     Arrived {
-        /// The route to watch.
         route: RouteName,
-        /// The number of requests.
         count: usize,
     },
     /// Fail unless a route has had exactly this many requests.
     Count {
-        /// The route to check.
         route: RouteName,
-        /// The number of requests.
         is: usize,
     },
     /// Let the replies behind a gate go.
     Release {
-        /// The gate's name.
         gate: String,
     },
     /// Wait for the background step with this name.
@@ -84,19 +74,15 @@ pub enum Control {
     },
     /// Refuse connections.
     Stop {
-        /// The server to stop.
         server: Server,
     },
     /// Accept connections again.
     Start {
-        /// The server to start.
         server: Server,
     },
     /// Write a file under `${dir}`.
     WriteFile {
-        /// The file's name.
         name: String,
-        /// Its content.
         text: String,
     },
     /// Kill the driver and start another, which has no clients.

@@ -10,9 +10,8 @@ pub(super) fn same_json(a: &str, b: &str) -> bool {
 }
 
 fn same(a: &RawValue, b: &RawValue) -> bool {
-    type Members<'a> = BTreeMap<String, &'a RawValue>;
     let (a, b) = (a.get(), b.get());
-    if let (Ok(a), Ok(b)) = (from_str::<Members<'_>>(a), from_str::<Members<'_>>(b)) {
+    if let (Some(a), Some(b)) = (members(a), members(b)) {
         a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| same(a, b))
     } else if let (Ok(a), Ok(b)) = (from_str::<Vec<&RawValue>>(a), from_str::<Vec<&RawValue>>(b)) {
         a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| same(a, b))
@@ -21,6 +20,15 @@ fn same(a: &RawValue, b: &RawValue) -> bool {
     } else {
         a == b || Number::parse(a).is_some_and(|a| Some(a) == Number::parse(b))
     }
+}
+
+/// An object's members, unless it repeats a name, since readers differ on which of the two counts.
+fn members(text: &str) -> Option<BTreeMap<String, &RawValue>> {
+    let members: BTreeMap<String, &RawValue> = from_str(text).ok()?;
+    // The map keeps one member of each name, so a repeated one leaves a colon unaccounted for.
+    let colons = |text: &str| text.matches(':').count();
+    let kept = members.iter().map(|(name, value)| colons(name) + 1 + colons(value.get()));
+    (colons(text) <= kept.sum()).then_some(members)
 }
 
 #[derive(Default, PartialEq)]

@@ -20,7 +20,7 @@ pub enum Feature {
     Contracts,
     /// Credentials from a callback, and rotation.
     Credentials,
-    /// The `decode` command, which needs a generated SDK.
+    /// The `decode` command and strict mode, which need a generated SDK.
     Decoding,
     /// Tokens that are bound to a key.
     Dpop,

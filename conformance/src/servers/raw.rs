@@ -21,7 +21,7 @@ use crate::case::{End, Fault, Server};
 const MAX_REQUEST_BYTES: u64 = 64 << 20;
 
 pub(super) struct RawServer {
-    actor: Actor,
+    responder: Responder,
     address: SocketAddr,
     /// Bound but not listening, so that connections are refused and the port stays ours.
     refusing: Option<TcpSocket>,
@@ -29,7 +29,7 @@ pub(super) struct RawServer {
 }
 
 #[derive(Clone)]
-struct Actor {
+struct Responder {
     server: Server,
     script: Arc<Script>,
     tls: Option<TlsAcceptor>,
@@ -43,7 +43,7 @@ impl RawServer {
     ) -> io::Result<Self> {
         let socket = bind((Ipv4Addr::LOCALHOST, 0).into())?;
         let mut started = Self {
-            actor: Actor { server, script, tls },
+            responder: Responder { server, script, tls },
             address: socket.local_addr()?,
             refusing: Some(socket),
             accepting: JoinSet::new(),
@@ -58,7 +58,7 @@ impl RawServer {
 
     pub fn listen(&mut self) -> io::Result<()> {
         if let Some(socket) = self.refusing.take() {
-            self.accepting.spawn(self.actor.clone().accept(socket.listen(1024)?));
+            self.accepting.spawn(self.responder.clone().accept(socket.listen(1024)?));
         }
         Ok(())
     }
@@ -89,7 +89,7 @@ fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     Ok(socket)
 }
 
-impl Actor {
+impl Responder {
     async fn accept(self, listener: TcpListener) {
         let mut connections = JoinSet::new();
         while let Ok((stream, _)) = listener.accept().await {

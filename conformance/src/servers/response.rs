@@ -11,7 +11,7 @@ use wiremock::http::{HeaderName, HeaderValue};
 
 use super::request::Request;
 use crate::Failure;
-use crate::case::{Chunk, Content, End, Fault, Reply, Server};
+use crate::case::{Chunk, End, Fault, Reply, Server};
 use crate::variables::Variables;
 
 #[derive(Default)]
@@ -100,34 +100,31 @@ impl Response {
         self.headers.insert(name.to_ascii_lowercase(), value.to_owned());
     }
 
+    fn append(&mut self, media_type: &str, text: &str) {
+        self.set("content-type", media_type);
+        self.body.extend(text.as_bytes());
+    }
+
     fn fill_body(&mut self, reply: &Reply, variables: &Variables) -> Result<(), Failure> {
         let json = reply.json.as_ref().map(|json| variables.substitute(json)).transpose()?;
-        let (media_type, text) = match (&reply.code, json, &reply.text, &reply.chunks) {
-            (Some(code), members, ..) => {
-                let mut problem =
-                    json!({ "title": "Refused", "status": self.status, "code": code });
-                if let (Some(problem), Some(Value::Object(members))) =
-                    (problem.as_object_mut(), members)
-                {
-                    problem.extend(members);
-                }
-                ("application/problem+json", problem.to_string())
-            }
-            (_, Some(json), ..) => ("application/json", json.to_string()),
-            (_, _, Some(text), _) => ("text/plain", variables.interpolate(text)?),
-            (_, _, _, Some(chunks)) => {
-                let pieces = chunks.iter().map(|chunk| Piece::new(chunk, variables));
-                self.pieces = Some(pieces.collect::<Result<_, _>>()?);
-                ("text/event-stream", String::new())
-            }
-            _ => {
-                self.body = reply.content.as_ref().map(Content::bytes).unwrap_or_default();
-                return Ok(());
-            }
-        };
-        self.set("content-type", media_type);
         self.body = vec![b' '; reply.pad];
-        self.body.extend(text.as_bytes());
+        if let Some(code) = &reply.code {
+            let mut problem = json!({ "title": "Refused", "status": self.status, "code": code });
+            for (name, value) in json.iter().filter_map(Value::as_object).flatten() {
+                problem[name] = value.clone();
+            }
+            self.append("application/problem+json", &problem.to_string());
+        } else if let Some(json) = json {
+            self.append("application/json", &json.to_string());
+        } else if let Some(text) = &reply.text {
+            self.append("text/plain", &variables.interpolate(text)?);
+        } else if let Some(content) = &reply.content {
+            self.body.extend(content.bytes());
+        } else if let Some(chunks) = &reply.chunks {
+            let pieces = chunks.iter().map(|chunk| Piece::new(chunk, variables));
+            self.pieces = Some(pieces.collect::<Result<_, _>>()?);
+            self.set("content-type", "text/event-stream");
+        }
         if reply.gzip {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
             let packed = encoder.write_all(&self.body).and_then(|()| encoder.finish());

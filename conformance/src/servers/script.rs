@@ -18,8 +18,9 @@ pub(crate) struct Script {
 }
 
 /// All that has happened in a case, as the servers know it.
+#[derive(Default)]
 pub(crate) struct Log {
-    pub requests: BTreeMap<RouteName, Vec<Seen>>,
+    pub requests: BTreeMap<RouteName, Vec<Received>>,
     /// When each request that the case names arrived.
     pub named: BTreeMap<String, Instant>,
     pub variables: Variables,
@@ -28,7 +29,7 @@ pub(crate) struct Log {
     opened: BTreeSet<String>,
 }
 
-pub(crate) struct Seen {
+pub(crate) struct Received {
     pub request: Value,
     pub arrived: Instant,
     /// The requests on the route, this one included, that could not yet have had their replies.
@@ -39,14 +40,7 @@ pub(crate) struct Seen {
 
 impl Script {
     pub(super) fn new(routes: BTreeMap<RouteName, Route>) -> Self {
-        let log = Log {
-            requests: BTreeMap::new(),
-            named: BTreeMap::new(),
-            variables: Variables::new(),
-            failures: Vec::new(),
-            opened: BTreeSet::new(),
-        };
-        Self { routes, log: watch::Sender::new(log) }
+        Self { routes, log: watch::Sender::default() }
     }
 
     pub fn log(&self) -> watch::Ref<'_, Log> {
@@ -114,7 +108,7 @@ impl Log {
                 || seen.gate.as_ref().is_some_and(|gate| !self.opened.contains(gate))
         });
         let delay = Duration::from_millis(reply.and_then(|reply| reply.delay_ms).unwrap_or(0));
-        let seen = Seen {
+        let seen = Received {
             request,
             arrived,
             in_flight: unanswered.count() + 1,

@@ -60,6 +60,12 @@ async fn each_fault_happens_on_the_wire() {
 }
 
 #[tokio::test]
+async fn exact_content_is_padded_like_any_other_body() {
+    let reply = send(&serve("{ content: [a, 98], pad: 2 }").await, "POST", "").await.unwrap();
+    assert!(reply.ends_with("\r\n\r\n  ab"), "{reply}");
+}
+
+#[tokio::test]
 async fn a_stopped_server_refuses_connections_until_it_starts_again() {
     let mut servers = serve("{ split: 1 }").await;
     servers.set_listening(Server::Api, false).await.unwrap();

@@ -1,4 +1,4 @@
-//! Plays one case against one driver.
+//! Runs one case against one driver.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
 
-use crate::case::{Action, Case, Control, Step, Tally};
+use crate::case::{Action, Case, Control, Range, RouteName, Step, Tally};
 use crate::driver::{Driver, SECRET};
 use crate::protocol::{Command, Credential, Feature};
 use crate::servers::{Script, Servers};
@@ -17,14 +17,16 @@ use crate::{DriverCommand, Failure, Settings, judge};
 /// How long the runner listens, after the last step, for requests and events that must not come.
 const QUIET: Duration = Duration::from_millis(30);
 
-pub(crate) struct Player<'a> {
+/// What is the same for every case of a run.
+pub(crate) struct Runner<'a> {
     pub command: &'a DriverCommand,
     pub settings: &'a Settings,
     pub lacks: &'a [Feature],
 }
 
-struct Play<'a> {
-    player: &'a Player<'a>,
+/// One case in progress.
+struct CaseRun<'a> {
+    runner: &'a Runner<'a>,
     driver: &'a mut Driver,
     servers: Servers,
     folder: TempDir,
@@ -32,59 +34,55 @@ struct Play<'a> {
     running: HashMap<String, (String, Instant)>,
 }
 
-impl Player<'_> {
+impl Runner<'_> {
     /// Every way in which the driver's SDK fails the case.
-    pub async fn play(&self, case: &Case, driver: &mut Driver) -> Vec<Failure> {
-        let stage = async { Ok((Servers::start(case).await?, TempDir::new()?)) };
-        let (servers, folder) = match stage.await {
-            Ok(stage) => stage,
+    pub async fn run(&self, case: &Case, driver: &mut Driver) -> Vec<Failure> {
+        let setup = async { Ok((Servers::start(case).await?, TempDir::new()?)) };
+        let (servers, folder) = match setup.await {
+            Ok(ready) => ready,
             Err(error) => return vec![unexpected("starting the servers", error)],
         };
         servers.script.define("dir", folder.path().to_string_lossy());
         servers.script.define("minutes_ago", minutes_ago());
-        let mut play = Play { player: self, driver, servers, folder, running: HashMap::new() };
+        let mut run = CaseRun { runner: self, driver, servers, folder, running: HashMap::new() };
 
-        let mut failures = play.steps(case).await.err().unwrap_or_default();
+        let mut failures = run.steps(case).await.err().unwrap_or_default();
         let finished = failures.is_empty();
         if finished {
-            failures.extend(play.events(case).await);
+            failures.extend(run.events(case).await);
         }
-        failures.extend(judge::requests(case, &play.script().log(), finished));
+        failures.extend(judge::requests(case, &run.script().log(), finished));
         // Files are searched before the reset, which could fold a write-ahead log away.
         let forbidden: Vec<_> =
             case.never_stored.iter().map(String::as_str).chain([SECRET]).collect();
-        match judge::stored(play.folder.path(), &forbidden) {
+        match judge::stored(run.folder.path(), &forbidden) {
             Ok(found) => failures.extend(found),
             Err(error) => failures.push(unexpected("reading the case's files", error)),
         }
-        let was_sound = play.driver.output().fault.is_none();
-        let reset = play.driver.ask(json!({ "do": "reset" }), self.settings.step_timeout).await;
-        if let (Err(problem), true) = (reset, finished || was_sound) {
+        let was_usable = run.driver.output().broken.is_none();
+        let reset = run.driver.ask(json!({ "do": "reset" }), self.settings.step_timeout).await;
+        if let (Err(problem), true) = (reset, finished || was_usable) {
             failures.push(unanswered("reset", problem));
         }
-        failures.extend(play.leak());
+        failures.extend(run.leak());
         failures
     }
 }
 
-impl Play<'_> {
+impl CaseRun<'_> {
     fn script(&self) -> &Script {
         &self.servers.script
     }
 
-    fn patience(&self) -> Duration {
-        self.player.settings.step_timeout
+    fn step_timeout(&self) -> Duration {
+        self.runner.settings.step_timeout
     }
 
     async fn steps(&mut self, case: &Case) -> Result<(), Vec<Failure>> {
         let open = Command::Open { client: "main".into(), options: Box::new(case.client.clone()) };
-        let opened = self.ask("opening the client", &open, 0).await?;
-        verdict(judge::result(
-            "opening the client",
-            None,
-            &opened,
-            &self.script().log().variables,
-        ))?;
+        let place = "opening the client";
+        let opened = self.ask(place, &open, 0).await?;
+        into_result(judge::result(place, None, &opened, &self.script().log().variables))?;
         for (index, step) in case.steps.iter().enumerate() {
             let place = format!("step {}", index + 1);
             match &step.action {
@@ -103,7 +101,7 @@ impl Play<'_> {
     ) -> Result<(), Vec<Failure>> {
         if let (true, Some(name)) = (step.background, &step.name) {
             let started = Instant::now();
-            let id = self.driver.send(self.message(place, command, 0)?, self.patience()).await;
+            let id = self.driver.send(self.message(place, command, 0)?, self.step_timeout()).await;
             self.script().define(name, json!({ "id": id }));
             self.running.insert(name.clone(), (id, started));
             return Ok(());
@@ -131,24 +129,12 @@ impl Play<'_> {
             Control::Arrived { route, count } => {
                 let arrived = self.script().until(|log| log.count(route) >= *count);
                 tokio::select! {
-                    _ = timeout(self.patience(), arrived) => {}
-                    () = self.driver.until(self.patience(), |_| false) => {}
+                    _ = timeout(self.step_timeout(), arrived) => {}
+                    () = self.driver.until(self.step_timeout(), |_| false) => {}
                 }
-                let seen = self.script().log().count(route);
-                if seen < *count {
-                    return Err(
-                        Failure::new(format!("{place}: {route}: requests"), count, seen).into()
-                    );
-                }
+                self.check_count(place, route, Range::Between { min: *count, max: None })?;
             }
-            Control::Count { route, is } => {
-                let seen = self.script().log().count(route);
-                if seen != *is {
-                    return Err(
-                        Failure::new(format!("{place}: {route}: requests"), is, seen).into()
-                    );
-                }
-            }
+            Control::Count { route, is } => self.check_count(place, route, Range::Exactly(*is))?,
             Control::Join { step: name } => {
                 let missing = || Failure::new(place, format!("`{name}` running"), "it is not");
                 let (id, started) = self.running.remove(name).ok_or_else(missing)?;
@@ -167,15 +153,21 @@ impl Play<'_> {
             }
             Control::Crash {} => {
                 self.driver.kill().await;
-                verdict(self.leak().into_iter().collect())?;
+                into_result(self.leak().into_iter().collect())?;
                 let started =
-                    Driver::start(self.player.command, self.player.settings.start_timeout);
+                    Driver::start(self.runner.command, self.runner.settings.start_timeout);
                 *self.driver =
                     started.await.map_err(|error| unanswered(place, error.to_string()))?.0;
                 self.running.clear();
             }
         }
         Ok(())
+    }
+
+    fn check_count(&self, place: &str, route: &RouteName, expected: Range) -> Result<(), Failure> {
+        let seen = self.script().log().count(route);
+        let failure = || Failure::new(format!("{place}: {route}: requests"), expected, seen);
+        expected.contains(seen).then_some(()).ok_or_else(failure)
     }
 
     /// The line for a command, with the runner's defaults and the variables filled in.
@@ -194,27 +186,27 @@ impl Play<'_> {
 
     async fn ask(&self, place: &str, command: &Command, index: usize) -> Result<Value, Failure> {
         let started = Instant::now();
-        let id = self.driver.send(self.message(place, command, index)?, self.patience()).await;
+        let id = self.driver.send(self.message(place, command, index)?, self.step_timeout()).await;
         self.receive(place, &id, started).await
     }
 
     async fn receive(&self, place: &str, id: &str, started: Instant) -> Result<Value, Failure> {
-        let answer = self.driver.receive(id, self.patience()).await;
+        let answer = self.driver.receive(id, self.step_timeout()).await;
         let mut result = answer.map_err(|problem| unanswered(place, problem))?;
         result["elapsed_ms"] = json!(started.elapsed().as_millis());
         Ok(result)
     }
 
     fn judge(&self, place: &str, step: &Step, results: &[Value]) -> Result<(), Vec<Failure>> {
-        let replaced = step.lacking.iter().find(|(feature, _)| self.player.lacks.contains(feature));
+        let replaced = step.lacking.iter().find(|(feature, _)| self.runner.lacks.contains(feature));
         let expect = replaced.map(|(_, pattern)| pattern).or(step.expect.as_ref());
         let variables = &self.script().log().variables;
         if expect.is_some() || step.tally.is_empty() {
             for result in results {
-                verdict(judge::result(place, expect, result, variables))?;
+                into_result(judge::result(place, expect, result, variables))?;
             }
         }
-        verdict(
+        into_result(
             step.tally.iter().filter_map(|t| judge::tally(place, t, results, variables)).collect(),
         )
     }
@@ -222,12 +214,12 @@ impl Play<'_> {
     /// A binding may deliver an event after the call that caused it has returned.
     async fn events(&self, case: &Case) -> Vec<Failure> {
         let variables = self.script().log().variables.clone();
-        let applies = |tally: &&Tally| tally.needs.is_none_or(|f| !self.player.lacks.contains(&f));
+        let applies = |tally: &&Tally| tally.needs.is_none_or(|f| !self.runner.lacks.contains(&f));
         let tallies = || case.events.iter().filter(applies);
         let enough = |events: &[Value]| {
             tallies().all(|t| judge::matching(t, events, &variables).len() >= t.count.min())
         };
-        self.driver.until(self.patience() / 6, |output| enough(&output.events)).await;
+        self.driver.until(self.step_timeout() / 6, |output| enough(&output.events)).await;
         sleep(QUIET).await;
         let events = &self.driver.output().events;
         tallies().filter_map(|t| judge::tally("events", t, events, &variables)).collect()
@@ -239,7 +231,7 @@ impl Play<'_> {
     }
 }
 
-fn verdict(failures: Vec<Failure>) -> Result<(), Vec<Failure>> {
+fn into_result(failures: Vec<Failure>) -> Result<(), Vec<Failure>> {
     if failures.is_empty() { Ok(()) } else { Err(failures) }
 }
 
