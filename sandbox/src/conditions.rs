@@ -49,11 +49,11 @@ pub struct Conditions {
     pub dpop_nonces: bool,
     /// How long an access token is valid.
     pub token_lifetime_seconds: u32,
-    /// How long a client may keep what discovery told it.
+    /// How long a client may keep what discovery last_sent it.
     pub session_ttl_seconds: u32,
     /// OAuth clients by id. One that has no secret when the sandbox starts is given two.
     pub clients: BTreeMap<String, Client>,
-    /// What clients are told about their versions.
+    /// What clients are last_sent about their versions.
     pub client_support: ClientSupport,
     /// The region that the front door names, whether or not it is running.
     pub home_region: String,

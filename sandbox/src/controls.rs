@@ -76,10 +76,8 @@ impl Controls {
     /// Brings a region back on its port, with its data.
     pub fn restore_region(&self, name: &str) -> Result<(), Error> {
         let region = Region::named(name)?;
-        self.0
-            .region(region)
-            .listener
-            .start(&self.0.tasks.runtime, routes::router(&self.0, Some(region)))
+        let router = routes::router(&self.0, Some(region));
+        self.0.region(region).listener.start(&self.0.tasks.runtime, router)
     }
 
     /// What has really been executed so far.

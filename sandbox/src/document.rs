@@ -54,7 +54,7 @@ pub struct Operation {
     method: Method,
     path: &'static str,
     pub scopes: Vec<String>,
-    pub query: Vec<(&'static str, Schema, bool)>,
+    pub query: Vec<Parameter>,
     /// The media type and its schema.
     pub body: Option<(&'static str, Schema)>,
     pub status: u16,
@@ -64,6 +64,12 @@ pub struct Operation {
     pub lifecycle: Option<Lifecycle>,
     pub sensitive: Vec<Pointer>,
     pub server: Rules,
+}
+
+pub struct Parameter {
+    pub name: &'static str,
+    pub schema: Schema,
+    pub required: bool,
 }
 
 /// An operation's `x-surefoot.server`.
@@ -172,7 +178,8 @@ impl Operation {
         };
         let parameters = at["parameters"].as_array().into_iter().flatten().map(resolve);
         let query = parameters.filter(|it| it["in"] == "query").filter_map(|it| {
-            Some((it["name"].as_str()?, Schema::new(&it["schema"]), it["required"] == true))
+            let (name, schema) = (it["name"].as_str()?, Schema::new(&it["schema"]));
+            Some(Parameter { name, schema, required: it["required"] == true })
         });
         let body = members(&at["requestBody"]["content"]).next();
         let status = members(&at["responses"]).find_map(|(status, _)| status.parse().ok());

@@ -63,8 +63,8 @@ fn step(
     let failure = |detail: String| Some(Problem::new("export_failed", detail));
     job.steps_done += 1;
     let state = match (job.steps_done, file) {
-        (_, Some(Ok((file, draft)))) => {
-            job.result = Some(file.keep(store, db, job.book, draft)?);
+        (_, Some(Ok((file, temp)))) => {
+            job.result = Some(file.keep(store, db, job.book, temp)?);
             "complete"
         }
         (_, Some(Err(problem))) => {
@@ -117,22 +117,23 @@ fn each_payment(
 }
 
 fn write(store: &Store, job: &Job) -> Written {
-    let (file, draft) = store.draft_blob()?.into_parts();
+    let (file, temp) = store.temp_blob()?.into_parts();
     let mut output = Hashed { file: BufWriter::new(&file), hash: Context::new(&SHA256) };
     let name = match job.format {
         Format::Csv => {
             let mut table = csv::Writer::from_writer(&mut output);
-            table.write_record([
-                "id",
-                "amount",
-                "currency",
-                "reference",
-                "status",
-                "created_at",
-            ])?;
+            let heading = ["id", "amount", "currency", "reference", "status", "created_at"];
+            table.write_record(heading)?;
             each_payment(store, job, |payment| {
                 let Payment { id, amount, currency, reference, status, created_at, .. } = payment;
-                let row = (id, amount, inert(currency), reference.map(inert), status, created_at);
+                let row = (
+                    id,
+                    amount,
+                    escape_formula(currency),
+                    reference.map(escape_formula),
+                    status,
+                    created_at,
+                );
                 Ok(table.serialize(row)?)
             })?;
             table.flush()?;
@@ -154,11 +155,11 @@ fn write(store: &Store, job: &Job) -> Written {
         size: file.metadata()?.len(),
         sha256: hex::encode(output.hash.finish()),
     };
-    Ok((stored, draft))
+    Ok((stored, temp))
 }
 
 /// Keeps a spreadsheet from running a caller's text as a formula.
-fn inert(text: String) -> String {
+fn escape_formula(text: String) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }
 

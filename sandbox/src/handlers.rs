@@ -1,7 +1,7 @@
-//! The payments domain. A handler gets a checked payload and one tenant's books, and no request.
+//! The payments domain. A handler gets a checked payload and a [`Context`], and no request.
 
-mod books;
 mod changes;
+mod context;
 pub mod exports;
 pub mod files;
 pub mod payments;
@@ -9,7 +9,7 @@ pub mod payments;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::books::Books;
+pub use self::context::Context;
 pub use self::payments::seed;
 use crate::problem::Problem;
 
@@ -29,7 +29,7 @@ impl Content {
 /// What a subscription reads from. It is polled after every commit.
 pub trait Source: Send + Sync {
     /// The events since the last poll.
-    fn poll(&mut self, books: &mut Books) -> Result<Vec<Event>, Problem>;
+    fn poll(&mut self, context: &mut Context) -> Result<Vec<Event>, Problem>;
 
     fn is_finished(&self) -> bool {
         false
@@ -49,28 +49,28 @@ struct ById {
     id: String,
 }
 
-pub fn handle(operation: &str, books: &mut Books, payload: Value) -> Handled {
+pub fn handle(operation: &str, context: &mut Context, payload: Value) -> Handled {
     use serde_json::from_value as typed;
     match operation {
-        "payments.create" => payments::create(books, typed(payload)?),
-        "payments.get" => payments::get(books, typed(payload)?),
-        "payments.list" => payments::list(books, typed(payload)?),
-        "payments.refund" => payments::refund(books, typed(payload)?),
-        "cards.create" => payments::save_card(books, typed(payload)?),
+        "payments.create" => payments::create(context, typed(payload)?),
+        "payments.get" => payments::get(context, typed(payload)?),
+        "payments.list" => payments::list(context, typed(payload)?),
+        "payments.refund" => payments::refund(context, typed(payload)?),
+        "cards.create" => payments::save_card(context, typed(payload)?),
         "reports.totals" => {
-            payments::totals(books, payload["currency"].as_str().unwrap_or_default())
+            payments::totals(context, payload["currency"].as_str().unwrap_or_default())
         }
-        "balance.get" => payments::totals(books, "usd"),
-        "changes.list" => changes::list(books, typed(payload)?),
-        "changes.subscribe" => changes::subscribe(books, typed(payload)?),
-        "exports.create" => exports::create(books, typed(payload)?),
-        "exports.get" => exports::get(books, typed(payload)?),
-        "exports.watch" => exports::watch(books, typed(payload)?),
-        "exports.cancel" => exports::cancel(books, typed(payload)?),
-        "files.upload" | "files.upload_raw" => files::upload(books, typed(payload)?),
-        "files.download" => files::download(books, typed(payload)?),
-        "files.delete" => files::delete(books, typed(payload)?),
-        "requests.get" => books.archived(&typed::<ById>(payload)?.id).map(Content::Json),
+        "balance.get" => payments::totals(context, "usd"),
+        "changes.list" => changes::list(context, typed(payload)?),
+        "changes.subscribe" => changes::subscribe(context, typed(payload)?),
+        "exports.create" => exports::create(context, typed(payload)?),
+        "exports.get" => exports::get(context, typed(payload)?),
+        "exports.watch" => exports::watch(context, typed(payload)?),
+        "exports.cancel" => exports::cancel(context, typed(payload)?),
+        "files.upload" | "files.upload_raw" => files::upload(context, typed(payload)?),
+        "files.download" => files::download(context, typed(payload)?),
+        "files.delete" => files::delete(context, typed(payload)?),
+        "requests.get" => context.archived(&typed::<ById>(payload)?.id).map(Content::Json),
         _ => Err(Problem::internal(format!("{operation} has no handler"))),
     }
 }

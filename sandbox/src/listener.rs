@@ -104,7 +104,7 @@ async fn accept(listener: TcpListener, router: Router, mut stop: oneshot::Receiv
             _ = &mut stop => break,
             Some(_) = connections.join_next() => {}
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(converse(stream, router.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(serve(stream, router.clone()))),
                 // Usually a lack of file descriptors, which closing connections will cure.
                 Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
             },
@@ -113,7 +113,7 @@ async fn accept(listener: TcpListener, router: Router, mut stop: oneshot::Receiv
     connections.shutdown().await;
 }
 
-async fn converse(stream: TcpStream, router: Router) {
+async fn serve(stream: TcpStream, router: Router) {
     let _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |request| {
@@ -126,6 +126,6 @@ async fn converse(stream: TcpStream, router: Router) {
             }
         }
     });
-    // A broken connection is the client's news, not the server's.
+    // A connection that breaks needs no report here: its client sees that.
     let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
 }

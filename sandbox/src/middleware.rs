@@ -9,9 +9,9 @@ mod envelope;
 mod execute;
 mod payload;
 mod records;
-mod rehearsal;
 mod reply;
 mod stream;
+mod test_mode;
 mod view;
 
 use std::sync::Arc;
@@ -33,7 +33,7 @@ use crate::document::{API, Operation};
 use crate::handlers::Content;
 use crate::identity::Caller;
 use crate::problem::Problem;
-use crate::quota::Purse;
+use crate::quota::Limiter;
 use crate::routes::{RequestId, Site};
 use crate::shared::{Region, RegionState, Shared, lock};
 use crate::{Conditions, Switch, time};
@@ -83,7 +83,7 @@ struct Exchange {
     view: Option<i64>,
 }
 
-/// An attempt that has been let in.
+/// An attempt that has been authenticated and is within its rate limit.
 struct Call<'a> {
     shared: &'a Shared,
     conditions: &'a Conditions,
@@ -107,6 +107,13 @@ struct Answer {
     wrote: bool,
 }
 
+impl Answer {
+    /// Whether it is kept under its key, to be replayed.
+    fn is_stored(&self) -> bool {
+        self.content.as_ref().err().is_none_or(Problem::is_stored)
+    }
+}
+
 impl From<Problem> for Answer {
     fn from(problem: Problem) -> Self {
         let (status, content) = (problem.status(), Err(problem));
@@ -126,7 +133,7 @@ impl Exchange {
         // First, so that a stranger can neither spend quota nor make records.
         let caller =
             &*self.caller.insert(Caller::authenticate(&self.site, conditions, &self.head)?);
-        let within_rate = purse(state, conditions, caller).count_request();
+        let within_rate = limiter(state, conditions, caller).count_request();
         envelope::verify_tenant(&self.head.headers, conditions, caller)?;
         caller.require(&operation.scopes)?;
         within_rate?;
@@ -158,8 +165,8 @@ impl Exchange {
     }
 }
 
-fn purse<'a>(state: &'a RegionState, conditions: &Conditions, caller: &Caller) -> Purse<'a> {
-    state.quota.purse(caller.payer(), conditions.quota)
+fn limiter<'a>(state: &'a RegionState, conditions: &Conditions, caller: &Caller) -> Limiter<'a> {
+    state.quota.limiter(caller.payer(), conditions.quota)
 }
 
 impl Call<'_> {
@@ -196,7 +203,7 @@ impl Call<'_> {
     /// The time that executing takes, by the conditions and by test mode.
     async fn delay(&self) -> Result<(), Problem> {
         let delay = Duration::from_millis(self.conditions.execution_delay_ms)
-            .saturating_add(self.envelope.rehearsal.delay());
+            .saturating_add(self.envelope.test_failure.delay());
         if delay.is_zero() { Ok(()) } else { self.in_time(tokio::time::sleep(delay)).await }
     }
 }

@@ -18,22 +18,22 @@ struct Window {
 }
 
 /// One payer's quota.
-pub struct Purse<'a> {
+pub struct Limiter<'a> {
     windows: &'a Windows,
     payer: String,
     quota: Quota,
 }
 
-/// An estimate that has been debited, and awaits its measurement.
+/// Estimated work that has been charged, and is to be corrected by its measurement.
 #[must_use]
-pub struct Debit {
+pub struct Charge {
     pub estimate: u64,
     window: Instant,
 }
 
 impl Windows {
-    pub fn purse(&self, payer: String, quota: Quota) -> Purse<'_> {
-        Purse { windows: self, payer, quota }
+    pub fn limiter(&self, payer: String, quota: Quota) -> Limiter<'_> {
+        Limiter { windows: self, payer, quota }
     }
 
     pub fn reset(&self) {
@@ -41,7 +41,7 @@ impl Windows {
     }
 }
 
-impl Purse<'_> {
+impl Limiter<'_> {
     /// Every attempt costs a request, whatever becomes of it.
     pub fn count_request(&self) -> Result<(), Problem> {
         self.in_window(|window, wait| {
@@ -54,7 +54,7 @@ impl Purse<'_> {
         })
     }
 
-    pub fn admit(&self, estimate: u64) -> Result<Debit, Problem> {
+    pub fn admit(&self, estimate: u64) -> Result<Charge, Problem> {
         self.in_window(|window, wait| {
             let left = self.quota.work.saturating_sub(window.work);
             if estimate > left {
@@ -63,15 +63,15 @@ impl Purse<'_> {
                 return Err(self.exceeded("work", detail, estimate, left, wait));
             }
             window.work += estimate;
-            Ok(Debit { estimate, window: window.opened })
+            Ok(Charge { estimate, window: window.opened })
         })
     }
 
     /// Charges what was measured, even past the limit. A later window owes only the excess.
-    pub fn settle(&self, debit: Debit, measured: u64) {
+    pub fn settle(&self, charge: Charge, measured: u64) {
         self.in_window(|window, _| {
-            let refund = if window.opened == debit.window { u64::MAX } else { measured };
-            window.work = (window.work + measured).saturating_sub(debit.estimate.min(refund));
+            let refund = if window.opened == charge.window { u64::MAX } else { measured };
+            window.work = (window.work + measured).saturating_sub(charge.estimate.min(refund));
         });
     }
 

@@ -14,8 +14,8 @@ use surefoot_contract::EnvelopeField;
 use crate::document::API;
 use crate::middleware::{self, set_header};
 use crate::problem::Problem;
-use crate::seal::{self, Seal};
 use crate::shared::{Region, Shared};
+use crate::signing::{self, Signer};
 use crate::{controls, cors, document, identity};
 
 pub const TOKEN_PATH: &str = "/oauth/token";
@@ -32,8 +32,8 @@ pub struct Site {
 #[derive(Clone)]
 pub struct RequestId(pub String);
 
-pub fn control_path(seal: &Seal) -> String {
-    format!("/control/{}", seal.derive("control"))
+pub fn control_path(signer: &Signer) -> String {
+    format!("/control/{}", signer.derive("control"))
 }
 
 pub fn router(shared: &Arc<Shared>, region: Option<Region>) -> Router {
@@ -49,7 +49,7 @@ pub fn router(shared: &Arc<Shared>, region: Option<Region>) -> Router {
             })
         }
         None => {
-            session.nest(&control_path(&shared.seal), controls::router()).fallback(not_a_region)
+            session.nest(&control_path(&shared.signer), controls::router()).fallback(not_a_region)
         }
     };
     router
@@ -85,7 +85,7 @@ async fn ingress(State(site): State<Site>, mut request: Request, next: Next) -> 
     let name = API.header(EnvelopeField::RequestId);
     let given = request.headers().get(name).and_then(|id| id.to_str().ok());
     let id = given.filter(|id| middleware::is_request_id(id));
-    let id = id.map_or_else(|| seal::random_id("req"), str::to_owned);
+    let id = id.map_or_else(|| signing::random_id("req"), str::to_owned);
     request.extensions_mut().insert(RequestId(id.clone()));
     let mut response = next.run(request).await;
     set_header(&mut response, name, &id);

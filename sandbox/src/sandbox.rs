@@ -10,8 +10,8 @@ use crate::archive::{self, Archive};
 use crate::identity::{Claims, TENANT};
 use crate::listener::Listener;
 use crate::replica::Replica;
-use crate::seal::Seal;
 use crate::shared::{Region, RegionState, Shared};
+use crate::signing::Signer;
 use crate::store::{self, Store};
 use crate::tasks::{Tasks, Threads};
 use crate::{Client, Conditions, Controls, Error, exporter, routes};
@@ -143,10 +143,10 @@ fn assemble(
         let [first, second] = Region::ALL.map(|region| store::head(db, region));
         Ok::<_, Error>((secret, generation, [first?, second?]))
     })?;
-    let seal = Seal::new(&secret);
+    let signer = Signer::new(&secret);
     for (id, client) in &mut conditions.clients {
         if client.secrets.is_empty() {
-            client.secrets = [1, 2].map(|n| seal.derive(&format!("client {id} {n}"))).into();
+            client.secrets = [1, 2].map(|n| signer.derive(&format!("client {id} {n}"))).into();
         }
     }
     let locate = |(region, listener): (Region, &Listener)| RegionInfo {
@@ -156,11 +156,11 @@ fn assemble(
     let info = Info {
         regions: Region::ALL.into_iter().zip(&listeners).map(locate).collect(),
         tenant: TENANT.into(),
-        token: Claims::ready(false).sign(&seal),
-        test_token: Claims::ready(true).sign(&seal),
+        token: Claims::ready(false).sign(&signer),
+        test_token: Claims::ready(true).sign(&signer),
         token_url: format!("{url}{}", routes::TOKEN_PATH),
         clients: conditions.clients.clone(),
-        control: format!("{url}{}", routes::control_path(&seal)),
+        control: format!("{url}{}", routes::control_path(&signer)),
         url,
     };
     let state = |listener, head| RegionState {
@@ -177,7 +177,7 @@ fn assemble(
         regions: [state(first, heads[0]), state(second, heads[1])],
         archive: Archive::open(data.as_deref())?,
         store,
-        seal,
+        signer,
         proofs: Default::default(),
         token_generation: token_generation.into(),
         tokens_issued: Default::default(),

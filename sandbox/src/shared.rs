@@ -10,7 +10,7 @@ use crate::identity::Proofs;
 use crate::listener::Listener;
 use crate::quota::Windows;
 use crate::replica::Replica;
-use crate::seal::Seal;
+use crate::signing::Signer;
 use crate::store::Store;
 use crate::tasks::Tasks;
 use crate::{Conditions, Error, Info, REGIONS, RegionUsage};
@@ -21,7 +21,7 @@ pub struct Shared {
     pub regions: [RegionState; 2],
     pub store: Store,
     pub archive: Archive,
-    pub seal: Seal,
+    pub signer: Signer,
     pub proofs: Proofs,
     /// Tokens from an earlier generation are revoked.
     pub token_generation: AtomicI64,

@@ -5,11 +5,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 use std::{fs, io};
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
+use rusqlite::{CachedStatement, Connection, ErrorCode, OptionalExtension, Params, Row};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::shared::{Region, lock};
-use crate::{Error, seal};
+use crate::{Error, signing};
 
 const FORMAT_VERSION: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"SFsb");
@@ -25,7 +25,7 @@ impl Store {
     pub fn open(path: Option<&Path>) -> Result<Self, Error> {
         let connection = open_database(path, APPLICATION_ID, |db| {
             db.execute_batch(include_str!("store/schema.sql"))?;
-            db.execute("INSERT INTO sandbox (secret) VALUES (?)", [seal::random::<32>()])?;
+            db.execute("INSERT INTO sandbox (secret) VALUES (?)", [signing::random::<32>()])?;
             db.execute("INSERT INTO regions (name) VALUES (?), (?)", crate::REGIONS).map(drop)
         })?;
         let (folder, temporary) = match path {
@@ -67,7 +67,7 @@ impl Store {
         Ok(value)
     }
 
-    /// The same from one of the sandbox's tasks, whose thread has others to serve meanwhile.
+    /// The same from an async task. Tokio moves this thread's other tasks elsewhere meanwhile.
     pub fn transact_in_task<T, E: From<rusqlite::Error>>(
         &self,
         act: impl FnOnce(&Connection) -> Result<T, E>,
@@ -80,38 +80,17 @@ impl Store {
     }
 
     /// A file that disappears unless it is kept.
-    pub fn draft_blob(&self) -> io::Result<NamedTempFile> {
+    pub fn temp_blob(&self) -> io::Result<NamedTempFile> {
         NamedTempFile::with_prefix_in(BLOB_PREFIX, &self.folder)
     }
 }
 
 /// Statements that are prepared once.
 pub trait Queries {
-    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize>;
+    fn statement(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>>;
 
-    fn find<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<Option<T>>;
-
-    fn all<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<Vec<T>>;
-
-    /// The first column of the first row, or zero if there is none.
-    fn number(&self, sql: &str, params: impl Params) -> rusqlite::Result<i64> {
-        Ok(self.find(sql, params, |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or(0))
-    }
-}
-
-impl Queries for Connection {
     fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize> {
-        self.prepare_cached(sql)?.execute(params)
+        self.statement(sql)?.execute(params)
     }
 
     fn find<T>(
@@ -120,7 +99,7 @@ impl Queries for Connection {
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Option<T>> {
-        self.prepare_cached(sql)?.query_row(params, read).optional()
+        self.statement(sql)?.query_row(params, read).optional()
     }
 
     fn all<T>(
@@ -129,7 +108,18 @@ impl Queries for Connection {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Vec<T>> {
-        self.prepare_cached(sql)?.query_map(params, read)?.collect()
+        self.statement(sql)?.query_map(params, read)?.collect()
+    }
+
+    /// The first column of the first row, or zero if there is none.
+    fn number(&self, sql: &str, params: impl Params) -> rusqlite::Result<i64> {
+        Ok(self.find(sql, params, |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or(0))
+    }
+}
+
+impl Queries for Connection {
+    fn statement(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>> {
+        self.prepare_cached(sql)
     }
 }
 
@@ -155,7 +145,7 @@ pub fn period(db: &Connection) -> rusqlite::Result<i64> {
     db.number("SELECT period FROM sandbox", [])
 }
 
-/// Finds a tenant's book, and opens it if this is its first use.
+/// The id of a book, which is one tenant's data in one region and mode. Its first use creates it.
 pub fn book(db: &Connection, region: Region, tenant: &str, test: bool) -> rusqlite::Result<i64> {
     let owner = (region.name(), tenant, test);
     match db.number("SELECT book FROM books WHERE region = ? AND tenant = ? AND test = ?", owner)? {
@@ -192,10 +182,10 @@ pub fn open_database(
     db.set_prepared_statement_cache_capacity(64);
     db.busy_timeout(Duration::from_millis(500)).map_err(explain)?;
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE").map_err(explain)?;
-    let marks = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+    let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
-    let marks: (i32, i32, i64) = db.query_row(marks, [], |row| row.try_into()).map_err(explain)?;
-    let is_new = match marks {
+    let found: (i32, i32, i64) = db.query_row(sql, [], |row| row.try_into()).map_err(explain)?;
+    let is_new = match found {
         (0, 0, 0) => true,
         (id, ..) if id != application_id => return Err(refuse(FOREIGN.into())),
         (_, FORMAT_VERSION, _) => false,

@@ -1,4 +1,4 @@
-//! One client connection: relays its requests and carries out their fates.
+//! One client connection: relays its requests and injects their faults.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -20,8 +20,9 @@ use crate::upstream::{Failure, Upstream};
 use crate::{CONTROL_PATH, Fault, control};
 
 pub(crate) type Reply = Response<Either<Relayed, Full<Bytes>>>;
+pub(crate) type HangupSender = mpsc::UnboundedSender<Hangup>;
 
-/// How a connection is ended behind HTTP's back.
+/// How a connection is ended without a proper HTTP reply.
 pub(crate) enum Hangup {
     Close,
     Reset,
@@ -55,7 +56,7 @@ pub(crate) async fn serve(mut socket: TcpStream, upstream: Arc<Upstream>, plan: 
 struct Relay {
     upstream: Arc<Upstream>,
     plan: Plan,
-    hang_up: mpsc::UnboundedSender<Hangup>,
+    hang_up: HangupSender,
 }
 
 impl Relay {
@@ -63,8 +64,8 @@ impl Relay {
         if request.uri().path() == CONTROL_PATH {
             return Ok(control::answer(request, &self.plan).await);
         }
-        let fate = self.plan.admit(request.uri().path());
-        match fate.fault {
+        let decision = self.plan.admit(request.uri().path());
+        match decision.fault {
             Some(Fault::Reset) => {
                 self.plan.record(Fault::Reset);
                 return Err(Hangup::Reset);
@@ -73,7 +74,7 @@ impl Relay {
                 // A client that is still sending would see a broken pipe instead of the refusal.
                 drain(request.into_body()).await;
                 self.plan.record(fault);
-                return Ok(refusal(fault, fate.settings.retry_after));
+                return Ok(refusal(fault, decision.settings.retry_after));
             }
             _ => {}
         }
@@ -84,7 +85,7 @@ impl Relay {
         };
         self.plan.count(|counts| counts.answered += 1);
         let mut cut = None;
-        match fate.fault {
+        match decision.fault {
             Some(Fault::LoseReply) => {
                 // The server finishes its reply undisturbed, unless that may never end.
                 if response.body().size_hint().exact().is_some() {
@@ -95,9 +96,9 @@ impl Relay {
             }
             Some(Fault::Delay) => {
                 self.plan.record(Fault::Delay);
-                tokio::time::sleep(Duration::from_millis(fate.settings.delay_ms)).await;
+                tokio::time::sleep(Duration::from_millis(decision.settings.delay_ms)).await;
             }
-            Some(Fault::Cut) => cut = Cut::of(&response, fate.depth),
+            Some(Fault::Cut) => cut = Cut::of(&response, decision.depth),
             _ => {}
         }
         let (plan, hang_up) = (self.plan.clone(), self.hang_up.clone());

@@ -7,10 +7,9 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use http::{Response, header};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
-use tokio::sync::mpsc;
 
 use crate::Fault;
-use crate::connection::Hangup;
+use crate::connection::{Hangup, HangupSender};
 use crate::plan::Plan;
 
 /// A body of unknown length with few line breaks is cut here at the latest.
@@ -74,17 +73,12 @@ pub(crate) struct Relayed {
     body: Incoming,
     cut: Option<Cut>,
     plan: Plan,
-    hang_up: mpsc::UnboundedSender<Hangup>,
+    hang_up: HangupSender,
     ended: bool,
 }
 
 impl Relayed {
-    pub fn new(
-        body: Incoming,
-        cut: Option<Cut>,
-        plan: Plan,
-        hang_up: mpsc::UnboundedSender<Hangup>,
-    ) -> Self {
+    pub fn new(body: Incoming, cut: Option<Cut>, plan: Plan, hang_up: HangupSender) -> Self {
         Self { body, cut, plan, hang_up, ended: false }
     }
 

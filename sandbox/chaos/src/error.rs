@@ -1,5 +1,3 @@
-//! Why a proxy could not be started or changed.
-
 /// Why a proxy could not be started or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::{Counts, Error, Fault, Faults};
 
 /// What is to happen to one request.
-pub(crate) struct Fate {
+pub(crate) struct Decision {
     pub fault: Option<Fault>,
     /// How far into the body a cut falls, from 0 up to but not including 1.
     pub depth: f64,
@@ -38,18 +38,18 @@ impl Plan {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Counts a request and decides its fate.
-    pub fn admit(&self, path: &str) -> Fate {
+    /// Counts a request and decides what happens to it.
+    pub fn admit(&self, path: &str) -> Decision {
         let mut state = self.state();
         state.counts.requests += 1;
         let settings = state.faults;
         if state.spared.iter().any(|prefix| path.starts_with(prefix)) {
-            return Fate { fault: None, depth: 0.0, settings };
+            return Decision { fault: None, depth: 0.0, settings };
         }
         // Always two draws, so that a change of rates does not shift the sequence.
         let (draw, depth) = (state.random.f64(), state.random.f64());
         let fault = state.script.pop_front().unwrap_or_else(|| settings.pick(draw));
-        Fate { fault, depth, settings }
+        Decision { fault, depth, settings }
     }
 
     pub fn set_faults(&self, faults: Faults) -> Result<(), Error> {

@@ -23,15 +23,7 @@ impl Proxy {
     /// Describes a proxy in front of `upstream`, an `http` or `https` URL. Its path, if it has one,
     /// goes before the path of every request.
     pub fn to(upstream: impl Into<String>) -> Builder {
-        Builder {
-            upstream: upstream.into(),
-            port: 0,
-            seed: 0,
-            faults: Faults::default(),
-            spared: Vec::new(),
-            host: None,
-            roots: Vec::new(),
-        }
+        Builder { upstream: upstream.into(), ..Builder::default() }
     }
 
     /// Where it listens.
@@ -67,7 +59,7 @@ impl Drop for Proxy {
 }
 
 /// The settings of a [`Proxy`] that has not started.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder {
     upstream: String,

@@ -25,7 +25,7 @@ async fn serve(
     let answer = async {
         let body = middleware::read_small_body(&head.headers, body).await?;
         let act =
-            move || obey(&Controls(site.shared), head.method.as_str(), head.uri.path(), &body);
+            move || dispatch(&Controls(site.shared), head.method.as_str(), head.uri.path(), &body);
         tokio::task::spawn_blocking(act).await.map_err(Problem::internal)?
     };
     match answer.await {
@@ -41,7 +41,7 @@ struct Seed {
     count: u64,
 }
 
-fn obey(controls: &Controls, method: &str, path: &str, body: &[u8]) -> Result<Value, Problem> {
+fn dispatch(controls: &Controls, method: &str, path: &str, body: &[u8]) -> Result<Value, Problem> {
     let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     Ok(match (method, segments.as_slice()) {
         ("GET", []) => json!(controls.info()),

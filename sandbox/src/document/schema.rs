@@ -107,7 +107,7 @@ mod tests {
             properties.chain(schema.0.get("items")).map(Schema::new).for_each(visit);
         }
         for operation in &API.operations {
-            let query = operation.query.iter().map(|(_, schema, _)| *schema);
+            let query = operation.query.iter().map(|parameter| parameter.schema);
             query.chain(operation.body.map(|(_, schema)| schema)).for_each(visit);
         }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::payments::{COLUMNS, Payment};
-use super::{Books, Content, Event, Handled, Source};
+use super::{Content, Context, Event, Handled, Source};
 use crate::problem::Problem;
 use crate::store::Queries;
 use crate::time;
@@ -21,10 +21,10 @@ struct Change {
     payment: Payment,
 }
 
-pub fn publish(books: &Books, r#type: &str, payment: i64) -> rusqlite::Result<()> {
-    let sequence = sequence_at(books.db, books.book, books.position)? + 1;
-    let row = (books.book, sequence, books.position, r#type, payment, time::now());
-    books.db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
+pub fn publish(context: &Context, r#type: &str, payment: i64) -> rusqlite::Result<()> {
+    let sequence = sequence_at(context.db, context.book, context.position)? + 1;
+    let row = (context.book, sequence, context.position, r#type, payment, time::now());
+    context.db.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
 }
 
 /// The last change that a view includes.
@@ -35,22 +35,22 @@ pub fn sequence_at(db: &Connection, book: i64, position: i64) -> rusqlite::Resul
 }
 
 /// Refuses to go on from a point whose next change is gone, since that would leave a silent gap.
-fn check_retained(books: &Books, after: i64) -> Result<(), Problem> {
+fn check_retained(context: &Context, after: i64) -> Result<(), Problem> {
     let sql = "SELECT position <= ? OR published <= ? FROM changes WHERE book = ? AND sequence = ?";
-    let oldest = time::ago(books.conditions.feed_retention_ms);
-    match books.db.number(sql, (books.horizon()?, oldest, books.book, after + 1))? {
+    let oldest = time::ago(context.conditions.feed_retention_ms);
+    match context.db.number(sql, (context.expired_through()?, oldest, context.book, after + 1))? {
         0 => Ok(()),
-        _ => Err(books.resynchronise()?),
+        _ => Err(context.resynchronise()?),
     }
 }
 
-fn scan(books: &Books, after: i64, last: i64) -> Result<Vec<Change>, Problem> {
-    check_retained(books, after)?;
+fn scan(context: &Context, after: i64, last: i64) -> Result<Vec<Change>, Problem> {
+    check_retained(context, after)?;
     let sql = format!(
         "SELECT {COLUMNS}, sequence, type, position FROM changes JOIN payments ON number = payment
          WHERE changes.book = ? AND sequence > ? AND sequence <= ? ORDER BY sequence"
     );
-    Ok(books.db.all(&sql, (books.book, after, last), |row| {
+    Ok(context.db.all(&sql, (context.book, after, last), |row| {
         let payment = Payment::read(row, row.get("position")?)?;
         Ok(Change { sequence: row.get("sequence")?, r#type: row.get("type")?, payment })
     })?)
@@ -64,40 +64,40 @@ pub struct Listing {
     release: Option<String>,
 }
 
-/// A checkpoint holds the last change scanned and its pass's high water.
-pub fn list(books: &mut Books, listing: Listing) -> Handled {
-    let (db, book) = (books.db, books.book);
-    let [after, mut high_water] = match (&listing.cursor, &listing.release) {
-        (Some(cursor), _) => books.redeem(CHECKPOINT, "cursor", cursor)?,
+/// A checkpoint holds the last change scanned, and the position at which its pass ends.
+pub fn list(context: &mut Context, listing: Listing) -> Handled {
+    let (db, book) = (context.db, context.book);
+    let [after, mut pass_end] = match (&listing.cursor, &listing.release) {
+        (Some(cursor), _) => context.verify(CHECKPOINT, "cursor", cursor)?,
         (None, Some(release)) => {
-            let position = books.position_of(release)?;
+            let position = context.position_of(release)?;
             [sequence_at(db, book, position)?, position]
         }
         (None, None) => [0, 0],
     };
-    if after >= sequence_at(db, book, high_water)? {
+    if after >= sequence_at(db, book, pass_end)? {
         // That pass is over, so a new one begins.
-        high_water = high_water.max(books.position);
+        pass_end = pass_end.max(context.position);
     }
-    books.position = high_water;
-    let end = sequence_at(db, book, high_water)?;
+    context.position = pass_end;
+    let end = sequence_at(db, book, pass_end)?;
     let last = end.min(after + listing.limit).max(after);
 
-    let mut changes = scan(books, after, last)?;
+    let mut changes = scan(context, after, last)?;
     changes.retain(|change| {
         let wanted = listing.r#type.as_ref().is_none_or(|wanted| *wanted == change.r#type);
         if wanted {
-            books.count_returned()
+            context.count_returned()
         } else {
-            books.count_skipped()
+            context.count_skipped()
         }
         wanted
     });
     Ok(Content::Json(json!({
         "changes": changes,
-        "checkpoint": books.mint(CHECKPOINT, &[last, high_water]),
+        "checkpoint": context.sign(CHECKPOINT, &[last, pass_end]),
         "has_more": last < end,
-        "release": books.release(high_water),
+        "release": context.release(pass_end),
     })))
 }
 
@@ -113,40 +113,43 @@ struct Subscription {
     r#type: Option<String>,
     after: i64,
     /// The sequence that the client would resume from, if it has been given one.
-    told: Option<i64>,
+    last_sent: Option<i64>,
 }
 
-pub fn subscribe(books: &mut Books, Subscribing { r#type, start, after }: Subscribing) -> Handled {
-    books.position = books.head()?;
-    let told = after.map(|id| books.redeem(EVENT, "Last-Event-ID", &id)).transpose()?;
-    let told = told.map(|[sequence]| sequence);
-    let after = match told {
+pub fn subscribe(
+    context: &mut Context,
+    Subscribing { r#type, start, after }: Subscribing,
+) -> Handled {
+    context.position = context.head()?;
+    let last_sent = after.map(|id| context.verify(EVENT, "Last-Event-ID", &id)).transpose()?;
+    let last_sent = last_sent.map(|[sequence]| sequence);
+    let after = match last_sent {
         Some(sequence) => sequence,
-        None if start == "latest" => sequence_at(books.db, books.book, books.position)?,
-        None => books.db.number(
+        None if start == "latest" => sequence_at(context.db, context.book, context.position)?,
+        None => context.db.number(
             "SELECT max(sequence) FROM changes WHERE book = ? AND (position <= ? OR published <= ?)",
-            (books.book, books.horizon()?, time::ago(books.conditions.feed_retention_ms)),
+            (context.book, context.expired_through()?, time::ago(context.conditions.feed_retention_ms)),
         )?,
     };
-    check_retained(books, after)?;
-    books.count_returned();
-    Ok(Content::Events(Box::new(Subscription { r#type, after, told })))
+    check_retained(context, after)?;
+    context.count_returned();
+    Ok(Content::Events(Box::new(Subscription { r#type, after, last_sent })))
 }
 
 impl Source for Subscription {
-    fn poll(&mut self, books: &mut Books) -> Result<Vec<Event>, Problem> {
-        let id = |sequence| Some(books.mint(EVENT, &[sequence]));
+    fn poll(&mut self, context: &mut Context) -> Result<Vec<Event>, Problem> {
+        let id = |sequence| Some(context.sign(EVENT, &[sequence]));
         let mut events = Vec::new();
-        for change in scan(books, self.after, self.after + EVENTS_AT_ONCE)? {
+        for change in scan(context, self.after, self.after + EVENTS_AT_ONCE)? {
             self.after = change.sequence;
             if self.r#type.as_ref().is_none_or(|wanted| *wanted == change.r#type) {
-                self.told = Some(change.sequence);
+                self.last_sent = Some(change.sequence);
                 let message = Some((change.r#type.clone(), json!(change)));
                 events.push(Event { id: id(change.sequence), message });
             }
         }
         // Without this, a client that broke off before its first event would resume too late.
-        if self.told.replace(self.after) != Some(self.after) {
+        if self.last_sent.replace(self.after) != Some(self.after) {
             events.push(Event { id: id(self.after), message: None });
         }
         Ok(events)

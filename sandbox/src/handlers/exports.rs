@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use surefoot_contract::{Lifecycle, OperationState};
 
 use super::files::StoredFile;
-use super::{Books, ById, Content, Event, Handled, Source};
+use super::{ById, Content, Context, Event, Handled, Source};
 use crate::document::API;
 use crate::problem::Problem;
 use crate::store::{Queries, json_in};
-use crate::{seal, time};
+use crate::{signing, time};
 
 const OPERATION: &str = "exports.create";
 const ID: &str = "op";
@@ -94,57 +94,57 @@ pub struct NewExport {
     format: Format,
 }
 
-pub(super) fn create(books: &mut Books, NewExport { format }: NewExport) -> Handled {
+pub(super) fn create(context: &mut Context, NewExport { format }: NewExport) -> Handled {
     // The work is done later, so it is charged now at its declared price.
-    books.work = books.work_limit;
-    let slowdown = if books.rehearsal == Some("slow-export") { SLOWDOWN } else { 1 };
+    context.work = context.work_limit;
+    let slowdown = if context.test_failure == Some("slow-export") { SLOWDOWN } else { 1 };
     let now = time::now();
     let job = Job {
-        id: books.mint(ID, &[i64::from_be_bytes(seal::random())]),
-        book: books.book,
+        id: context.sign(ID, &[i64::from_be_bytes(signing::random())]),
+        book: context.book,
         format,
-        snapshot: books.position,
+        snapshot: context.position,
         state: lifecycle().initial.clone().unwrap_or_default(),
         steps_done: 0,
         completed: 0,
         total: 0,
-        fails: books.rehearsal == Some("failed-export"),
+        fails: context.test_failure == Some("failed-export"),
         result: None,
         error: None,
-        step_ms: books.conditions.export_step_ms.saturating_mul(slowdown),
+        step_ms: context.conditions.export_step_ms.saturating_mul(slowdown),
         created_at: now,
         updated_at: now,
     };
-    job.save(books.db)?;
-    books.afterwards.push(Box::new(|shared| shared.export_started.notify_one()));
+    job.save(context.db)?;
+    context.after_commit.push(Box::new(|shared| shared.export_started.notify_one()));
     Ok(Content::Json(job.resource()))
 }
 
 /// Exports are read from the primary, since a lagging one would only make its caller wait.
-fn find(books: &mut Books, id: &str) -> Result<Job, Problem> {
-    books.position = books.head()?;
-    if let Err(problem) = books.redeem::<1>(ID, "id", id)
+fn find(context: &mut Context, id: &str) -> Result<Job, Problem> {
+    context.position = context.head()?;
+    if let Err(problem) = context.verify::<1>(ID, "id", id)
         && problem.code == "wrong_region"
     {
         return Err(problem);
     }
     let sql = "SELECT job FROM exports WHERE id = ? AND book = ?";
-    let found = books.db.find(sql, (id, books.book), |row| json_in(row, 0))?;
+    let found = context.db.find(sql, (id, context.book), |row| json_in(row, 0))?;
     found.ok_or_else(|| Problem::not_found("export"))
 }
 
-pub(super) fn get(books: &mut Books, ById { id }: ById) -> Handled {
-    let job = find(books, &id)?;
-    books.count_returned();
+pub(super) fn get(context: &mut Context, ById { id }: ById) -> Handled {
+    let job = find(context, &id)?;
+    context.count_returned();
     Ok(Content::Json(job.resource()))
 }
 
-pub(super) fn cancel(books: &mut Books, ById { id }: ById) -> Handled {
-    let mut job = find(books, &id)?;
-    books.count_write();
+pub(super) fn cancel(context: &mut Context, ById { id }: ById) -> Handled {
+    let mut job = find(context, &id)?;
+    context.count_write();
     if job.enter("cancelled") {
         job.error = Some(Problem::new("export_cancelled", "Its caller cancelled the export."));
-        job.save(books.db)?;
+        job.save(context.db)?;
     } else if job.state != "cancelled" {
         let detail = format!("An export that is {} cannot be cancelled.", job.state);
         return Err(Problem::new("not_cancellable", detail).with("state", job.state));
@@ -157,15 +157,15 @@ struct Watch {
     last: Value,
 }
 
-pub(super) fn watch(books: &mut Books, ById { id }: ById) -> Handled {
-    find(books, &id)?;
-    books.count_returned();
+pub(super) fn watch(context: &mut Context, ById { id }: ById) -> Handled {
+    find(context, &id)?;
+    context.count_returned();
     Ok(Content::Events(Box::new(Watch { id, last: Value::Null })))
 }
 
 impl Source for Watch {
-    fn poll(&mut self, books: &mut Books) -> Result<Vec<Event>, Problem> {
-        let resource = find(books, &self.id)?.resource();
+    fn poll(&mut self, context: &mut Context) -> Result<Vec<Event>, Problem> {
+        let resource = find(context, &self.id)?.resource();
         if resource == self.last {
             return Ok(Vec::new());
         }

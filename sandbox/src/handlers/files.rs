@@ -3,9 +3,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::TempPath;
 
-use super::{Books, ById, Content, Handled};
+use super::{ById, Content, Context, Handled};
 use crate::problem::Problem;
-use crate::seal::random_id;
+use crate::signing::random_id;
 use crate::store::{Queries, Store, json_in};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,17 +21,17 @@ pub struct StoredFile {
 }
 
 impl StoredFile {
-    /// Gives a draft its id. If the transaction then fails, the next start removes the bytes.
+    /// Gives a temporary file its id. If the transaction then fails, the next start removes the bytes.
     pub fn keep(
         mut self,
         store: &Store,
         db: &Connection,
         book: i64,
-        draft: TempPath,
+        temp: TempPath,
     ) -> Result<Self, Problem> {
         self.id = random_id("file");
         db.run("INSERT INTO files VALUES (?, ?, ?)", (&self.id, book, json!(self).to_string()))?;
-        draft.persist(store.blob(&self.id)).map_err(Problem::internal)?;
+        temp.persist(store.blob(&self.id)).map_err(Problem::internal)?;
         Ok(self)
     }
 }
@@ -43,31 +43,31 @@ pub struct Upload {
     purpose: Option<String>,
 }
 
-pub(super) fn upload(books: &mut Books, Upload { file, name, purpose }: Upload) -> Handled {
-    let draft = books.upload.take().ok_or_else(|| Problem::invalid("/file", "is required"))?;
-    books.count_write();
+pub(super) fn upload(context: &mut Context, Upload { file, name, purpose }: Upload) -> Handled {
+    let temp = context.upload.take().ok_or_else(|| Problem::invalid("/file", "is required"))?;
+    context.count_write();
     let file = StoredFile { name: name.or(file.name), purpose, ..file };
-    Ok(Content::Json(json!(file.keep(books.store(), books.db, books.book, draft)?)))
+    Ok(Content::Json(json!(file.keep(context.store(), context.db, context.book, temp)?)))
 }
 
-fn find(books: &Books, id: &str) -> Result<StoredFile, Problem> {
+fn find(context: &Context, id: &str) -> Result<StoredFile, Problem> {
     let sql = "SELECT description FROM files WHERE id = ? AND book = ?";
-    let found = books.db.find(sql, (id, books.book), |row| json_in(row, 0))?;
+    let found = context.db.find(sql, (id, context.book), |row| json_in(row, 0))?;
     found.ok_or_else(|| Problem::not_found("file"))
 }
 
-pub(super) fn download(books: &mut Books, ById { id }: ById) -> Handled {
-    books.position = books.head()?;
-    let StoredFile { id, size, sha256, .. } = find(books, &id)?;
-    books.count_returned();
-    Ok(Content::File { file: std::fs::File::open(books.store().blob(&id))?, size, sha256 })
+pub(super) fn download(context: &mut Context, ById { id }: ById) -> Handled {
+    context.position = context.head()?;
+    let StoredFile { id, size, sha256, .. } = find(context, &id)?;
+    context.count_returned();
+    Ok(Content::File { file: std::fs::File::open(context.store().blob(&id))?, size, sha256 })
 }
 
-pub(super) fn delete(books: &mut Books, ById { id }: ById) -> Handled {
-    let StoredFile { id, .. } = find(books, &id)?;
-    books.count_write();
-    books.db.run("DELETE FROM files WHERE id = ?", [&id])?;
-    books.afterwards.push(Box::new(move |shared| {
+pub(super) fn delete(context: &mut Context, ById { id }: ById) -> Handled {
+    let StoredFile { id, .. } = find(context, &id)?;
+    context.count_write();
+    context.db.run("DELETE FROM files WHERE id = ?", [&id])?;
+    context.after_commit.push(Box::new(move |shared| {
         // Bytes that stay behind are removed at the next start.
         let _ = std::fs::remove_file(shared.store.blob(&id));
     }));

@@ -2,10 +2,10 @@ use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::books::RETURNED_ROW;
-use super::{Books, ById, Content, Handled, changes};
+use super::context::RETURNED_ROW;
+use super::{ById, Content, Context, Handled, changes};
 use crate::problem::Problem;
-use crate::seal::random_id;
+use crate::signing::random_id;
 use crate::store::Queries;
 use crate::time;
 
@@ -39,10 +39,10 @@ impl Payment {
     }
 }
 
-fn find(books: &Books, id: &str) -> Result<Payment, Problem> {
+fn find(context: &Context, id: &str) -> Result<Payment, Problem> {
     let sql = format!("SELECT {COLUMNS} FROM payments WHERE id = ? AND book = ? AND created <= ?");
-    let read = |row: &Row| Payment::read(row, books.position);
-    let found = books.db.find(&sql, (id, books.book, books.position), read)?;
+    let read = |row: &Row| Payment::read(row, context.position);
+    let found = context.db.find(&sql, (id, context.book, context.position), read)?;
     found.ok_or_else(|| Problem::not_found("payment"))
 }
 
@@ -54,40 +54,40 @@ pub struct NewPayment {
 }
 
 pub fn create(
-    books: &mut Books,
+    context: &mut Context,
     NewPayment { amount, currency, reference }: NewPayment,
 ) -> Handled {
-    books.count_write();
+    context.count_write();
     if currency == "xxx" {
         return Err(Problem::new("payment_declined", "The bank takes no payments in xxx."));
     }
     let id = random_id("pay");
-    books.db.run(
+    context.db.run(
         "INSERT INTO payments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        (&id, books.book, amount, &currency, reference, time::now(), books.position),
+        (&id, context.book, amount, &currency, reference, time::now(), context.position),
     )?;
-    let payment = find(books, &id)?;
-    add_to_totals(books.db, books.book, books.position, &currency, 1, amount)?;
-    changes::publish(books, "payment.created", payment.number)?;
+    let payment = find(context, &id)?;
+    add_to_totals(context.db, context.book, context.position, &currency, 1, amount)?;
+    changes::publish(context, "payment.created", payment.number)?;
     Ok(Content::Json(json!(payment)))
 }
 
-pub(super) fn get(books: &mut Books, ById { id }: ById) -> Handled {
-    let payment = find(books, &id)?;
-    books.count_returned();
+pub(super) fn get(context: &mut Context, ById { id }: ById) -> Handled {
+    let payment = find(context, &id)?;
+    context.count_returned();
     Ok(Content::Json(json!(payment)))
 }
 
-pub(super) fn refund(books: &mut Books, ById { id }: ById) -> Handled {
-    let Payment { number, amount, currency, .. } = find(books, &id)?;
-    books.count_write();
+pub(super) fn refund(context: &mut Context, ById { id }: ById) -> Handled {
+    let Payment { number, amount, currency, .. } = find(context, &id)?;
+    context.count_write();
     let sql = "UPDATE payments SET refunded = ? WHERE number = ? AND refunded IS NULL";
-    if books.db.run(sql, (books.position, number))? == 0 {
+    if context.db.run(sql, (context.position, number))? == 0 {
         return Err(Problem::new("already_refunded", "A payment is refunded once.").with("id", id));
     }
-    add_to_totals(books.db, books.book, books.position, &currency, -1, -amount)?;
-    changes::publish(books, "payment.refunded", number)?;
-    Ok(Content::Json(json!(find(books, &id)?)))
+    add_to_totals(context.db, context.book, context.position, &currency, -1, -amount)?;
+    changes::publish(context, "payment.refunded", number)?;
+    Ok(Content::Json(json!(find(context, &id)?)))
 }
 
 #[derive(Deserialize)]
@@ -99,36 +99,36 @@ pub struct Listing {
 }
 
 /// A cursor holds its snapshot and the last row examined, so later writes move nothing.
-pub fn list(books: &mut Books, listing: Listing) -> Handled {
+pub fn list(context: &mut Context, listing: Listing) -> Handled {
     let start = |snapshot| [snapshot, snapshot, i64::MAX];
     let [snapshot, mut created, mut number] = match (&listing.cursor, &listing.release) {
-        (Some(cursor), _) => books.redeem(CURSOR, "cursor", cursor)?,
-        (None, Some(release)) => start(books.position_of(release)?),
-        (None, None) => start(books.position),
+        (Some(cursor), _) => context.verify(CURSOR, "cursor", cursor)?,
+        (None, Some(release)) => start(context.position_of(release)?),
+        (None, None) => start(context.position),
     };
-    books.position = books.position.max(snapshot);
+    context.position = context.position.max(snapshot);
     // Two scans, because one comparison of pairs would not seek within a position.
-    let mut statement = books.db.prepare_cached(&format!(
+    let mut statement = context.db.prepare_cached(&format!(
         "SELECT {COLUMNS} FROM payments WHERE book = ?1 AND created = ?2 AND number < ?3 UNION ALL
          SELECT {COLUMNS} FROM payments WHERE book = ?1 AND created < ?2
          ORDER BY created DESC, number DESC"
     ))?;
     let rows =
-        statement.query_map((books.book, created, number), |row| Payment::read(row, snapshot))?;
+        statement.query_map((context.book, created, number), |row| Payment::read(row, snapshot))?;
     let (mut data, mut next_cursor) = (Vec::new(), None);
     for payment in rows {
         // A filter that matches little ends the page early, at the operation's bound on work.
-        if data.len() == listing.limit || books.work + RETURNED_ROW > books.work_limit {
-            next_cursor = Some(books.mint(CURSOR, &[snapshot, created, number]));
+        if data.len() == listing.limit || context.work + RETURNED_ROW > context.work_limit {
+            next_cursor = Some(context.sign(CURSOR, &[snapshot, created, number]));
             break;
         }
         let payment = payment?;
         (created, number) = (payment.created, payment.number);
         if listing.currency.as_ref().is_none_or(|wanted| *wanted == payment.currency) {
-            books.count_returned();
+            context.count_returned();
             data.push(payment);
         } else {
-            books.count_skipped();
+            context.count_skipped();
         }
     }
     Ok(Content::Json(json!({ "data": data, "next_cursor": next_cursor })))
@@ -158,9 +158,9 @@ fn add_to_totals(
     db.run("INSERT INTO totals VALUES (?, ?, ?, ?, ?)", row).map(drop)
 }
 
-pub fn totals(books: &mut Books, currency: &str) -> Handled {
-    let (count, amount) = totals_at(books.db, books.book, books.position, currency)?;
-    books.count_returned();
+pub fn totals(context: &mut Context, currency: &str) -> Handled {
+    let (count, amount) = totals_at(context.db, context.book, context.position, currency)?;
+    context.count_returned();
     Ok(Content::Json(json!({ "currency": currency, "count": count, "amount": amount })))
 }
 
@@ -170,11 +170,13 @@ pub struct NewCard {
     holder: Option<String>,
 }
 
-pub fn save_card(books: &mut Books, NewCard { number, holder }: NewCard) -> Handled {
-    books.count_write();
+pub fn save_card(context: &mut Context, NewCard { number, holder }: NewCard) -> Handled {
+    context.count_write();
     let last4: String = number.chars().skip(number.chars().count().saturating_sub(4)).collect();
     let id = random_id("card");
-    books.db.run("INSERT INTO cards VALUES (?, ?, ?, ?)", (&id, books.book, &last4, &holder))?;
+    context
+        .db
+        .run("INSERT INTO cards VALUES (?, ?, ?, ?)", (&id, context.book, &last4, &holder))?;
     let mut card = json!({ "id": id, "last4": last4 });
     if let Some(holder) = holder {
         card["holder"] = holder.into();

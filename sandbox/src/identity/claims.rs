@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::TENANT;
 use crate::document::API;
-use crate::seal::Seal;
 use crate::shared::Shared;
+use crate::signing::Signer;
 use crate::time;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -64,15 +64,15 @@ impl Claims {
         chain
     }
 
-    pub fn sign(&self, seal: &Seal) -> String {
+    pub fn sign(&self, signer: &Signer) -> String {
         let header = BASE64.encode(r#"{"alg":"HS256","typ":"at+jwt"}"#);
         let signed = format!("{header}.{}", BASE64.encode(json!(self).to_string()));
-        format!("{signed}.{}", BASE64.encode(hmac::sign(seal.key(), signed.as_bytes())))
+        format!("{signed}.{}", BASE64.encode(hmac::sign(signer.key(), signed.as_bytes())))
     }
 
     pub fn verify(shared: &Shared, token: &str) -> Result<Self, &'static str> {
         let genuine = |jwt: &Jwt<serde_json::Value, Self>| {
-            hmac::verify(shared.seal.key(), jwt.signed.as_bytes(), &jwt.signature).is_ok()
+            hmac::verify(shared.signer.key(), jwt.signed.as_bytes(), &jwt.signature).is_ok()
         };
         let jwt = Jwt::parse(token).filter(genuine);
         let claims = jwt.ok_or("This sandbox did not issue the token.")?.claims;

@@ -14,8 +14,8 @@ use serde::Deserialize;
 use super::claims::Jwt;
 use crate::middleware::set_header;
 use crate::routes::Site;
-use crate::seal::{random_id, sha256};
 use crate::shared::lock;
+use crate::signing::{random_id, sha256};
 use crate::{Conditions, time};
 
 /// How far a proof's time may be from the server's.
@@ -93,7 +93,7 @@ impl Site {
     /// Each listener has its own, as separate servers would.
     fn nonce(&self) -> String {
         let seed = lock(&self.shared.proofs.nonce_seed);
-        self.shared.seal.derive(&format!("{seed} {}", self.shared.url(self.region)))
+        self.shared.signer.derive(&format!("{seed} {}", self.shared.url(self.region)))
     }
 
     /// Tells a client that sent a proof which nonce to use next.

@@ -19,7 +19,7 @@ use super::{Caller, Claims, Client, Role};
 use crate::document::API;
 use crate::middleware::{self, set_header};
 use crate::routes::Site;
-use crate::seal::{random_id, same_secret};
+use crate::signing::{random_id, same_secret};
 use crate::{Conditions, time};
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
@@ -71,15 +71,11 @@ type Scopes = BTreeSet<&'static str>;
 impl Grant<'_> {
     fn issue(&self) -> Result<Value, Rejection> {
         let grant_type = self.field("grant_type");
-        match grant_type {
-            Some("client_credentials" | EXCHANGE) => {}
-            Some(_) => {
-                return refuse(
-                    "unsupported_grant_type",
-                    "Use client credentials or token exchange.",
-                );
-            }
-            None => return refuse("invalid_request", "Send a form with `grant_type`."),
+        if grant_type.is_none() {
+            return refuse("invalid_request", "Send a form with `grant_type`.");
+        }
+        if !matches!(grant_type, Some("client_credentials" | EXCHANGE)) {
+            return refuse("unsupported_grant_type", "Use client credentials or token exchange.");
         }
         let (id, client) = self.client()?;
         let key = (self.head.headers.contains_key("dpop") || self.conditions.require_dpop)
@@ -105,7 +101,7 @@ impl Grant<'_> {
         shared.tokens_issued.fetch_add(1, Ordering::Relaxed);
 
         let mut reply = self.site.discovery();
-        reply["access_token"] = claims.sign(&shared.seal).into();
+        reply["access_token"] = claims.sign(&shared.signer).into();
         reply["token_type"] = if claims.cnf.is_some() { "DPoP" } else { "Bearer" }.into();
         reply["expires_in"] = (expiry - now - 1).max(0).into();
         reply["scope"] = claims.scope.into();
@@ -165,10 +161,8 @@ impl Grant<'_> {
         let (Some(agent), Some(grantor)) =
             (clients.get(&actor).filter(may_act), clients.get(holder))
         else {
-            return refuse(
-                "invalid_request",
-                "Only an agent of the same tenant may act for another.",
-            );
+            let detail = "Only an agent of the same tenant may act for another.";
+            return refuse("invalid_request", detail);
         };
         if principals.len() >= MAX_CHAIN {
             return refuse("invalid_request", "The chain is as long as it may be.");

@@ -21,14 +21,14 @@ impl Call<'_> {
         let each = each.ok_or_else(|| Problem::internal("the batch names no operation"))?;
         // Otherwise a batch would be a way round a switch.
         self.check_switches(each, each.server.work.base)?;
-        if let Some(problem) = self.envelope.rehearsal.problem().filter(|it| !it.is_stored()) {
+        if let Some(problem) = self.envelope.test_failure.problem().filter(|it| !it.is_stored()) {
             return Err(problem);
         }
         let items: Vec<Value> = serde_json::from_value(take(&mut value, &batch.items))?;
 
-        let debit = self.admit(estimate)?;
+        let charge = self.admit(estimate)?;
         if let Err(problem) = self.delay().await {
-            self.settle(debit, 0);
+            self.settle(charge, 0);
             return Err(problem);
         }
         let (mut work, mut wrote, mut position, mut replayed) = (0, false, self.view, true);
@@ -41,7 +41,7 @@ impl Call<'_> {
                 payload: item,
                 upload: None,
                 estimate: None,
-                shed_if_new: index % 2 == 1 && self.envelope.rehearsal.is("flaky-batch"),
+                shed_if_new: index % 2 == 1 && self.envelope.test_failure.is("flaky-batch"),
             };
             let answer = self.execute(unit).await.unwrap_or_else(Answer::from);
             work += answer.work;
@@ -50,7 +50,7 @@ impl Call<'_> {
             position = position.max(answer.position.unwrap_or(0));
             results.push(self.result(batch, key, answer));
         }
-        self.settle(debit, work);
+        self.settle(charge, work);
 
         let content = Ok(Content::Json(json!({ member(&batch.results): results })));
         let position = Some(position);

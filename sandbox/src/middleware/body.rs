@@ -77,7 +77,7 @@ pub async fn spool(
     store: &Store,
     chunks: impl Stream<Item = Result<Bytes, Problem>>,
 ) -> Result<(Value, TempPath), Problem> {
-    let (file, path) = store.draft_blob()?.into_parts();
+    let (file, path) = store.temp_blob()?.into_parts();
     let mut file = tokio::fs::File::from_std(file);
     let (mut hash, mut size) = (Context::new(&SHA256), 0);
     let mut chunks = pin!(chunks);

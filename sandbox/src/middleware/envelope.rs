@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use axum::http::HeaderMap;
 use surefoot_contract::EnvelopeField::{self, *};
 
-use super::rehearsal::{self, Rehearsal};
+use super::test_mode::{self, TestFailure};
 use crate::Conditions;
 use crate::document::{API, Operation};
 use crate::identity::Caller;
@@ -22,7 +22,7 @@ const MAX_ARCHIVED_CHARACTERS: usize = 4096;
 pub struct Envelope {
     pub key: Option<String>,
     pub deadline: Option<Instant>,
-    pub rehearsal: Rehearsal,
+    pub test_failure: TestFailure,
 }
 
 impl Envelope {
@@ -42,7 +42,7 @@ impl Envelope {
         Ok(Self {
             key: key(headers, operation)?,
             deadline: deadline.and_then(|left| started.checked_add(Duration::from_millis(left))),
-            rehearsal: Rehearsal::read(headers, caller)?,
+            test_failure: TestFailure::read(headers, caller)?,
         })
     }
 
@@ -69,7 +69,7 @@ fn key_header(operation: &Operation) -> Option<&str> {
 fn key(headers: &HeaderMap, operation: &Operation) -> Result<Option<String>, Problem> {
     let Some(name) = key_header(operation) else { return Ok(None) };
     let Some(key) = single(headers, name)? else { return Ok(None) };
-    // The IETF draft quotes a key, and most clients do not. Both name the same key.
+    // The IETF temp quotes a key, and most clients do not. Both name the same key.
     let key = key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key);
     if !(1..=MAX_KEY_BYTES).contains(&key.len()) {
         return Err(Problem::invalid(name, format!("must have 1 to {MAX_KEY_BYTES} bytes")));
@@ -114,7 +114,7 @@ pub fn archived(headers: &HeaderMap, operation: Option<&Operation>) -> BTreeMap<
     let client = [ClientName, ClientVersion, ClientPlatform];
     let call = [RequestId, Deadline, StateToken, Tenant, Traceparent, Tracestate];
     let names = client.into_iter().chain(call).map(|field| API.header(field));
-    let names = names.chain([LAST_EVENT_ID, "User-Agent"]).chain(rehearsal::header());
+    let names = names.chain([LAST_EVENT_ID, "User-Agent"]).chain(test_mode::header());
     let entries = names.chain(operation.and_then(key_header)).filter_map(|name| {
         let value = String::from_utf8_lossy(headers.get(name)?.as_bytes());
         Some((name.to_ascii_lowercase(), value.chars().take(MAX_ARCHIVED_CHARACTERS).collect()))

@@ -5,11 +5,11 @@ use serde_json::Value;
 use tempfile::TempPath;
 
 use super::records::{self, Claim, Record};
-use super::{Answer, Call, payload, purse};
+use super::{Answer, Call, limiter, payload};
 use crate::document::Operation;
-use crate::handlers::{self, Books};
+use crate::handlers::{self, Context};
 use crate::problem::Problem;
-use crate::quota::Debit;
+use crate::quota::Charge;
 use crate::shared::lock;
 use crate::store::{self, Queries};
 
@@ -45,13 +45,12 @@ impl Call<'_> {
         })?;
         let ran = match claim {
             Claim::Answered(answer) => return Ok(answer),
-            Claim::Won { first: true } if unit.shed_if_new => {
+            Claim::Acquired { first: true } if unit.shed_if_new => {
                 Err(Problem::new("overloaded", "Test mode shed this item."))
             }
-            Claim::Won { .. } => self.admit_and_run(unit, &fingerprint, Some(&record)).await,
+            Claim::Acquired { .. } => self.admit_and_run(unit, &fingerprint, Some(&record)).await,
         };
-        let kept = |answer: &Answer| answer.content.as_ref().err().is_none_or(Problem::is_stored);
-        if !ran.as_ref().is_ok_and(kept) {
+        if !ran.as_ref().is_ok_and(Answer::is_stored) {
             self.shared.store.transact_in_task(|db| record.abandon(db))?;
         }
         ran
@@ -64,20 +63,20 @@ impl Call<'_> {
         record: Option<&Record<'_>>,
     ) -> Result<Answer, Problem> {
         let Some(estimate) = unit.estimate else { return self.commit(unit, fingerprint, record) };
-        let debit = self.admit(estimate)?;
+        let charge = self.admit(estimate)?;
         let ran = self.delay().await.and_then(|()| self.commit(unit, fingerprint, record));
-        self.settle(debit, ran.as_ref().map_or(0, |answer| answer.work));
+        self.settle(charge, ran.as_ref().map_or(0, |answer| answer.work));
         ran
     }
 
-    pub(super) fn admit(&self, estimate: u64) -> Result<Debit, Problem> {
-        purse(self.shared.region(self.region), self.conditions, self.caller).admit(estimate)
+    pub(super) fn admit(&self, estimate: u64) -> Result<Charge, Problem> {
+        limiter(self.shared.region(self.region), self.conditions, self.caller).admit(estimate)
     }
 
-    pub(super) fn settle(&self, debit: Debit, measured: u64) {
+    pub(super) fn settle(&self, charge: Charge, measured: u64) {
         let state = self.shared.region(self.region);
-        lock(&state.usage).work_over_estimate += measured.saturating_sub(debit.estimate);
-        purse(state, self.conditions, self.caller).settle(debit, measured);
+        lock(&state.usage).work_over_estimate += measured.saturating_sub(charge.estimate);
+        limiter(state, self.conditions, self.caller).settle(charge, measured);
     }
 
     fn book(&self, db: &Connection) -> rusqlite::Result<i64> {
@@ -91,43 +90,36 @@ impl Call<'_> {
         fingerprint: &str,
         record: Option<&Record<'_>>,
     ) -> Result<Answer, Problem> {
-        let (answer, afterwards) = self.shared.store.transact_in_task(|db| {
+        let (answer, after_commit) = self.shared.store.transact_in_task(|db| {
             let book = self.book(db)?;
             db.run("SAVEPOINT handler", [])?;
             let writes = operation.writes();
             let position = if writes { store::advance(db, self.region)? } else { self.view };
-            let mut books = Books::open(
-                self.shared,
-                self.conditions,
-                self.region,
-                self.caller,
-                db,
-                book,
-                position,
-            );
-            books.upload = upload;
-            books.work_limit = operation.server.work.max;
-            books.rehearsal = self.envelope.rehearsal.name();
+            let Self { shared, conditions, region, caller, .. } = *self;
+            let mut context = Context::open(shared, conditions, region, caller, db, book, position);
+            context.upload = upload;
+            context.work_limit = operation.server.work.max;
+            context.test_failure = self.envelope.test_failure.name();
 
-            let content = match self.envelope.rehearsal.problem() {
+            let content = match self.envelope.test_failure.problem() {
                 Some(problem) if problem.code == "resynchronise_required" => {
-                    Err(books.resynchronise()?)
+                    Err(context.resynchronise()?)
                 }
                 Some(problem) => Err(problem),
-                None => handlers::handle(&operation.name, &mut books, payload),
+                None => handlers::handle(&operation.name, &mut context, payload),
             };
             let content = content.and_then(|content| {
                 if operation.server.metered {
-                    self.meter(db, book, books.rows_returned)?;
+                    self.meter(db, book, context.rows_returned)?;
                 }
                 Ok(content)
             });
 
             if content.is_err() {
                 db.run("ROLLBACK TO handler", [])?;
-                books.afterwards.clear();
+                context.after_commit.clear();
                 if writes {
-                    books.position = store::head(db, self.region)?;
+                    context.position = store::head(db, self.region)?;
                 }
             } else if writes || operation.server.metered {
                 let (chain, position) = (self.caller.chain(), writes.then_some(position));
@@ -137,25 +129,23 @@ impl Call<'_> {
             let answer = Answer {
                 status: content.as_ref().err().map_or(operation.status, Problem::status),
                 // A page may show an older snapshot, but its token must not take a client back.
-                position: Some(books.position.max(self.view)),
-                work: books.work,
+                position: Some(context.position.max(self.view)),
+                work: context.work,
                 replayed: false,
                 wrote: writes && content.is_ok(),
                 content,
             };
-            if let Some(record) = record
-                && answer.content.as_ref().err().is_none_or(Problem::is_stored)
-            {
+            if let Some(record) = record.filter(|_| answer.is_stored()) {
                 record.complete(db, &answer)?;
             }
             // The last moment at which a missed deadline can still mean that nothing happened.
             self.envelope.check_deadline()?;
-            Ok::<_, Problem>((answer, books.afterwards))
+            Ok::<_, Problem>((answer, context.after_commit))
         })?;
         if let Some(position) = answer.position.filter(|_| answer.wrote) {
             self.shared.committed(self.region, position);
         }
-        afterwards.into_iter().for_each(|effect| effect(self.shared));
+        after_commit.into_iter().for_each(|effect| effect(self.shared));
         Ok(answer)
     }
 

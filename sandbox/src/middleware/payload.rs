@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 use tempfile::TempPath;
 
 use super::{body, envelope};
-use crate::document::{API, Operation, Schema};
+use crate::document::{API, Operation, Parameter, Schema};
 use crate::problem::Problem;
-use crate::seal::sha256;
+use crate::signing::sha256;
 use crate::store::Store;
 
 pub struct Payload {
@@ -39,7 +39,7 @@ pub async fn read(
 
     // Before the schemas, so that asking for too much has its own error.
     let estimate = estimate(operation, &fields, &body)?;
-    for &(name, schema, required) in &operation.query {
+    for &Parameter { name, schema, required } in &operation.query {
         match fields.get(name) {
             Some(value) => schema.check(value, name)?,
             None if required => return Err(Problem::invalid(name, "is required")),
@@ -61,13 +61,11 @@ fn read_query(
     fields: &mut Map<String, Value>,
 ) -> Result<(), Problem> {
     for (name, text) in form_urlencoded::parse(query.as_bytes()) {
-        let Some((_, schema, _)) = operation.query.iter().find(|known| known.0 == name) else {
-            return Err(Problem::invalid(
-                &name,
-                format!("is not a parameter of {}", operation.name),
-            ));
+        let Some(known) = operation.query.iter().find(|known| known.name == name) else {
+            let rule = format!("is not a parameter of {}", operation.name);
+            return Err(Problem::invalid(&name, rule));
         };
-        if fields.insert(name.to_string(), schema.parse(&text)).is_some() {
+        if fields.insert(name.to_string(), known.schema.parse(&text)).is_some() {
             return Err(Problem::invalid(&name, "must be sent once"));
         }
     }
@@ -89,13 +87,10 @@ async fn read_body(
         return Err(Problem::new("unsupported_media_type", detail).with("expected", media_type));
     }
     if media_type == "application/json" {
-        let bytes =
-            body::collect(body::chunks(headers, stream, API.server.max_body_bytes)?).await?;
-        let value = serde_json::from_slice(&bytes);
-        return Ok((
-            value.map_err(|why| Problem::invalid("", format!("is not JSON: {why}")))?,
-            None,
-        ));
+        let chunks = body::chunks(headers, stream, API.server.max_body_bytes)?;
+        let value = serde_json::from_slice(&body::collect(chunks).await?);
+        let value = value.map_err(|why| Problem::invalid("", format!("is not JSON: {why}")))?;
+        return Ok((value, None));
     }
     let chunks = body::chunks(headers, stream, API.server.max_upload_bytes)?;
     if schema.is_binary() {

@@ -44,7 +44,7 @@ pub fn expire(db: &Connection, retention_ms: u64) -> rusqlite::Result<()> {
 /// What the record said to a request.
 pub enum Claim {
     /// The key is now this request's. `first` if no attempt has held it before.
-    Won {
+    Acquired {
         first: bool,
     },
     Answered(Answer),
@@ -75,7 +75,7 @@ impl Record<'_> {
                 "REPLACE INTO records VALUES (?, ?, ?, ?, ?, 'in_progress', ?, NULL, NULL)",
                 (book, principals, operation, key, fingerprint, time::now()),
             )?;
-            return Ok(Claim::Won { first });
+            return Ok(Claim::Acquired { first });
         };
         let refuse = |code, detail| Problem::new(code, detail).with("key", self.key);
         Ok(Claim::Answered(match reply {

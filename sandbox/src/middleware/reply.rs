@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use surefoot_contract::EnvelopeField::{ClientSupport, ClientVersion, StateToken};
 use surefoot_contract::EnvelopeField::{Traceparent, Tracestate};
 
-use super::{Answer, Exchange, download, envelope, purse, stream, view};
+use super::{Answer, Exchange, download, envelope, limiter, stream, view};
 use crate::document::{API, Deprecation};
 use crate::handlers::Content;
 use crate::listener::HangUp;
@@ -32,7 +32,7 @@ impl Exchange {
         self.account_for(&answer);
         let Answer { status, content, position, work, replayed, wrote } = answer;
         let lose_reply =
-            wrote && (self.envelope.rehearsal.is("lost-reply") || self.take_lost_reply());
+            wrote && (self.envelope.test_failure.is("lost-reply") || self.take_lost_reply());
         if wrote && self.conditions.reply_delay_ms > 0 {
             let left = self.envelope.deadline.map_or(Duration::MAX, |at| at - Instant::now());
             tokio::time::sleep(left.min(Duration::from_millis(self.conditions.reply_delay_ms)))
@@ -95,11 +95,8 @@ impl Exchange {
         let position = position.or(self.view).unwrap_or_else(replica);
         set_header(response, API.header(StateToken), &view::token(shared, self.region, position));
         let elapsed = self.started.elapsed().as_secs_f64() * 1000.0;
-        set_header(
-            response,
-            "server-timing",
-            &format!("work;desc=\"{work}\", total;dur={elapsed:.1}"),
-        );
+        let timing = format!("work;desc=\"{work}\", total;dur={elapsed:.1}");
+        set_header(response, "server-timing", &timing);
         for field in [Traceparent, Tracestate] {
             if let Ok(Some(value)) = envelope::field(&self.head.headers, field) {
                 set_header(response, API.header(field), value);
@@ -123,7 +120,7 @@ impl Exchange {
     fn describe_caller(&self, response: &mut Response) {
         if let Some(caller) = &self.caller {
             let region = self.site.shared.region(self.region);
-            let (policy, state) = purse(region, &self.conditions, caller).fields();
+            let (policy, state) = limiter(region, &self.conditions, caller).fields();
             set_header(response, "ratelimit-policy", &policy);
             set_header(response, "ratelimit", &state);
         }

@@ -7,7 +7,7 @@ use axum::body::Body;
 use futures_util::stream;
 use tokio::sync::watch;
 
-use crate::handlers::{Books, Event, Source};
+use crate::handlers::{Context, Event, Source};
 use crate::identity::Caller;
 use crate::problem::Problem;
 use crate::shared::{Region, Shared};
@@ -66,7 +66,7 @@ impl Subscription {
         shared.store.transact_in_task(|db| {
             let book = store::book(db, *region, &caller.tenant, caller.test)?;
             let head = store::head(db, *region)?;
-            source.poll(&mut Books::open(shared, &conditions, *region, caller, db, book, head))
+            source.poll(&mut Context::open(shared, &conditions, *region, caller, db, book, head))
         })
     }
 }

@@ -1,19 +1,19 @@
-//! State tokens, and the view that they entitle a request to.
+//! State tokens, and a request's view: the position in the region's history at which it reads.
 
 use axum::http::HeaderMap;
 use surefoot_contract::{EnvelopeField, StateTokens};
 
 use crate::document::{API, Operation};
 use crate::problem::Problem;
-use crate::seal::Unsealed;
 use crate::shared::{Region, Shared};
+use crate::signing::BadSignature;
 use crate::{Conditions, store};
 
 const KIND: &str = "st";
 const MAX_TOKENS: usize = 64;
 
 pub fn token(shared: &Shared, region: Region, position: i64) -> String {
-    shared.seal.wrap(KIND, region, "", &[position])
+    shared.signer.sign(KIND, region, "", &[position])
 }
 
 /// The stalest view that the contract allows, so that a client's mistakes show.
@@ -54,14 +54,15 @@ fn wanted(
             return Err(invalid("There are too many state tokens.").with("limit", limit));
         }
         let token = String::from_utf8_lossy(token.trim_ascii());
-        let [position] = shared.seal.open(KIND, region, "", &token).map_err(|why| match why {
-            Unsealed::Forged => invalid("This sandbox did not issue the state token."),
-            Unsealed::OtherRegion => {
-                let detail = "The state token is another region's. Start a new session here.";
-                Problem::new("state_token_wrong_region", detail)
-                    .with("region", region.other().name())
-            }
-        })?;
+        let [position] =
+            shared.signer.verify(KIND, region, "", &token).map_err(|why| match why {
+                BadSignature::Forged => invalid("This sandbox did not issue the state token."),
+                BadSignature::OtherRegion => {
+                    let detail = "The state token is another region's. Start a new session here.";
+                    Problem::new("state_token_wrong_region", detail)
+                        .with("region", region.other().name())
+                }
+            })?;
         wanted = wanted.max(position);
     }
     Ok(wanted)

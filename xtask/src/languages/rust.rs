@@ -40,11 +40,11 @@ impl Language for Rust {
 
     fn test(&self, steps: &mut Steps, slow: bool) -> Option<Vec<Driver>> {
         steps.run("rustfmt", || cargo("fmt --all --check").run());
+        let fuzz = "clippy -p surefoot-fuzz --no-default-features -- -D warnings";
+        steps.run("clippy for fuzz targets", || cargo(fuzz).run());
         // These select the same packages, so features resolve alike: macros and C libraries are built
         // once for all of them, and the slow tests are already compiled.
         steps.run("clippy", || cargo("clippy --all-targets -- -D warnings").run());
-        let fuzz = "clippy -p surefoot-fuzz --no-default-features -- -D warnings";
-        steps.run("clippy for fuzz targets", || cargo(fuzz).run());
         let built = steps.run("Rust build", || cargo("test --no-run").run());
         let haproxy = TESTS_PROXIES.then(|| steps.run("HAProxy", toolchains::haproxy)).flatten();
         if built.is_some() {

@@ -6,20 +6,21 @@ use crate::Conditions;
 use crate::document::API;
 use crate::identity::Caller;
 use crate::problem::Problem;
-use crate::seal::Unsealed;
 use crate::shared::{Region, Shared};
+use crate::signing::BadSignature;
 use crate::store::{self, Queries, Store};
 
-/// The document's work unit.
+/// Costs, in the document's units of work.
 pub const SKIPPED_ROW: u64 = 1;
 pub const RETURNED_ROW: u64 = 8;
 const WRITE: u64 = 10;
 
 const RELEASE: &str = "rel";
 
-/// One tenant's data in one region and mode, inside a transaction, with a meter on it.
-pub struct Books<'a> {
+/// What a handler works with: a transaction, the caller's data, and a count of the work done.
+pub struct Context<'a> {
     pub db: &'a Connection,
+    /// The id of the tenant's data in this region and mode.
     pub book: i64,
     /// A query sees nothing after this position, and a write is made at it.
     pub position: i64,
@@ -30,9 +31,9 @@ pub struct Books<'a> {
     /// The bytes that the payload's `file` describes.
     pub upload: Option<TempPath>,
     /// The failure that test mode asks for.
-    pub rehearsal: Option<&'static str>,
+    pub test_failure: Option<&'static str>,
     /// Effects that cannot be rolled back, and so wait for the commit.
-    pub afterwards: Vec<Effect>,
+    pub after_commit: Vec<Effect>,
     shared: &'a Shared,
     region: Region,
     caller: &'a Caller,
@@ -40,7 +41,7 @@ pub struct Books<'a> {
 
 type Effect = Box<dyn FnOnce(&Shared)>;
 
-impl<'a> Books<'a> {
+impl<'a> Context<'a> {
     pub fn open(
         shared: &'a Shared,
         conditions: &'a Conditions,
@@ -59,8 +60,8 @@ impl<'a> Books<'a> {
             work_limit: u64::MAX,
             rows_returned: 0,
             upload: None,
-            rehearsal: None,
-            afterwards: Vec::new(),
+            test_failure: None,
+            after_commit: Vec::new(),
             shared,
             region,
             caller,
@@ -90,30 +91,30 @@ impl<'a> Books<'a> {
     }
 
     /// Changes up to this position have been expired, whatever their age.
-    pub fn horizon(&self) -> rusqlite::Result<i64> {
+    pub fn expired_through(&self) -> rusqlite::Result<i64> {
         self.db.number("SELECT horizon FROM regions WHERE name = ?", [self.region.name()])
     }
 
-    fn holder(&self) -> String {
+    fn owner(&self) -> String {
         format!("{} {}", self.caller.test, self.caller.tenant)
     }
 
-    /// An opaque value that only these books accept back.
-    pub fn mint(&self, kind: &str, numbers: &[i64]) -> String {
-        self.shared.seal.wrap(kind, self.region, &self.holder(), numbers)
+    /// An opaque value that is accepted back only from this tenant, in this region and mode.
+    pub fn sign(&self, kind: &str, numbers: &[i64]) -> String {
+        self.shared.signer.sign(kind, self.region, &self.owner(), numbers)
     }
 
-    pub fn redeem<const N: usize>(
+    pub fn verify<const N: usize>(
         &self,
         kind: &str,
         field: &str,
         text: &str,
     ) -> Result<[i64; N], Problem> {
-        self.shared.seal.open(kind, self.region, &self.holder(), text).map_err(|why| match why {
-            Unsealed::Forged => {
+        self.shared.signer.verify(kind, self.region, &self.owner(), text).map_err(|why| match why {
+            BadSignature::Forged => {
                 Problem::invalid(field, "was not issued to this tenant for this use")
             }
-            Unsealed::OtherRegion => {
+            BadSignature::OtherRegion => {
                 let other = self.region.other().name();
                 Problem::new("wrong_region", format!("`{field}` was issued by {other}."))
                     .with("field", field)
@@ -122,13 +123,13 @@ impl<'a> Books<'a> {
         })
     }
 
-    /// A release names a position for good.
+    /// A release is the API's name for a snapshot: a signed position, which never expires.
     pub fn release(&self, position: i64) -> String {
-        self.mint(RELEASE, &[position])
+        self.sign(RELEASE, &[position])
     }
 
     pub fn position_of(&self, release: &str) -> Result<i64, Problem> {
-        self.redeem(RELEASE, "release", release).map(|[position]| position)
+        self.verify(RELEASE, "release", release).map(|[position]| position)
     }
 
     pub fn resynchronise(&self) -> rusqlite::Result<Problem> {

@@ -9,15 +9,15 @@ use crate::shared::Region;
 
 const TAG_BYTES: usize = 12;
 
-pub struct Seal(hmac::Key);
+pub struct Signer(hmac::Key);
 
 /// Why a value was not accepted.
-pub enum Unsealed {
+pub enum BadSignature {
     Forged,
     OtherRegion,
 }
 
-impl Seal {
+impl Signer {
     pub fn new(secret: &[u8]) -> Self {
         Self(hmac::Key::new(hmac::HMAC_SHA256, secret))
     }
@@ -31,32 +31,32 @@ impl Seal {
         hex::encode(&hmac::sign(&self.0, format!("derived {label}").as_bytes()).as_ref()[..16])
     }
 
-    /// `kind_…`, holding some numbers, and good only in this region and for this holder.
-    pub fn wrap(&self, kind: &str, region: Region, holder: &str, numbers: &[i64]) -> String {
+    /// `kind_…`, holding some numbers, and good only in this region and for this owner.
+    pub fn sign(&self, kind: &str, region: Region, owner: &str, numbers: &[i64]) -> String {
         let mut bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_be_bytes()).collect();
         let mut tag = hmac::Context::with_key(&self.0);
-        tag.update(format!("{kind}\n{}\n{holder}\n", region.name()).as_bytes());
+        tag.update(format!("{kind}\n{}\n{owner}\n", region.name()).as_bytes());
         tag.update(&bytes);
         // The tag goes first, so that neighbouring values do not sort or look alike.
         bytes.splice(..0, tag.sign().as_ref()[..TAG_BYTES].iter().copied());
         format!("{kind}_{}", BASE64.encode(bytes))
     }
 
-    pub fn open<const N: usize>(
+    pub fn verify<const N: usize>(
         &self,
         kind: &str,
         region: Region,
-        holder: &str,
+        owner: &str,
         text: &str,
-    ) -> Result<[i64; N], Unsealed> {
-        let numbers = numbers_in(text).ok_or(Unsealed::Forged)?;
-        let made_in = |region| same_secret(&self.wrap(kind, region, holder, &numbers), text);
+    ) -> Result<[i64; N], BadSignature> {
+        let numbers = numbers_in(text).ok_or(BadSignature::Forged)?;
+        let made_in = |region| same_secret(&self.sign(kind, region, owner, &numbers), text);
         if made_in(region) {
             Ok(numbers)
         } else if made_in(region.other()) {
-            Err(Unsealed::OtherRegion)
+            Err(BadSignature::OtherRegion)
         } else {
-            Err(Unsealed::Forged)
+            Err(BadSignature::Forged)
         }
     }
 }

@@ -11,13 +11,13 @@ use crate::problem::Problem;
 
 /// A declared error code, one of the document's named failures, or nothing.
 #[derive(Default)]
-pub struct Rehearsal(Option<&'static str>);
+pub struct TestFailure(Option<&'static str>);
 
 pub fn header() -> Option<&'static str> {
     API.contract.test_mode.as_ref().map(|mode| mode.header.as_str())
 }
 
-impl Rehearsal {
+impl TestFailure {
     pub fn read(headers: &HeaderMap, caller: &Caller) -> Result<Self, Problem> {
         let Some(mode) = &API.contract.test_mode else { return Ok(Self(None)) };
         let Some(asked) = envelope::single(headers, &mode.header)? else { return Ok(Self(None)) };
