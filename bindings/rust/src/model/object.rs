@@ -104,6 +104,7 @@ pub fn read_object(
                 }
             })?;
         } else if let Some(map) = &mut additional {
+            extra.remove(&*key);
             reader.member(&key, |reader| {
                 or_keep(reader, &key, extra, |reader| map.read_entry(&key, reader))
             })?;

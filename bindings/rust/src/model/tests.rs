@@ -147,6 +147,20 @@ fn of_a_repeated_field_the_last_counts() {
 }
 
 #[test]
+fn of_a_repeated_extra_member_the_last_counts() {
+    #[derive(Clone, PartialEq)]
+    struct Rates {
+        name: Option<String>,
+        additional: std::collections::BTreeMap<String, f64>,
+        extra: Extra,
+    }
+    crate::object!(Rates { name: optional "name", ..additional });
+
+    let rates = decode::<Rates>(br#"{"usd":"x","usd":1}"#).unwrap().value;
+    assert_eq!((rates.additional["usd"], rates.extra.len()), (1.0, 0));
+}
+
+#[test]
 fn no_number_is_rounded_in_silence() {
     let json = r#"{"id":"p","amount":9223372036854775808,"exact":0.10000000000000000000001}"#;
     let (payment, misfits) = read::<Payment>(json);
