@@ -73,8 +73,10 @@ fn forget<T>(map: &mut BTreeMap<String, T>, key: &str) {
 
 fn read_map(reader: &mut Reader<'_>, map: &mut dyn Entries) -> Read {
     let mut more = reader.open(OBJECT)?;
+    let object = reader.mark();
     while more {
         let key = reader.key()?;
+        reader.forget_member(object, &key);
         reader.member(&key, |reader| map.read_entry(&key, reader))?;
         more = reader.advance(OBJECT)?;
     }

@@ -45,6 +45,12 @@ impl Misfit {
         matches!(self.problem, Problem::Malformed(_) | Problem::TooDeep)
     }
 
+    /// Whether the place is the member of this name, or is under it.
+    pub(super) fn is_within(&self, name: &str) -> bool {
+        let step = self.path.split('/').nth(1);
+        step.is_some_and(|step| step.replace("~1", "/").replace("~0", "~") == name)
+    }
+
     /// Moves the place under a field or index. Paths are built this way, from the inside out, so
     /// that JSON which fits pays nothing for them.
     pub(super) fn nest(&mut self, step: &dyn fmt::Display) {

@@ -66,6 +66,7 @@ pub fn read_object(
     extra: &mut Extra,
 ) -> Read {
     let mut more = reader.open(OBJECT)?;
+    let object = reader.mark();
     // Which fields have appeared. Few structs are wide enough to need the heap for it.
     let (mut narrow, mut wide) = ([false; 64], Vec::new());
     let seen = narrow.get_mut(..shape.fields.len()).unwrap_or_else(|| {
@@ -93,6 +94,7 @@ pub fn read_object(
                 // Of a repeated field the last counts, as in JavaScript and Python.
                 value.reset();
                 extra.remove(&*key);
+                reader.forget_member(object, &key);
             }
             reader.member(&key, |reader| {
                 if shape.fields[index].required {
@@ -105,6 +107,7 @@ pub fn read_object(
             })?;
         } else if let Some(map) = &mut additional {
             extra.remove(&*key);
+            reader.forget_member(object, &key);
             reader.member(&key, |reader| {
                 or_keep(reader, &key, extra, |reader| map.read_entry(&key, reader))
             })?;

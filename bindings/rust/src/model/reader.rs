@@ -281,6 +281,17 @@ impl<'a> Reader<'a> {
         self.misfits.truncate(mark.noted);
     }
 
+    /// Drops the misfits of an earlier member of this name, since only the last counts. `object`
+    /// marks the start of the object that is being read.
+    #[inline]
+    pub(super) fn forget_member(&mut self, object: Mark, name: &str) {
+        if self.has_misfit_since(object) && self.noted == self.misfits.len() {
+            let own = self.misfits.split_off(object.noted);
+            self.misfits.extend(own.into_iter().filter(|misfit| !misfit.is_within(name)));
+            self.noted = self.misfits.len();
+        }
+    }
+
     pub(super) fn has_misfit_since(&self, mark: Mark) -> bool {
         self.noted > mark.noted
     }

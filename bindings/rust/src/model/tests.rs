@@ -139,7 +139,8 @@ fn broken_text_is_refused_with_its_place() {
 fn of_a_repeated_field_the_last_counts() {
     let json =
         br#"{"id":"a","amount":"x","re/funds":[{"id":"r"}],"id":"b","amount":2,"re/funds":[]}"#;
-    let payment = decode::<Payment>(json).unwrap().value;
+    let Decoded { value: payment, misfits } = decode::<Payment>(json).unwrap();
+    assert!(misfits.is_empty());
     assert_eq!(encode(&payment).unwrap(), r#"{"id":"b","amount":2,"re/funds":[]}"#);
     assert!(payment.extra.is_empty());
     let source = decode::<Source>(br#"{"type":"card","last4":"4242","type":"bank"}"#).unwrap();
@@ -151,7 +152,7 @@ fn of_a_repeated_extra_member_the_last_counts() {
     #[derive(Clone, PartialEq)]
     struct Rates {
         name: Option<String>,
-        additional: std::collections::BTreeMap<String, f64>,
+        additional: BTreeMap<String, f64>,
         extra: Extra,
     }
     crate::object!(Rates { name: optional "name", ..additional });
