@@ -76,8 +76,7 @@ class OperationHandle<out Resource, out Detail, out Result> internal constructor
     private fun details() = Record(status().info)
 
     /** A server may accept the work with only a `Location`, and then nothing is known of it until it is polled. */
-    private fun read(status: CoreItem) =
-        status.reply.decode(status.data, resourceType)
+    private fun read(status: CoreItem) = status.reply.decode(status.data, resourceType)
 
     private fun <T> part(name: String, type: Codec<T>): T? = status().run {
         val parts = reply.decode(info.encodeToByteArray(), Codecs.json).jsonObject
