@@ -6,6 +6,7 @@ validator built, only when a value needs it.
 
 from __future__ import annotations
 
+import ast
 import builtins
 import functools
 import importlib.util
@@ -99,7 +100,8 @@ class Struct(Shape):
         """pydantic cannot complete the class until its module has every name that it mentions."""
         module = vars(sys.modules[self.model.__module__])
         for annotation in inspect.get_annotations(self.model).values():
-            for name in _compile(annotation).co_names:
+            names = (node.id for node in ast.walk(_parse(annotation)) if isinstance(node, ast.Name))
+            for name in names:
                 if name not in module and _exists(self._package, name.lstrip("_")):
                     module[name] = load_type(self._package, name.lstrip("_"))
 
@@ -154,11 +156,6 @@ class Struct(Shape):
 _struct = functools.cache(Struct)
 
 
-def _unloaded(package: str, name: str) -> object:
-    """Stands for a model in an annotation, without importing it."""
-    return typing.Annotated[Any, _struct(package, name)]
-
-
 def _field_schema(field: Field, inlining: Inlining) -> core_schema.ModelField:
     schema, info = field.shape.schema(inlining), field.info
 
@@ -198,24 +195,43 @@ def _exists(package: str, name: str) -> bool:
 
 
 @functools.cache
-def _compile(annotation: str) -> types.CodeType:
-    return compile(annotation, "<annotation>", "eval")
+def _parse(annotation: str) -> ast.expr:
+    return ast.parse(annotation, mode="eval").body
 
 
-def shape_in(module: str, annotation: str, find: Callable[[str, str], object] = _unloaded) -> Shape:
+def shape_in(module: str, annotation: str, find: Callable[[str, str], object] = _struct) -> Shape:
     """The shape of an annotation in a generated module. `find` gives a type that it lacks."""
-    code, known = _compile(annotation), vars(sys.modules[module])
-    # A model that is named like a builtin is imported with an underscore before its name.
-    lacking = {
-        name: find(module.rpartition(".")[0], name.lstrip("_"))
-        for name in code.co_names
-        if name not in known and name not in vars(builtins)
-    }
-    return shape_of(eval(code, known, lacking))
+
+    def look_up(name: str) -> Any:
+        for scope in (sys.modules[module], builtins):
+            if name in vars(scope):
+                return vars(scope)[name]
+        # A model that is named like a builtin is imported with an underscore before its name.
+        return find(module.rpartition(".")[0], name.lstrip("_"))
+
+    def shape(node: ast.expr) -> Shape:
+        match node:
+            case ast.Name(name):
+                return shape_of(look_up(name))
+            case ast.Attribute(ast.Name(package), name):
+                return shape_of(getattr(look_up(package), name))
+            case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)):
+                return Nullable(shape(inner))
+            case ast.Subscript(ast.Name(name), item) if look_up(name) is list:
+                return ListOf(shape(item))
+            case ast.Subscript(ast.Name(name), ast.Tuple([_, member])) if look_up(name) is dict:
+                return MapOf(shape(member))
+            case ast.Subscript(ast.Name(name), value) if look_up(name) is typing.Literal:
+                return shape_of(type(ast.literal_eval(value)))
+        raise TypeError(f"{module} has the annotation {annotation!r}; generate the SDK again")
+
+    return shape(_parse(annotation))
 
 
 def shape_of(annotation: Any) -> Shape:
     """The shape of an annotation that is an object, such as `list[types.Payment]`."""
+    if isinstance(annotation, Shape):
+        return annotation
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is typing.Annotated and isinstance(arguments[1], Shape):
         return arguments[1]
