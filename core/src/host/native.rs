@@ -1,13 +1,15 @@
-//! The native host: HTTP by reqwest and rustls, time by tokio.
+//! The native host: HTTP by hyper and rustls, time by tokio.
 
+mod body;
 mod clock;
 pub mod coding;
-mod connecting;
 mod connection;
 mod descriptors;
+mod dial;
 mod failure;
-mod handover;
+mod http1;
 mod pool;
+mod proxy;
 mod settings;
 mod tls;
 mod transport;

@@ -2,7 +2,7 @@
 //!
 //! Credentials follow the origin, so every parser on the way must see the origin that this one
 //! does. Whatever parsers disagree on (user information, backslashes, escaped or numeric hosts) is
-//! refused, and the rest is put in the form that browsers and reqwest leave alone.
+//! refused, and the rest is put in the form that browsers leave alone.
 
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr};

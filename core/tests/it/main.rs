@@ -37,6 +37,7 @@ mod routing;
 mod secrets;
 mod sessions;
 mod slow_servers;
+mod sockets;
 mod stored;
 mod streams;
 mod support;

@@ -207,6 +207,29 @@ async fn a_proxy_tunnels_tls_and_each_side_sees_only_its_own_credential() {
     }
 }
 
+#[tokio::test]
+async fn a_proxy_is_reached_over_tls_with_its_password_as_people_write_it() {
+    let authority = Authority::new("ours");
+    let echo = |request: http::Request<hyper::body::Incoming>, _: Peer| {
+        let password = request.headers()["proxy-authorization"].to_str().unwrap();
+        http::Response::new(json!([request.uri().to_string(), password]).to_string())
+    };
+    let proxy = serve_tls(acceptor(&authority.issue(HOST, 2999), None), echo).await;
+    let (_socket, unreachable) = closed_port();
+    for (written, meant) in [("shop:p@ss word", "shop:p@ss word"), ("sh%6Fp", "shop:")] {
+        let proxy = Proxy::Url(proxy.url.replace("://", &format!("://{written}@")));
+        let seen =
+            seen_by(&client(&unreachable, NetworkSettings { proxy, ..trusting(&authority) })).await;
+        assert!(seen[0].as_str().unwrap().starts_with(&unreachable), "{seen}");
+        assert_eq!(seen[1], format!("Basic {}", BASE64_STANDARD.encode(meant)));
+    }
+    for bad in ["proxy:3128", "socks5://proxy", "http://", "http://proxy:port", "http://a b"] {
+        let settings = NetworkSettings { proxy: Proxy::Url(bad.into()), ..Default::default() };
+        let error = quick(Contract::plain(), &unreachable).network(settings).build().unwrap_err();
+        assert!(error.to_string().contains("the proxy must be a URL"), "{bad}: {error}");
+    }
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn the_environment_names_the_proxy_except_for_loopback_and_no_proxy() {

@@ -89,7 +89,6 @@ async fn in_http2_only_a_graceful_goaway_below_its_stream_proves_a_write_unsent(
     }
 }
 
-/// This holds `host/native/connecting.rs` to the order in which hyper-util polls.
 #[tokio::test]
 async fn a_write_that_waits_for_its_own_connection_and_takes_a_pooled_one_counts_as_sent() {
     let authority = Authority::new("ours");
@@ -134,7 +133,7 @@ async fn a_write_that_waits_for_its_own_connection_and_takes_a_pooled_one_counts
     }
 }
 
-/// A GOAWAY that names every stream can overtake a request inside hyper: see `host/native/handover.rs`.
+/// A GOAWAY that names every stream can overtake a request inside hyper: see `host/native/body.rs`.
 /// Nothing outside hyper can force that, so this gives it many chances.
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 #[ignore = "slow: races writes against a thousand graceful shutdowns"]

@@ -1,4 +1,4 @@
-//! Any URL that the core accepts means the same to the `url` crate, by which reqwest sends it.
+//! Any URL that the core accepts means the same to the `url` crate, which reads as browsers do.
 //!
 //! The input is the start of a URL after its `http`, a space, and a reference.
 
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
 fn agree(ours: &Url, theirs: Result<url::Url, url::ParseError>) -> Option<url::Url> {
     assert_eq!(Url::parse(ours.as_str()).as_ref(), Ok(ours));
-    // The core has no Unicode tables to check Punycode with. reqwest then sends nothing.
+    // The core has no Unicode tables to check Punycode with. Such a name does not resolve.
     if theirs == Err(url::ParseError::IdnaError) && ours.host().contains("xn--") {
         return None;
     }

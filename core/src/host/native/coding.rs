@@ -1,5 +1,5 @@
-//! Content codings (RFC 9110, section 8.4). reqwest's own decoder stops after the first member of
-//! a gzip body, and passes on what it does not know as if it were the content.
+//! Content codings (RFC 9110, section 8.4). Every member of a gzip body is decoded, and an unknown
+//! coding is never passed on as if it were the content.
 
 use std::io;
 

@@ -1,139 +1,149 @@
-//! One connection: a reqwest client that is kept to one origin and one socket.
-//!
-//! reqwest can neither count its sockets nor close a chosen one. With a client for each, the
-//! [pool](super::pool) can do both, and a client whose socket has died still reconnects by itself.
+//! One of the pool's connections: a socket to one origin, which is replaced when it dies.
 
-use std::error::Error;
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll};
+use std::sync::{Arc, Mutex, Weak};
+use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use hyper_util::client::legacy::connect;
-use reqwest::{Client, ClientBuilder};
-use tokio::time::Instant;
-use tower_service::Service;
+use hyper::client::conn::http2;
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep_until};
 
-use super::connecting::Watched;
-use crate::Invalid;
-use crate::host::platform::BoxFuture;
+use super::body::Body;
+use super::http1::Http1;
+use super::proxy::ProxyServer;
 use crate::util::sync::lock;
 
-/// Another task makes a socket ready for reuse, a moment after its reply has been read.
-const HANDOVER: Duration = Duration::from_millis(25);
+/// After this long unused, a socket may have been closed without the runtime's having looked.
+const QUIET: Duration = Duration::from_millis(10);
 
-type BoxError = Box<dyn Error + Send + Sync>;
-
-tokio::task_local! {
-    /// Set while a request is polled. hyper moves a connect that its request no longer needs to a
-    /// task of its own, where this is unset.
-    static IN_REQUEST: ();
+pub(super) enum Socket {
+    /// If it leads to a proxy that forwards plain requests, it has that too.
+    Http1(Http1, Option<Arc<ProxyServer>>),
+    Http2(http2::SendRequest<Body>),
 }
 
 #[derive(Default)]
 pub(super) struct Connection {
-    client: OnceLock<Result<Client, Invalid>>,
-    socket: Arc<Socket>,
+    state: Mutex<State>,
+    /// Held while connecting, so that the requests on a dead HTTP/2 socket open one new one.
+    pub dialling: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]
-struct Socket {
-    /// Held while connecting, so that the requests on a dead HTTP/2 connection open one new one.
-    dialling: tokio::sync::Mutex<()>,
-    is_http2: Mutex<Option<bool>>,
-    freed: Mutex<Option<Instant>>,
+struct State {
+    /// An HTTP/1.1 socket is here only between requests.
+    kept: Option<Kept>,
+    is_http2: Option<bool>,
+    /// Wakes the task that closes an idle socket, if there is one.
+    watcher: Option<Waker>,
+}
+
+struct Kept {
+    socket: Socket,
+    last_used: Instant,
+    idle_timeout: Duration,
 }
 
 impl Connection {
-    pub(super) fn client(
-        &self,
-        configure: impl FnOnce() -> Result<ClientBuilder, Invalid>,
-    ) -> Result<&Client, &Invalid> {
-        let build = || {
-            let socket = self.socket.clone();
-            let layer = move |inner| Watched(Dialler { inner, socket: socket.clone() });
-            let builder = configure()?.pool_max_idle_per_host(1);
-            let built = builder.connector_layer(tower_layer::layer_fn(layer)).build();
-            built.map_err(|error| Invalid(format!("HTTP cannot be set up: {error}")))
-        };
-        self.client.get_or_init(build).as_ref()
-    }
-
     /// `None` until it has connected.
     pub(super) fn is_http2(&self) -> Option<bool> {
-        *lock(&self.socket.is_http2)
+        lock(&self.state).is_http2
     }
 
-    /// Notes that a reply has been read, and that the socket stays open.
-    pub(super) fn mark_freed(&self) {
-        *lock(&self.socket.freed) = Some(Instant::now());
-    }
-
-    /// Drives a request of this connection's client, and calls `connected` if it opens the first
-    /// socket.
-    pub(super) async fn drive<F: Future>(&self, request: F, connected: impl FnOnce()) -> F::Output {
-        let mut connected = self.is_http2().is_none().then_some(connected);
-        let mut request = pin!(IN_REQUEST.scope((), request));
-        poll_fn(|cx| {
-            let poll = request.as_mut().poll(cx);
-            if let Some(connected) = connected.take_if(|_| self.is_http2().is_some()) {
-                connected();
-            }
-            poll
-        })
-        .await
-    }
-}
-
-impl Socket {
-    /// Waits until opening a socket would not make it the second.
-    async fn wait_to_dial(&self) -> tokio::sync::MutexGuard<'_, ()> {
-        let freed = *lock(&self.freed);
-        match freed.filter(|freed| freed.elapsed() < HANDOVER) {
-            Some(freed) => tokio::time::sleep_until(freed + HANDOVER).await,
-            // The socket that this one replaces is closed by another task.
-            None => tokio::task::yield_now().await,
+    /// The socket, if it can take a request.
+    pub(super) async fn reuse(&self) -> Option<Socket> {
+        // A runtime that runs only during calls must first catch up with the network.
+        if lock(&self.state).kept.as_ref()?.last_used.elapsed() > QUIET {
+            tokio::task::yield_now().await;
         }
-        self.dialling.lock().await
+        let (mut state, now) = (lock(&self.state), Instant::now());
+        let mut kept = state.kept.take().filter(|kept| now < kept.expiry())?;
+        if !kept.is_open(Waker::noop()) {
+            return None;
+        }
+        if let Socket::Http2(sender) = &kept.socket {
+            let socket = Socket::Http2(sender.clone());
+            state.kept = Some(Kept { socket, last_used: now, ..kept });
+        }
+        Some(kept.socket)
+    }
+
+    /// Takes note of a new socket, and shares it if it is HTTP/2.
+    pub(super) fn opened(self: &Arc<Self>, socket: &Socket, idle_timeout: Duration) {
+        lock(&self.state).is_http2 = Some(matches!(socket, Socket::Http2(_)));
+        if let Socket::Http2(sender) = socket {
+            self.keep(Socket::Http2(sender.clone()), idle_timeout);
+        }
+    }
+
+    /// Keeps the socket for later requests, and says whether it could.
+    pub(super) fn keep(self: &Arc<Self>, mut socket: Socket, idle_timeout: Duration) -> bool {
+        let mut state = lock(&self.state);
+        if let Socket::Http1(http1, _) = &mut socket {
+            match http1.poll_reusable(state.watcher.as_ref().unwrap_or(Waker::noop())) {
+                Poll::Ready(true) => {}
+                Poll::Ready(false) => return false,
+                // A server may answer before it has read the request's body, and still want it.
+                Poll::Pending => {
+                    spawn(poll_fn(move |cx| match &mut socket {
+                        Socket::Http1(http1, _) => http1.poll_reusable(cx.waker()).map(drop),
+                        Socket::Http2(_) => Poll::Ready(()),
+                    }));
+                    return false;
+                }
+            }
+        }
+        state.kept = Some(Kept { socket, last_used: Instant::now(), idle_timeout });
+        if state.watcher.is_none() {
+            state.watcher = Some(Waker::noop().clone());
+            drop(state);
+            spawn(watch(Arc::downgrade(self)));
+        }
+        true
     }
 }
 
-/// A connector that opens a socket only for a request that has found none to reuse.
-#[derive(Clone)]
-struct Dialler<S> {
-    inner: S,
-    socket: Arc<Socket>,
-}
-
-impl<S, R> Service<R> for Dialler<S>
-where
-    S: Service<R, Error = BoxError, Future: Send> + Clone + Send + 'static,
-    S::Response: connect::Connection,
-    R: Send + 'static,
-{
-    type Response = S::Response;
-    type Error = BoxError;
-    type Future = BoxFuture<'static, Result<S::Response, BoxError>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        Poll::Ready(Ok(()))
+impl Kept {
+    fn expiry(&self) -> Instant {
+        self.last_used + self.idle_timeout
     }
 
-    fn call(&mut self, destination: R) -> Self::Future {
-        let Self { mut inner, socket } = self.clone();
-        Box::pin(async move {
-            let mut waiting = pin!(socket.wait_to_dial());
-            let _dialling = poll_fn(|cx| match IN_REQUEST.try_with(|()| ()) {
-                Ok(()) => waiting.as_mut().poll(cx).map(Ok),
-                Err(_) => Poll::Ready(Err("the request has found a connection")),
-            })
-            .await?;
-            poll_fn(|cx| inner.poll_ready(cx)).await?;
-            let stream = inner.call(destination).await?;
-            *lock(&socket.is_http2) =
-                Some(connect::Connection::connected(&stream).is_negotiated_h2());
-            Ok(stream)
-        })
+    fn is_open(&mut self, waker: &Waker) -> bool {
+        match &mut self.socket {
+            Socket::Http1(http1, _) => http1.poll_reusable(waker) == Poll::Ready(true),
+            Socket::Http2(sender) => !sender.is_closed(),
+        }
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.watcher.take().into_iter().for_each(Waker::wake);
+    }
+}
+
+/// Closes the kept socket when the server does, or when it has been idle for too long. It ends
+/// when it finds none, so a socket that is in steady use wakes it once in each idle timeout.
+async fn watch(connection: Weak<Connection>) {
+    let mut timer = pin!(sleep_until(Instant::now()));
+    poll_fn(|cx| {
+        let Some(connection) = connection.upgrade() else { return Poll::Ready(()) };
+        let mut state = lock(&connection.state);
+        state.kept.take_if(|kept| {
+            timer.as_mut().reset(kept.expiry());
+            timer.as_mut().poll(cx).is_ready() || !kept.is_open(cx.waker())
+        });
+        state.watcher = state.kept.as_ref().map(|_| cx.waker().clone());
+        if state.watcher.is_some() { Poll::Pending } else { Poll::Ready(()) }
+    })
+    .await;
+}
+
+/// The end of a reply may be read where there is no runtime, and then the work is left undone.
+fn spawn(work: impl Future<Output = ()> + Send + 'static) {
+    if let Ok(runtime) = Handle::try_current() {
+        runtime.spawn(work);
     }
 }

@@ -1,11 +1,12 @@
-//! What a reqwest error proves about its request.
+//! What an error proves about its request.
 
 use std::error::Error;
 use std::io;
 
 use rustls::AlertDescription;
 
-use super::handover::Handover;
+use super::body::Progress;
+use super::proxy::ProxyServer;
 use crate::host::transport::{TransportError, TransportErrorKind};
 
 /// How a server turns down a client's certificate, or the lack of one.
@@ -19,46 +20,51 @@ const CERTIFICATE_ALERTS: [AlertDescription; 7] = [
     AlertDescription::UnsupportedCertificate,
 ];
 
-/// Classifies a failure that came before the reply's headers.
-pub(super) fn before_reply(error: reqwest::Error, handover: &Handover) -> TransportError {
-    let connecting = error.is_connect();
-    let left_out = handover.is_complete() && causes(&error).any(is_graceful_goaway);
-    let kind = if causes(&error).any(|cause| refuses_certificate(cause, connecting)) {
+type Cause = dyn Error + 'static;
+
+pub(super) fn while_connecting(error: &Cause, proxy: Option<&ProxyServer>) -> TransportError {
+    let kind = match causes(error).any(|cause| refuses_certificate(cause, true)) {
+        true => TransportErrorKind::Certificate,
+        false => TransportErrorKind::NotSent,
+    };
+    let proxy = proxy.map(|proxy| format!(" through the proxy {}", proxy.address));
+    let step = format!("could not connect{}", proxy.unwrap_or_default().trim_end_matches('/'));
+    describe(kind, &step, error)
+}
+
+/// Classifies a failure that came between connecting and the reply's headers.
+pub(super) fn before_reply(error: &Cause, is_unsent: bool, body: &Progress) -> TransportError {
+    if let Some(message) = body.unreadable.get() {
+        return TransportError::new(TransportErrorKind::Source, message);
+    }
+    let kind = if causes(error).any(|cause| refuses_certificate(cause, false)) {
         TransportErrorKind::Certificate
-    } else if connecting || error.is_builder() || left_out {
+    } else if is_unsent || (body.has_stream() && causes(error).any(is_graceful_goaway)) {
         TransportErrorKind::NotSent
     } else {
         TransportErrorKind::Broken
     };
-    let step = if connecting { "could not connect" } else { "the request failed" };
-    TransportError::new(kind, describe(step, error))
+    describe(kind, "the request failed", error)
 }
 
-pub(super) fn during_reply(error: reqwest::Error) -> TransportError {
-    TransportError::new(TransportErrorKind::Broken, describe("the reply broke off", error))
+pub(super) fn during_reply(error: &Cause) -> TransportError {
+    describe(TransportErrorKind::Broken, "the reply broke off", error)
 }
 
-/// The innermost cause is the useful one, and unlike reqwest's own text it does not quote the URL.
-fn describe(step: &str, error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let cause = causes(&error).last().unwrap_or(&error);
-    match error.proxy_url() {
-        Some(proxy) => {
-            format!("{step} to the proxy {}: {cause}", proxy.origin().ascii_serialization())
-        }
-        None => format!("{step}: {cause}"),
-    }
+/// The innermost cause is the useful one.
+fn describe(kind: TransportErrorKind, step: &str, error: &Cause) -> TransportError {
+    TransportError::new(kind, format!("{step}: {}", causes(error).last().unwrap_or(error)))
 }
 
-fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
-    std::iter::successors(error.source(), |&cause| match cause.downcast_ref::<io::Error>() {
+fn causes(error: &Cause) -> impl Iterator<Item = &Cause> {
+    std::iter::successors(Some(error), |&cause| match cause.downcast_ref::<io::Error>() {
         // An I/O error's `source` skips the error that it wraps.
-        Some(wrapper) => wrapper.get_ref().map(|inner| inner as &dyn Error),
+        Some(wrapper) => wrapper.get_ref().map(|inner| inner as &Cause),
         None => cause.source(),
     })
 }
 
-fn refuses_certificate(cause: &(dyn Error + 'static), connecting: bool) -> bool {
+fn refuses_certificate(cause: &Cause, connecting: bool) -> bool {
     use rustls::Error::{AlertReceived, InvalidCertificate, NoCertificatesPresented};
     if let Some(InvalidCertificate(_) | NoCertificatesPresented) = cause.downcast_ref() {
         return connecting;
@@ -74,7 +80,7 @@ fn refuses_certificate(cause: &(dyn Error + 'static), connecting: bool) -> bool 
 ///
 /// RFC 9113 promises the same of `REFUSED_STREAM`, but HAProxy sends that when its upstream closes
 /// a reused connection, even after running the request.
-fn is_graceful_goaway(cause: &(dyn Error + 'static)) -> bool {
+fn is_graceful_goaway(cause: &Cause) -> bool {
     cause.downcast_ref::<h2::Error>().is_some_and(|error| {
         error.is_remote() && error.is_go_away() && error.reason() == Some(h2::Reason::NO_ERROR)
     })

@@ -1,31 +1,35 @@
-//! HTTP by reqwest, with its retries and redirects switched off.
+//! One HTTP exchange, on a connection of hyper's. Nothing here retries or follows a redirect.
 
-use std::net::IpAddr;
-use std::sync::{Arc, OnceLock};
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-use http::header::{ACCEPT, CONNECTION, CONTENT_LENGTH};
-use http::{HeaderMap, HeaderName, Method, Version};
-use hyper_util::client::proxy::matcher::Matcher;
-use reqwest::{Body, Client, ClientBuilder, Request, Response, Url};
+use bytes::Bytes;
+use futures_util::stream;
+use http::header::{ACCEPT, HOST, PROXY_AUTHORIZATION};
+use http::{HeaderValue, Request, Response, Uri};
+use http_body::Body as _;
+use hyper::body::Incoming;
+use hyper::client::conn::TrySendError;
 
-use super::handover::Handover;
+use super::body::Body;
+use super::connection::Socket;
+use super::dial::{BoxError, Dialler, is_https};
 use super::pool::{Destination, Lease, Pool};
-use super::{NetworkSettings, Proxy, coding, connecting, failure, tls};
+use super::proxy::{Proxies, ProxyServer};
+use super::{NetworkSettings, coding, failure};
 use crate::Invalid;
 use crate::host::platform::BoxFuture;
 use crate::host::transport::{
-    ByteStream, HttpBody, HttpRequest, HttpResponse, Transport, TransportError, TransportErrorKind,
+    ByteStream, Connecting, HttpRequest, HttpResponse, Transport, TransportError,
+    TransportErrorKind,
 };
 use crate::util::process::PerProcess;
 
-/// Every retry shares one HTTP/2 connection, so a silently dead one has to be found out.
-const PING_AFTER_SILENCE: Duration = Duration::from_secs(15);
-const PING_TIMEOUT: Duration = Duration::from_secs(10);
-/// hyper adds the idle timeout to the present moment, which must not overflow.
-const MAX_IDLE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+/// A timeout is added to the present moment, which must not overflow.
+const MAX_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// Parts of the media types that mark a reply as a stream of events.
 const STREAM_TYPES: [&str; 4] = ["event-stream", "ndjson", "jsonl", "json-seq"];
 
@@ -40,10 +44,11 @@ struct Inner {
 }
 
 struct Network {
-    settings: NetworkSettings,
-    tls: rustls::ClientConfig,
-    /// The proxies that the environment named when the client was made.
-    environment: Matcher,
+    connect_timeout: Duration,
+    idle_timeout: Duration,
+    http2: bool,
+    proxies: Proxies,
+    dialler: Dialler,
     pool: Pool,
 }
 
@@ -55,106 +60,20 @@ impl NativeTransport {
     }
 }
 
-impl Network {
-    fn new(settings: &NetworkSettings) -> Result<Self, Invalid> {
-        if settings.max_connections == Some(0) {
-            return Err(Invalid("`max_connections` must be at least 1".into()));
-        }
-        if let Proxy::Url(url) = &settings.proxy {
-            proxy(url)?;
-        }
-        Ok(Self {
-            settings: settings.clone(),
-            tls: tls::configure(settings)?,
-            environment: Matcher::from_env(),
-            pool: Pool::new(settings.max_connections, settings.max_idle_connections),
-        })
-    }
-
-    /// The settings of a connection to the origin of `url`.
-    fn configure(&self, url: &Url) -> Result<ClientBuilder, Invalid> {
-        let builder = Client::builder()
-            .tls_backend_preconfigured(self.tls.clone())
-            .retry(reqwest::retry::never())
-            .redirect(reqwest::redirect::Policy::none())
-            // Another crate in the application may have switched these features on.
-            .no_gzip()
-            .no_deflate()
-            .no_brotli()
-            .no_zstd()
-            .connect_timeout(self.settings.connect_timeout)
-            .pool_idle_timeout(self.settings.idle_connection_timeout.min(MAX_IDLE))
-            .http2_keep_alive_interval(PING_AFTER_SILENCE)
-            .http2_keep_alive_timeout(PING_TIMEOUT);
-        let proxy = match &self.settings.proxy {
-            Proxy::Url(url) => Some(proxy(url)?),
-            Proxy::Environment if !is_loopback(url) => self.proxy_from_environment(url)?,
-            Proxy::Environment | Proxy::Direct => None,
-        };
-        Ok(proxy.into_iter().fold(builder.no_proxy(), ClientBuilder::proxy))
-    }
-
-    fn proxy_from_environment(&self, url: &Url) -> Result<Option<reqwest::Proxy>, Invalid> {
-        let origin = url.origin().ascii_serialization().parse().ok();
-        let Some(found) = origin.and_then(|origin| self.environment.intercept(&origin)) else {
-            return Ok(None);
-        };
-        let proxy = proxy(&found.uri().to_string())?;
-        Ok(Some(found.basic_auth().cloned().into_iter().fold(proxy, |p, a| p.custom_http_auth(a))))
-    }
-
-    async fn exchange(&self, request: HttpRequest) -> Result<HttpResponse, TransportError> {
-        let url = Url::parse(&request.url)
-            .map_err(|error| not_sent(format!("the URL is invalid: {error}")))?;
-        request.connecting.set(true);
-        let destination = Destination {
-            origin: url.origin().ascii_serialization().into(),
-            is_stream: mentions(&request.headers, ACCEPT, &STREAM_TYPES),
-            offers_http2: self.settings.http2 && url.scheme() == "https",
-        };
-        let mut lease = self.pool.lease(destination).await;
-        lease.reusable = false;
-        let client = lease.connection.client(|| self.configure(&url));
-        let client = client.map_err(|Invalid(why)| not_sent(why))?;
-
-        let keeps_open = !self.settings.idle_connection_timeout.is_zero()
-            && !mentions(&request.headers, CONNECTION, &["close"]);
-        let mut outgoing = Request::new(request.method, url);
-        *outgoing.headers_mut() = request.headers;
-        let unreadable = attach(&mut outgoing, request.body);
-        let handover = Handover::watch(&mut outgoing);
-
-        let sending = connecting::watch(client.execute(outgoing), &request.connecting);
-        match lease.connection.drive(sending, || lease.connected()).await {
-            Ok(mut reply) => {
-                let keeps_open = keeps_open
-                    && reply.version() >= Version::HTTP_11
-                    && !mentions(reply.headers(), CONNECTION, &["close"]);
-                Ok(HttpResponse {
-                    status: reply.status().as_u16(),
-                    headers: std::mem::take(reply.headers_mut()),
-                    body: leased_body(reply, lease, keeps_open),
-                })
-            }
-            Err(error) => Err(match unreadable.as_deref().and_then(OnceLock::get) {
-                Some(message) => TransportError::new(TransportErrorKind::Source, message),
-                None => failure::before_reply(error, &handover),
-            }),
-        }
-    }
-}
-
 impl Transport for NativeTransport {
-    fn send(
-        &self,
-        mut request: HttpRequest,
-    ) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
-        let asked = coding::offer(&mut request.headers);
+    fn send(&self, request: HttpRequest) -> BoxFuture<'_, Result<HttpResponse, TransportError>> {
+        let HttpRequest { method, url, mut headers, body, connecting, .. } = request;
+        let asked = coding::offer(&mut headers);
+        headers.entry(ACCEPT).or_insert(HeaderValue::from_static("*/*"));
+        let mut request = Request::new(Body::new(body, &method, &mut headers));
+        (*request.method_mut(), *request.headers_mut()) = (method, headers);
+        // Until a socket takes it, so that the future stays small while it waits for the reply.
+        let request = Box::new(request);
         Box::pin(async move {
-            match self.0.network.get_or(|| Network::new(&self.0.settings)) {
-                Ok(network) => Ok(coding::decode(network.exchange(request).await?, asked.as_ref())),
-                Err(Invalid(why)) => Err(not_sent(why)),
-            }
+            let network = self.0.network.get_or(|| Network::new(&self.0.settings));
+            let network = network.as_ref().map_err(|Invalid(why)| not_sent(why))?;
+            let reply = network.exchange(url, request, &connecting).await?;
+            Ok(coding::decode(reply, asked.as_ref()))
         })
     }
 }
@@ -165,83 +84,170 @@ impl std::fmt::Debug for NativeTransport {
     }
 }
 
-fn not_sent(message: impl Into<String>) -> TransportError {
-    TransportError::new(TransportErrorKind::NotSent, message)
+impl Network {
+    fn new(settings: &NetworkSettings) -> Result<Self, Invalid> {
+        if settings.max_connections == Some(0) {
+            return Err(Invalid("`max_connections` must be at least 1".into()));
+        }
+        let connect_timeout = settings.connect_timeout.min(MAX_TIMEOUT);
+        Ok(Self {
+            connect_timeout,
+            idle_timeout: settings.idle_connection_timeout.min(MAX_TIMEOUT),
+            http2: settings.http2,
+            proxies: Proxies::new(&settings.proxy)?,
+            dialler: Dialler::new(settings, connect_timeout)?,
+            pool: Pool::new(settings.max_connections, settings.max_idle_connections),
+        })
+    }
+
+    async fn exchange(
+        &self,
+        url: String,
+        mut request: Box<Request<Body>>,
+        connecting: &Connecting,
+    ) -> Result<HttpResponse, TransportError> {
+        let (target, origin) = parse(url)?;
+        let accepts = request.headers().get_all(ACCEPT).into_iter();
+        let is_stream = accepts.filter_map(|value| value.to_str().ok()).any(|accept| {
+            let accept = accept.to_ascii_lowercase();
+            STREAM_TYPES.iter().any(|part| accept.contains(part))
+        });
+        let offers_http2 = self.http2 && is_https(&target);
+        let progress = request.body().progress.clone();
+
+        connecting.set(true);
+        let mut lease = self.pool.lease(Destination { origin, is_stream, offers_http2 }).await;
+        lease.reusable = false;
+        loop {
+            let (mut socket, is_new) = match lease.connection.reuse().await {
+                Some(socket) => (socket, false),
+                None => Box::pin(self.connect(&lease, &target)).await?,
+            };
+            connecting.set(false);
+            let mut error = match send(&mut socket, request, &target).await {
+                Ok(reply) => return Ok(self.receive(reply, socket, lease)),
+                Err(error) => error,
+            };
+            // hyper gives back a request of which it has written nothing.
+            request = match error.take_message() {
+                Some(unsent) if !is_new => Box::new(unsent),
+                unsent => {
+                    return Err(failure::before_reply(error.error(), unsent.is_some(), &progress));
+                }
+            };
+            connecting.set(true);
+        }
+    }
+
+    /// Returns a socket, and whether it was opened for this request.
+    async fn connect(&self, lease: &Lease, target: &Uri) -> Result<(Socket, bool), TransportError> {
+        let proxy = self.proxies.find(target).map_err(|Invalid(why)| not_sent(&why))?;
+        let connecting = async {
+            let _dialling = lease.connection.dialling.lock().await;
+            if let Some(socket) = lease.connection.reuse().await {
+                return Ok((socket, false));
+            }
+            // The socket that this one replaces may be closed by another task.
+            tokio::task::yield_now().await;
+            let socket = self.dialler.dial(target, proxy.clone()).await?;
+            lease.connection.opened(&socket, self.idle_timeout);
+            lease.connected();
+            Ok::<_, BoxError>((socket, true))
+        };
+        let connected = tokio::time::timeout(self.connect_timeout, connecting).await;
+        connected
+            .unwrap_or_else(|_| Err("the operation timed out".into()))
+            .map_err(|error| failure::while_connecting(&*error, proxy.as_deref()))
+    }
+
+    fn receive(&self, reply: Response<Incoming>, socket: Socket, lease: Lease) -> HttpResponse {
+        let (head, body) = reply.into_parts();
+        let body = leased_body(body, socket, lease, self.idle_timeout);
+        HttpResponse { status: head.status.as_u16(), headers: head.headers, body }
+    }
 }
 
-fn mentions(headers: &HeaderMap, name: HeaderName, words: &[&str]) -> bool {
-    let values = headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
-    values.map(str::to_ascii_lowercase).any(|value| words.iter().any(|word| value.contains(word)))
+/// The URL, and its origin.
+fn parse(url: String) -> Result<(Uri, Arc<str>), TransportError> {
+    let url = Uri::from_maybe_shared(Bytes::from(url));
+    let url = url.map_err(|error| not_sent(&format!("the URL is invalid: {error}")))?;
+    let origin = match (url.scheme_str(), url.authority().map(|host| host.as_str())) {
+        (Some(scheme @ ("http" | "https")), Some(host)) if !host.contains('@') => {
+            [scheme, "://", host].concat()
+        }
+        _ => return Err(not_sent("the URL must be `http` or `https`, with no user name")),
+    };
+    Ok((url, origin.into()))
+}
+
+async fn send(
+    socket: &mut Socket,
+    mut request: Box<Request<Body>>,
+    target: &Uri,
+) -> Result<Response<Incoming>, TrySendError<Request<Body>>> {
+    match socket {
+        Socket::Http1(http1, proxy) => {
+            address(&mut request, target, proxy.as_deref());
+            let mut reply = pin!(http1.send(*request));
+            poll_fn(|cx| http1.drive(cx.waker(), |cx| reply.as_mut().poll(cx))).await
+        }
+        Socket::Http2(sender) => {
+            *request.uri_mut() = target.clone();
+            pin!(sender.try_send_request(*request)).await
+        }
+    }
+}
+
+/// HTTP/1.1 names the host in a header, and gives a whole URL only to a proxy.
+fn address(request: &mut Request<Body>, target: &Uri, proxy: Option<&ProxyServer>) {
+    if let Some(host) = target.authority().and_then(|host| host.as_str().try_into().ok()) {
+        request.headers_mut().entry(HOST).or_insert(host);
+    }
+    if let Some(authorization) = proxy.and_then(|proxy| proxy.authorization.clone()) {
+        request.headers_mut().entry(PROXY_AUTHORIZATION).or_insert(authorization);
+    }
+    *request.uri_mut() = match proxy {
+        Some(_) => target.clone(),
+        None => target.path_and_query().cloned().map(Uri::from).unwrap_or_default(),
+    };
 }
 
 /// A reply's body, which gives its connection back when it ends or is dropped.
-fn leased_body(reply: Response, lease: Lease, keeps_open: bool) -> ByteStream {
-    let finish = move |mut lease: Lease| {
-        lease.reusable = keeps_open;
-        if keeps_open {
-            lease.connection.mark_freed();
-        }
+fn leased_body(mut body: Incoming, socket: Socket, lease: Lease, idle: Duration) -> ByteStream {
+    let finish = move |(socket, mut lease): (Socket, Lease)| {
+        lease.reusable = matches!(socket, Socket::Http1(..)) && lease.connection.keep(socket, idle);
     };
     // The body of a redirect is never read.
-    if reply.content_length() == Some(0) {
-        finish(lease);
+    if body.is_end_stream() {
+        finish((socket, lease));
         return Box::pin(stream::empty());
     }
-    let (mut body, mut lease) = (Box::pin(reply.bytes_stream()), Some(lease));
+    let mut open = Some((socket, lease));
     Box::pin(stream::poll_fn(move |cx| {
-        let piece = ready!(body.poll_next_unpin(cx));
-        match piece {
-            Some(Ok(_)) => {}
-            Some(Err(_)) => lease = None,
-            None => lease.take().into_iter().for_each(finish),
+        loop {
+            let frame = ready!(match &mut open {
+                Some((Socket::Http1(http1, _), _)) => {
+                    http1.drive(cx.waker(), |cx| Pin::new(&mut body).poll_frame(cx))
+                }
+                Some(_) => Pin::new(&mut body).poll_frame(cx),
+                None => Poll::Ready(None),
+            });
+            match frame.map(|frame| frame.map(|frame| frame.into_data())) {
+                Some(Ok(Ok(piece))) => return Poll::Ready(Some(Ok(piece))),
+                Some(Ok(Err(_trailers))) => {}
+                Some(Err(error)) => {
+                    open = None;
+                    return Poll::Ready(Some(Err(failure::during_reply(&error))));
+                }
+                None => {
+                    open.take().into_iter().for_each(finish);
+                    return Poll::Ready(None);
+                }
+            }
         }
-        Poll::Ready(piece.map(|piece| piece.map_err(failure::during_reply)))
     }))
 }
 
-fn proxy(url: &str) -> Result<reqwest::Proxy, Invalid> {
-    Url::parse(url)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .and_then(|url| reqwest::Proxy::all(url).ok())
-        .ok_or_else(|| {
-            Invalid("the proxy must be a URL like http://user:password@host:3128".into())
-        })
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback(),
-        Err(_) => host == "localhost",
-    }
-}
-
-/// Sets the body. For a stream it returns where the stream's own error will be found, since
-/// HTTP/2 reports that only as a reset.
-fn attach(request: &mut Request, body: HttpBody) -> Option<Arc<OnceLock<String>>> {
-    match body {
-        HttpBody::Bytes(bytes) if bytes.is_empty() => {
-            // hyper would leave the length out, which some servers answer with 411.
-            if matches!(*request.method(), Method::POST | Method::PUT | Method::PATCH) {
-                request.headers_mut().insert(CONTENT_LENGTH, 0.into());
-            }
-            None
-        }
-        HttpBody::Bytes(bytes) => {
-            *request.body_mut() = Some(bytes.into());
-            None
-        }
-        HttpBody::Stream { length, stream } => {
-            if let Some(length) = length {
-                request.headers_mut().insert(CONTENT_LENGTH, length.into());
-            }
-            let unreadable = Arc::new(OnceLock::new());
-            let note = unreadable.clone();
-            *request.body_mut() = Some(Body::wrap_stream(stream.inspect_err(move |error| {
-                note.get_or_init(|| error.message.clone());
-            })));
-            Some(unreadable)
-        }
-    }
+fn not_sent(message: &str) -> TransportError {
+    TransportError::new(TransportErrorKind::NotSent, message)
 }

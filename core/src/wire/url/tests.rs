@@ -77,7 +77,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, ..seeded() })]
 
     #[test]
-    fn reqwest_reads_what_we_accept_as_we_do(
+    fn the_url_crate_reads_what_we_accept_as_we_do(
         text in "https?://(a|b\\.example|1|0x|127\\.0\\.0\\.1|\\[::1\\]|[.:@/?#\\\\ '^é]|%2e|80){1,8}",
     ) {
         if let Ok(ours) = Url::parse(&text) {
