@@ -6,19 +6,20 @@
 //! | `GET /discovery` | this server, as the only region |
 //! | `POST /payments`, `GET /payments` | a payment, or a page of 100, with the standard envelope |
 //! | `POST /v1/customers`, `GET /v1/customers` | the same in Stripe's shape |
+//! | `GET /fields` | no body, and the header fields of the request before, each prefixed `sent-` |
 //! | any with `X-Bench: outage` | 503, counted by `GET /outages` |
 //! | any with `X-Bench: hold` | as usual, once `POST /release` comes; counted by `GET /held` |
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, Response};
+use hyper::{HeaderMap, Request, Response};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpSocket;
 use tokio::sync::Notify;
@@ -35,6 +36,7 @@ struct Server {
     outages: AtomicU64,
     held: AtomicU64,
     release: Notify,
+    last_fields: Mutex<HeaderMap>,
 }
 
 fn main() -> io::Result<()> {
@@ -78,10 +80,19 @@ impl Server {
     ) -> hyper::Result<Response<Full<Bytes>>> {
         let (request, body) = request.into_parts();
         body.collect().await?;
-        let mode = request.headers.get("x-bench").map(|mode| mode.as_bytes());
+        let mode = request.headers.get("x-bench").cloned();
+        let mode = mode.as_ref().map(|mode| mode.as_bytes());
+        let before = std::mem::replace(&mut *self.last_fields.lock().unwrap(), request.headers);
         let count = |counter: &AtomicU64| Bytes::from(counter.load(Relaxed).to_string());
         let (status, body) = match (request.method.as_str(), request.uri.path()) {
             ("GET", "/discovery") => return Ok(self.reply(200, self.discovery.clone())),
+            ("GET", "/fields") => {
+                let sent = before.iter().map(|(name, value)| (format!("sent-{name}"), value));
+                let reply = sent.fold(Response::builder(), |reply, (n, v)| reply.header(n, v));
+                return Ok(reply
+                    .body(Full::default())
+                    .expect("the fields were valid as they came"));
+            }
             _ if mode == Some(b"outage") => {
                 self.outages.fetch_add(1, Relaxed);
                 (503, "{}".into())
