@@ -26,7 +26,9 @@ mod read_only;
 mod schema;
 mod secrets;
 mod settings;
+pub mod spec;
 mod suggest;
+pub mod values;
 mod vendor;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};

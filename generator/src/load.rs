@@ -9,6 +9,7 @@ use crate::lock::{Keeper, Lock};
 use crate::model::{Info, Resource};
 use crate::names::Tree;
 use crate::settings::{self, RootSettings};
+use crate::spec::Declarations;
 use crate::{
     Diagnostic, Diagnostics, Model, Severity, api, operations, package, read_only, secrets, vendor,
 };
@@ -29,6 +30,8 @@ pub struct Options {
     pub lock: Option<Lock>,
     /// Also takes a snapshot, to compare with another.
     pub snapshot: bool,
+    /// Also keeps what each operation declares, to check values against it.
+    pub declarations: bool,
 }
 
 /// A document that was read without errors.
@@ -42,6 +45,8 @@ pub struct Loaded {
     pub lock: Option<Lock>,
     /// Present if the options asked for it.
     pub snapshot: Option<Snapshot>,
+    /// Present if the options asked for them.
+    pub declarations: Option<Declarations>,
 }
 
 /// Reads a document, applies the overlays in order, and builds the model.
@@ -65,13 +70,13 @@ pub(crate) fn from_files(files: &Files, options: &Options) -> Result<Loaded, Dia
     let built = is_openapi(&document).then(|| build(&document, options, &mut keeper));
     let lock = keeper.finish();
     let snapshot = built.as_ref().filter(|_| options.snapshot);
-    let snapshot = snapshot.map(|(model, nodes)| Snapshot::take(files, &document, model, nodes));
-    let built = built.map(|(model, _)| model);
+    let snapshot = snapshot.map(|(model, nodes, _)| Snapshot::take(files, &document, model, nodes));
+    let built = built.map(|(model, _, declarations)| (model, declarations));
     let (errors, warnings): (Vec<_>, _) =
         document.diagnostics().into_iter().partition(|found| found.severity == Severity::Error);
-    let model = built.filter(|_| errors.is_empty()).ok_or(Diagnostics(errors))?;
+    let (model, declarations) = built.filter(|_| errors.is_empty()).ok_or(Diagnostics(errors))?;
     let lock = Some(lock.map_err(Diagnostics)?).filter(|_| options.lock.is_some());
-    Ok(Loaded { model, warnings, lock, snapshot })
+    Ok(Loaded { model, warnings, lock, snapshot, declarations })
 }
 
 /// Does work on a stack that is deep enough for any document.
@@ -113,7 +118,7 @@ fn build<'d>(
     document: &'d Document<'d>,
     options: &Options,
     keeper: &mut Keeper<'d>,
-) -> (Model, Nodes<'d>) {
+) -> (Model, Nodes<'d>, Option<Declarations>) {
     let mut settings: RootSettings = settings::read(document, document.root);
     vendor::complete_root(document, &mut settings);
     vendor::report_unread(document);
@@ -135,7 +140,8 @@ fn build<'d>(
         skipped: Vec::new(),
         coverage: Default::default(),
     };
-    let nodes = operations::build(document, &settings, &mut model, keeper);
+    let (nodes, declarations) =
+        operations::build(document, &settings, &mut model, keeper, options.declarations);
     let tags = document.member(document.root, "tags").map_or(&[][..], |tags| tags.items());
     let described: std::collections::HashMap<_, _> =
         tags.iter().filter_map(|tag| Some((tag.text("name")?, tag))).collect();
@@ -153,7 +159,7 @@ fn build<'d>(
     read_only::settle(&mut model);
     operations::settle_empty_replies(&mut model);
     operations::refresh_followers(&mut model);
-    (model, nodes)
+    (model, nodes, declarations)
 }
 
 fn info(document: &Document<'_>) -> Info {

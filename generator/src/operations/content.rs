@@ -3,15 +3,22 @@
 use super::{Builder, Found};
 use crate::document::Node;
 
-/// In order of preference.
+/// How a body is encoded, in order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Format {
+pub enum Format {
+    /// One JSON value.
     Json,
+    /// `application/x-www-form-urlencoded`.
     Form,
+    /// `multipart/form-data`.
     Multipart,
+    /// A file.
     Binary,
+    /// Text that is not JSON.
     Text,
+    /// Server-sent events.
     Events,
+    /// A JSON value on each line.
     Lines,
     /// A wildcard, which the schema must settle.
     Any,
@@ -26,7 +33,8 @@ pub(super) struct Media<'d> {
     pub schema: Option<&'d Node>,
 }
 
-pub(super) fn format_of(media_type: &str) -> Format {
+/// The format that a media type names.
+pub fn format_of(media_type: &str) -> Format {
     let lower = media_type.to_ascii_lowercase();
     let essence = lower.split(';').next().unwrap_or_default().trim();
     let subtype = essence.rsplit(['/', '+']).next().unwrap_or_default().trim_start_matches("x-");

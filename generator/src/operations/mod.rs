@@ -7,6 +7,7 @@ mod body;
 mod client_parameters;
 mod content;
 mod deprecation;
+mod endpoints;
 mod examples;
 mod follow;
 mod imported;
@@ -32,6 +33,8 @@ use std::collections::HashSet;
 
 use surefoot_contract::{self as contract, Kind, Pointer};
 
+pub use content::{Format, format_of};
+pub(crate) use examples::examples_of;
 pub(crate) use follow::refresh_followers;
 pub(crate) use replies::settle_empty_replies;
 pub(crate) use select::{Found, find, selector};
@@ -48,6 +51,7 @@ use crate::model::{Server, Shape, Type};
 use crate::names::Placed;
 use crate::schema::{Hint, Types};
 use crate::settings::{self, RootSettings};
+use crate::spec::Declarations;
 use crate::suggest::did_you_mean;
 
 struct Builder<'a, 'd> {
@@ -65,7 +69,8 @@ pub(crate) fn build<'d>(
     settings: &RootSettings,
     model: &mut Model,
     keeper: &mut Keeper<'d>,
-) -> Nodes<'d> {
+    declare: bool,
+) -> (Nodes<'d>, Option<Declarations>) {
     let mut selection = select::select(document, settings, model, keeper);
     let mut builder = Builder {
         document,
@@ -76,14 +81,15 @@ pub(crate) fn build<'d>(
         nodes: Nodes::default(),
     };
     let unused = builder.named_schemas(&selection.left_out);
-    builder.operations(&selection.entries, &mut selection.places);
+    let starts = builder.operations(&selection.entries, &mut selection.places);
+    let declarations = declare.then(|| builder.declarations(&selection.entries, &starts));
     builder.webhooks();
     builder.relax_repeats();
     let Builder { types, model, keeper, mut nodes, .. } = builder;
     (nodes.types, nodes.webhooks) = (types.nodes(), webhooks::operations(document).collect());
     model.coverage = types.coverage();
     types.finish(model, unused, &mut keeper.origins);
-    nodes
+    (nodes, declarations)
 }
 
 impl<'d> Builder<'_, 'd> {
@@ -106,7 +112,8 @@ impl<'d> Builder<'_, 'd> {
         types
     }
 
-    fn operations(&mut self, entries: &[(Found<'d>, Placed)], places: &mut Places) {
+    /// Returns the index of each entry's first method.
+    fn operations(&mut self, entries: &[(Found<'d>, Placed)], places: &mut Places) -> Vec<usize> {
         self.check_schemes();
         let mut starts = Vec::new();
         for (found, placed) in entries {
@@ -124,6 +131,7 @@ impl<'d> Builder<'_, 'd> {
         servers.sort();
         servers.dedup();
         self.model.api.servers = servers;
+        starts
     }
 
     /// Adds a method for each way of sending the request and each way of taking the reply.

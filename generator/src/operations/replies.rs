@@ -134,7 +134,7 @@ impl<'d> Builder<'_, 'd> {
     }
 
     /// In order: exact statuses, ranges, the default.
-    fn statuses(&self, found: &Found<'d>) -> Vec<(Status, Target<'d>)> {
+    pub(super) fn statuses(&self, found: &Found<'d>) -> Vec<(Status, Target<'d>)> {
         let responses =
             self.document.member(found.node, "responses").into_iter().flat_map(Node::members);
         let status = |(key, node): (&str, &'d Node)| {

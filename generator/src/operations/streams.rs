@@ -126,26 +126,11 @@ impl<'d> Builder<'_, 'd> {
         hint: &Hint,
     ) -> EventType {
         let sse = stream.format == StreamFormat::Sse;
-        let (item, whole) = (media.node.get("itemSchema"), media.schema);
-        let listed = whole.and_then(|schema| {
-            self.types.parts(schema).into_iter().rev().find_map(|part| part.get("items"))
-        });
-        let Some(schema) = item.or(listed).or(whole) else {
+        let Some((schemas, data)) = self.event_schemas(media, sse) else {
             return if sse { EventType::Text } else { EventType::Json(Type::Json) };
         };
-        // One schema for both forms describes the whole reply, as Kubernetes's do, and not an event.
-        let is_copy =
-            |other: &Media<'_>| other.format == Format::Json && other.schema == Some(schema);
-        if !sse && item.is_none() && stream.when.is_some() && replies.media.iter().any(is_copy) {
+        if !sse && stream.when.is_some() && repeats_whole(media, &replies.media) {
             return EventType::Json(Type::Json);
-        }
-        let data = if sse { self.event_data(schema, item.is_some()) } else { Vec::new() };
-        let content = |data: &&'d Node| {
-            self.types.parts(data).into_iter().rev().find_map(|part| part.get("contentSchema"))
-        };
-        let mut schemas: Vec<_> = data.iter().filter_map(content).collect();
-        if schemas.is_empty() {
-            schemas = if data.is_empty() { vec![schema] } else { data.clone() };
         }
         let holds_json =
             |data: &&Node| data.text("contentMediaType").is_some_and(|name| name.contains("json"));
@@ -154,6 +139,28 @@ impl<'d> Builder<'_, 'd> {
             Type::String(_) | Type::File => EventType::Json(Type::Json),
             ty => EventType::Json(ty),
         }
+    }
+
+    /// The schemas of which an event's value fits one, and those of `data` if whole events are described.
+    pub(super) fn event_schemas(
+        &self,
+        media: &Media<'d>,
+        sse: bool,
+    ) -> Option<(Vec<&'d Node>, Vec<&'d Node>)> {
+        let (item, whole) = (media.node.get("itemSchema"), media.schema);
+        let listed = whole.and_then(|schema| {
+            self.types.parts(schema).into_iter().rev().find_map(|part| part.get("items"))
+        });
+        let schema = item.or(listed).or(whole)?;
+        let data = if sse { self.event_data(schema, item.is_some()) } else { Vec::new() };
+        let content = |data: &&'d Node| {
+            self.types.parts(data).into_iter().rev().find_map(|part| part.get("contentSchema"))
+        };
+        let mut schemas: Vec<_> = data.iter().filter_map(content).collect();
+        if schemas.is_empty() {
+            schemas = if data.is_empty() { vec![schema] } else { data.clone() };
+        }
+        Some((schemas, data))
     }
 
     /// The schemas of `data`, where a schema describes whole events and not just their data.
@@ -172,4 +179,12 @@ impl<'d> Builder<'_, 'd> {
             .map(|(_, data)| data)
             .collect()
     }
+}
+
+/// One schema for both forms describes the whole reply, as Kubernetes's do, and not an event.
+pub(super) fn repeats_whole(media: &Media<'_>, all: &[Media<'_>]) -> bool {
+    let is_copy = |other: &Media<'_>| other.format == Format::Json && other.schema == media.schema;
+    !media.node.has("itemSchema")
+        && media.schema.is_some_and(|it| !it.has("items"))
+        && all.iter().any(is_copy)
 }

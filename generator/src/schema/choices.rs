@@ -196,6 +196,6 @@ impl<'d> Types<'d> {
 }
 
 /// In Swagger 2.0 a discriminator is only its property's name.
-pub(super) fn property_of(discriminator: &Node) -> Option<&str> {
+pub(crate) fn property_of(discriminator: &Node) -> Option<&str> {
     discriminator.text("propertyName").or(discriminator.as_text())
 }

@@ -117,7 +117,7 @@ fn is_null_type(schema: &Node) -> bool {
     schema.get("type").is_some_and(|name| name.is_null() || name.as_text() == Some("null"))
 }
 
-fn type_names(schema: &Node) -> impl Iterator<Item = &str> {
+pub(crate) fn type_names(schema: &Node) -> impl Iterator<Item = &str> {
     let declared = schema.get("type").filter(|node| !node.is_map());
     let names = declared.map(|node| {
         if let Value::List(names) = &node.value { names } else { std::slice::from_ref(node) }
@@ -125,7 +125,7 @@ fn type_names(schema: &Node) -> impl Iterator<Item = &str> {
     names.into_iter().flatten().map(|name| name.as_text().unwrap_or("null"))
 }
 
-fn kind_named(name: &str) -> Option<JsonKind> {
+pub(crate) fn kind_named(name: &str) -> Option<JsonKind> {
     Some(match name.trim().to_ascii_lowercase().as_str() {
         "string" | "file" => JsonKind::String,
         "integer" | "int" | "long" => JsonKind::Integer,

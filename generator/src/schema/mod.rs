@@ -18,10 +18,12 @@ mod unions;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Index;
 
-pub(crate) use flat::{default_of, description_of};
+pub(crate) use choices::property_of;
+pub(crate) use flat::{default_of, description_of, kind_named, type_names};
 pub(crate) use graph::arrange;
 pub(crate) use hint::Hint;
 pub(crate) use multipart::holds_files;
+pub(crate) use scalars::literal;
 
 use self::choices::Alternative;
 use self::flat::Flat;

@@ -19,7 +19,7 @@ pub(super) struct Listed {
 }
 
 /// A scalar as a value of the declared kinds, since YAML leaves `enum: [1.0, 2.0]` unquoted.
-pub(super) fn literal(node: &Node, kinds: &[JsonKind]) -> Option<Literal> {
+pub(crate) fn literal(node: &Node, kinds: &[JsonKind]) -> Option<Literal> {
     let text = node.as_text()?;
     let number = || {
         let digits = json_number(text)?;

@@ -1,0 +1,5 @@
+mod checking;
+mod corpus;
+mod making;
+mod requests;
+mod support;
