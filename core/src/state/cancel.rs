@@ -1,15 +1,15 @@
 //! Stopping a wait: by cancellation, or by the clock.
 
-use std::future::{Future, pending, poll_fn};
-use std::pin::pin;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures_util::future::select_all;
+use event_listener::EventListener;
+use pin_project_lite::pin_project;
 
-use crate::host::platform::Clock;
+use crate::host::platform::{BoxFuture, Clock};
 use crate::{ErrorKind, Failure, StopReason};
 
 /// Cancels the calls that were given it, from any task or thread.
@@ -73,35 +73,68 @@ impl Interrupt {
 }
 
 /// Runs `work` until the clock reaches `limit`, or one of `cancels` is raised.
-pub(crate) async fn within<T>(
-    cancels: &[Cancel],
-    clock: &dyn Clock,
+pub(crate) fn within<'a, F: Future>(
+    cancels: &'a [Cancel],
+    clock: &'a dyn Clock,
     limit: Option<Duration>,
-    work: impl Future<Output = T>,
-) -> Result<T, Interrupt> {
-    let mut work = pin!(work);
-    let mut cancelled = pin!(async {
-        match cancels {
-            [] => pending().await,
-            [only] => only.cancelled().await,
-            all => drop(select_all(all.iter().map(|one| Box::pin(one.cancelled()))).await),
-        }
-    });
-    // Most work is ready at once, and then needs no timer.
-    let mut timer = None;
-    poll_fn(|cx| {
-        if cancels.iter().any(Cancel::is_cancelled) {
+    work: F,
+) -> Within<'a, F> {
+    Within {
+        work,
+        interrupts: Interrupts { cancels, clock, limit, listeners: Vec::new(), timer: None },
+    }
+}
+
+pin_project! {
+    /// An `async fn` would hold its work twice, and be compiled whole for each type of work.
+    pub(crate) struct Within<'a, F> {
+        #[pin]
+        work: F,
+        interrupts: Interrupts<'a>,
+    }
+}
+
+/// Most work is ready at once, so the listeners and the timer are made only when it has to wait.
+struct Interrupts<'a> {
+    cancels: &'a [Cancel],
+    clock: &'a dyn Clock,
+    limit: Option<Duration>,
+    listeners: Vec<EventListener>,
+    timer: Option<BoxFuture<'static, ()>>,
+}
+
+impl<F: Future> Future for Within<'_, F> {
+    type Output = Result<F::Output, Interrupt>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.project();
+        if this.interrupts.is_cancelled() {
             return Poll::Ready(Err(Interrupt::Cancelled));
         }
-        if let Poll::Ready(value) = work.as_mut().poll(cx) {
-            return Poll::Ready(Ok(value));
+        match this.work.poll(cx) {
+            Poll::Ready(value) => Poll::Ready(Ok(value)),
+            Poll::Pending => this.interrupts.poll(cx).map(Err),
         }
-        if cancelled.as_mut().poll(cx).is_ready() {
-            return Poll::Ready(Err(Interrupt::Cancelled));
+    }
+}
+
+impl Interrupts<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.cancels.iter().any(Cancel::is_cancelled)
+    }
+
+    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Interrupt> {
+        for cancel in &self.cancels[self.listeners.len()..] {
+            self.listeners.push(cancel.0.listeners.listen());
         }
-        let Some(limit) = limit else { return Poll::Pending };
-        let timer = timer.get_or_insert_with(|| clock.sleep_until(limit));
-        timer.as_mut().poll(cx).map(|()| Err(Interrupt::Timeout))
-    })
-    .await
+        // A handle that was raised before its listener was made will not notify it.
+        if self.is_cancelled()
+            || self.listeners.iter_mut().any(|listener| Pin::new(listener).poll(cx).is_ready())
+        {
+            return Poll::Ready(Interrupt::Cancelled);
+        }
+        let Some(limit) = self.limit else { return Poll::Pending };
+        let timer = self.timer.get_or_insert_with(|| self.clock.sleep_until(limit));
+        timer.as_mut().poll(cx).map(|()| Interrupt::Timeout)
+    }
 }
