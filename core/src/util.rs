@@ -4,5 +4,6 @@ pub(crate) mod digest;
 pub(crate) mod invalid;
 pub(crate) mod millis;
 pub(crate) mod process;
+pub(crate) mod sorted;
 pub(crate) mod sync;
 pub(crate) mod threads;

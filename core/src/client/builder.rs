@@ -126,7 +126,7 @@ impl<C: From<Client>> ClientBuilder<C> {
         scheme: impl Into<String>,
         credential: impl Into<Credential>,
     ) -> Self {
-        self.credentials.named.insert(scheme.into(), credential.into());
+        self.credentials.set_for_scheme(scheme.into(), credential.into());
         self
     }
 

@@ -10,7 +10,6 @@ mod oauth;
 mod resolved;
 mod token;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -160,13 +159,24 @@ impl fmt::Debug for Credential {
 #[derive(Clone, Default)]
 pub(crate) struct Credentials {
     pub default: Option<Credential>,
-    pub named: BTreeMap<String, Credential>,
+    named: Vec<(String, Credential)>,
     pub principal: Option<Arc<str>>,
 }
 
 impl Credentials {
+    pub(crate) fn set_for_scheme(&mut self, scheme: String, credential: Credential) {
+        self.named.retain(|(name, _)| *name != scheme);
+        self.named.push((scheme, credential));
+    }
+
+    fn for_scheme(&self, scheme: &str) -> Option<&Credential> {
+        self.named.iter().find(|(name, _)| name == scheme).map(|(_, credential)| credential)
+    }
+
     pub(crate) fn check(&self, api: &Api) -> Result<(), Invalid> {
-        if let Some(stray) = self.named.keys().find(|name| !api.security.contains_key(*name)) {
+        if let Some((stray, _)) =
+            self.named.iter().find(|(name, _)| !api.security.contains_key(name))
+        {
             let known: Vec<_> = api.security.keys().map(|name| format!("`{name}`")).collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             return Err(Invalid(format!(
@@ -187,13 +197,13 @@ impl Credentials {
         scheme: Option<&str>,
         mut new: Credential,
     ) -> Result<Self, Invalid> {
-        let old = scheme.and_then(|scheme| self.named.get(scheme)).or(self.default.as_ref());
+        let old = scheme.and_then(|scheme| self.for_scheme(scheme)).or(self.default.as_ref());
         if let (Some(Credential(Source::Fixed(old))), Source::Fixed(new)) = (old, &mut new.0) {
             new.inherit_principal(old);
         }
         let mut rotated = self.clone();
         match scheme {
-            Some(scheme) => drop(rotated.named.insert(scheme.to_owned(), new)),
+            Some(scheme) => rotated.set_for_scheme(scheme.to_owned(), new),
             None => rotated.default = Some(new),
         }
         rotated.check(api)?;
@@ -201,6 +211,6 @@ impl Credentials {
     }
 
     fn all(&self) -> impl Iterator<Item = &Credential> {
-        self.default.iter().chain(self.named.values())
+        self.default.iter().chain(self.named.iter().map(|(_, credential)| credential))
     }
 }

@@ -1,15 +1,15 @@
 //! The retry budget that a client's calls share, and the retries that wait for it.
 
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::Mutex;
-use std::task::{Poll, Waker};
+use std::task::Poll;
 use std::time::Duration;
 
 use surefoot_rules::{Budget, BudgetPolicy, BudgetWait, InFlight};
 
 use crate::host::platform::Clock;
 use crate::util::process::PerProcess;
+use crate::util::sorted::{Place, Waiters};
 use crate::util::sync::lock;
 
 /// Where both are locked, `traffic` is locked first.
@@ -21,16 +21,9 @@ pub(crate) struct SharedBudget {
 #[derive(Default)]
 struct Traffic {
     in_flight: InFlight,
-    waiting: BTreeMap<Place, Waker>,
+    /// A retry is ranked by the newest attempt that it waits for.
+    waiting: Waiters,
     arrivals: u64,
-}
-
-/// A waiting retry's place in the queue.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    /// The newest attempt that it waits for.
-    behind: u64,
-    arrival: u64,
 }
 
 /// Held while an attempt is in flight or a retry is waiting. Dropping it wakes the retries that can
@@ -88,10 +81,10 @@ impl SharedBudget {
                     return Poll::Ready(false);
                 };
                 traffic.arrivals += 1;
-                let arrival = guard.place.map_or(traffic.arrivals, |held| held.arrival);
-                let place = Place { behind: wait.behind(), arrival };
-                guard.place.replace(place).and_then(|held| traffic.waiting.remove(&held));
-                traffic.waiting.insert(place, cx.waker().clone());
+                let arrival = guard.place.map_or(traffic.arrivals, |(_, arrival)| arrival);
+                let place = (wait.behind(), arrival);
+                traffic.waiting.remove(guard.place.replace(place).filter(|held| *held != place));
+                traffic.waiting.insert(place, cx.waker());
                 until
             };
             let timer = timer.get_or_insert_with(|| clock.sleep_until(until));
@@ -113,7 +106,7 @@ impl SharedBudget {
 impl Drop for BudgetGuard<'_> {
     fn drop(&mut self) {
         let Traffic { in_flight, waiting, .. } = &mut *lock(self.traffic);
-        self.place.and_then(|place| waiting.remove(&place));
+        waiting.remove(self.place);
         if let Some(attempt) = self.attempt {
             in_flight.end(attempt);
         }
@@ -124,7 +117,7 @@ impl Drop for BudgetGuard<'_> {
             first.wake_by_ref();
         }
         if self.attempt.is_some() {
-            let overdue = waiting.take_while(|(place, _)| !in_flight.has_any_up_to(place.behind));
+            let overdue = waiting.take_while(|((behind, _), _)| !in_flight.has_any_up_to(*behind));
             overdue.for_each(|(_, waker)| waker.wake_by_ref());
         }
     }

@@ -1,10 +1,9 @@
 //! Queues attempts, in order, under the limits that a server has signalled.
 
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use surefoot_rules::{Admission, Allowance, Pacer, Signal, Ticket};
@@ -13,6 +12,7 @@ use crate::Meta;
 use crate::contract::PacingScope;
 use crate::host::platform::Clock;
 use crate::util::process::PerProcess;
+use crate::util::sorted::{Place, Waiters};
 use crate::util::sync::lock;
 
 /// A queue for each scope that has attempts in flight or a known limit.
@@ -21,7 +21,8 @@ pub(crate) struct Queues(PerProcess<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
-    queues: BTreeMap<u64, Queue>,
+    /// In the order of their scopes.
+    queues: Vec<(u64, Box<Queue>)>,
     sweep_at: usize,
     arrivals: u64,
 }
@@ -29,7 +30,7 @@ struct Table {
 #[derive(Default)]
 struct Queue {
     pacer: Pacer,
-    waiting: BTreeMap<u64, Waker>,
+    waiting: Waiters,
 }
 
 /// An attempt's right to be in flight under a limit. It also holds the attempt's place while that
@@ -38,7 +39,7 @@ pub(crate) struct Permit<'a> {
     table: &'a Mutex<Table>,
     clock: &'a dyn Clock,
     scope: u64,
-    arrival: Option<u64>,
+    place: Option<Place>,
     ticket: Option<Ticket>,
     signal: Signal,
 }
@@ -69,7 +70,7 @@ impl Queues {
             table: self.0.get(),
             clock,
             scope,
-            arrival: None,
+            place: None,
             ticket: None,
             signal: Signal::default(),
         };
@@ -106,34 +107,34 @@ impl Permit<'_> {
     pub(crate) fn release(&mut self) {
         let (table, clock, scope, ticket) =
             (self.table, self.clock, self.scope, self.ticket.take());
-        drop(Self { table, clock, scope, arrival: None, ticket, signal: Signal::default() });
+        drop(Self { table, clock, scope, place: None, ticket, signal: Signal::default() });
     }
 
     /// Whether the attempt had to queue.
     pub(crate) fn waited(&self) -> bool {
-        self.arrival.is_some()
+        self.place.is_some()
     }
 
     fn ask(&mut self, deadline: Duration, cx: &Context<'_>) -> Result<Admission, Duration> {
         let now = self.clock.now();
         let table = &mut *lock(self.table);
         if table.queues.len() > table.sweep_at {
-            table.queues.retain(|_, queue| !queue.is_idle(now));
+            table.queues.retain(|(_, queue)| !queue.is_idle(now));
             table.sweep_at = table.queues.len() * 2 + 16;
         }
-        let queue = table.queues.entry(self.scope).or_default();
+        table.arrivals += 1;
+        let (arrival, queue) = (table.arrivals, table.queue(self.scope));
         if let Some(rest) = queue.pacer.outlasts(now, deadline) {
             return Err(rest);
         }
 
-        let is_first = queue.waiting.keys().next().is_none_or(|first| Some(*first) == self.arrival);
+        let is_first = queue.waiting.first().is_none_or(|first| Some(first) == self.place);
         let admission = if is_first { queue.pacer.admit(now) } else { Admission::WaitForRoom };
         if matches!(admission, Admission::Go(_)) {
-            self.arrival.and_then(|arrival| queue.waiting.remove(&arrival));
+            queue.waiting.remove(self.place);
             queue.wake(1);
         } else {
-            table.arrivals += 1;
-            queue.waiting.insert(*self.arrival.get_or_insert(table.arrivals), cx.waker().clone());
+            queue.waiting.insert(*self.place.get_or_insert((0, arrival)), cx.waker());
         }
         Ok(admission)
     }
@@ -143,8 +144,8 @@ impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let now = self.clock.now();
         let mut table = lock(self.table);
-        let queue = table.queues.entry(self.scope).or_default();
-        self.arrival.and_then(|arrival| queue.waiting.remove(&arrival));
+        let queue = table.queue(self.scope);
+        queue.waiting.remove(self.place);
         if let Some(ticket) = self.ticket.take() {
             queue.pacer.finish(ticket, self.signal, now);
         } else if let Some(wait) = self.signal.hold {
@@ -157,13 +158,23 @@ impl Drop for Permit<'_> {
     }
 }
 
+impl Table {
+    fn queue(&mut self, scope: u64) -> &mut Queue {
+        let at = self.queues.binary_search_by_key(&scope, |(held, _)| *held).unwrap_or_else(|at| {
+            self.queues.insert(at, (scope, Box::default()));
+            at
+        });
+        &mut self.queues[at].1
+    }
+}
+
 impl Queue {
     fn is_idle(&self, now: Duration) -> bool {
-        self.waiting.is_empty() && self.pacer.is_idle(now)
+        self.waiting.first().is_none() && self.pacer.is_idle(now)
     }
 
     fn wake(&self, how_many: usize) {
-        self.waiting.values().take(how_many).for_each(Waker::wake_by_ref);
+        self.waiting.iter().take(how_many).for_each(|(_, waker)| waker.wake_by_ref());
     }
 }
 

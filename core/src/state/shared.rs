@@ -1,6 +1,5 @@
 //! The settings and services that are fixed when a client is built, and that all its copies share.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -35,8 +34,8 @@ pub(crate) struct Shared {
     pub entropy: Arc<dyn Entropy>,
     pub journal: Arc<dyn Journal>,
     pub observers: Observers,
-    /// See [`emit_once`](Self::emit_once).
-    pub reported_topics: Mutex<BTreeSet<String>>,
+    /// See [`emit_once`](Self::emit_once). They are in order.
+    pub reported_topics: Mutex<Vec<String>>,
 }
 
 impl Shared {
@@ -83,7 +82,10 @@ impl Shared {
     /// Emits an event only the first time that its topic comes up.
     pub(crate) fn emit_once(&self, topic: &str, event: impl FnOnce() -> Event) {
         let mut reported = lock(&self.reported_topics);
-        if reported.len() < MAX_REPORTED_TOPICS && reported.insert(topic.to_owned()) {
+        if reported.len() < MAX_REPORTED_TOPICS
+            && let Err(at) = reported.binary_search_by_key(&topic, String::as_str)
+        {
+            reported.insert(at, topic.to_owned());
             drop(reported);
             self.observers.emit(event);
         }

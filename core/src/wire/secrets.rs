@@ -3,8 +3,6 @@
 mod redactor;
 mod scrubber;
 
-use std::collections::BTreeSet;
-
 use http::HeaderName;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use serde_json::value::RawValue;
@@ -12,6 +10,7 @@ use serde_json::value::RawValue;
 pub(crate) use self::redactor::Redactor;
 pub(crate) use self::scrubber::{REDACTED, Scrubber};
 use crate::contract::{Operation, Pointer};
+use crate::util::sorted;
 use crate::wire::body::Body;
 use crate::wire::encode::{self, Argument};
 use crate::wire::json::{self, Node};
@@ -60,10 +59,7 @@ pub(crate) fn sensitive_values(
             collect(argument.json.as_bytes(), &[Pointer::ANY_DEPTH.into()], &mut found);
         }
     }
-    // A set of strings is linked already, and a sort would add to every browser's download.
-    let mut distinct = BTreeSet::new();
-    distinct.extend(found.into_iter().map(String::from));
-    distinct.into_iter().map(Into::into).collect()
+    sorted::distinct(found)
 }
 
 /// The texts and numbers in a body's sensitive fields.

@@ -152,7 +152,7 @@ impl Credentials {
             let mut spare = self.default.as_ref();
             for name in names {
                 let scheme = api.security.get(name).unwrap_or(&BEARER);
-                let named = self.named.get(name).map(|credential| (credential, 4));
+                let named = self.for_scheme(name).map(|credential| (credential, 4));
                 let default = || {
                     let fit = spare?.fit(scheme)?;
                     Some((spare.take()?, fit))

@@ -23,8 +23,8 @@ struct Store {
 #[derive(Default)]
 struct Entries {
     by_id: BTreeMap<Arc<str>, Entry>,
-    /// The entries that nobody holds, by their number.
-    pending: BTreeMap<u64, Intent>,
+    /// The entries that nobody holds, in the order of their numbers.
+    pending: Vec<(u64, Intent)>,
     pending_bytes: usize,
     made: u64,
 }
@@ -56,7 +56,8 @@ impl Journal for MemoryJournal {
     }
 
     fn pending(&self) -> BoxFuture<'_, Result<Vec<Intent>, JournalError>> {
-        Box::pin(ready(Ok(lock(&self.0.entries).pending.values().cloned().collect())))
+        let pending = &lock(&self.0.entries).pending;
+        Box::pin(ready(Ok(pending.iter().map(|(_, intent)| intent.clone()).collect())))
     }
 
     fn dismiss<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<bool, JournalError>> {
@@ -77,12 +78,20 @@ impl Entries {
             self.by_id.insert(intent.0.id.clone(), entry);
             return None;
         };
-        if let Some(intent) = self.pending.remove(&entry.number) {
-            self.pending_bytes -= intent.bytes_held();
-        }
-        let running = entry.holders > 0;
+        let (number, running) = (entry.number, entry.holders > 0);
         entry.holders += 1;
-        Some(Record { intent: entry.intent.clone(), applied: entry.applied, running })
+        let record = Record { intent: entry.intent.clone(), applied: entry.applied, running };
+        self.unlist(number);
+        Some(record)
+    }
+
+    /// Takes an entry off the pending list, and says whether it was there.
+    fn unlist(&mut self, number: u64) -> bool {
+        let Ok(at) = self.pending.binary_search_by_key(&number, |(listed, _)| *listed) else {
+            return false;
+        };
+        self.pending_bytes -= self.pending.remove(at).1.bytes_held();
+        true
     }
 
     /// Returns the intents that had to make room.
@@ -98,12 +107,13 @@ impl Entries {
             return Vec::new();
         }
         self.pending_bytes += entry.intent.bytes_held();
-        self.pending.insert(entry.number, entry.intent.clone());
+        let at = self.pending.partition_point(|(listed, _)| *listed < entry.number);
+        self.pending.insert(at, (entry.number, entry.intent.clone()));
 
         let mut evicted = Vec::new();
         while (self.pending.len() > MAX_PENDING
             || (self.pending_bytes > MAX_PENDING_BYTES && self.pending.len() > 1))
-            && let Some(oldest) = self.pending.values().next().cloned()
+            && let Some((_, oldest)) = self.pending.first().cloned()
         {
             self.remove_pending(oldest.id());
             evicted.push(oldest);
@@ -112,11 +122,8 @@ impl Entries {
     }
 
     fn remove_pending(&mut self, id: &str) -> bool {
-        let removed = self.by_id.get(id).and_then(|entry| self.pending.remove(&entry.number));
-        let Some(intent) = removed else { return false };
-        self.pending_bytes -= intent.bytes_held();
-        self.by_id.remove(id);
-        true
+        let number = self.by_id.get(id).map(|entry| entry.number);
+        number.is_some_and(|number| self.unlist(number)) && self.by_id.remove(id).is_some()
     }
 }
 

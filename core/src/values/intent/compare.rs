@@ -6,7 +6,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use surefoot_rules::RequestMatch;
 
 use super::{Intent, Message};
-use crate::util::digest;
+use crate::util::{digest, sorted};
 
 #[derive(Clone, Default)]
 pub(crate) struct Fingerprints {
@@ -48,7 +48,7 @@ impl Intent {
 
     fn hashes(&self, message: &Message) -> Fingerprints {
         let Message { target, headers, withheld, payload, .. } = message;
-        let mut own: Vec<_> = headers
+        let own = headers
             .iter()
             .filter(|(name, _)| {
                 ![ACCEPT, CONTENT_TYPE].contains(name)
@@ -59,8 +59,7 @@ impl Intent {
             })
             .chain(withheld.iter().map(|name| [name.as_str(), ""]))
             .collect();
-        own.sort_unstable();
-        own.dedup();
+        let own = sorted::distinct(own);
         // A stream that can be read only once has no hash.
         let body = payload.is_replayable().then(|| hex::encode(payload.fingerprint()));
         Fingerprints {

@@ -10,6 +10,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use memchr::memmem;
 use serde_json::value::RawValue;
 
+use crate::util::sorted;
 use crate::wire::json::{self, Node};
 
 pub(crate) const REDACTED: &str = "[redacted]";
@@ -26,8 +27,10 @@ pub(crate) struct Scrubber {
 }
 
 /// One way in which a server might write a secret.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Pattern {
+    /// Of the text. Patterns are ordered by it first.
+    length: usize,
     text: String,
     /// It counts only where it is not part of a longer word or number.
     whole_word: bool,
@@ -116,10 +119,14 @@ impl Scrubber {
             for secret in &self.secrets {
                 let is_word = secret.bytes().all(|b| b.is_ascii_alphabetic() || b"_-".contains(&b));
                 let whole_word = secret.len() < if is_word { MIN_UNIQUE_WORD } else { MIN_UNIQUE };
-                patterns.extend(spellings(secret).map(|text| Pattern { text, whole_word }));
+                patterns.extend(spellings(secret).map(|text| Pattern {
+                    length: text.len(),
+                    text,
+                    whole_word,
+                }));
             }
-            patterns.sort_unstable_by(|a, b| (b.text.len(), &b.text).cmp(&(a.text.len(), &a.text)));
-            patterns.dedup();
+            let mut patterns = sorted::distinct(patterns);
+            patterns.reverse();
             patterns
         })
     }
