@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::record;
 use crate::{Contract, FORMAT_VERSION, FormatError, Location, SecurityScheme, format, is_default};
 
 /// What is true of every operation of an API.
@@ -30,6 +31,13 @@ pub struct Api {
     pub parameters: Vec<ClientParameter>,
 }
 
+record! {
+    Api;
+    required: format;
+    optional: base_url, servers, sensitive, contract, security, parameters;
+    others: Refused;
+}
+
 /// A parameter that is set once for all of a client's calls, such as a version or an account id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,6 +56,13 @@ pub struct ClientParameter {
     /// It goes with every call, and not only with the operations that declare it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub everywhere: bool,
+}
+
+record! {
+    ClientParameter;
+    required: name, location = "in";
+    optional: default, variable, everywhere;
+    others: Refused;
 }
 
 impl ClientParameter {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Pointer;
+use crate::{Pointer, record};
 
 /// A request that carries several writes, each with its own key and result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,4 +25,11 @@ pub struct Batch {
     /// The most items that the server takes at once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_items: Option<usize>,
+}
+
+record! {
+    Batch;
+    required: items, key, results, status, value, error;
+    optional: replayed, max_items;
+    others: Refused;
 }

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::is_default;
 use crate::{CodeRole, EnvelopeField, ErrorCode, ErrorShape, Idempotency, OrFalse, Pointer};
+use crate::{is_default, record, words};
 
 /// An API's promises: a profile, and where the API departs from it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,13 @@ pub struct Contract {
     /// How a client can provoke failures, if it can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test_mode: Option<TestMode>,
+}
+
+record! {
+    Contract;
+    required:;
+    optional: profile, idempotency, envelope, state_tokens, discovery, errors, pacing, test_mode;
+    others: Refused;
 }
 
 /// A set of defaults for a contract.
@@ -75,6 +82,13 @@ pub struct Discovery {
     pub at: Pointer,
 }
 
+record! {
+    Discovery;
+    required:;
+    optional: path, at;
+    others: Refused;
+}
+
 /// How the server signals its limits, beyond `Retry-After` and `RateLimit`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -95,6 +109,13 @@ pub struct Pacing {
     /// How to read the `reset` header.
     #[serde(skip_serializing_if = "is_default")]
     pub reset_unit: ResetUnit,
+}
+
+record! {
+    Pacing;
+    required:;
+    optional: scope, limit, remaining, reset, reset_unit;
+    others: Refused;
 }
 
 /// Which calls share one limit.
@@ -137,6 +158,13 @@ pub struct TestMode {
     /// What can be provoked besides the declared error codes, each with its description.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub failures: BTreeMap<String, String>,
+}
+
+record! {
+    TestMode;
+    required: header;
+    optional: failures;
+    others: Refused;
 }
 
 impl Contract {
@@ -183,6 +211,8 @@ impl Contract {
         known
     }
 }
+
+words!(Profile::Plain, StateTokens::One, PacingScope::Operation, ResetUnit::Seconds);
 
 #[cfg(test)]
 mod tests {

@@ -1,4 +1,10 @@
+use std::collections::BTreeMap;
+
+use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
+
+use crate::OrFalse;
+use crate::read::{self, FromJson, Json};
 
 /// A header field that carries facts about a call, and whose name an API chooses.
 ///
@@ -38,5 +44,19 @@ impl EnvelopeField {
             Self::Traceparent => "traceparent",
             Self::Tracestate => "tracestate",
         }
+    }
+}
+
+impl FromJson for BTreeMap<EnvelopeField, OrFalse<String>> {
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        json.members(&mut |name, header| {
+            let field = EnvelopeField::deserialize(StrDeserializer::<read::Error>::new(name))?;
+            self.insert(field, header.parse()?);
+            Ok(())
+        })
     }
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Pointer;
+use crate::{Pointer, record, words};
 
 /// Where an error reply keeps its facts. The defaults are those of problem details (RFC 9457).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +38,13 @@ pub struct ErrorShape {
     pub codes: BTreeMap<String, ErrorCode>,
 }
 
+record! {
+    ErrorShape;
+    required:;
+    optional: code, message, retryable, retry_header, wait, fault, params, request_id, codes;
+    others: Refused;
+}
+
 /// What the contract says of one error code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -58,6 +65,13 @@ pub struct ErrorCode {
     /// For the SDK's documentation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+}
+
+record! {
+    ErrorCode;
+    required:;
+    optional: role, retryable, fault, status, description;
+    others: Refused;
 }
 
 /// The part that an error code plays in the contract.
@@ -110,3 +124,5 @@ impl Fault {
         }
     }
 }
+
+words!(CodeRole::Refused, Fault::Server);

@@ -1,7 +1,5 @@
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-
-use crate::from_json;
+use crate::read::FromJson;
+use crate::{from_json, record};
 
 /// The descriptor format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 2;
@@ -38,12 +36,21 @@ pub fn check_format(format: u32) -> Result<(), FormatError> {
     }
 }
 
+/// The version of any JSON that has one, whatever else it holds.
+#[doc(hidden)]
+pub struct Versioned {
+    pub format: u32,
+}
+
+record! {
+    Versioned;
+    required: format;
+    optional:;
+    others: Ignored;
+}
+
 /// Checks the version first, so that a newer format is not reported as a stray key.
-pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> Result<T, FormatError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
+pub(crate) fn parse<T: FromJson>(json: &str) -> Result<T, FormatError> {
     check_format(from_json::<Versioned>(json.as_bytes())?.format)?;
     Ok(from_json(json.as_bytes())?)
 }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Period, Pointer, is_default};
+use crate::{Period, Pointer, is_default, record, words};
 
 /// How a server takes idempotency keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +36,13 @@ pub struct Idempotency {
     /// Declare `false` if the server does not lock the key for as long as a request runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overlap: Option<bool>,
+}
+
+record! {
+    Idempotency;
+    required:;
+    optional: header, body, quoted, max_length, retention, replay_marker, conflict, scope, overlap;
+    others: Refused;
 }
 
 /// Who must send a key again for the server to recognise it.
@@ -86,3 +93,5 @@ impl Idempotency {
         }
     }
 }
+
+words!(KeyScope::Principal, Conflict::Ordinary);

@@ -15,9 +15,12 @@ mod format;
 mod hint;
 mod idempotency;
 mod long_running;
+#[doc(hidden)]
+pub mod node;
 mod operation;
 mod paging;
-mod read;
+#[doc(hidden)]
+pub mod read;
 mod request;
 mod security;
 mod stream;
@@ -29,7 +32,7 @@ pub use contract::{Contract, Discovery, Pacing, PacingScope, Profile, ResetUnit}
 pub use contract::{StateTokens, TestMode};
 pub use envelope::EnvelopeField;
 pub use errors::{CodeRole, ErrorCode, ErrorShape, Fault};
-pub use format::{FORMAT_VERSION, FormatError, check_format};
+pub use format::{FORMAT_VERSION, FormatError, Versioned, check_format};
 pub use hint::Hint;
 pub use idempotency::{Conflict, Idempotency, KeyPlacement, KeyScope};
 pub use long_running::{Follow, Lifecycle, LongRunning, OperationState};

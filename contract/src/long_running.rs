@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Operation, Pointer, is_default};
+use crate::{Operation, Pointer, is_default, record};
 
 /// How to follow the work that a call starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,13 @@ pub struct LongRunning {
     pub cancel: Option<Follow>,
 }
 
+record! {
+    LongRunning;
+    required: poll;
+    optional: lifecycle, wait, cancel;
+    others: Refused;
+}
+
 /// A call about a running operation. Its other path parameters are those of the starting call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +36,13 @@ pub struct Follow {
     pub operation: Operation,
     /// The parameter that takes the operation's id.
     pub id_parameter: String,
+}
+
+record! {
+    Follow;
+    required: operation, id_parameter;
+    optional:;
+    others: Refused;
 }
 
 /// Where an operation resource keeps its facts.
@@ -68,6 +82,13 @@ pub struct Lifecycle {
     pub states: BTreeMap<String, OperationState>,
 }
 
+record! {
+    Lifecycle;
+    required:;
+    optional: id, url_header, state, settled, succeeded, progress, result, error, initial, states;
+    others: Refused;
+}
+
 /// One state of a long-running operation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -85,4 +106,11 @@ pub struct OperationState {
     /// Starting the operation again may succeed.
     #[serde(skip_serializing_if = "is_default")]
     pub retryable: bool,
+}
+
+record! {
+    OperationState;
+    required:;
+    optional: to, terminal, succeeded, retryable;
+    others: Refused;
 }

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Batch, Idempotency, LongRunning, Paging, Parameter, Period, Pointer, RequestBody};
 use crate::{FORMAT_VERSION, FormatError, KeyPlacement, Requirement, Stream, format, is_default};
+use crate::{record, words};
 
 /// Everything that the runtime needs to call one operation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +75,14 @@ pub struct Operation {
     /// The document marks it as deprecated, which the first call reports as an event.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deprecated: bool,
+}
+
+record! {
+    Operation;
+    required: format, name, method, path, kind, retry;
+    optional: server, idempotency, parameters, body, accept, results, returns_nothing, empty_reply,
+        download, security, paging, stream, long_running, batch, deadline, sensitive, deprecated;
+    others: Refused;
 }
 
 /// What a call does on the server.
@@ -191,3 +200,5 @@ impl Operation {
         format::parse(json)
     }
 }
+
+words!(Kind::Mutation, EmptyReply::Null, RetryClass::Unprotected);

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Pointer, Slot};
+use crate::{Pointer, Slot, record, words};
 
 /// How a listing leads from one page to the next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +58,14 @@ pub struct Paging {
     pub inferred: Option<Inferred>,
 }
 
+record! {
+    Paging;
+    required: style, items;
+    optional: request, next, next_header, backward, has_more, done, total, pages, first,
+        cursor_only, release, resynchronise_from, items_required, inferred;
+    others: Refused;
+}
+
 /// How a listing leads to the page before. It goes that way when the caller gives this `request`
 /// and not the forward one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +85,13 @@ pub struct Backward {
     pub has_more: Option<Pointer>,
 }
 
+record! {
+    Backward;
+    required: request;
+    optional: next, next_header, has_more;
+    others: Refused;
+}
+
 /// Evidence by which the runtime can correct inferred paging.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -91,6 +106,13 @@ pub struct Inferred {
     /// that there is more, but gives no cursor or link.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Box<Paging>>,
+}
+
+record! {
+    Inferred;
+    required:;
+    optional: number, size, fallback;
+    others: Refused;
 }
 
 /// How the next page of a listing is found.
@@ -172,3 +194,5 @@ impl Paging {
         format!("x-surefoot: {{\"paging\":{json}}}")
     }
 }
+
+words!(PagingStyle::Cursor);

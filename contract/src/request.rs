@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pointer, is_default};
+use crate::{Pointer, is_default, record, words};
 
 /// An argument that goes outside the body.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +42,14 @@ pub struct Parameter {
     /// Its value must never be stored or shown.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sensitive: bool,
+}
+
+record! {
+    Parameter;
+    required: name, location = "in";
+    optional: required, style, explode, allow_reserved, allow_escapes, structured, fields,
+        also_in_body, sensitive;
+    others: Refused;
 }
 
 /// The part of a request that carries a parameter.
@@ -143,6 +151,13 @@ pub struct RequestBody {
     pub read_only: Vec<ReadOnly>,
 }
 
+record! {
+    RequestBody;
+    required: media_type, encoding;
+    optional: required, fields, defaults, read_only;
+    others: Refused;
+}
+
 /// The `readOnly` fields of one kind of object, or of each item of a list. Entries refer to each
 /// other by index, since a type may contain itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,6 +172,13 @@ pub struct ReadOnly {
     /// The entry for the values of all other members.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub others: Option<usize>,
+}
+
+record! {
+    ReadOnly;
+    required:;
+    optional: omit, within, others;
+    others: Refused;
 }
 
 /// How a body is written.
@@ -197,3 +219,12 @@ pub struct BodyField {
     #[serde(skip_serializing_if = "is_default")]
     pub file: bool,
 }
+
+record! {
+    BodyField;
+    required:;
+    optional: style, explode, allow_reserved, sent_as, media_type, file;
+    others: Refused;
+}
+
+words!(Location::Query, Style::Form, BodyEncoding::Json);

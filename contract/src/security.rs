@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use crate::read::{self, FromJson, Json};
+use crate::{record, words};
 use serde::{Deserialize, Serialize};
 
 /// One way to satisfy an operation: every scheme named, each with its scopes.
@@ -40,8 +42,7 @@ pub enum KeyLocation {
     Cookie,
 }
 
-/// A scheme as it is read. serde's own support for tags buffers any value, which would add to the
-/// WebAssembly module.
+/// A scheme as it is read.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Members {
@@ -49,6 +50,13 @@ struct Members {
     token_url: Option<String>,
     r#in: Option<KeyLocation>,
     name: Option<String>,
+}
+
+record! {
+    Members;
+    required: r#type = "type";
+    optional: token_url, r#in = "in", name;
+    others: Refused;
 }
 
 impl TryFrom<Members> for SecurityScheme {
@@ -67,3 +75,16 @@ impl TryFrom<Members> for SecurityScheme {
         })
     }
 }
+
+impl FromJson for SecurityScheme {
+    fn blank() -> Self {
+        Self::Basic
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        *self = json.parse::<Members>()?.try_into().map_err(read::refuse)?;
+        Ok(())
+    }
+}
+
+words!(KeyLocation::Header);

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Slot, is_default};
+use crate::{Slot, is_default, record, words};
 
 /// A reply that arrives as a series of events.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,13 @@ pub struct Stream {
     pub ordered: Option<bool>,
 }
 
+record! {
+    Stream;
+    required:;
+    optional: format, when, end, end_events, resume, delivery, ordered;
+    others: Refused;
+}
+
 /// How the bytes are cut into events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -54,3 +61,5 @@ pub enum Delivery {
     /// No event is lost or repeated.
     ExactlyOnce,
 }
+
+words!(StreamFormat::Sse, Delivery::AtMostOnce);

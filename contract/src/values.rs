@@ -7,6 +7,9 @@ use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::node::Node;
+use crate::read::{self, FromJson, Json};
+
 /// A JSON Pointer (RFC 6901) into a body, such as `/error/code`. Empty means the whole body.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -54,6 +57,17 @@ impl TryFrom<String> for Pointer {
     }
 }
 
+impl FromJson for Pointer {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        *self = Self::try_from(json.parse::<String>()?).map_err(|why| read::refuse(&why))?;
+        Ok(())
+    }
+}
+
 impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -64,6 +78,24 @@ impl fmt::Display for Pointer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 pub struct Period(pub Duration);
+
+impl Period {
+    const EXPECTED: &str = "a time with its unit, such as `30s` or `24h`";
+}
+
+impl FromJson for Period {
+    fn blank() -> Self {
+        Self(Duration::ZERO)
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        self.0 = humantime::parse_duration(&json.text(Self::EXPECTED)?).map_err(|_| {
+            let quoted = String::from_utf8_lossy(json.0);
+            read::refuse(&format!("invalid value: string {quoted}, expected {}", Self::EXPECTED))
+        })?;
+        Ok(())
+    }
+}
 
 impl Serialize for Period {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -78,7 +110,7 @@ impl<'de> Deserialize<'de> for Period {
             type Value = Period;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a time with its unit, such as `30s` or `24h`")
+                f.write_str(Period::EXPECTED)
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Period, E> {
@@ -103,6 +135,23 @@ pub enum Slot {
     Body(Pointer),
 }
 
+impl FromJson for Slot {
+    fn blank() -> Self {
+        Self::Query(String::new())
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        let (place, content) = json.variant("enum Slot")?;
+        *self = match &*place {
+            "query" => Self::Query(content.parse()?),
+            "header" => Self::Header(content.parse()?),
+            "body" => Self::Body(content.parse()?),
+            other => return Err(read::unknown_variant(other, &["query", "header", "body"])),
+        };
+        Ok(())
+    }
+}
+
 /// A setting that `false` switches off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OrFalse<T> {
@@ -119,6 +168,23 @@ impl<T> OrFalse<T> {
             Self::False => None,
             Self::Value(value) => Some(value),
         }
+    }
+}
+
+const SETTING_OR_FALSE: &str = "a setting, or `false` for none";
+
+impl<T: FromJson> FromJson for OrFalse<T> {
+    fn blank() -> Self {
+        Self::False
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        match Node::try_parse(json.0)? {
+            Node::Literal("false") => {}
+            Node::Text(_) | Node::Object(_) => *self = Self::Value(json.parse()?),
+            _ => return Err(json.mismatch(SETTING_OR_FALSE)),
+        }
+        Ok(())
     }
 }
 
@@ -139,7 +205,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for OrFalse<T> {
             type Value = OrFalse<T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a setting, or `false` for none")
+                f.write_str(SETTING_OR_FALSE)
             }
 
             fn visit_bool<E: de::Error>(self, value: bool) -> Result<Self::Value, E> {

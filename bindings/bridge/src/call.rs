@@ -1,14 +1,12 @@
 //! One call, and the ways to make it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::value::RawValue;
 use surefoot::contract::{self, Location};
 use surefoot::{Body, Cursor, Error, Options, Request, SavedOperation};
 
 use crate::options::{Given, Record};
-use crate::record::{self, invalid};
+use crate::record::{self, Values, invalid};
 use crate::{Batch, Operation, Pending, Reply, Sequence};
 
 /// An operation's descriptor. Parse it on first use, and keep it.
@@ -41,13 +39,12 @@ impl Call {
     /// decide the outcome.
     pub(crate) fn new(mut request: Request, arguments: &str, options: &str) -> Result<Self, Error> {
         let mut mistake = None;
-        let arguments: BTreeMap<String, Box<RawValue>> = record::read(arguments, "arguments")
-            .unwrap_or_else(|error| {
-                mistake = Some(error);
-                BTreeMap::new()
-            });
+        let Values(arguments) = record::read(arguments, "arguments").unwrap_or_else(|error| {
+            mistake = Some(error);
+            Values::default()
+        });
         for (name, value) in arguments {
-            request = request.param_json(name, None, Box::<str>::from(value));
+            request = request.param_json(name, None, value);
         }
 
         let mut cursor = None;
@@ -56,10 +53,10 @@ impl Call {
                 mistake.get_or_insert(error);
                 Record::salvage(options)
             });
-            for (name, value) in options.query.take().into_iter().flatten() {
-                request = request.param_json(name, Some(Location::Query), Box::<str>::from(value));
+            for (name, value) in options.query.take().unwrap_or_default().0 {
+                request = request.param_json(name, Some(Location::Query), value);
             }
-            for (name, value) in options.headers.take().into_iter().flatten() {
+            for (name, value) in options.headers.take().unwrap_or_default() {
                 request = request.header(name, &value);
             }
             match options.cursor.as_deref().map(Cursor::import).transpose() {

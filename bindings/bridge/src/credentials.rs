@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use surefoot::auth::{Dpop, OAuth};
+use surefoot::contract::record;
 use surefoot::{Credential, Error};
 
 use crate::options::Given;
 use crate::record::{self, invalid};
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Record {
     client_id: Option<String>,
     client_secret: Option<String>,
@@ -21,6 +19,14 @@ struct Record {
     /// Further fields of the token request.
     parameters: Option<BTreeMap<String, String>>,
     secret_in_body: Option<bool>,
+}
+
+record! {
+    Record;
+    required:;
+    optional: client_id, client_secret, token_url, scope, audience, resource, parameters,
+        secret_in_body;
+    others: Refused;
 }
 
 /// The client-credentials grant or, with a `subject`, token exchange.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use surefoot::contract::{record, words};
 use surefoot::testing::{self, Reply};
 use surefoot::{ClientBuilder, Error};
 
@@ -12,13 +13,18 @@ use crate::record;
 #[derive(Clone, Default)]
 pub struct Mock(testing::Mock);
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Scripted {
     fault: Option<Fault>,
     status: Option<u16>,
     headers: Option<BTreeMap<String, String>>,
     body: Option<String>,
+}
+
+record! {
+    Scripted;
+    required:;
+    optional: fault, status, headers, body;
+    others: Refused;
 }
 
 #[derive(Deserialize)]
@@ -27,6 +33,8 @@ enum Fault {
     Lost,
     Refused,
 }
+
+words!(Fault::Lost);
 
 #[derive(Serialize)]
 struct Seen {

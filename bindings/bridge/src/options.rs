@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use surefoot::contract::RetryClass;
+use surefoot::contract::read::{self, FromJson, Json};
+use surefoot::contract::{RetryClass, from_json, record};
 use surefoot::{Error, Options, RetryPolicy};
 
-use crate::record::{invalid, map_of};
+use crate::record::{Values, invalid, map_of};
 
 /// A number of milliseconds, which may have a fraction.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "f64")]
+#[derive(Clone, Copy)]
 pub(crate) struct Millis(pub Duration);
 
 impl TryFrom<f64> for Millis {
@@ -26,9 +24,18 @@ impl TryFrom<f64> for Millis {
     }
 }
 
+impl FromJson for Millis {
+    fn blank() -> Self {
+        Self(Duration::ZERO)
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        *self = json.parse::<f64>()?.try_into().map_err(read::refuse)?;
+        Ok(())
+    }
+}
+
 /// Null is the same as absent throughout.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Record {
     deadline_ms: Option<Millis>,
     attempt_timeout_ms: Option<Millis>,
@@ -37,7 +44,7 @@ pub(crate) struct Record {
     tenant: Option<String>,
     pub headers: Option<BTreeMap<String, String>>,
     /// The parameters that the API sets once on the client, by their names in the request.
-    parameters: Option<BTreeMap<String, Box<RawValue>>>,
+    parameters: Option<Values>,
     state_token: Option<String>,
     trace_parent: Option<String>,
     trace_state: Option<String>,
@@ -50,41 +57,55 @@ pub(crate) struct Record {
     pub idempotency_key: Option<String>,
     pub retry_class: Option<RetryClass>,
     /// Query parameters that the document does not declare.
-    pub query: Option<BTreeMap<String, Box<RawValue>>>,
+    pub query: Option<Values>,
     /// An exported cursor or checkpoint, for pages and streams to start at.
     pub cursor: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+record! {
+    Record;
+    required:;
+    optional: deadline_ms, attempt_timeout_ms, idle_timeout_ms, retry, tenant, headers, parameters,
+        state_token, trace_parent, trace_state, max_reply_bytes, max_event_bytes, provoke, strict,
+        idempotency_key, retry_class, query, cursor;
+    others: Refused;
+}
+
 struct Retry {
     max_attempts: Option<u32>,
     base_ms: Option<Millis>,
     cap_ms: Option<Millis>,
 }
 
+record! {
+    Retry;
+    required:;
+    optional: max_attempts, base_ms, cap_ms;
+    others: Refused;
+}
+
 impl Record {
     /// Reads, from a record that will not parse, the members that identify its write. The error's
     /// outcome depends on them.
     pub(crate) fn salvage(json: &str) -> Self {
-        type Members = BTreeMap<String, Box<RawValue>>;
+        fn read<T: FromJson>(json: &String) -> Option<T> {
+            from_json(json.as_bytes()).ok()
+        }
         // A number cannot be a key, but whoever gave one meant it as one.
-        let text = |raw: &RawValue| {
-            let is_number = raw.get().starts_with(|first: char| first.is_ascii_digit());
-            serde_json::from_str(raw.get()).ok().or_else(|| is_number.then(|| raw.to_string()))
+        let text = |json: &String| {
+            let is_number = json.starts_with(|first: char| first.is_ascii_digit());
+            read(json).or_else(|| is_number.then(|| json.clone()))
         };
-        let members: Members = serde_json::from_str(json).unwrap_or_default();
-        let member = |name: &str| members.get(name).map(|raw| &**raw);
-        let headers = member("headers").and_then(|raw| serde_json::from_str(raw.get()).ok());
+        let Values(members) = from_json(json.as_bytes()).unwrap_or_default();
         Self {
-            idempotency_key: member("idempotency_key").and_then(text),
-            tenant: member("tenant").and_then(text),
-            retry_class: member("retry_class").and_then(|raw| serde_json::from_str(raw.get()).ok()),
-            headers: headers.map(|headers: Members| {
-                map_of(headers.into_iter().filter_map(|(name, raw)| Some((name, text(&raw)?))))
+            idempotency_key: members.get("idempotency_key").and_then(text),
+            tenant: members.get("tenant").and_then(text),
+            retry_class: members.get("retry_class").and_then(read),
+            headers: members.get("headers").and_then(read).map(|Values(headers)| {
+                map_of(headers.into_iter().filter_map(|(name, json)| Some((name, text(&json)?))))
             }),
-            parameters: member("parameters").and_then(|raw| serde_json::from_str(raw.get()).ok()),
-            ..Self::default()
+            parameters: members.get("parameters").and_then(read),
+            ..Self::blank()
         }
     }
 
@@ -113,21 +134,22 @@ impl Record {
                 cap: time(retry.cap_ms).unwrap_or(usual.cap),
             }
         });
-        let headers = self.headers.into_iter().flatten();
-        let options =
-            headers.fold(Options::new(), |options, (name, value)| options.header(name, value));
-        let parameters = self.parameters.into_iter().flatten();
-        parameters
-            .fold(options, |options, (name, value)| options.parameter_json(name, value.get()))
+        let mut options = Options::new();
+        for (name, value) in self.headers.unwrap_or_default() {
+            options = options.header(name, value);
+        }
+        for (name, json) in self.parameters.unwrap_or_default().0 {
+            options = options.parameter_json(name, json);
+        }
+        let trace = self.trace_parent.map(|parent| (parent, self.trace_state));
+        options
             .given(time(self.deadline_ms), Options::deadline)
             .given(time(self.attempt_timeout_ms), Options::attempt_timeout)
             .given(time(self.idle_timeout_ms), Options::idle_timeout)
             .given(retry, Options::retry)
             .given(self.tenant, Options::tenant)
             .given(self.state_token, Options::state_token)
-            .given(self.trace_parent, |options, parent| {
-                options.trace_context(parent, self.trace_state)
-            })
+            .given(trace, |options, (parent, state)| options.trace_context(parent, state))
             .given(self.max_reply_bytes, Options::max_reply_bytes)
             .given(self.max_event_bytes, Options::max_event_bytes)
             .given(self.provoke, Options::provoke)
@@ -137,7 +159,9 @@ impl Record {
 
 /// Calls a builder's method only for a value that was given.
 pub(crate) trait Given: Sized {
-    fn given<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+    /// Inlined, a chain of these copies the builder field by field, at a kilobyte for each.
+    #[cfg_attr(target_family = "wasm", inline(never))]
+    fn given<T>(self, value: Option<T>, set: fn(Self, T) -> Self) -> Self {
         match value {
             Some(value) => set(self, value),
             None => self,

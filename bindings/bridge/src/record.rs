@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use surefoot::contract::from_json;
+use surefoot::contract::read::{self, FromJson, Json};
 use surefoot::{Error, ErrorKind, Event, Intent, Meta};
 
 use crate::spelling::{Spelling, unknown_setting};
@@ -58,18 +58,38 @@ pub(crate) fn headers(meta: &Meta) -> Vec<(String, String)> {
 }
 
 pub(crate) fn write(record: &impl Serialize) -> String {
-    serde_json::to_string(record).expect("a record is plain data with text for keys")
+    // `expect` would link the error's `Debug`, and with it Unicode's tables.
+    serde_json::to_string(record).unwrap_or_else(|_| unreachable!("a record is plain data"))
 }
 
 /// Empty text is an empty record. `what` names it.
-pub(crate) fn read<T: DeserializeOwned + Default>(json: &str, what: &str) -> Result<T, Error> {
+pub(crate) fn read<T: FromJson>(json: &str, what: &str) -> Result<T, Error> {
     if json.is_empty() {
-        return Ok(T::default());
+        return Ok(T::blank());
     }
-    from_json(json.as_bytes()).map_err(|error| {
-        let refusal = format!("the {what} are unusable: {error}");
-        invalid(unknown_setting(&refusal).unwrap_or(refusal))
-    })
+    from_json(json.as_bytes()).map_err(|error| unusable(what, error))
+}
+
+fn unusable(what: &str, error: read::Error) -> Error {
+    let refusal = format!("the {what} are unusable: {error}");
+    invalid(unknown_setting(&refusal).unwrap_or(refusal))
+}
+
+/// An object's members by name, each still JSON.
+#[derive(Default)]
+pub(crate) struct Values(pub BTreeMap<String, String>);
+
+impl FromJson for Values {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        json.members(&mut |name, Json(value)| {
+            self.0.insert(name.to_owned(), String::from_utf8_lossy(value).into_owned());
+            Ok(())
+        })
+    }
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {

@@ -1,14 +1,12 @@
 //! The settings of a new client.
 
-use serde::Deserialize;
-use surefoot::contract::{Api, Contract, from_json};
+use surefoot::contract::node::Node;
+use surefoot::contract::{Api, Contract, from_json, record};
 use surefoot::{BudgetPolicy, ClientBuilder, Error, Identity};
 
 use crate::options::{self, Given, Millis};
 use crate::record::{self, invalid};
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
 struct Settings {
     base_url: Option<String>,
     region: Option<String>,
@@ -35,12 +33,26 @@ struct Settings {
     network: Option<native::Network>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+record! {
+    Settings;
+    required:;
+    optional: base_url, region, token, credential_variable, base_url_variable, principal,
+        allow_plain_http, budget, pacing, log_urls_and_bodies, name, version, platform, options,
+        #[cfg(feature = "native")] journal, #[cfg(feature = "native")] network;
+    others: Refused;
+}
+
 struct Budget {
     percent: Option<u32>,
     reserve: Option<u32>,
     window_ms: Option<Millis>,
+}
+
+record! {
+    Budget;
+    required:;
+    optional: percent, reserve, window_ms;
+    others: Refused;
 }
 
 /// A builder with the settings applied, to which a binding adds its host's objects.
@@ -66,7 +78,10 @@ pub fn builder(api: &str, settings: &str) -> Result<ClientBuilder, Error> {
         .contain_panics()
         .identity(identity)
         .variables(settings.credential_variable.as_deref(), settings.base_url_variable.as_deref())
-        .options(settings.options.unwrap_or_default().for_client()?)
+        .given(
+            settings.options.map(options::Record::for_client).transpose()?,
+            ClientBuilder::options,
+        )
         .given(settings.base_url, ClientBuilder::base_url)
         .given(settings.region, ClientBuilder::region)
         .given(settings.token, ClientBuilder::token)
@@ -91,33 +106,27 @@ pub fn native_transport(network: &str) -> Result<surefoot::native::NativeTranspo
 }
 
 fn parse_api(api: &str) -> Result<Api, Error> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: Option<u32>,
-    }
-    match (api, from_json(api.as_bytes())) {
+    match (api, Node::parse(api.as_bytes())) {
         ("standard", _) => Ok(Contract::standard().into()),
         ("plain", _) => Ok(Contract::plain().into()),
-        (_, Ok(Versioned { format: Some(_) })) => {
+        (_, Some(object @ Node::Object(_))) if object.child("format").is_some() => {
             Api::from_json(api).map_err(|error| invalid(error.to_string()))
         }
         // A contract's keys are the same in every language, so they get no other spelling.
-        (_, Ok(_)) => from_json::<Contract>(api.as_bytes())
+        (_, Some(Node::Object(_))) => from_json::<Contract>(api.as_bytes())
             .map(Api::from)
             .map_err(|error| invalid(format!("the contract's settings are unusable: {error}"))),
-        (_, Err(_)) => Err(invalid("the contract must be `standard`, `plain` or a full contract")),
+        _ => Err(invalid("the contract must be `standard`, `plain` or a full contract")),
     }
 }
 
 #[cfg(feature = "native")]
 mod native {
-    use serde::Deserialize;
+    use surefoot::contract::record;
     use surefoot::native::{NetworkSettings, Proxy};
 
     use crate::options::Millis;
 
-    #[derive(Default, Deserialize)]
-    #[serde(deny_unknown_fields)]
     pub(super) struct Network {
         connect_timeout_ms: Option<Millis>,
         /// A URL, or empty for none. The default is the environment's.
@@ -130,6 +139,14 @@ mod native {
         max_connections: Option<usize>,
         max_idle_connections: Option<usize>,
         idle_connection_timeout_ms: Option<Millis>,
+    }
+
+    record! {
+        Network;
+        required:;
+        optional: connect_timeout_ms, proxy, root_certificates, client_certificate, http2,
+            max_connections, max_idle_connections, idle_connection_timeout_ms;
+        others: Refused;
     }
 
     impl From<Network> for NetworkSettings {

@@ -32,7 +32,7 @@ impl Credential {
                 let texts = host::to_texts(&Wait::on(&answer).await?).unwrap_or_default();
                 let [token, lifetime, discovery] = texts.try_into().unwrap_or_default();
                 let mut issued = Issued::new(token);
-                if let Ok(millis) = serde_json::from_slice(lifetime.as_bytes()) {
+                if let Ok(millis) = bridge::core::contract::from_json(lifetime.as_bytes()) {
                     issued = issued.expires_in(duration(millis));
                 }
                 Ok::<_, String>(match discovery.is_empty() {

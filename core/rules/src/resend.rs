@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use surefoot_contract::record;
 
 const ASSUMED_RETENTION: Duration = Duration::from_secs(600);
 
@@ -29,6 +30,13 @@ pub struct Place {
     /// `None` if the API has no regions, or none is known yet.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub region: Option<String>,
+}
+
+record! {
+    Place;
+    required: api, endpoint;
+    optional: region;
+    others: Ignored;
 }
 
 impl Place {

@@ -69,7 +69,7 @@ impl Call {
         started: Duration,
     ) -> Result<Self, Invalid> {
         let method = Method::from_bytes(operation.method.as_bytes()).map_err(|_| {
-            Invalid(format!("`{}` is not an HTTP method", operation.method.escape_debug()))
+            Invalid(format!("`{}` is not an HTTP method", operation.method.escape_default()))
         })?;
         let payload = &message.payload;
         let is_file = operation.body.as_ref().is_none_or(|body| {

@@ -38,7 +38,7 @@ impl Request {
     /// Refuses a cursor or handle of another operation or tenant. `what` says which it is.
     pub(crate) fn check_scope(&self, scope: &Scope, what: &str) -> Result<(), Error> {
         let fault = if scope.operation != self.operation.name {
-            format!("the {what} is from `{}`; use it there", scope.operation.escape_debug())
+            format!("the {what} is from `{}`; use it there", scope.operation.escape_default())
         } else if scope.tenant != self.context.options.tenant {
             format!("the {what} is another tenant's; use a client for that one")
         } else {

@@ -192,7 +192,7 @@ impl Call {
         if let Some(support) = meta.client_support()
             && support.status != SupportStatus::Supported
         {
-            let topic = format!("client {:?}", support.status);
+            let topic = format!("client {}", json::write(&support.status));
             self.context.shared.emit_once(&topic, || Event::ClientUnsupported { support });
         }
     }

@@ -115,7 +115,7 @@ impl Call {
         let known: Vec<_> = mode.failures.keys().map(|name| format!("`{name}`, ")).collect();
         Err(Invalid(format!(
             "`{}` cannot be provoked; name one of {}or a declared error code",
-            failure.escape_debug(),
+            failure.escape_default(),
             known.concat()
         )))
     }

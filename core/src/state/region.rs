@@ -173,7 +173,7 @@ impl RegionState {
         to: Option<String>,
     ) -> Box<Failure> {
         let name = |region: &Option<String>| match region {
-            Some(region) => format!("`{}`", region.escape_debug()),
+            Some(region) => format!("`{}`", region.escape_default()),
             None => "an unnamed region".to_owned(),
         };
         let message = format!(

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use surefoot_rules::{Mark, Place, Presented, SessionTokens};
 
-use crate::contract::StateTokens;
+use crate::contract::{StateTokens, record};
 use crate::util::digest;
-use crate::wire::{encode, versioned};
+use crate::wire::{encode, json, versioned};
 use crate::{ErrorKind, Failure, Invalid, Url};
 
 const FORMAT: u32 = 1;
@@ -32,17 +32,31 @@ pub(crate) struct Session {
 }
 
 /// A place, without addresses that a cookie should not show.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
 struct Home {
     region: Option<String>,
     endpoint: String,
 }
 
-#[derive(Serialize, Deserialize)]
+record! {
+    Home;
+    required: endpoint;
+    optional: region;
+    others: Ignored;
+}
+
+#[derive(Serialize)]
 struct Stored {
     format: u32,
     home: Option<Home>,
     tokens: Vec<Arc<str>>,
+}
+
+record! {
+    Stored;
+    required: format, tokens;
+    optional: home;
+    others: Ignored;
 }
 
 impl Session {
@@ -101,8 +115,7 @@ impl Session {
         let tokens = self.view.tokens().to_vec();
         let home =
             self.imported_from.clone().or(place.map(Home::of)).filter(|_| !tokens.is_empty());
-        let json = serde_json::to_vec(&Stored { format: FORMAT, home, tokens });
-        BASE64_URL_SAFE_NO_PAD.encode(json.expect("plain data always serialises"))
+        BASE64_URL_SAFE_NO_PAD.encode(json::write(&Stored { format: FORMAT, home, tokens }))
     }
 
     pub(crate) fn import(exported: &str, mode: StateTokens) -> Result<Self, Invalid> {

@@ -5,11 +5,12 @@ mod skip;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use surefoot_rules::Place;
 
 pub(crate) use self::skip::Skip;
-use crate::contract::Pointer;
+use crate::contract::read::{self, FromJson, Json};
+use crate::contract::{Pointer, record, variant};
 use crate::wire::{json, versioned};
 use crate::{Invalid, Url};
 
@@ -28,7 +29,7 @@ pub struct Cursor {
 }
 
 /// The operation, tenant and place for which a server's cursor or id is valid.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 pub(crate) struct Scope {
     pub operation: String,
     pub tenant: Option<Arc<str>>,
@@ -36,7 +37,14 @@ pub(crate) struct Scope {
     pub place: Option<Arc<Place>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+record! {
+    Scope;
+    required: operation;
+    optional: tenant, place;
+    others: Ignored;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Position {
     Start,
@@ -46,7 +54,7 @@ pub(crate) enum Position {
     Before {
         value: String,
         /// Where the first page leads forwards, kept in case nothing turns out to lie before it.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         turn: Option<String>,
     },
     /// A value that is requested only in case a listing that began backwards runs forwards.
@@ -56,21 +64,21 @@ pub(crate) enum Position {
         /// The items on earlier pages.
         seen: u64,
         /// The first page's number, where the replies have shown what the descriptor does not say.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         first: Option<u64>,
         /// The first page's fingerprint, kept while this page may turn out to be the first again.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         opening: Option<String>,
         /// The first page's fingerprint, kept when this page is requested only in case the first
         /// one's total was wrong.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         beyond: Option<String>,
     },
     Offset {
         offset: u64,
         /// The first item's offset.
         first: u64,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none")]
         beyond: Option<String>,
     },
     Url(Url),
@@ -80,6 +88,31 @@ pub(crate) enum Position {
         total: u64,
     },
     End,
+}
+
+impl FromJson for Position {
+    fn blank() -> Self {
+        Self::Start
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        let (name, content) = json.variant("a position")?;
+        *self = match &*name {
+            "start" if content.is("null") => Self::Start,
+            "value" => Self::Value(content.parse()?),
+            "before" => variant! { content => Before; required: value; optional: turn; },
+            "turn" => Self::Turn(content.parse()?),
+            "page" => variant! {
+                content => Page; required: number, seen; optional: first, opening, beyond;
+            },
+            "offset" => variant! { content => Offset; required: offset, first; optional: beyond; },
+            "url" => Self::Url(content.parse()?),
+            "short" => variant! { content => Short; required: seen, total; optional:; },
+            "end" if content.is("null") => Self::End,
+            _ => return Err(json.mismatch("a position")),
+        };
+        Ok(())
+    }
 }
 
 impl Position {
@@ -116,15 +149,22 @@ impl Position {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Stored {
     format: u32,
     scope: Scope,
     position: Position,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     skip: Option<Skip>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     skip_events: Vec<String>,
+}
+
+record! {
+    Stored;
+    required: format, scope, position;
+    optional: skip, skip_events;
+    others: Ignored;
 }
 
 impl Cursor {
@@ -161,8 +201,7 @@ impl Cursor {
         let Self { scope, position, skip, skip_events } = self.clone();
         let format =
             if skip.is_some() || !skip_events.is_empty() { FORMAT } else { position.format() };
-        serde_json::to_string(&Stored { format, scope, position, skip, skip_events })
-            .expect("a cursor is only strings and numbers")
+        json::write(&Stored { format, scope, position, skip, skip_events })
     }
 
     pub(super) fn from_json(json: &str) -> Result<Self, Invalid> {

@@ -285,7 +285,7 @@ impl fmt::Display for Failure {
         if let Some(method) = &self.method {
             let base_url = self.base_url.as_deref().unwrap_or_default();
             let path = self.path_template.as_deref().unwrap_or("/...");
-            notes.push(format!("{} {base_url}{path}", method.escape_debug()));
+            notes.push(format!("{} {base_url}{path}", method.escape_default()));
         }
         if self.attempts > 1 {
             notes.push(format!("{} attempts", self.attempts));

@@ -1,12 +1,11 @@
 //! Reads an error reply: problem details, or the shape that the contract declares.
 
-use std::time::Duration;
-
 use serde_json::value::RawValue;
 use surefoot_rules::{Advice, Refusal};
 
 use super::violation::{Violations, one_line};
 use crate::contract::{Contract, Fault, Pointer};
+use crate::wire::fields;
 use crate::wire::json::{self, Node};
 use crate::wire::secrets::Scrubber;
 use crate::{ErrorKind, Failure};
@@ -82,12 +81,13 @@ impl ErrorBody {
         failure.fault = find(&shape.fault, &[&["fault"]])
             .and_then(|fault| crate::contract::from_json::<Fault>(fault.get().as_bytes()).ok())
             .or(known.fault);
-        failure.params = find(&shape.params, &[&["params"]])
-            .and_then(|params| RawValue::from_string(clean(params.get().to_owned())).ok());
+        failure.params = find(&shape.params, &[&["params"]]).and_then(|params| {
+            Some(json::check(clean(params.get().to_owned()).as_bytes(), "").ok()?.to_owned())
+        });
         failure.request_id = text(&shape.request_id, &[&["request_id"]])
             .map(clean)
             .filter(|id| id.len() <= MAX_ID_LENGTH && !id.contains(char::is_control));
-        failure.retry_after = text(&shape.wait, &[]).and_then(|seconds| wait(&seconds));
+        failure.retry_after = text(&shape.wait, &[]).and_then(|wait| fields::any_seconds(&wait));
         Self { refusal, failure, detail }
     }
 
@@ -106,11 +106,6 @@ pub(crate) fn answered(status: u16, code: &Option<String>) -> String {
         Some(name) => format!("the server answered {status} {name}"),
         None => format!("the server answered {status}"),
     }
-}
-
-fn wait(seconds: &str) -> Option<Duration> {
-    let seconds = seconds.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0)?;
-    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::contract::record;
+
 /// One of the regions that discovery offers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Region {
@@ -10,4 +12,11 @@ pub struct Region {
     pub name: String,
     /// The base URL of calls to it.
     pub endpoint: String,
+}
+
+record! {
+    Region;
+    required: name = "region", endpoint;
+    optional:;
+    others: Ignored;
 }

@@ -242,7 +242,7 @@ pub(crate) fn header_name(name: &str) -> Result<HeaderName, Invalid> {
     HeaderName::try_from(name).map_err(|_| {
         Invalid(format!(
             "`{}` is not a header name; use letters, digits and `-`",
-            name.escape_debug()
+            name.escape_default()
         ))
     })
 }

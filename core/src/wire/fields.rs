@@ -17,7 +17,7 @@ pub(crate) use limits::rate_limits;
 pub(crate) use list::link;
 pub(crate) use support::client_support;
 pub use support::{ClientSupport, SupportStatus};
-pub(crate) use time::retry_after;
+pub(crate) use time::{any_seconds, retry_after};
 pub use timing::Timing;
 pub(crate) use timing::{cost, server_timing};
 pub use trace::TraceParent;

@@ -6,70 +6,20 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::contract::Pointer;
+pub(crate) use crate::contract::node::{Members, Node, number};
 use crate::util::invalid::Invalid;
-
-/// An object's members, in the order written.
-pub(crate) type Members<'a> = Vec<(Cow<'a, str>, &'a RawValue)>;
-
-/// One level of a value. What it contains stays raw.
-pub(crate) enum Node<'a> {
-    Null,
-    Text(Cow<'a, str>),
-    /// A number or a boolean, as written.
-    Literal(&'a str),
-    List(Vec<&'a RawValue>),
-    Object(Members<'a>),
-}
-
-impl<'a> Node<'a> {
-    /// `None` if the bytes are not JSON.
-    pub(crate) fn parse(json: &'a [u8]) -> Option<Self> {
-        Some(match json.trim_ascii_start().first()? {
-            b'{' => Self::Object(object(json, None)?.0),
-            b'[' => Self::List(serde_json::from_slice(json).ok()?),
-            b'"' => Self::Text(serde_json::from_slice::<Text>(json).ok()?.0),
-            _ => match serde_json::from_slice::<&RawValue>(json).ok()?.get() {
-                "null" => Self::Null,
-                literal => Self::Literal(literal),
-            },
-        })
-    }
-
-    /// `None` only for a string that is not Unicode, such as half a surrogate pair.
-    pub(crate) fn of(value: &'a RawValue) -> Option<Self> {
-        Self::parse(value.get().as_bytes())
-    }
-
-    /// The value below this one, unless it is absent or null. Several reads share one parse.
-    pub(crate) fn at(&self, pointer: &Pointer) -> Option<&'a RawValue> {
-        let mut names = pointer.segments();
-        let mut value = self.child(&names.next()?)?;
-        for name in names {
-            value = Self::of(value)?.child(&name)?;
-        }
-        unless_null(value)
-    }
-
-    fn child(&self, name: &str) -> Option<&'a RawValue> {
-        match self {
-            Self::Object(members) => members.iter().rfind(|(key, _)| key == name).map(|m| m.1),
-            // An index has no sign and no leading zero.
-            Self::List(_) if name.len() > 1 && name.starts_with(['+', '0']) => None,
-            Self::List(items) => items.get(name.parse::<usize>().ok()?).copied(),
-            _ => None,
-        }
-    }
-}
 
 /// Parses an object and its member `name` in one pass, where [`Node::parse`] would take two.
 /// Returns the other members, and the items of that one. `None` unless it is a list.
 pub(crate) fn split_list<'a>(json: &'a [u8], name: &str) -> Option<(Node<'a>, Vec<&'a RawValue>)> {
-    let (members, items) = object(json, Some(name))?;
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let (members, items) = reader.deserialize_map(ObjectVisitor { list: name }).ok()?;
+    reader.end().ok()?;
     Some((Node::Object(members), items?))
 }
 
@@ -91,13 +41,13 @@ pub(crate) fn bool_at(json: &[u8], pointer: &Pointer) -> Option<bool> {
 }
 
 pub(crate) fn number_at(json: &[u8], pointer: &Pointer) -> Option<f64> {
-    serde_json::from_slice(at(json, pointer)?.get().as_bytes()).ok()
+    number(at(json, pointer)?.get().as_bytes())
 }
 
 /// A string, or a number as written.
 pub(crate) fn text(value: &RawValue) -> Option<String> {
     match value.get().as_bytes().first()? {
-        b'"' => serde_json::from_slice(value.get().as_bytes()).ok(),
+        b'"' => crate::contract::from_json(value.get().as_bytes()).ok(),
         b'-' | b'0'..=b'9' => Some(value.get().to_owned()),
         _ => None,
     }
@@ -109,7 +59,13 @@ pub(crate) fn boolean(value: &RawValue) -> Option<bool> {
 
 /// The JSON for a string.
 pub(crate) fn quote(text: &str) -> String {
-    serde_json::to_string(text).expect("every string is valid JSON")
+    write(text)
+}
+
+/// The JSON for plain data, whose keys are text.
+pub(crate) fn write(value: &(impl Serialize + ?Sized)) -> String {
+    // `expect` would link the error's `Debug`, and with it Unicode's tables.
+    serde_json::to_string(value).unwrap_or_else(|_| unreachable!("plain data is valid JSON"))
 }
 
 /// Refuses bytes that are not JSON, with the place of the fault. `what` names them.
@@ -171,14 +127,8 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 /// An object's members, and apart from them the items of the one that was asked for as a list.
 type Object<'a> = (Members<'a>, Option<Vec<&'a RawValue>>);
 
-fn object<'a>(json: &'a [u8], list: Option<&str>) -> Option<Object<'a>> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
-    let object = reader.deserialize_map(ObjectVisitor { list }).ok()?;
-    reader.end().ok().map(|()| object)
-}
-
 struct ObjectVisitor<'a> {
-    list: Option<&'a str>,
+    list: &'a str,
 }
 
 impl<'de> Visitor<'de> for ObjectVisitor<'_> {
@@ -191,7 +141,7 @@ impl<'de> Visitor<'de> for ObjectVisitor<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
         let (mut members, mut items) = (Vec::new(), None);
         while let Some(Text(name)) = map.next_key()? {
-            match self.list == Some(&name) {
+            match self.list == name {
                 true => items = Some(map.next_value()?),
                 false => members.push((name, map.next_value()?)),
             }

@@ -12,6 +12,7 @@ use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC};
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::contract::read::{self, FromJson, Json};
 use crate::util::invalid::Invalid;
 
 /// Everything but RFC 3986's unreserved characters.
@@ -282,6 +283,17 @@ impl Serialize for Url {
 impl<'de> Deserialize<'de> for Url {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+impl FromJson for Url {
+    fn blank() -> Self {
+        Self { text: Arc::default(), host_end: 0, path_start: 0, path_end: 0, port: 0 }
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        *self = Self::parse(&json.text("a URL")?).map_err(|Invalid(why)| read::refuse(&why))?;
+        Ok(())
     }
 }
 

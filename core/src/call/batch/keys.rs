@@ -71,7 +71,7 @@ impl Call {
         self.first_sent = self.first_sent.min(earlier.first_sent());
         self.check_context(earlier, setup)?;
         self.check_retention().map_err(|_| {
-            let key = earlier.key().unwrap_or_default().escape_debug();
+            let key = earlier.key().unwrap_or_default().escape_default();
             let remedy = format!("ask the server about the item `{key}`, and leave it out");
             resend_refused(StopReason::RetentionExpired, &remedy)
         })

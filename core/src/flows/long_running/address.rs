@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::contract::record;
 use crate::contract::{Follow, Location, LongRunning, Parameter};
 use crate::state::context::Context;
 use crate::values::cursor::Scope;
@@ -23,7 +24,7 @@ pub struct SavedOperation {
 }
 
 /// An argument of the starting call that later calls need too, such as a project in the path.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
 struct Inherited {
     name: String,
     #[serde(rename = "in")]
@@ -31,13 +32,27 @@ struct Inherited {
     json: String,
 }
 
-#[derive(Serialize, Deserialize)]
+record! {
+    Inherited;
+    required: name, location = "in", json;
+    optional:;
+    others: Ignored;
+}
+
+#[derive(Serialize)]
 struct Stored {
     format: u32,
     scope: Scope,
     id: Option<String>,
     url: Option<Url>,
     arguments: Vec<Inherited>,
+}
+
+record! {
+    Stored;
+    required: format, scope, arguments;
+    optional: id, url;
+    others: Ignored;
 }
 
 impl SavedOperation {
@@ -71,8 +86,7 @@ impl SavedOperation {
     /// Versioned JSON, which any language's runtime can import.
     pub fn export(&self) -> String {
         let Self { scope, id, url, arguments } = self.clone();
-        serde_json::to_string(&Stored { format: FORMAT, scope, id, url, arguments })
-            .expect("a saved operation is only strings")
+        json::write(&Stored { format: FORMAT, scope, id, url, arguments })
     }
 
     /// Reads what [`export`](Self::export) wrote.

@@ -2,7 +2,6 @@
 
 use std::future::ready;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use percent_encoding::utf8_percent_encode;
@@ -14,6 +13,7 @@ use super::{Caller, TokenRequest};
 use crate::contract::Pointer;
 use crate::host::platform::BoxFuture;
 use crate::values::error_body::{self, ErrorBody};
+use crate::wire::fields;
 use crate::wire::{json, url};
 use crate::{Body, Error, ErrorKind, Failure, Url};
 
@@ -140,9 +140,12 @@ fn read(grant: &OAuth, url: &Url, parties: &[Token], reply: Bytes) -> Result<Fet
         token = token.of_principal(&chain);
     }
     // Some servers quote the number, and some give 0 for a token that does not expire.
-    let seconds = text("expires_in").and_then(|seconds| seconds.parse::<f64>().ok());
-    let lifetime = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    Ok(Fetched { token, lifetime: lifetime.filter(|life| !life.is_zero()), reply: Some(reply) })
+    let lifetime = text("expires_in").and_then(|seconds| fields::any_seconds(&seconds));
+    Ok(Fetched {
+        token,
+        lifetime: lifetime.filter(|life| !life.is_zero() && life.as_secs() < u64::MAX),
+        reply: Some(reply),
+    })
 }
 
 impl CredentialProvider for ClientAuth {

@@ -1,11 +1,12 @@
 //! The items that a cursor leaves out of its page, so that it can lead past one that is bad.
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::contract::record;
 use crate::util::digest;
 
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct Skip {
     /// How many items are left out from the page's start.
     first: usize,
@@ -13,6 +14,13 @@ pub(crate) struct Skip {
     also: Vec<usize>,
     /// Of all that are left out, since the page may have changed when it is fetched again.
     digest: String,
+}
+
+record! {
+    Skip;
+    required: first, also, digest;
+    optional:;
+    others: Ignored;
 }
 
 impl Skip {

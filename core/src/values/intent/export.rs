@@ -5,70 +5,86 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use percent_encoding::utf8_percent_encode;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use surefoot_rules::Place;
 
 use super::{Data, Fingerprints, Intent, Key, Message, Origin};
 use crate::Invalid;
 use crate::contract::{Batch, EmptyReply, Idempotency, Kind, Operation, Parameter, Pointer};
-use crate::contract::{Requirement, RetryClass};
+use crate::contract::{Requirement, RetryClass, record};
 use crate::util::millis;
 use crate::wire::encode::{check_header_count, header_name, header_value};
 use crate::wire::payload::Payload;
 use crate::wire::secrets::{sensitive_fields, template};
 use crate::wire::url::COMPONENT;
-use crate::wire::versioned;
+use crate::wire::{json, versioned};
 
 const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Stored {
     format: u32,
     id: Arc<str>,
     operation: String,
     method: String,
     /// Only for messages. Release 0.1.0 stored none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     path_template: Option<String>,
     retry: RetryClass,
     key: Option<Arc<str>>,
     caller_key: bool,
     idempotency: Option<Idempotency>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     batch: Option<Batch>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     sensitive: Vec<Pointer>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     sensitive_parameters: Vec<Parameter>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     results: Vec<u16>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     returns_nothing: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     empty_reply: Option<EmptyReply>,
     security: Option<Vec<Requirement>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     server: Option<String>,
     place: Option<Arc<Place>>,
     tenant: Option<Arc<str>>,
     principal: Option<Arc<str>>,
     first_sent_ms: u64,
     request: Option<StoredMessage>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<Arc<str>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     headers_fingerprint: Option<Arc<str>>,
 }
 
-#[derive(Serialize, Deserialize)]
+record! {
+    Stored;
+    required: format, id, operation, method, retry, caller_key, first_sent_ms;
+    optional: path_template, key, idempotency, batch, sensitive, sensitive_parameters, results,
+        returns_nothing, empty_reply, security, server, place, tenant, principal, request,
+        fingerprint, headers_fingerprint;
+    others: Ignored;
+}
+
+#[derive(Serialize)]
 struct StoredMessage {
     target: String,
     headers: Vec<(String, String)>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     withheld: Vec<String>,
     body: Payload,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     secrets: Vec<Box<str>>,
+}
+
+record! {
+    StoredMessage;
+    required: target, headers, body;
+    optional: withheld, secrets;
+    others: Ignored;
 }
 
 impl Intent {
@@ -107,7 +123,7 @@ impl Intent {
             fingerprint: self.0.fingerprints.request.clone(),
             headers_fingerprint: self.0.fingerprints.headers.clone(),
         };
-        serde_json::to_string(&stored).expect("an exportable payload serialises")
+        json::write(&stored)
     }
 
     pub(crate) fn from_json(json: &str) -> Result<Self, Invalid> {

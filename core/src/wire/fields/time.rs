@@ -6,6 +6,7 @@ use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, HeaderName};
 
 use super::list::{count, text};
+use crate::wire::json;
 
 static RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
 
@@ -30,6 +31,14 @@ pub(super) fn seconds(text: &str) -> Option<Duration> {
     let digits = fraction.bytes().chain(std::iter::repeat(b'0')).take(9);
     let nanos = digits.fold(0, |nanos, digit| nanos * 10 + u32::from(digit - b'0'));
     Some(Duration::new(count(whole)?, nanos))
+}
+
+/// Seconds from a body, where they may have an exponent. It saturates.
+pub(crate) fn any_seconds(text: &str) -> Option<Duration> {
+    seconds(text).or_else(|| {
+        let seconds = json::number(text.as_bytes()).filter(|seconds| *seconds >= 0.0)?;
+        Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    })
 }
 
 /// Any of the three forms of RFC 9110.

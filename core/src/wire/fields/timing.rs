@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::list::members;
 use super::time::seconds;
+use crate::wire::json;
 
 static SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
@@ -35,8 +36,5 @@ pub(crate) fn server_timing(headers: &HeaderMap) -> Vec<Timing> {
 /// The units of work in `work;desc="400"`.
 pub(crate) fn cost(headers: &HeaderMap) -> Option<f64> {
     let work = members(headers, &SERVER_TIMING).find(|member| member.value() == "work")?;
-    // serde_json's parser is linked already, and knows no `NaN` or `inf`.
-    serde_json::from_slice(work.parameter("desc")?.as_bytes())
-        .ok()
-        .filter(|cost: &f64| *cost >= 0.0)
+    json::number(work.parameter("desc")?.as_bytes()).filter(|cost| *cost >= 0.0)
 }

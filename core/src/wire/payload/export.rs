@@ -1,11 +1,13 @@
 //! A payload within an exported intent: a list of pieces, each text, base64 or a file.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Serialize, Serializer, ser};
 
 use super::{Layout, Payload, Piece};
+use crate::contract::read::{self, FromJson, Json};
+use crate::contract::variant;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Stored {
     Text(String),
@@ -63,10 +65,35 @@ impl Serialize for Payload {
     }
 }
 
-impl<'de> Deserialize<'de> for Payload {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Vec::<Stored>::deserialize(deserializer)?;
-        let pieces: Result<_, _> = stored.into_iter().map(Stored::into_piece).collect();
-        Ok(Self::from_pieces(pieces.map_err(de::Error::custom)?, None))
+impl FromJson for Stored {
+    fn blank() -> Self {
+        Self::Text(String::new())
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        let (name, content) = json.variant("a piece")?;
+        *self = match &*name {
+            "text" => Self::Text(content.parse()?),
+            "base64" => Self::Base64(content.parse()?),
+            "file" => variant! { content => File; required: path, length, sha256; optional:; },
+            _ => return Err(json.mismatch("a piece")),
+        };
+        Ok(())
+    }
+}
+
+impl FromJson for Payload {
+    fn blank() -> Self {
+        Self::default()
+    }
+
+    fn read(&mut self, json: Json<'_>) -> read::Result<()> {
+        let mut pieces = Vec::new();
+        json.items(&mut |stored| {
+            pieces.push(stored.parse::<Stored>()?.into_piece().map_err(read::refuse)?);
+            Ok(())
+        })?;
+        *self = Self::from_pieces(pieces, None);
+        Ok(())
     }
 }

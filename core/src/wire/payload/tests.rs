@@ -38,7 +38,7 @@ async fn a_stored_payload_sends_the_same_bytes() {
     for payload in [Payload::default(), Bytes::from("é").into(), sealed(file.path()).await] {
         let json = serde_json::to_string(&payload).unwrap();
         assert!(!json.contains("content"), "{json}");
-        let restored: Payload = serde_json::from_str(&json).unwrap();
+        let restored: Payload = crate::contract::from_json(json.as_bytes()).unwrap();
         restored.verify().await.unwrap();
         assert_eq!(restored.fingerprint(), payload.fingerprint());
         assert_eq!(sent(&restored).await, sent(&payload).await);
@@ -94,7 +94,7 @@ proptest! {
     fn any_bytes_survive_being_stored(bytes: Vec<u8>, text: String) {
         for bytes in [Bytes::from(bytes), Bytes::from(text)] {
             let json = serde_json::to_string(&Payload::from(bytes.clone())).unwrap();
-            let restored: Payload = serde_json::from_str(&json).unwrap();
+            let restored: Payload = crate::contract::from_json(json.as_bytes()).unwrap();
             prop_assert_eq!(restored.as_bytes(), Some(&bytes));
         }
     }
