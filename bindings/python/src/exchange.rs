@@ -51,13 +51,15 @@ pub struct Incoming {
     _place: OwnedSemaphorePermit,
 }
 
-/// Both ends use it only with the GIL, so each of their steps is atomic.
+/// The two ends may be on two threads at once.
 struct Link {
     connecting: Connecting,
     abandoned: Cancel,
     upload: Mutex<Option<ByteStream>>,
     /// Why the upload could not be read. httpx would report that as something else.
     unreadable: Mutex<Option<TransportError>>,
+    /// Its lock also makes `proceed` and giving up exclude each other. Otherwise the core could
+    /// give up on a request as unsent just after Python was told to send it.
     socket: Mutex<Option<TcpStream>>,
 }
 
@@ -117,6 +119,7 @@ impl Exchange {
 
     /// Says whether the request is certainly still unsent. False if it must go no further.
     fn proceed(&self, is_unsent: bool) -> bool {
+        let _alone = lock(&self.link.socket);
         let is_wanted = !self.link.abandoned.is_cancelled();
         if is_wanted {
             self.link.connecting.set(is_unsent);
@@ -239,8 +242,9 @@ impl Incoming {
 
 impl Drop for Incoming {
     fn drop(&mut self) {
+        let mut socket = lock(&self.link.socket);
         self.link.abandoned.cancel();
-        if let Some(socket) = lock(&self.link.socket).take() {
+        if let Some(socket) = socket.take() {
             // The server may have closed it already.
             let _ = socket.shutdown(Shutdown::Both);
         }

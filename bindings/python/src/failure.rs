@@ -12,7 +12,7 @@ use crate::callbacks::Function;
 use crate::handles::Intent;
 use crate::runtime::lock;
 
-/// Only ever locked with the GIL, so a fork cannot inherit it locked.
+/// Only ever locked by an attached thread, so a fork cannot inherit it locked.
 static FACTORY: Mutex<Option<Function>> = Mutex::new(None);
 
 /// The exception classes are written in Python, so the package says how to make one.

@@ -19,8 +19,9 @@ mod task;
 mod tracer;
 mod transport;
 
-/// The GIL keeps every other thread out of the core's locks while one forks.
-#[pyo3::pymodule(gil_used = true)]
+/// Python's threads take the core's locks only while attached to the interpreter, and no other is
+/// attached while one forks: the GIL sees to that, and a free-threaded Python stops the others.
+#[pyo3::pymodule(gil_used = false)]
 mod _native {
     #[pymodule_export]
     use crate::{

@@ -5,7 +5,7 @@ use std::{future, io, process, thread};
 
 use tokio::runtime::{Builder, Handle};
 
-/// Only ever locked with the GIL, so a fork cannot inherit it locked.
+/// Only ever locked by an attached thread, so a fork cannot inherit it locked.
 static RUNNING: Mutex<Option<Runtime>> = Mutex::new(None);
 
 /// It is never shut down. A forked child leaves its parent's alone, and starts another.

@@ -39,7 +39,7 @@ impl Tracer {
 
 impl trace::Tracer for Tracer {
     /// The request needs the span's id, so this cannot be queued. It runs within a poll,
-    /// on a thread that has the GIL already.
+    /// on a thread that is attached already.
     fn start(&self, start: &SpanStart) -> Box<dyn trace::Span> {
         let started = CallbackQueue::current().and_then(|callbacks| {
             Python::attach(|py| self.begin(py, start)).map_err(|e| callbacks.interrupt(e)).ok()?
