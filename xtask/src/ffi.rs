@@ -1,19 +1,22 @@
 //! The native library that Kotlin and Swift share, and uniffi's glue for it.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Once;
 
 use anyhow::Result;
 
+use crate::files;
+use crate::platform::Platform;
+use crate::release::{self, Profile};
 use crate::shell::{Run, cargo, command, root, target_dir};
 use crate::steps::Steps;
-use crate::{files, release};
 
 const NAME: &str = "surefoot_ffi";
+const ARCHIVE: &str = if cfg!(windows) { "surefoot_ffi.lib" } else { "libsurefoot_ffi.a" };
 
 /// The crate itself is only an rlib, so that checks and tests link nothing.
-const LIBRARIES: &str = "rustc -p surefoot-ffi --lib --crate-type cdylib,staticlib";
+const BUILD: &str = "rustc -p surefoot-ffi --lib --crate-type";
 
 pub struct Library {
     pub shared: PathBuf,
@@ -23,21 +26,26 @@ pub struct Library {
 impl Library {
     /// Unoptimised, for tests.
     pub fn debug() -> Result<Self> {
-        cargo(LIBRARIES).run()?;
-        Ok(Self::within(&target_dir().join("debug")))
+        cargo(&format!("{BUILD} cdylib,staticlib")).run()?;
+        let folder = target_dir().join("debug");
+        let shared = folder.join(format!("{DLL_PREFIX}{NAME}{DLL_SUFFIX}"));
+        Ok(Self { shared, archive: folder.join(ARCHIVE) })
     }
+}
 
-    /// What ships.
-    pub fn release() -> Result<Self> {
-        release::cargo(LIBRARIES)?.run()?;
-        Ok(Self::within(&release::folder()))
-    }
+/// The shared library that ships in the jar.
+pub fn release_shared(platform: Platform) -> Result<PathBuf> {
+    let file = platform.library(NAME);
+    let mut cargo = Profile::Runtime.cargo(platform, &format!("{BUILD} cdylib"))?;
+    cargo.args(release::library_arguments(platform, &file)).run()?;
+    Ok(Profile::Runtime.folder(platform).join(file))
+}
 
-    fn within(folder: &Path) -> Self {
-        let archive = if cfg!(windows) { format!("{NAME}.lib") } else { format!("lib{NAME}.a") };
-        let shared = format!("{DLL_PREFIX}{NAME}{DLL_SUFFIX}");
-        Self { shared: folder.join(shared), archive: folder.join(archive) }
-    }
+/// The static library that ships in the Swift package, which is for this machine.
+pub fn release_archive() -> Result<PathBuf> {
+    let host = Platform::host()?;
+    Profile::Runtime.cargo(host, &format!("{BUILD} staticlib"))?.run()?;
+    Ok(Profile::Runtime.folder(host).join(ARCHIVE))
 }
 
 /// Writes the glue for `kotlin` or `swift`, and returns its folder.

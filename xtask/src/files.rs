@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
 use crate::shell::root;
 
@@ -40,6 +41,35 @@ pub fn mirror(from: &Path, to: &Path) -> Result<()> {
         let name = entry?.file_name();
         mirror(&from.join(&name), &to.join(name))
     })
+}
+
+/// The path of every file beneath a folder, in order, with `/` between its parts.
+pub fn within(folder: &Path) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
+    {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type()?.is_dir() {
+            paths.extend(within(&entry.path())?.iter().map(|path| format!("{name}/{path}")));
+        } else {
+            paths.push(name);
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
 }
 
 /// The README and the pages in `docs/`, in order.

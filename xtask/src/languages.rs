@@ -14,6 +14,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::bench::Section;
 use crate::corpus::Sdk;
+use crate::dist::Kit;
 use crate::shell::root;
 use crate::steps::Steps;
 
@@ -29,8 +30,8 @@ pub trait Language {
     /// Lints and tests. Returns a conformance driver for each host, if they could be built. The
     /// last hosts may be left to the slow tests.
     fn test(&self, steps: &mut Steps, slow: bool) -> Option<Vec<Driver>>;
-    /// Puts what would be published in `dist`.
-    fn dist(&self, dist: &Path) -> Result<()>;
+    /// Puts what ships in the kit, for each of its platforms.
+    fn dist(&self, kit: &Kit) -> Result<()>;
     /// Measures an SDK beside its peers. `corpus` is a folder of large documents.
     fn bench(&self, server: &str, corpus: Option<&Path>) -> Result<Section>;
     /// Builds the runtime for a corpus's SDKs, and returns the folder that `--runtime` takes.

@@ -2,6 +2,7 @@
 
 mod bench;
 mod breaks;
+mod chroot;
 mod cli;
 mod corpus;
 mod demo;
@@ -10,6 +11,7 @@ mod ffi;
 mod files;
 mod languages;
 mod notices;
+mod platform;
 mod release;
 mod shell;
 mod steps;
@@ -36,8 +38,10 @@ enum Task {
     Breaks(breaks::Options),
     /// Measure the SDKs and the generator beside their peers
     Bench(bench::Options),
-    /// Make release builds in dist/
+    /// Build the kit, which is everything that ships, in dist/
     Dist(dist::Options),
+    /// Merge other machines' kits into dist/, and make the kit's archive
+    Pack(dist::PackOptions),
 }
 
 fn main() -> ExitCode {
@@ -48,6 +52,7 @@ fn main() -> ExitCode {
         Task::Breaks(options) => breaks::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Dist(options) => dist::run(&options),
+        Task::Pack(options) => dist::pack(&options),
         Task::Playground => languages::typescript::playground(),
     };
     match result {

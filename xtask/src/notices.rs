@@ -8,14 +8,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::shell::{Run, cargo, root};
+use crate::platform::{CROSS_BUILDS, Platform, System};
+use crate::shell::{Run, cargo, command, root};
+use crate::toolchains;
 
 const FILE: &str = "LICENSE-THIRD-PARTY";
 
 const PREFACE: &str = "\
 This artifact includes the Rust standard library (MIT OR Apache-2.0, copyright The Rust Project
 Contributors) and the crates below, whose source is on crates.io. SQLite, where libsqlite3-sys is
-listed, is in the public domain. The crates' licence and notice files follow the list.
+listed, is in the public domain. The crates' licence and notice files follow the list, and then
+those of any libraries that the toolchain linked in.
 ";
 
 #[derive(Deserialize)]
@@ -44,6 +47,33 @@ pub fn copy_own(folder: &Path) -> Result<()> {
 /// Writes `LICENSE-THIRD-PARTY` in a folder, for what cargo builds given `selection`, such as
 /// `-p NAME`.
 pub fn write(selection: &str, folder: &Path) -> Result<()> {
+    Ok(fs::write(folder.join(FILE), of_crates(selection)?)?)
+}
+
+/// The same for a package as it is built for a platform, with what zig links into it.
+pub fn write_for(platform: Platform, package: &str, folder: &Path) -> Result<()> {
+    let mut notices = of_crates(&format!("-p {package} --target {}", platform.target()))?;
+    if CROSS_BUILDS {
+        let mut find = command(toolchains::zig()?);
+        let zig = find.args(["-c", "import ziglang; print(ziglang.__path__[0])"]).read()?;
+        let libc = match platform.system {
+            System::Musl => Some(("musl", "lib/libc/musl/COPYRIGHT")),
+            System::Windows => Some(("mingw-w64", "lib/libc/mingw/COPYING")),
+            System::Glibc | System::Macos => None,
+        };
+        let always = [("zig", "LICENSE"), ("libunwind", "lib/libunwind/LICENSE.TXT")];
+        for (name, path) in always.into_iter().chain(libc) {
+            notices += &section(name, fs::read_to_string(Path::new(&zig).join(path))?.trim_end());
+        }
+    }
+    Ok(fs::write(folder.join(FILE), notices)?)
+}
+
+fn section(owners: &str, text: &str) -> String {
+    format!("\n{}\n{owners}\n\n{text}\n", "-".repeat(100))
+}
+
+fn of_crates(selection: &str) -> Result<String> {
     let mut notices = format!("{PREFACE}\n");
     // Most crates ship the very same texts.
     let mut texts = BTreeMap::<String, BTreeSet<&str>>::new();
@@ -61,10 +91,9 @@ pub fn write(selection: &str, folder: &Path) -> Result<()> {
         }
     }
     for (text, crates) in texts {
-        let (rule, crates) = ("-".repeat(100), Vec::from_iter(crates).join(", "));
-        write!(notices, "\n{rule}\n{crates}\n\n{text}\n")?;
+        notices += &section(&Vec::from_iter(crates).join(", "), &text);
     }
-    Ok(fs::write(folder.join(FILE), notices)?)
+    Ok(notices)
 }
 
 /// Other people's crates that end up in the artifact, which leaves out macros and build scripts.
@@ -114,5 +143,13 @@ mod tests {
         for absent in ["axum", "serde_derive", "cc", "surefoot-bridge"] {
             assert!(!lists(absent), "{absent} is not a third party's code in the wheel");
         }
+    }
+
+    #[test]
+    fn notices_are_those_of_the_platform() {
+        let of = |target: &str| of_crates(&format!("-p surefoot-ffi --target {target}")).unwrap();
+        let (windows, linux) = (of("x86_64-pc-windows-gnu"), of("aarch64-unknown-linux-musl"));
+        assert!(windows.contains("\nwindows-sys ") && !linux.contains("\nwindows-sys "));
+        assert!(linux.contains("\nopenssl-probe ") && !windows.contains("\nopenssl-probe "));
     }
 }

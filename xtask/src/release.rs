@@ -1,53 +1,112 @@
 //! How everything that ships is compiled. The flags are part of cargo's fingerprint, so every build
-//! in the `dist` profile goes through here, or it would compile all dependencies again.
+//! in these profiles goes through here, or it would compile all dependencies again.
 
-use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::platform::{CROSS_BUILDS, GLIBC, MACOS, Platform, System};
 use crate::shell::{self, Run, command, root, target_dir};
-
-pub const PROFILE: &str = "dist";
+use crate::toolchains;
 
 /// Parts of SQLite that the journal does not use.
 const SQLITE_FLAGS: &str = "-USQLITE_ENABLE_FTS3 -USQLITE_ENABLE_FTS3_PARENTHESIS \
     -USQLITE_ENABLE_FTS5 -USQLITE_ENABLE_RTREE -USQLITE_ENABLE_DBSTAT_VTAB -USQLITE_ENABLE_STAT4";
 
-/// Where the profile's binaries and libraries appear.
-pub fn folder() -> PathBuf {
-    target_dir().join(PROFILE)
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    /// The Python module and the native library.
+    Runtime,
+    /// The command, and the driver that tests it.
+    Programs,
 }
 
-/// Cargo with `words`, such as `build -p NAME`, in the profile and with its flags.
-pub fn cargo(words: &str) -> Result<Command> {
-    let mut cargo = shell::cargo(&format!("{words} --locked --profile {PROFILE}"));
-    configure(&mut cargo)?;
-    Ok(cargo)
+impl Profile {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Runtime => "dist",
+            Self::Programs => "dist-cli",
+        }
+    }
+
+    /// Where its binaries and libraries appear.
+    pub fn folder(self, platform: Platform) -> PathBuf {
+        target_dir().join(platform.target()).join(self.name())
+    }
+
+    /// Cargo with `words`, such as `build -p NAME`, in the profile and with its flags.
+    pub fn cargo(self, platform: Platform, words: &str) -> Result<Command> {
+        let mut target = platform.target();
+        toolchains::rust_target(&target)?;
+        let mut cargo = shell::cargo("");
+        if CROSS_BUILDS {
+            let python = toolchains::zig()?;
+            cargo = command(python.with_file_name("cargo-zigbuild"));
+            // It finds zig through the first Python on PATH.
+            let bin = python.parent().map(Path::to_owned);
+            let others = env::var_os("PATH").unwrap_or_default();
+            cargo.env("PATH", env::join_paths(bin.into_iter().chain(env::split_paths(&others)))?);
+        }
+        let mut flags = flags()?;
+        match platform.system {
+            System::Glibc => target += &format!(".{GLIBC}"),
+            // The command carries musl within it, which a shared library cannot.
+            System::Musl if self == Self::Runtime => {
+                flags.push("-Ctarget-feature=-crt-static".into());
+            }
+            System::Macos => _ = cargo.env("MACOSX_DEPLOYMENT_TARGET", MACOS),
+            System::Musl | System::Windows => {}
+        }
+        cargo.args(words.split_whitespace());
+        cargo.args(["--locked", "--profile", self.name(), "--target", &target]);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        cargo.env("LIBSQLITE3_FLAGS", SQLITE_FLAGS);
+        Ok(cargo)
+    }
 }
 
 /// Builds the `surefoot` command.
-pub fn binary() -> Result<PathBuf> {
-    cargo("build -p surefoot-cli")?.run()?;
-    Ok(folder().join(format!("surefoot{EXE_SUFFIX}")))
+pub fn binary(platform: Platform) -> Result<PathBuf> {
+    program(platform, "surefoot")
 }
 
-/// Gives the flags to cargo, or to a program that runs it.
+/// Builds the command or a conformance driver. Both packages are always selected, so that features
+/// resolve alike and the two share their dependencies.
+pub fn program(platform: Platform, name: &str) -> Result<PathBuf> {
+    let build = format!("build -p surefoot-cli -p surefoot-drivers --bin {name}");
+    Profile::Programs.cargo(platform, &build)?.run()?;
+    Ok(Profile::Programs.folder(platform).join(platform.program(name)))
+}
+
+/// The last arguments of `cargo rustc` for a shared library. A Mac's would hold its own full path.
+pub fn library_arguments(platform: Platform, file: &str) -> Vec<String> {
+    match platform.system {
+        System::Macos => vec!["--".into(), format!("-Clink-arg=-Wl,-install_name,@rpath/{file}")],
+        _ => Vec::new(),
+    }
+}
+
+/// Gives the flags to a cargo that builds WebAssembly.
 pub fn configure(program: &mut Command) -> Result<&mut Command> {
+    Ok(program.env("CARGO_ENCODED_RUSTFLAGS", flags()?.join("\x1f")))
+}
+
+fn flags() -> Result<Vec<String>> {
     let own = env::var("RUSTFLAGS").unwrap_or_default();
     let mut flags: Vec<_> = own.split_whitespace().map(str::to_owned).collect();
     for (folder, name) in private_folders()? {
         flags.push(format!("--remap-path-prefix={}={name}", folder.display()));
     }
-    program.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    Ok(program.env("LIBSQLITE3_FLAGS", SQLITE_FLAGS))
+    Ok(flags)
 }
 
 /// Fails if a file, or any file in a folder, names a folder of this machine. Unpack archives first.
 pub fn ensure_anonymous(path: &Path) -> Result<()> {
-    let folders = private_folders()?.into_iter().map(|(folder, _)| folder.join(""));
+    // zig, whose libraries are linked in, is in the cache.
+    let folders = private_folders()?.into_iter().map(|(folder, _)| folder);
+    let folders = folders.chain([toolchains::cache()?]).map(|folder| folder.join(""));
     ensure_absent(path, &folders.collect::<Vec<_>>())
 }
 

@@ -2,7 +2,7 @@
 //! once in a cache outside the checkout. Nothing is skipped for want of a toolchain.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -13,15 +13,19 @@ use crate::shell::{Run, cargo, command, find, root, target_dir};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
+pub fn cache() -> Result<PathBuf> {
+    let home = || env::home_dir().map(|home| home.join(".cache"));
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    Ok(cache.or_else(home).context("no home folder; set XDG_CACHE_HOME")?.join("surefoot"))
+}
+
 /// `~/.cache/surefoot/NAME`, filled by `install` unless that has already succeeded for `recipe`.
 pub fn cached(
     name: &str,
     recipe: &[&str],
     install: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<PathBuf> {
-    let home = || env::home_dir().map(|home| home.join(".cache"));
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    let cache = cache.or_else(home).context("no home folder; set XDG_CACHE_HOME")?.join("surefoot");
+    let cache = cache()?;
     fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
     // Another checkout may be installing the same thing.
     let lock = fs::File::create(cache.join(format!("{name}.lock")))?;
@@ -42,15 +46,16 @@ pub fn cached(
 
 /// The `bin` folder of a cached environment with `packages` from conda-forge.
 pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
-    let prefix = cached(name, packages, |prefix| {
-        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(find);
-        command(installer.context("none of micromamba, mamba and conda is on PATH")?)
-            .args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"])
-            .arg(prefix)
-            .args(packages)
-            .run()
-    })?;
-    Ok(prefix.join("bin"))
+    Ok(cached(name, packages, |prefix| conda_create(prefix, packages)?.run())?.join("bin"))
+}
+
+/// The command that makes an environment from conda-forge.
+pub fn conda_create(prefix: &Path, packages: &[&str]) -> Result<Command> {
+    let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(find);
+    let mut create = command(installer.context("none of micromamba, mamba and conda is on PATH")?);
+    create.args(["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge", "-p"]);
+    create.arg(prefix).args(packages);
+    Ok(create)
 }
 
 /// Runs `apt-get` with `words`, which are split at spaces.
@@ -85,7 +90,7 @@ fn debian(name: &str) -> Result<PathBuf> {
             }
         }
         fs::write(folder.join(name), LAUNCHER)?;
-        command("chmod").arg("+x").arg(folder.join(name)).run()
+        files::make_executable(&folder.join(name))
     })?;
     Ok(folder.join(name))
 }
@@ -122,6 +127,21 @@ pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
     Ok(prefix.join(within))
 }
 
+/// Has rustup add a target's standard library, unless it is there.
+pub fn rust_target(target: &str) -> Result<()> {
+    let library = command("rustc").args(["--print=target-libdir", "--target", target]).read()?;
+    if Path::new(&library).is_dir() {
+        return Ok(());
+    }
+    let added = command("rustup").args(["target", "add", target]).run();
+    added.with_context(|| format!("Rust has no {target} target"))
+}
+
+/// The interpreter that has zig, which compiles C and links for any platform, and cargo-zigbuild.
+pub fn zig() -> Result<PathBuf> {
+    python("zig", &["cargo-zigbuild==0.24.1", "ziglang==0.15.2"])
+}
+
 /// A Rust toolchain that can build for WebAssembly.
 pub enum Wasm {
     Own,
@@ -130,11 +150,7 @@ pub enum Wasm {
 
 impl Wasm {
     pub fn install() -> Result<Self> {
-        let library =
-            command("rustc").args(["--print=target-libdir", "--target", WASM_TARGET]).read()?;
-        let mut rustup = command("rustup");
-        rustup.args(["target", "add", WASM_TARGET]).stderr(Stdio::null());
-        if Path::new(&library).is_dir() || rustup.run().is_ok() {
+        if rust_target(WASM_TARGET).is_ok() {
             return Ok(Self::Own);
         }
         // A standard library fits only the compiler that built it, so this is a whole toolchain.

@@ -13,6 +13,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.tags import sys_tags
+from packaging.utils import parse_wheel_filename
 from support import CHECKOUT, Server, fetch, generate, run, serving
 
 pytestmark = pytest.mark.slow
@@ -22,7 +24,9 @@ PAYMENTS = CHECKOUT / "examples/payments/openapi.yaml"
 
 
 def wheel(name):
-    (path,) = CHECKOUT.glob(f"dist/{name}-*.whl")
+    """This machine's, since the kit may have other platforms' too."""
+    wheels, own = CHECKOUT.glob(f"dist/{name}-*.whl"), set(sys_tags())
+    (path,) = (path for path in wheels if parse_wheel_filename(path.name)[3] & own)
     return path
 
 

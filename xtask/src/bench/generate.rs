@@ -6,13 +6,14 @@ use std::process::Stdio;
 use anyhow::Result;
 
 use super::section::{Rounds, Row, Section};
+use crate::platform::Platform;
 use crate::shell::{Run, command, target_dir};
 use crate::{files, release, toolchains};
 
 const ROUNDS: usize = 5;
 
 pub fn compare(corpus: &Path) -> Result<Section> {
-    let (binary, document) = (release::binary()?, corpus.join("openai.yaml"));
+    let (binary, document) = (release::binary(Platform::host()?)?, corpus.join("openai.yaml"));
     let peer = toolchains::npm("openapi-typescript", &["openapi-typescript@7", "typescript@5"])?;
     let out = target_dir().join("bench/generated");
 

@@ -1,22 +1,27 @@
 //! The Python runtime, its wheels, and SDKs generated for it.
 
+mod wheels;
+
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
+use self::wheels::Abi;
 use super::{Driver, Language};
 use crate::bench::{Section, Server};
 use crate::cli::{self, PAYMENTS};
 use crate::corpus::Sdk;
+use crate::dist::{self, Kit};
+use crate::platform::Platform;
 use crate::shell::{self, Run, command, root, target_dir};
 use crate::steps::Steps;
-use crate::{files, notices, release, toolchains};
+use crate::{files, toolchains};
 
 const TOOLS: [&str; 5] = [
-    "maturin==1.17.3",
+    wheels::MATURIN,
     "mypy==2.5.0",
     "opentelemetry-sdk==1.46.2",
     "pydantic==2.14.4",
@@ -41,20 +46,36 @@ const TEST_PACKAGES: [&str; 14] = [
     "vcrpy==10.0.0",
 ];
 
-const SOURCES: &str =
-    "benches/python bindings/python cli/tests/programs conformance/drivers/python examples/python";
+/// The tests that also run on the oldest, the newest and the free-threaded Python.
+pub const PORTABLE_TESTS: [&str; 7] = [
+    "test_calls.py",
+    "test_errors.py",
+    "test_httpx.py",
+    "test_models.py",
+    "test_outcomes.py",
+    "test_processes.py",
+    "test_threads.py",
+];
+
+/// What those need.
+pub fn portable_test_packages() -> impl Iterator<Item = &'static str> {
+    let needed =
+        ["httpx", "opentelemetry", "pydantic", "pytest==", "starlette", "trustme", "gevent"];
+    let all = TOOLS.into_iter().chain(TEST_PACKAGES);
+    all.filter(move |package| needed.iter().any(|name| package.starts_with(name)))
+}
+
+const SOURCES: &str = "benches/python bindings/python cli/tests/programs conformance/drivers/python \
+    examples/python xtask/platforms";
 
 /// Each package's name, its document, and any overlay.
-const SDKS: [(&str, &str, Option<&str>); 5] = [
+pub const SDKS: [(&str, &str, Option<&str>); 5] = [
     ("payments", PAYMENTS, None),
     ("moved", PAYMENTS, Some("bindings/python/tests/moved.yaml")),
     ("conformance", "conformance/openapi.yaml", None),
     ("shapes", "generator/tests/rust/shapes.yaml", None),
     ("awkward", "bindings/python/tests/awkward.yaml", None),
 ];
-
-/// The most that the runtime's wheel may weigh.
-const WHEEL_LIMIT: u64 = 5_000_000;
 
 pub struct Python;
 
@@ -94,7 +115,7 @@ impl Language for Python {
 
         if slow && let Some(prefect) = steps.run("Prefect", prefect) {
             steps.run("slow Python tests", || {
-                self.dist(&root().join("dist"))?;
+                dist::for_host(&["python"])?;
                 let server = Server::start()?;
                 let mut pytest = python.command("-m pytest -m slow -rP bindings/python");
                 pytest.env("SUREFOOT_PYRIGHT", pyright()?);
@@ -107,17 +128,24 @@ impl Language for Python {
         Some(modes.into_iter().take(if slow { 4 } else { 2 }).map(|it| driver(it).into()).collect())
     }
 
-    /// The runtime's wheel and the command's.
-    fn dist(&self, dist: &Path) -> Result<()> {
-        runtime_wheel(dist)?;
-        wheel("cli", "surefoot-cli", dist).map(drop)
+    /// The runtime's wheels and the command's.
+    fn dist(&self, kit: &Kit) -> Result<()> {
+        for &platform in &kit.platforms {
+            wheels::runtime(platform, Abi::Stable, &kit.folder)?;
+            if !kit.is_local {
+                wheels::runtime(platform, Abi::FreeThreaded, &kit.folder)?;
+            }
+            wheels::cli(platform, &kit.folder)?;
+        }
+        Ok(())
     }
 
     /// Beside pyreqwest and `stripe`, each installed as its users would.
     fn bench(&self, server: &str, corpus: Option<&Path>) -> Result<Section> {
         let folder = folder().join("bench");
         files::empty(&folder)?;
-        let mut packages = vec![runtime_wheel(&folder.join("wheels"))?];
+        let wheel = wheels::runtime(Platform::host()?, Abi::Stable, &folder.join("wheels"))?;
+        let mut packages = vec![wheel];
 
         cli::build()?;
         let stripe = corpus.map(|corpus| ("stripe_sdk", corpus.join("stripe.yaml")));
@@ -162,16 +190,22 @@ fn cargo(verb: &str) -> Command {
 pub fn build() -> Result<PathBuf> {
     cargo("build").run()?;
     let package = folder().join("runtime/surefoot");
-    files::empty(&package)?;
-    for entry in fs::read_dir(root().join("bindings/python/python/surefoot"))? {
-        let entry = entry?;
-        if entry.path().is_file() {
-            fs::copy(entry.path(), package.join(entry.file_name()))?;
-        }
-    }
+    copy_sources(&package)?;
     let library = target_dir().join(format!("debug/{DLL_PREFIX}surefoot_python{DLL_SUFFIX}"));
     fs::copy(library, package.join(if cfg!(windows) { "_native.pyd" } else { "_native.abi3.so" }))?;
     Ok(folder().join("runtime"))
+}
+
+/// Makes a folder that holds the runtime's Python files.
+fn copy_sources(package: &Path) -> Result<()> {
+    files::empty(package)?;
+    for entry in fs::read_dir(root().join("bindings/python/python/surefoot"))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|end| end == "py" || end == "pyi" || end == "typed") {
+            fs::copy(&path, package.join(path.file_name().unwrap_or_default()))?;
+        }
+    }
+    Ok(())
 }
 
 /// An interpreter that has the project's tools, with `words`.
@@ -215,33 +249,6 @@ impl Interpreter {
         python.env("SUREFOOT_BINARY", cli::path()).args(words.split_whitespace());
         python
     }
-}
-
-fn runtime_wheel(out: &Path) -> Result<PathBuf> {
-    let wheel = wheel("bindings/python", "surefoot-python", out)?;
-    let bytes = fs::metadata(&wheel)?.len();
-    ensure!(bytes <= WHEEL_LIMIT, "{} has {bytes} bytes, over {WHEEL_LIMIT}", wheel.display());
-    Ok(wheel)
-}
-
-fn wheel(project: &str, package: &str, out: &Path) -> Result<PathBuf> {
-    let (python, project) = (Interpreter::install()?, root().join(project));
-    let stage = tempfile::tempdir()?;
-    notices::write(&format!("-p {package}"), &project)?;
-    let mut maturin = command(python.program.with_file_name("maturin"));
-    release::configure(&mut maturin)?.current_dir(project).env("CARGO_TARGET_DIR", target_dir());
-    // "pypi" fails rather than fall back to a plain `linux` tag.
-    maturin.args(["build", "--locked", "--profile", release::PROFILE, "--compatibility", "pypi"]);
-    maturin.args(["--compression-level", "9", "--out"]).arg(stage.path()).run()?;
-    let built = fs::read_dir(&stage)?.next().context("maturin made no wheel")??;
-
-    let unpacked = stage.path().join("unpacked");
-    python.command("-m zipfile --extract").arg(built.path()).arg(&unpacked).run()?;
-    release::ensure_anonymous(&unpacked)?;
-    fs::create_dir_all(out)?;
-    let wheel = out.join(built.file_name());
-    fs::copy(built.path(), &wheel)?;
-    Ok(wheel)
 }
 
 fn pyright() -> Result<PathBuf> {

@@ -1,6 +1,5 @@
 //! The workspace's default members, Rust SDKs, and the `surefoot` command as it ships.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
 
@@ -9,9 +8,11 @@ use anyhow::{Context, Result};
 use super::{Driver, Language, typescript};
 use crate::bench::Section;
 use crate::corpus::Sdk;
+use crate::dist::{self, Kit};
+use crate::platform::Platform;
 use crate::shell::{Run, cargo, command, root, target_dir};
 use crate::steps::Steps;
-use crate::{dist, notices, release, toolchains};
+use crate::{notices, release, toolchains};
 
 /// `core/tests/proxies` is built only there.
 const TESTS_PROXIES: bool = cfg!(target_os = "linux");
@@ -61,7 +62,7 @@ impl Language for Rust {
             && let Some(mut programs) =
                 steps.run("programs for slow tests", toolchains::third_party)
         {
-            steps.run("the surefoot binary", || self.dist(&dist::folder()?));
+            steps.run("the surefoot binary", || dist::for_host(&["rust"]));
             if TESTS_PROXIES {
                 programs.extend(haproxy);
                 programs.extend(steps.run("nginx", toolchains::nginx));
@@ -74,15 +75,27 @@ impl Language for Rust {
         built.map(|()| vec![command(target_dir().join("debug/sdk-driver")).into()])
     }
 
-    /// The binary, with its notices and its shell completions.
-    fn dist(&self, dist: &Path) -> Result<()> {
-        let built = release::binary()?;
-        release::ensure_anonymous(&built)?;
-        let binary = dist.join(format!("surefoot{EXE_SUFFIX}"));
-        fs::copy(built, &binary).with_context(|| format!("cannot write {}", binary.display()))?;
-        notices::write("-p surefoot-cli", dist)?;
+    /// Each platform's command with its notices, and the shell completions.
+    fn dist(&self, kit: &Kit) -> Result<()> {
+        for &platform in &kit.platforms {
+            let (built, binary) =
+                (release::binary(platform)?, dist::command_in(&kit.folder, platform));
+            release::ensure_anonymous(&built)?;
+            let folder = binary.parent().context("no folder")?;
+            fs::create_dir_all(folder)?;
+            fs::copy(built, &binary)
+                .with_context(|| format!("cannot write {}", binary.display()))?;
+            notices::copy_own(folder)?;
+            notices::write_for(platform, "surefoot-cli", folder)?;
+        }
+        let host = Platform::host()?;
+        if !kit.platforms.contains(&host) {
+            return Ok(());
+        }
+        let binary = kit.folder.join(host.program("surefoot"));
+        fs::copy(dist::command_in(&kit.folder, host), &binary)?;
 
-        let completions = dist.join("completions");
+        let completions = kit.folder.join("completions");
         fs::create_dir_all(&completions)?;
         for (shell, file) in COMPLETIONS {
             let script = command(&binary).args(["completions", shell]).read()?;

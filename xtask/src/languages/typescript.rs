@@ -88,7 +88,7 @@ impl Language for TypeScript {
         steps.run("JavaScript tests", || tests("test", &chromium)?.run());
         if slow {
             steps.run("slow JavaScript tests", || {
-                self.dist(&dist::folder()?)?;
+                dist::for_host(&["typescript"])?;
                 let next = ["next@16.5.3", "react@19.3.1", "react-dom@19.3.1"];
                 let next = toolchains::npm("next", &next)?;
                 tests("test/slow", &chromium)?
@@ -107,9 +107,9 @@ impl Language for TypeScript {
         Some(vec![driver("node.mjs", None), driver("chromium.mjs", Some(3))])
     }
 
-    fn dist(&self, dist: &Path) -> Result<()> {
+    fn dist(&self, kit: &dist::Kit) -> Result<()> {
         prepare()?;
-        npm("pack --loglevel=error --pack-destination").arg(dist).run()
+        npm("pack --loglevel=error --pack-destination").arg(&kit.folder).run()
     }
 
     fn bench(&self, server: &str, _: Option<&Path>) -> Result<Section> {

@@ -10,7 +10,7 @@ pub fn run(steps: &mut Steps) {
     };
     steps.run("actionlint", || {
         let shellcheck = bin.join("shellcheck");
-        command(&shellcheck).args([".ci/run", ".github/build-in-container.sh"]).run()?;
+        command(&shellcheck).arg(".ci/run").run()?;
         let mut actionlint = command(bin.join("actionlint"));
         actionlint.arg("-shellcheck").arg(shellcheck).arg(".github/workflows/release.yml").run()
     });

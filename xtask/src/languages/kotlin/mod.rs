@@ -16,11 +16,12 @@ use super::{Driver, Language};
 use crate::bench::Section;
 use crate::cli::{self, PAYMENTS};
 use crate::corpus::Sdk;
+use crate::dist::{self, JAR, Kit};
+use crate::platform::Platform;
 use crate::shell::{Run, command, root};
 use crate::steps::Steps;
 use crate::{ffi, files, release, toolchains};
 
-const JAR: &str = concat!("surefoot-", env!("CARGO_PKG_VERSION"), ".jar");
 const GRADLE: &str = "gradle=9.3.1";
 
 const SOURCES: &str = "benches/kotlin/src bindings/kotlin/src bindings/kotlin/tests/src \
@@ -80,22 +81,25 @@ impl Language for Kotlin {
         if slow {
             steps.run("slow Kotlin tests", || {
                 let gradle = toolchains::conda("gradle", &[GRADLE])?.join("gradle");
-                self.dist(&root().join("dist"))?;
-                let jar = property("surefoot.jar", &root().join("dist").join(JAR));
+                let jar = property("surefoot.jar", &dist::for_host(&["kotlin"])?.join(JAR));
                 tests(&["-Dgroups=slow".into(), property("surefoot.gradle", &gradle), jar])
             });
         }
         built
     }
 
-    /// The jar, with this platform's library.
-    fn dist(&self, dist: &Path) -> Result<()> {
-        Tools::install()?
-            .with_runtime(&stage_for_release()?, &[])?
-            .args(["--quiet", "package"])
-            .run()?;
+    /// The jar. It keeps the libraries of other platforms that the kit's jar has.
+    fn dist(&self, kit: &Kit) -> Result<()> {
+        let (kotlin, jar) = (Tools::install()?, kit.folder.join(JAR));
+        let prebuilt = stage_for_release(&kit.platforms, |resources| match jar.exists() {
+            true => kotlin.extract_libraries(&jar, resources),
+            false => Ok(()),
+        })?;
+        kotlin.with_runtime(&prebuilt, &[])?.args(["--quiet", "package"]).run()?;
         release::ensure_anonymous(&folder().join("runtime/classes"))?;
-        files::mirror(&folder().join("runtime").join(JAR), &dist.join(JAR))
+        let glue = kit.folder.join("source/bindings/kotlin/prebuilt/kotlin");
+        files::mirror(&prebuilt.join("kotlin"), &glue)?;
+        files::mirror(&folder().join("runtime").join(JAR), &jar)
     }
 
     /// Beside OkHttp with kotlinx.serialization.
@@ -103,7 +107,8 @@ impl Language for Kotlin {
         let (kotlin, bench) = (Tools::install()?, root().join("benches/kotlin"));
         cli::build()?;
         let modules = [generate(PAYMENTS.as_ref(), "payments")?, bench.clone()];
-        kotlin.with_runtime(&stage_for_release()?, &modules)?.args(["--quiet", "install"]).run()?;
+        let prebuilt = stage_for_release(&[Platform::host()?], |_| Ok(()))?;
+        kotlin.with_runtime(&prebuilt, &modules)?.args(["--quiet", "install"]).run()?;
         let classpath = kotlin.classpath(&bench)?;
         Section::read(command(&kotlin.java).args(["-classpath", &classpath, "BenchKt", server]))
     }

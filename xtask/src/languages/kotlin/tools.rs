@@ -1,6 +1,5 @@
 //! Kotlin's tools, and the builds of its runtime.
 
-use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -9,12 +8,16 @@ use anyhow::{Context, Result};
 
 use super::glue;
 use crate::ffi::{self, Library};
-use crate::files::empty;
+use crate::files::{self, empty};
+use crate::platform::Platform;
 use crate::shell::{Run, command, find, root, target_dir};
 use crate::{notices, release, toolchains};
 
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0";
 const KTLINT: &str = "com.pinterest.ktlint:ktlint-cli:1.8.0:jar:all";
+
+/// The folder of the jar that has a folder for each platform.
+const LIBRARIES: &str = "surefoot/native";
 
 /// These JVMs end before the optimising compiler would pay for itself.
 pub const SHORT_RUN: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
@@ -106,6 +109,28 @@ impl Tools {
         })
     }
 
+    /// Unpacks a jar's native libraries in a folder, at the paths that they have in it.
+    pub fn extract_libraries(&self, jar: &Path, folder: &Path) -> Result<()> {
+        let jar = std::path::absolute(jar)?;
+        self.jar(folder).args(["--extract", "--file"]).arg(jar).arg(LIBRARIES).run()
+    }
+
+    /// Adds to one jar the native libraries that only another has.
+    pub fn merge_libraries(&self, from: &Path, into: &Path) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        self.extract_libraries(from, scratch.path())?;
+        self.extract_libraries(into, scratch.path())?;
+        let mut update = self.jar(scratch.path());
+        update.args(["--update", "--date=2026-01-01T00:00:00Z", "--file"]).arg(into);
+        update.args(files::within(scratch.path())?).run()
+    }
+
+    fn jar(&self, folder: &Path) -> Command {
+        let mut jar = command(self.java.with_file_name("jar"));
+        jar.current_dir(folder);
+        jar
+    }
+
     /// Fails unless ktlint is content with every source file in these folders.
     pub fn lint(&self, folders: &[PathBuf]) -> Result<()> {
         let home = toolchains::cached("ktlint", &[KTLINT], |home| {
@@ -135,32 +160,40 @@ pub fn property(name: &str, path: &Path) -> String {
 pub fn stage_for_tests() -> Result<PathBuf> {
     let prebuilt = folder().join("prebuilt");
     empty(&prebuilt)?;
-    stage(&Library::debug()?, &prebuilt)?;
+    stage_glue(&prebuilt)?;
+    stage_library(&Library::debug()?.shared, Platform::host()?, &prebuilt)?;
     Ok(prebuilt)
 }
 
-/// Stages what ships, where plain `mvn` and `--bundle` look for it. Other platforms' libraries stay.
-pub fn stage_for_release() -> Result<PathBuf> {
+/// Stages what ships, where plain `mvn` and `--bundle` look for it. `first` may put other platforms'
+/// libraries in the folder of resources.
+pub fn stage_for_release(
+    platforms: &[Platform],
+    first: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     let prebuilt = root().join("bindings/kotlin/prebuilt");
-    stage(&Library::release()?, &prebuilt)?;
     let home = prebuilt.join("resources/surefoot");
+    empty(&prebuilt)?;
+    fs::create_dir_all(&home)?;
+    first(&prebuilt.join("resources"))?;
+    stage_glue(&prebuilt)?;
     notices::copy_own(&home)?;
-    notices::write("-p surefoot-ffi", &home)?;
+    for &platform in platforms {
+        let folder = stage_library(&ffi::release_shared(platform)?, platform, &prebuilt)?;
+        notices::write_for(platform, "surefoot-ffi", &folder)?;
+    }
     release::ensure_anonymous(&prebuilt)?;
     Ok(prebuilt)
 }
 
-fn stage(library: &Library, prebuilt: &Path) -> Result<()> {
+fn stage_glue(prebuilt: &Path) -> Result<()> {
     let source = fs::read_to_string(ffi::glue("kotlin")?.join("surefoot/ffi/surefoot.kt"))?;
-    let package = prebuilt.join("kotlin/surefoot/ffi");
-    fs::create_dir_all(&package)?;
-    fs::write(package.join("Glue.kt"), glue::hidden(&source)?)?;
+    files::put(&prebuilt.join("kotlin/surefoot/ffi/Glue.kt"), glue::hidden(&source)?)
+}
 
-    // These are JNA's names for platforms.
-    let os = OS.replace("macos", "darwin").replace("windows", "win32");
-    let native =
-        prebuilt.join(format!("resources/surefoot/native/{os}-{}", ARCH.replace('_', "-")));
-    fs::create_dir_all(&native)?;
-    fs::copy(&library.shared, native.join(library.shared.file_name().context("no name")?))?;
-    Ok(())
+/// Returns the library's folder.
+fn stage_library(library: &Path, platform: Platform, prebuilt: &Path) -> Result<PathBuf> {
+    let folder = prebuilt.join("resources").join(LIBRARIES).join(platform.jar_folder());
+    files::mirror(library, &folder.join(library.file_name().context("no name")?))?;
+    Ok(folder)
 }

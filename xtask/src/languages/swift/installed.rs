@@ -9,6 +9,7 @@ use serde_json::json;
 use super::servers::{self, Sandbox};
 use super::{Toolchain, generate, package};
 use crate::cli::PAYMENTS;
+use crate::dist;
 use crate::files::{mirror, put};
 use crate::shell::{Run, root};
 use crate::steps::Steps;
@@ -16,7 +17,7 @@ use crate::steps::Steps;
 const PUBLISHED: &str = "bindings/swift/Tests/Published";
 
 pub fn run(steps: &mut Steps, swift: &Toolchain) {
-    let dist = || package::dist(&root().join("dist"));
+    let dist = || Ok(dist::for_host(&["swift"])?.join(package::NAME));
     let Some(runtime) = steps.run("the Swift package", dist) else { return };
     steps.run("the Swift example, installed", || example(&swift.outside(), &runtime));
     steps.run("two bundled Swift SDKs", || published(&swift.outside()));

@@ -17,8 +17,10 @@ use super::{Driver, Language};
 use crate::bench::Section;
 use crate::cli::{self, PAYMENTS};
 use crate::corpus::Sdk;
+use crate::dist::Kit;
 use crate::ffi::{self, Library};
 use crate::files::{mirror, put};
+use crate::platform::Platform;
 use crate::shell::{Run, root, target_dir};
 use crate::steps::Steps;
 
@@ -96,15 +98,19 @@ impl Language for Swift {
         Some(vec![native.into(), session.into()])
     }
 
-    fn dist(&self, dist: &Path) -> Result<()> {
-        package::dist(dist).map(drop)
+    /// The package, whose library only its own platform's tools can link.
+    fn dist(&self, kit: &Kit) -> Result<()> {
+        match kit.platforms.contains(&Platform::host()?) {
+            true => package::dist(&kit.folder),
+            false => Ok(()),
+        }
     }
 
     /// Beside URLSession and Codable, both optimised.
     fn bench(&self, server: &str, _: Option<&Path>) -> Result<Section> {
         let (swift, folder) = (Toolchain::install()?, folder().join("bench"));
         cli::build()?;
-        sdk(PAYMENTS, "payments", &package::assemble(&folder, &Library::release()?)?)?;
+        sdk(PAYMENTS, "payments", &package::assemble(&folder, &ffi::release_archive()?)?)?;
         let program = folder.join("program");
         for part in ["Package.swift", "Sources"] {
             mirror(&root().join("benches/swift").join(part), &program.join(part))?;
@@ -114,7 +120,7 @@ impl Language for Swift {
     }
 
     fn prepare_corpus(&self) -> Result<PathBuf> {
-        package::assemble(&folder(), &Library::debug()?)
+        package::assemble(&folder(), &Library::debug()?.archive)
     }
 
     fn corpus(&self, sdk: &Sdk) -> Result<String> {
@@ -185,7 +191,7 @@ fn sdk(document: &str, package: &str, runtime: &Path) -> Result<PathBuf> {
 /// Assembles the runtime and the tests' package, and returns the SDKs that it generates for them.
 fn prepare(tests: &Path) -> Result<Vec<PathBuf>> {
     cli::build()?;
-    let runtime = package::assemble(&folder(), &Library::debug()?)?;
+    let runtime = package::assemble(&folder(), &Library::debug()?.archive)?;
     for (from, to) in PARTS {
         mirror(&root().join(from), &tests.join(to))?;
     }

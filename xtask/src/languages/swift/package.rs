@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::ffi::{self, Library};
 use crate::files::{empty, mirror, put};
 use crate::shell::{Run, command, root};
-use crate::{notices, release};
+use crate::{ffi, notices, release};
 
 /// SwiftPM knows a package by its folder's name.
-const NAME: &str = "surefoot-swift";
+pub const NAME: &str = "surefoot-swift";
 const ARCHIVE: &str = "libSurefootNative.a";
 const MODULE_MAP: &str =
     "module SurefootNative {\n    header \"SurefootNative.h\"\n    export *\n}\n";
@@ -23,17 +22,18 @@ const MERGED: [&str; 8] =
     ["text", "rodata", "data.rel.ro", "data", "bss", "tdata", "tbss", "gcc_except_table"];
 
 /// Builds `dist/surefoot-swift`.
-pub fn dist(dist: &Path) -> Result<PathBuf> {
+pub fn dist(dist: &Path) -> Result<()> {
     empty(&dist.join(NAME))?;
-    let package = assemble(dist, &Library::release()?)?;
+    let package = assemble(dist, &ffi::release_archive()?)?;
     notices::copy_own(&package)?;
-    notices::write("-p surefoot-ffi", &package)?;
-    release::ensure_anonymous(&package)?;
-    Ok(package)
+    // Another machine's library may be merged into the package.
+    let targets = ["x86_64-unknown-linux-gnu", "aarch64-apple-darwin", "aarch64-apple-ios"];
+    notices::write(&format!("-p surefoot-ffi --target {}", targets.join(" --target ")), &package)?;
+    release::ensure_anonymous(&package)
 }
 
 /// Brings the package in `parent` up to date, and returns its folder.
-pub fn assemble(parent: &Path, library: &Library) -> Result<PathBuf> {
+pub fn assemble(parent: &Path, library: &Path) -> Result<PathBuf> {
     let (package, glue) = (parent.join(NAME), ffi::glue("swift")?);
     for part in ["Package.swift", "Sources/Surefoot"] {
         mirror(&root().join("bindings/swift").join(part), &package.join(part))?;
@@ -44,7 +44,7 @@ pub fn assemble(parent: &Path, library: &Library) -> Result<PathBuf> {
 
     let header = fs::read_to_string(glue.join("SurefootNative.h"))?;
     let scratch = tempfile::tempdir()?;
-    let archive = seal(&library.archive, &header, scratch.path())?;
+    let archive = seal(library, &header, scratch.path())?;
     // SwiftPM does not notice a changed library, so this makes it link again.
     let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(fs::read(&archive)?);
     let stamp = format!("let nativeLibraryDigest = \"{digest:x}\"\n");

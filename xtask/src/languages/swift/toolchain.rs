@@ -7,44 +7,33 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use crate::chroot::{Chroot, RELEASE};
 use crate::shell::{Run, command, find, root, target_dir};
 use crate::toolchains;
 
-const RELEASE: &str = "trixie";
 const PACKAGES: &str = "swiftlang swiftlang-dev libc6-dev libstdc++-14-dev ca-certificates";
-const PATH: &str = "PATH=/usr/libexec/swift/bin:/usr/sbin:/usr/bin";
 
-/// Takes the chroot, the folders to show in it, `--`, and the arguments of `env`.
-const ENTER: &str = r#"
-root=$1; shift
-mount -t proc proc "$root/proc"
-mount --rbind /dev "$root/dev"
-while [ "$1" != -- ]; do mkdir -p "$root$1"; mount --bind "$1" "$root$1"; shift; done
-shift
-exec chroot "$root" /usr/bin/env "$@"
-"#;
-
-#[derive(Clone)]
 pub struct Toolchain {
-    chroot: Option<PathBuf>,
-    /// The folders of this machine that the chroot is shown.
-    shown: Vec<PathBuf>,
+    chroot: Option<Chroot>,
 }
 
 impl Toolchain {
     pub fn install() -> Result<Self> {
-        let advice = "put Swift 6 on PATH; without it, this needs to be root on Debian";
-        let chroot = find("swift")
-            .is_none()
-            .then(|| toolchains::cached("swift", &[RELEASE, PACKAGES], bootstrap).context(advice));
+        if find("swift").is_some() {
+            return Ok(Self { chroot: None });
+        }
+        let bootstrap = |folder: &Path| Chroot::bootstrap(folder, PACKAGES).map(drop);
+        let folder = toolchains::cached("swift", &[RELEASE, PACKAGES], bootstrap)
+            .context("put Swift 6 on PATH; without it, this needs to be root on Debian")?;
         fs::create_dir_all(target_dir())?;
         let shown = vec![env::temp_dir(), root().to_owned(), target_dir()];
-        Ok(Self { chroot: chroot.transpose()?, shown })
+        Ok(Self { chroot: Some(Chroot { root: folder, shown }) })
     }
 
     /// The same toolchain for a user's machine: in a chroot, it cannot see the checkout.
     pub fn outside(&self) -> Self {
-        Self { shown: vec![env::temp_dir()], ..self.clone() }
+        let shown = vec![env::temp_dir()];
+        Self { chroot: self.chroot.clone().map(|chroot| Chroot { shown, ..chroot }) }
     }
 
     /// `swift` in a folder, with `words`, which are split at spaces.
@@ -68,10 +57,7 @@ impl Toolchain {
             program.current_dir(folder);
             return program;
         };
-        let mut enter = private("sh");
-        enter.args(["-ec", ENTER, "sh"]).arg(chroot).args(&self.shown).args(["--", "-C"]);
-        enter.arg(folder).arg(PATH).arg(program);
-        enter
+        chroot.program(folder, program)
     }
 
     /// Fails if swift-format would change, or objects to, any Swift file beneath these.
@@ -80,35 +66,4 @@ impl Toolchain {
         settings.map(|settings| lint.arg("--configuration").arg(settings));
         lint.args(paths).run()
     }
-}
-
-/// A program whose mounts are its own, and end with it. None can be left in the cache.
-fn private(program: &str) -> Command {
-    let mut unshare = command("unshare");
-    unshare.args(["--mount", "--propagation", "private", program]);
-    unshare.env("DEBIAN_FRONTEND", "noninteractive");
-    unshare
-}
-
-fn bootstrap(chroot: &Path) -> Result<()> {
-    // The mirror is read from the package lists, which a new machine lacks.
-    toolchains::apt("update")?;
-    if find("debootstrap").is_none() {
-        toolchains::apt("install --yes --no-install-recommends debootstrap")?;
-    }
-    let mut mirrors = command("apt-get");
-    mirrors.args(["indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian"]);
-    let mirrors = mirrors.read()?;
-    let mirror = mirrors.lines().next().context("apt has no Debian mirror")?;
-    private("debootstrap").args(["--variant=minbase", RELEASE]).arg(chroot).arg(mirror).read()?;
-
-    let within = Toolchain { chroot: Some(chroot.to_owned()), shown: Vec::new() };
-    let install = format!("install --yes --no-install-recommends {PACKAGES}");
-    for words in ["update", &install, "clean"] {
-        let mut apt = within.program(Path::new("/"), "apt-get");
-        // A failed installation is done again from the start, so nothing need be synced to disk.
-        apt.args(["-qq", "-o", "DPkg::Options::=--force-unsafe-io"]);
-        apt.args(words.split_whitespace()).read()?;
-    }
-    Ok(())
 }
