@@ -11,6 +11,8 @@ mod in_flight;
 mod journal_entry;
 mod journal_wait;
 mod ledgers;
+#[cfg(target_family = "wasm")]
+mod loading;
 mod message;
 mod outcome;
 mod panics;
@@ -49,6 +51,7 @@ use crate::contract::Operation;
 use crate::state::auth::{Remedy, ResolvedAuth};
 use crate::state::context::Context;
 use crate::state::region::Route;
+use crate::util::parts::{Batches, Part};
 use crate::values::intent::{Key, Message};
 use crate::wire::fields::TraceParent;
 use crate::{Error, ErrorKind, Failure, Intent, Response, Url};
@@ -125,7 +128,8 @@ impl Call {
     /// Makes the call and reads the whole reply.
     pub(crate) async fn respond(self) -> Result<Response, Error> {
         if self.ledgers.batch().is_some() {
-            return Box::pin(self.run_batch()).await?.into_response();
+            let batch = Batches::run_async(|| async { self.run_batch().await?.into_response() });
+            return Box::pin(batch).await;
         }
         let Success { reply, body, .. } = self.run().await?;
         Ok(Response::new(reply.meta, body))

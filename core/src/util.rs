@@ -3,6 +3,7 @@
 pub(crate) mod digest;
 pub(crate) mod invalid;
 pub(crate) mod millis;
+pub mod parts;
 pub(crate) mod process;
 pub(crate) mod sorted;
 pub(crate) mod sync;

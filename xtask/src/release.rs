@@ -88,9 +88,11 @@ pub fn library_arguments(platform: Platform, file: &str) -> Vec<String> {
     }
 }
 
-/// Gives the flags to a cargo that builds WebAssembly.
-pub fn configure(program: &mut Command) -> Result<&mut Command> {
-    Ok(program.env("CARGO_ENCODED_RUSTFLAGS", flags()?.join("\x1f")))
+/// Gives the flags, and some more, to a cargo that builds WebAssembly.
+pub fn configure<'a>(program: &'a mut Command, more: &[&str]) -> Result<&'a mut Command> {
+    let mut flags = flags()?;
+    flags.extend(more.iter().map(|flag| flag.to_string()));
+    Ok(program.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))
 }
 
 fn flags() -> Result<Vec<String>> {

@@ -98,6 +98,12 @@ impl Call {
         self
     }
 
+    /// Loads the part that has the code for a way of making the call.
+    #[cfg(target_family = "wasm")]
+    pub fn load(mut self, part: String) -> Pending<Self> {
+        Box::pin(async move { self.request.load(&part).await.map(|()| self) })
+    }
+
     /// Reads the whole reply.
     pub fn send(self) -> Pending<Reply> {
         let client = self.request.client();

@@ -8,6 +8,7 @@ use futures_util::future::{Either, select};
 use futures_util::lock::Mutex as AsyncMutex;
 use serde::Serialize;
 use surefoot::platform::MaybeSend;
+use surefoot::platform::parts::{self, Part};
 use surefoot::{Cursor, Download, Error, ErrorKind, EventStream, Pages, Watch};
 
 use crate::{Pending, Reply, operation, record};
@@ -99,8 +100,10 @@ impl Sequence {
             return self.error(ErrorKind::Decode, message);
         };
         let error = match source {
-            Source::Pages(_, pages) => pages.reject(index as usize, delivered, message),
-            Source::Events(_, events, data) => events.reject(data, message),
+            Source::Pages(_, pages) => {
+                parts::Pages::run(|| pages.reject(index as usize, delivered, message))
+            }
+            Source::Events(_, events, data) => parts::Streams::run(|| events.reject(data, message)),
             Source::Download(..) | Source::Watch(..) => self.error(ErrorKind::Decode, message),
         };
         self.0.note_cursor(source);
@@ -187,26 +190,32 @@ impl Source {
         }
 
         Ok(match self {
-            Self::Pages(client, pages) => pages.next().await?.map(|page| {
-                let (last, release, cursor) =
-                    (page.is_last(), page.release(), page.cursor().export());
-                Item {
-                    data: page.items_json(),
-                    info: record::write(&PageInfo { last, release, cursor }),
-                    reply: Reply::new(client, page.into_response()),
-                }
-            }),
-            Self::Events(reply, events, data) => events.next().await?.map(|event| {
-                let info = record::write(&EventInfo { name: &event.name, id: event.id.as_deref() });
-                *data = event.data.into();
-                Item { data: data.clone(), info, reply: reply.clone() }
-            }),
+            Self::Pages(client, pages) => {
+                parts::Pages::run_async(|| pages.next()).await?.map(|page| {
+                    let (last, release, cursor) =
+                        (page.is_last(), page.release(), page.cursor().export());
+                    Item {
+                        data: page.items_json(),
+                        info: record::write(&PageInfo { last, release, cursor }),
+                        reply: Reply::new(client, page.into_response()),
+                    }
+                })
+            }
+            Self::Events(reply, events, data) => {
+                parts::Streams::run_async(|| events.next()).await?.map(|event| {
+                    let info =
+                        record::write(&EventInfo { name: &event.name, id: event.id.as_deref() });
+                    *data = event.data.into();
+                    Item { data: data.clone(), info, reply: reply.clone() }
+                })
+            }
             Self::Download(reply, download) => {
-                let piece = download.next().await?;
+                let piece = parts::Downloads::run_async(|| download.next()).await?;
                 piece.map(|data| Item { data, info: String::new(), reply: reply.clone() })
             }
             Self::Watch(reply, watch) => {
-                watch.next().await?.map(|status| operation::item(&status, reply))
+                let status = parts::Operations::run_async(|| watch.next()).await?;
+                status.map(|status| parts::Operations::run(|| operation::item(&status, reply)))
             }
         })
     }

@@ -105,7 +105,7 @@ impl Call {
     }
 }
 
-/// The methods from `send` on consume the handle.
+/// The methods from `load` on consume the handle.
 #[wasm_bindgen]
 impl Call {
     pub fn json(&mut self, json: String) {
@@ -128,6 +128,12 @@ impl Call {
 
     pub fn hooks(&mut self, hooks: Hooks) {
         self.call = self.call.take().map(|call| call.host_options(hooks.0));
+    }
+
+    /// Gives the call back once a part of the module is there.
+    #[wasm_bindgen(unchecked_return_type = "Promise<Call>")]
+    pub fn load(self, part: String) -> JsValue {
+        promise(self.take().load(part), |call| Self::new(call).into())
     }
 
     #[wasm_bindgen(unchecked_return_type = "Promise<Reply>")]

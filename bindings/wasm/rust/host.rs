@@ -19,6 +19,9 @@ extern "C" {
     pub fn wall() -> f64;
     #[wasm_bindgen(js_name = openFile)]
     pub fn open_file(path: &str) -> Reader;
+    /// The promise of a part of this module, or `undefined` if it is there already.
+    #[wasm_bindgen(js_name = loadPart)]
+    pub fn load_part(name: &str) -> JsValue;
     #[wasm_bindgen(js_name = makeError)]
     pub fn make_error(record: &str, headers: &str, intent: JsValue) -> JsValue;
     /// The bytes of a `Uint8Array`, or `None` for `undefined`.

@@ -1,5 +1,6 @@
 //! Builds a client from its settings and the host's objects.
 
+use futures_util::TryFutureExt;
 use surefoot_bridge as bridge;
 use surefoot_bridge::core::log::Level;
 use surefoot_bridge::core::trace::{Span, SpanEnd, SpanStart, TraceContext, Tracer, Value};
@@ -12,9 +13,19 @@ use crate::entropy::HostEntropy;
 use crate::journal::HostJournal;
 use crate::mock::Mock;
 use crate::results::js_error;
-use crate::tasks::HostClock;
+use crate::tasks::{HostClock, Wait};
 use crate::transport::{HostTransport, OwnedReader};
 use crate::{host, in_flight};
+
+#[wasm_bindgen(start)]
+fn start() {
+    platform::files::provide(|path| OwnedReader(host::open_file(path)).pieces());
+    platform::parts::provide(|name| {
+        let loading = Some(host::load_part(name)).filter(JsValue::is_truthy)?;
+        Some(Box::pin(Wait::on(&loading).map_ok(drop)))
+    });
+    writes::observe(in_flight::record);
+}
 
 /// Each method consumes the handle.
 #[wasm_bindgen]
@@ -24,8 +35,6 @@ pub struct Setup(ClientBuilder);
 impl Setup {
     #[wasm_bindgen(constructor)]
     pub fn new(api: &str, settings: &str, transport: host::Transport) -> Result<Self, JsValue> {
-        platform::files::provide(|path| OwnedReader(host::open_file(path)).pieces());
-        writes::observe(in_flight::record);
         let builder = bridge::builder(api, settings).map_err(js_error)?;
         Ok(Self(builder.transport(HostTransport(transport)).clock(HostClock).entropy(HostEntropy)))
     }

@@ -24,7 +24,13 @@ export async function batch<T>(
   descriptor: string,
   args: Arguments,
 ): Promise<BatchResults<T>> {
-  const [results, context] = await begin(client, descriptor, args, (call) => call.batch());
+  const [results, context] = await begin(
+    client,
+    descriptor,
+    args,
+    (call) => call.batch(),
+    "batches",
+  );
   context.end();
   return batchOf(results, context);
 }

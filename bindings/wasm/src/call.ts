@@ -7,6 +7,7 @@ import { json, setMultipart, setRaw } from "./bodies.js";
 import { invalid, text } from "./errors.js";
 import { UnknownOutcomeError } from "./intent.js";
 import type { CursorOptions } from "./options.js";
+import { hasPart } from "./parts.js";
 import { READ_KINDS, READ_METHODS } from "./reads.js";
 import { RawResponse, decodePart, using } from "./response.js";
 import { locate } from "./stack.js";
@@ -50,12 +51,16 @@ export function prepare(
   return [new CallContext(state, hooks, operation), record];
 }
 
-/** @internal Builds a call for `make` to consume. On success, the caller must end the context. */
+/**
+ * @internal Builds a call for `make` to consume, once the `part` that has its code is loaded. On
+ * success, the caller must end the context.
+ */
 export async function begin<T>(
   client: object,
   target: Target,
   args: Arguments,
   make: (call: core.Call) => T | Promise<T>,
+  part?: string,
 ): Promise<[T, CallContext]> {
   const state = states.get(client);
   if (!state) throw invalid("a resource must be given a client");
@@ -87,6 +92,7 @@ export async function begin<T>(
         open(state, named, params, options),
       );
     }
+    if (part && !hasPart(part)) call = await call.load(part);
     return [await make(call), context];
   } catch (error) {
     const annotated = isTrap(error) ? afterTrap(error, target) : context?.annotate(error);

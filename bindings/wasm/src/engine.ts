@@ -2,6 +2,7 @@
 
 import { initSync } from "../generated/core.js";
 import { hasTag } from "./host.js";
+import { setPrimary } from "./parts.js";
 import { platform } from "./platform.js";
 
 /** The oldest and the newest descriptor format that the core reads. */
@@ -20,7 +21,7 @@ export function init(module: WebAssembly.Module): void {
   if (hasTag(module, "WebAssembly.Module")) {
     Object.setPrototypeOf(module, WebAssembly.Module.prototype);
   }
-  initSync({ module });
+  setPrimary(initSync({ module }));
   started = true;
 }
 

@@ -10,6 +10,7 @@ export interface Callbacks {
   admits(task: number): boolean;
   makeError(record: string, headers: string, intent: unknown): Error;
   openFile(path: string): Reader;
+  loadPart(name: string): Promise<void> | undefined;
 }
 
 let run: Callbacks["run"], settle: Callbacks["settle"];
@@ -17,9 +18,10 @@ export let defer: Callbacks["defer"];
 export let admits: Callbacks["admits"];
 export let makeError: Callbacks["makeError"];
 export let openFile: Callbacks["openFile"];
+export let loadPart: Callbacks["loadPart"];
 
 export function setCallbacks(callbacks: Callbacks): void {
-  ({ run, settle, defer, admits, makeError, openFile } = callbacks);
+  ({ run, settle, defer, admits, makeError, openFile, loadPart } = callbacks);
 }
 
 /** Whether it is of a built-in class, even one of another realm. */

@@ -6,6 +6,7 @@ import * as classes from "./error-classes.js";
 import { CLASS_NAMES } from "./error-kinds.js";
 import { setCallbacks } from "./host.js";
 import { Intent, UnknownOutcomeError } from "./intent.js";
+import { loadPart } from "./parts.js";
 import { setPlatform, type Platform } from "./platform.js";
 import { readerOf } from "./reader.js";
 import { readRecord } from "./records.js";
@@ -22,6 +23,7 @@ export function install(platform: Platform): void {
     },
     admits: (task) => platform.taskGates?.admits(task) ?? true,
     makeError,
+    loadPart,
     openFile: (path) =>
       readerOf(() => {
         if (!platform.files) throw new Error("only Node reads files by path");

@@ -1,7 +1,12 @@
+import part from "embedded-mock";
+
 import * as core from "../generated/core.js";
 import { json } from "./bodies.js";
+import { bytesOf } from "./embedded.js";
 import { start } from "./engine.js";
-import { invalid, text } from "./errors.js";
+import { text } from "./errors.js";
+import { addPart, hasPart } from "./parts.js";
+import { mocks } from "./state.js";
 
 /**
  * What becomes of one request. A `lost` one arrives and gets no answer, so a write's outcome is
@@ -27,13 +32,8 @@ export class Mock {
 
   constructor() {
     start();
-    this.#handle = new core.Mock();
-  }
-
-  /** @internal */
-  static handleOf(mock: Mock): core.Mock {
-    if (!(mock instanceof Mock)) throw invalid("`mock` must be a Mock");
-    return mock.#handle;
+    if (!hasPart("mock")) addPart("mock", new WebAssembly.Module(bytesOf(part)));
+    mocks.set(this, (this.#handle = new core.Mock()));
   }
 
   /** Answers with each reply in turn, and then repeats the last. `{id}` is any segment. */

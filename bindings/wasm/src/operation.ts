@@ -164,7 +164,8 @@ export async function startOperation<Resource, State, Progress, Result>(
   descriptor: string,
   args: Arguments,
 ): Promise<OperationHandle<Resource, State, Progress, Result>> {
-  return new OperationHandle(...(await begin(client, descriptor, args, (call) => call.start())));
+  const starting = begin(client, descriptor, args, (call) => call.start(), "operations");
+  return new OperationHandle(...(await starting));
 }
 
 /** Follows an operation that was started earlier. For generated code. */
@@ -185,7 +186,7 @@ export async function attachOperation<Resource, State, Progress, Result>(
       reply ? call.attachReply(reply) : call.attach(saved, !!byId);
     const { params, ...options } = given ?? {};
     const args = { params: { ...constants, ...byId?.params, ...params }, options };
-    return new OperationHandle(...(await begin(client, descriptor, args, attach)));
+    return new OperationHandle(...(await begin(client, descriptor, args, attach, "operations")));
   } catch (error) {
     // A failed attach does not show that the operation was never started.
     if (error instanceof SurefootError && error.outcome === "not_applied") {

@@ -40,7 +40,7 @@ class Pages<Item, Body> implements Listing<Item, Body> {
 
   constructor(client: Client, descriptor: string, args: Arguments) {
     this.#open = async () =>
-      new Sequence(...(await begin(client, descriptor, args, (call) => call.pages())));
+      new Sequence(...(await begin(client, descriptor, args, (call) => call.pages(), "pages")));
   }
 
   pages(): AsyncGenerator<Page<Item, Body>, void, undefined> {

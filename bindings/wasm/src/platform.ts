@@ -10,6 +10,8 @@ export interface Platform {
   /** A server that has some of a page's globals, such as `origin`, but none of its ways. */
   isEdge?: boolean;
   module: () => WebAssembly.Module | undefined;
+  /** Downloads a part. Without it, `module` gives the whole. */
+  part?: (name: string) => Promise<WebAssembly.Module>;
   /** A transport other than `fetch`. */
   transport?: ((network?: NetworkOptions) => Transport) | undefined;
   taskGates?: TaskGates;

@@ -10,11 +10,10 @@ import { FetchTransport } from "./fetch.js";
 import { weakly } from "./host.js";
 import { Journal } from "./journal.js";
 import type { ClientEvent } from "./meta.js";
-import { Mock } from "./mock.js";
 import type { ClientOptions } from "./options.js";
 import { platform } from "./platform.js";
 import { readRecord, snake } from "./records.js";
-import { ClientState, splitHooks } from "./state.js";
+import { ClientState, mocks, splitHooks } from "./state.js";
 import { variable } from "./variables.js";
 
 /** @internal */
@@ -73,7 +72,8 @@ function build(api: Api, options: ClientOptions & { environment?: string | undef
     throw invalid("`journal` must be a name or a Journal");
   }
 
-  const script = mock && Mock.handleOf(mock);
+  const script = mock && mocks.get(mock);
+  if (mock && !script) throw invalid("`mock` must be a Mock");
 
   let setup = new core.Setup(api.descriptor, json(settings, "the client's options"), transport);
   kept.push(schemes);

@@ -49,7 +49,7 @@ export function stream<T>(
   args: Arguments,
   reading: "json" | "text" = "json",
 ): Streaming<T> {
-  const opening = begin(client, descriptor, args, (call) => call.stream()).then(
+  const opening = begin(client, descriptor, args, (call) => call.stream(), "streams").then(
     ([handle, context]): EventStream<T> => {
       const sequence = new Sequence(handle, context, true);
       const data = (item: core.Item) =>
@@ -87,7 +87,8 @@ export async function download(
   descriptor: string,
   args: Arguments,
 ): Promise<Download> {
-  const sequence = new Sequence(...(await begin(client, descriptor, args, (c) => c.download())));
+  const opening = begin(client, descriptor, args, (call) => call.download(), "downloads");
+  const sequence = new Sequence(...(await opening));
   const response = sequence.head();
   const pieces = () =>
     Sequence.read(

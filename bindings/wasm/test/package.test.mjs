@@ -6,16 +6,16 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { promisify } from "node:util";
-import { gzipSync } from "node:zlib";
 
 import * as esbuild from "esbuild";
 import * as vite from "vite";
 
-import { runtime, stage } from "../scripts/workshop.mjs";
+import { buildPage, servePage, timeToReply } from "../scripts/one-call.mjs";
+import { runtime, sandbox, stage } from "../scripts/workshop.mjs";
 import { folder, launch, profile, serve } from "./support.mjs";
 
-/** In kB, gzipped. Lower it when the size falls. */
-const LARGEST = 392;
+/** In kB, gzipped, for each entry. Lower them when the sizes fall. */
+const LARGEST = { default: 335, streaming: 380 };
 
 const project = folder({ after });
 const run = async (program, ...args) =>
@@ -70,12 +70,18 @@ for (const [name, start] of Object.entries(nodePrograms)) {
   });
 }
 
-test("the browser's entry unpacks exactly the module that was built", async (t) => {
-  const compiled = t.mock.method(WebAssembly, "Module");
-  const { Mock } = await import("../dist/browser.js");
+test("the scripts hold exactly the modules that were built", async (t) => {
+  const [compiled, fetched] = ["Module", "compile"].map((name) => t.mock.method(WebAssembly, name));
+  const { DpopKey, Mock } = await import("../dist/browser.js");
   new Mock();
-  const [unpacked] = compiled.mock.calls[0].arguments;
-  assert.ok(readFileSync(join(runtime, "dist/core.wasm")).equals(unpacked));
+  await (await DpopKey.generate()).thumbprint();
+  const calls = [...compiled.mock.calls, ...fetched.mock.calls];
+  assert.deepEqual(
+    calls.map((call) => Buffer.from(call.arguments[0])),
+    ["primary", "part-mock", "part-tokens"].map((name) =>
+      readFileSync(join(runtime, `generated/${name}.wasm`)),
+    ),
+  );
 });
 
 const browser = await launch();
@@ -129,20 +135,23 @@ for (const [name, make] of Object.entries(pages)) {
   });
 }
 
-test("a one-call program leaves out unused resources, and has not grown", async (t) => {
-  const contents = `import { ClientCore, PaymentsResource } from "payments";
-    new PaymentsResource(new ClientCore()).create({ amount: 1, currency: "usd" });`;
-  const options = {
-    stdin: { contents, resolveDir: project },
-    bundle: true,
-    minify: true,
-    write: false,
-  };
-  const [{ text }] = (await esbuild.build(options)).outputFiles;
-  assert.ok(text.includes('"/payments"') && !text.includes('"/exports"'));
+for (const [entry, largest] of Object.entries(LARGEST)) {
+  test(`a page with one call downloads only what it needs, by the ${entry} entry`, async (t) => {
+    const api = await sandbox();
+    t.after(api.stop);
+    const page = await servePage(await buildPage(project, entry, api));
+    t.after(page.stop);
+    await timeToReply(await (await profile(t, browser)).newPage(), page.url);
+    assert.equal((await api.ledger()).payments.length, 1);
 
-  const kilobytes = (code) => gzipSync(code, { level: 9 }).length / 1000;
-  const [all, script] = [text, text.replace(/"[\w+/=]{9999}[\w+/=]*"/, "")].map(kilobytes);
-  t.diagnostic(`${all.toFixed(1)} kB gzipped, of which ${script.toFixed(1)} kB is JavaScript`);
-  assert.ok(all <= LARGEST, `it is ${all} kB gzipped, and the limit is ${LARGEST} kB`);
-});
+    const files = [...page.sent.keys()].map((path) => path.replace(/^.*\/|-[\w-]{8}(?=\.)/g, ""));
+    const module = entry === "streaming" ? ["primary.wasm"] : [];
+    assert.deepEqual(files, ["pay.html", "pay.js", ...module]);
+    const script = String([...page.sent.values()][1].content);
+    assert.ok(script.includes('"/payments"') && !script.includes('"/exports"'));
+
+    const size = `${page.kilobytes().toFixed(1)} kB gzipped`;
+    t.diagnostic(size);
+    assert.ok(page.kilobytes() <= largest, `it is ${size}, and the limit is ${largest} kB`);
+  });
+}

@@ -7,6 +7,7 @@ use super::body_reader::OpenReply;
 use super::in_flight::{Attempt, Exchange, OpenAttempts};
 use super::{AttemptError, Call, Setup, Success};
 use crate::state::context::Context;
+use crate::util::parts::{Batches, Part};
 use crate::values::error_body::answered;
 use crate::{ErrorKind, Event, Failure, Meta, Outcome};
 
@@ -96,11 +97,19 @@ impl Call {
         // off, the session would keep this token over the retry's fresher one. If every item
         // failed, the token may be no fresher than the one sent, so it is ignored.
         let has_token = reply.meta.state_token().is_some();
-        if self.ledgers.batch().is_some_and(|batch| has_token && !batch.all_failed_in(&body)) {
+        if self
+            .ledgers
+            .batch()
+            .is_some_and(|batch| has_token && !Batches::run(|| batch.all_failed_in(&body)))
+        {
             self.adopt_token(setup, &reply.meta, retried);
         }
         self.describe_write(setup, Some(&reply.meta), &body);
-        self.take_results(setup, Success { result, reply, body }, attempt.followed > 0)
+        let success = Success { result, reply, body };
+        match self.ledgers.batch() {
+            Some(_) => Batches::run(|| self.take_results(setup, success, attempt.followed > 0)),
+            None => Ok(success),
+        }
     }
 
     pub(super) fn record(&mut self, result: &AttemptResult, overlapped: bool) {

@@ -20,6 +20,7 @@ pub use self::results::{BatchItem, BatchResults};
 use super::{AttemptError, Call, Setup, Success};
 use crate::contract::{CodeRole, KeyPlacement, Operation};
 use crate::util::digest;
+use crate::util::parts::{Batches, Part};
 use crate::util::sync::lock;
 use crate::values::intent::{Data, Key, Message};
 use crate::wire::{encode, json};
@@ -40,9 +41,12 @@ pub(super) fn open(
     let Some((body, key)) = message.payload.as_bytes().filter(|_| !streams).zip(key) else {
         return Err(Invalid("a batch is sent and answered as JSON in memory".into()));
     };
-    let ledger = BatchLedger::new(batch, body, &key.text, request.situation(false))?;
-    Arc::make_mut(message).payload = ledger.open_items(body)?.into();
-    Ok(Some(Box::new(ledger)))
+    let (ledger, items) = Batches::run(|| {
+        let ledger = BatchLedger::new(batch, body, &key.text, request.situation(false))?;
+        ledger.open_items(body).map(|items| (Box::new(ledger), items))
+    })?;
+    Arc::make_mut(message).payload = items.into();
+    Ok(Some(ledger))
 }
 
 impl Call {

@@ -7,6 +7,7 @@ use crate::contract::{Location, Pointer, SecurityScheme};
 use crate::observe::exchange::ExchangeLog;
 use crate::observe::log::word;
 use crate::state::auth::ResolvedAuth;
+use crate::util::parts::{Part, Tracing};
 use crate::wire::secrets::{Redactor, template};
 
 impl Call {
@@ -17,10 +18,12 @@ impl Call {
         auth: &ResolvedAuth,
         method: &Method,
     ) -> Option<Box<ExchangeLog>> {
+        let is_wanted = self.context.shared.observers.are_tracing();
+        is_wanted.then(|| Tracing::run(|| self.open_log(setup, auth, method)))
+    }
+
+    fn open_log(&self, setup: &Setup, auth: &ResolvedAuth, method: &Method) -> Box<ExchangeLog> {
         let (shared, operation) = (&self.context.shared, &*self.operation);
-        if !shared.observers.are_tracing() {
-            return None;
-        }
         let mut declared = shared.api.sensitive.clone();
         for scheme in shared.api.security.values() {
             if let SecurityScheme::ApiKey { name, .. } = scheme {
@@ -39,13 +42,13 @@ impl Call {
         let hides_url = parameters
             .into_iter()
             .any(|parameter| matches!(parameter.location, Location::Path | Location::Querystring));
-        Some(Box::new(ExchangeLog {
+        Box::new(ExchangeLog {
             observers: shared.observers.clone(),
             redactor: Redactor { scrubber: self.scrubber(auth), declared },
             label,
             url_instead: hides_url.then(|| [base_url, template.unwrap_or("/...")].concat()),
             request_is_secret: fields.into_iter().any(|name| name.is_none()),
             reply_is_secret: self.mode.credential.is_some(),
-        }))
+        })
     }
 }

@@ -20,6 +20,7 @@ use crate::state::budget::BudgetGuard;
 use crate::state::cancel::Interrupt;
 use crate::state::context::Context;
 use crate::state::pacing::Permit;
+use crate::util::parts::{Part, Tracing};
 use crate::{ErrorKind, Failure, Url};
 
 /// One request of an attempt, before its body is attached.
@@ -117,7 +118,7 @@ impl Call {
         }
         if let Some(log) = &mut log {
             log.label += &format!(" number={}", self.requests);
-            log.request(&request, (!hop.as_get).then_some(&self.message.payload));
+            Tracing::run(|| log.request(&request, (!hop.as_get).then_some(&self.message.payload)));
         }
         let is_transfer = self.uploads || self.mode.streams;
         let timeouts = Timeouts {
@@ -136,7 +137,7 @@ impl Call {
             let reply = match sent {
                 Ok(Ok(mut reply)) => {
                     if let Some(log) = log {
-                        log.reply(&mut reply);
+                        Tracing::run(|| log.reply(&mut reply));
                     }
                     Ok(reply)
                 }

@@ -9,6 +9,7 @@ use super::{Call, Setup};
 use crate::contract::RetryClass;
 use crate::state::journal::{Begun, Hold, Record};
 use crate::state::region::Route;
+use crate::util::parts::{Batches, Part};
 use crate::util::sync::lock;
 use crate::values::intent::{self, Data, Origin};
 use crate::{ErrorKind, Event, Failure, Intent, Outcome, StopReason};
@@ -37,7 +38,9 @@ impl Call {
             None => self.placed_intent(setup)?,
         };
 
-        self.open_item_keys(&intent, setup).await?;
+        if self.ledgers.batch().is_some() {
+            Batches::run_async(|| self.open_item_keys(&intent, setup)).await?;
+        }
         let intent = intent.sent_since(self.first_sent);
         let Begun { hold, earlier } = self.store(&intent).await?;
         let request = earlier.as_ref().map(|record| record.intent.compare(&intent));

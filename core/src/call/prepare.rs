@@ -15,17 +15,20 @@ use crate::contract::{BodyEncoding, Operation};
 use crate::state::auth::ResolvedAuth;
 use crate::state::context::Context;
 use crate::state::region::Route;
+use crate::util::parts::{Part, Uploads};
 use crate::util::sync::lock;
 use crate::values::intent::{Key, Message};
 use crate::{Error, ErrorKind, Failure, Intent, Invalid, Url};
 
-const DEFAULT_DEADLINE: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_DEADLINE: Duration = Duration::from_secs(60);
 /// A file of this size counts as a transfer even when it is in memory.
 const LARGE_FILE: u64 = 1 << 20;
 
 impl Call {
     pub(crate) fn new(mut request: Request) -> Result<Self, Error> {
         let started = request.context.now();
+        #[cfg(target_family = "wasm")]
+        let started = started.saturating_sub(request.mode.waited.take().unwrap_or_default().take());
         let assembled = message::encode_request(&mut request).and_then(|(key, message)| {
             let (context, operation) = (request.context.clone(), request.operation.clone());
             let mode = request.mode.clone();
@@ -39,16 +42,22 @@ impl Call {
         Ok(call)
     }
 
-    pub(crate) fn resuming(context: Context, intent: &Intent) -> Result<Self, Error> {
+    pub(crate) async fn resuming(context: Context, intent: &Intent) -> Result<Self, Error> {
         let started = context.now();
         let data = &intent.0;
         let base_url = context.base_url(&data.operation);
-        let assembled = message::to_resend(&context, intent).and_then(|message| {
+        let message = message::to_resend(&context, intent).map_err(not_resumed);
+        #[cfg(target_family = "wasm")]
+        let message = match message {
+            Ok(message) => Self::load_to_resume(&context, intent).await.map(|()| message),
+            refused => refused,
+        };
+        let assembled = message.and_then(|message| {
             let (operation, key) = (data.operation.clone(), data.key.clone());
             Self::assemble(context, operation, message, key, Mode::default(), started)
+                .map_err(not_resumed)
         });
-        let mut call = assembled.map_err(|invalid| {
-            let failure = not_resumed(invalid);
+        let mut call = assembled.map_err(|failure| {
             let mut failure =
                 Error::not_resumed(intent, failure.kind, failure.message).into_failure();
             failure.name_call(&data.operation, Some(base_url.as_base()));
@@ -107,7 +116,11 @@ impl Call {
     }
 
     pub(super) async fn set_up(&mut self) -> Result<Setup, Box<Failure>> {
-        self.seal_body().await?;
+        #[cfg(target_family = "wasm")]
+        self.load_parts().await?;
+        if self.message.payload.as_bytes().is_none() {
+            Uploads::run_async(|| self.seal_body()).await?;
+        }
         let route = self.find_route().await?;
         if self.mode.bound.as_ref().is_some_and(|place| !place.is_same(&route.place)) {
             let message = "this cursor or handle belongs to another region or API; use it with \
@@ -152,9 +165,6 @@ impl Call {
 
     /// Hashes what is not in memory. What a resumed write has hashed already must not have changed.
     async fn seal_body(&mut self) -> Result<(), Box<Failure>> {
-        if self.message.payload.as_bytes().is_some() {
-            return Ok(());
-        }
         let payload = &mut Arc::make_mut(&mut self.message).payload;
         let sealing = async {
             payload.verify().await.map_err(not_resumed)?;

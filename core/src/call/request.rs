@@ -52,6 +52,8 @@ pub(crate) struct Mode {
     pub credential: Option<Credential>,
     /// Credentials in the body, which an error reply may echo.
     pub secrets: Vec<Box<str>>,
+    #[cfg(target_family = "wasm")]
+    pub waited: super::loading::Waited,
 }
 
 impl Request {
@@ -148,13 +150,18 @@ impl Request {
     }
 
     /// Makes the call and reads the whole reply.
-    pub async fn send(self) -> Result<Response, Error> {
+    #[allow(unused_mut, reason = "only WebAssembly changes it")]
+    pub async fn send(mut self) -> Result<Response, Error> {
+        #[cfg(target_family = "wasm")]
+        self.load_encoders().await?;
         Call::new(self)?.respond().await
     }
 
     /// Makes the call, and returns once a successful reply's headers have arrived.
     pub(crate) async fn open(mut self) -> Result<OpenReply, Error> {
         self.mode.streams = true;
+        #[cfg(target_family = "wasm")]
+        self.load_encoders().await?;
         Ok(Call::new(self)?.run().await?.reply)
     }
 

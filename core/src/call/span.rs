@@ -6,6 +6,7 @@ use surefoot_rules::Hop;
 use super::{Call, Setup};
 use crate::host::transport::HttpRequest;
 use crate::observe::trace::{Span, SpanEnd, SpanStart, Tracer, Value};
+use crate::util::parts::{Part, Tracing};
 use crate::wire::fields::TraceParent;
 use crate::{ErrorKind, Url};
 
@@ -27,6 +28,18 @@ impl Call {
         let resends = self.requests;
         self.requests += 1;
         let Some(tracer) = self.tracer() else { return RequestSpan(None) };
+        Tracing::run(|| self.trace(tracer, setup, url, hop, request, resends))
+    }
+
+    fn trace(
+        &self,
+        tracer: &dyn Tracer,
+        setup: &Setup,
+        url: &Url,
+        hop: Hop,
+        request: &mut HttpRequest,
+        resends: u32,
+    ) -> RequestSpan {
         let envelope = &self.context.shared.envelope;
         let mut start = self.describe(&request.method, url, *url == setup.url);
         if resends > 0 {
@@ -58,7 +71,7 @@ impl Call {
         RequestSpan(Some(span))
     }
 
-    fn tracer(&self) -> Option<&dyn Tracer> {
+    pub(super) fn tracer(&self) -> Option<&dyn Tracer> {
         let given = self.context.options.tracer.as_deref();
         #[cfg(feature = "tracing")]
         let given = given.or_else(crate::observe::trace::tracing::default_tracer);
@@ -94,7 +107,12 @@ impl Call {
 impl RequestSpan {
     /// Ends the span with the reply's status, or with why none came.
     pub(super) fn end(mut self, result: Result<u16, ErrorKind>) {
-        let Some(span) = self.0.take() else { return };
+        if let Some(span) = self.0.take() {
+            Tracing::run(|| Self::finish(span, result));
+        }
+    }
+
+    fn finish(span: Box<dyn Span>, result: Result<u16, ErrorKind>) {
         let error = match result {
             Ok(..400) | Err(ErrorKind::Cancelled) => None,
             Ok(status) => Some(status.to_string()),

@@ -7,6 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Call;
 use crate::host::transport::HttpBody;
+use crate::util::parts::{Part, Uploads};
 use crate::util::sync::lock;
 use crate::{Direction, Progress};
 
@@ -38,10 +39,14 @@ impl Activity {
 
 impl Call {
     pub(super) fn http_body(&self) -> (HttpBody, Option<Activity>) {
-        let payload = &self.message.payload;
-        if let Some(bytes) = payload.as_bytes().filter(|_| !self.uploads) {
-            return (HttpBody::Bytes(bytes.clone()), None);
+        match self.message.payload.as_bytes().filter(|_| !self.uploads) {
+            Some(bytes) => (HttpBody::Bytes(bytes.clone()), None),
+            None => Uploads::run(|| self.followed_body()),
         }
+    }
+
+    fn followed_body(&self) -> (HttpBody, Option<Activity>) {
+        let payload = &self.message.payload;
         let activity = Activity(Arc::new(Mutex::new(self.context.now())));
         let (clock, noted) = (self.context.shared.clock.clone(), activity.clone());
         let idle_timeout = self.context.options.idle_limit();

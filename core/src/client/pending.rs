@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::call::Call;
+use crate::util::parts::{Batches, Part};
 use crate::values::intent::ITEM_KEY;
 use crate::{BatchResults, Client, Error, ErrorKind, Intent, Meta, Response};
 
@@ -12,7 +13,7 @@ impl Client {
     /// Nothing is sent if the server might execute it a second time: when the write has no key,
     /// the key may have been forgotten, or the API, region, tenant or principal is another.
     pub async fn resume(&self, intent: &Intent) -> Result<Response, Error> {
-        Call::resuming(self.0.clone(), intent)?.respond().await
+        Call::resuming(self.0.clone(), intent).await?.respond().await
     }
 
     /// As [`resume`](Self::resume), with a result for each item of the intent.
@@ -21,7 +22,8 @@ impl Client {
             let message = "the intent is not of a batch; use `resume`";
             return Err(Error::not_resumed(intent, ErrorKind::InvalidInput, message));
         }
-        Call::resuming(self.0.clone(), intent)?.run_batch().await
+        let call = Call::resuming(self.0.clone(), intent).await?;
+        Batches::run_async(|| call.run_batch()).await
     }
 
     /// The unresolved writes that no call is working on, oldest first. A client that came from

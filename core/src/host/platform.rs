@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+#[doc(hidden)]
+pub use crate::util::parts;
 pub use crate::util::threads::{BoxFuture, BoxStream, MaybeSend, MaybeSync};
 
 /// WebAssembly has no files of its own, so its host reads them.

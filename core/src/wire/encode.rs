@@ -18,6 +18,8 @@ use self::arguments::Bound;
 pub(crate) use self::arguments::located;
 use self::body::Draft;
 pub(crate) use self::body::fields;
+#[cfg(target_family = "wasm")]
+pub(crate) use self::body::is_form;
 use self::escape::Escape;
 use self::styles::Field;
 use crate::contract::{

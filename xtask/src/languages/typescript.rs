@@ -1,5 +1,7 @@
 //! The npm package in `bindings/wasm` and TypeScript SDKs, in Node and in Chromium.
 
+mod package;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -9,17 +11,13 @@ use anyhow::{Context, Result};
 use super::{Driver, Language};
 use crate::bench::Section;
 use crate::corpus::Sdk;
-use crate::shell::{Run, cargo, command, find, root, target_dir};
+use crate::shell::{Run, command, find, root, target_dir};
 use crate::steps::Steps;
 use crate::toolchains::{self, Wasm};
-use crate::{cli, dist, notices, release};
+use crate::{cli, dist};
 
 const PACKAGE: &str = "bindings/wasm";
 const MODULE: &str = "-p surefoot-wasm --target wasm32-unknown-unknown";
-
-/// Inlining large functions and merging similar ones make the module shorter, but compress worse.
-const FOR_SIZE: &str = "-Oz --one-caller-inline-max-function-size 30 \
-    --skip-pass=merge-similar-functions --reorder-functions-by-name";
 
 const SCRIPTS: [&str; 6] = [
     PACKAGE,
@@ -74,7 +72,7 @@ impl Language for TypeScript {
             toolchain.cargo(&format!("clippy {MODULE} --no-deps -- -D warnings")).run()
         });
         steps.run("prettier", || tool("prettier").args(SCRIPTS).args(PRETTIER).run());
-        steps.run("npm package", || build(&toolchain))?;
+        steps.run("npm package", || package::build(&toolchain))?;
         steps.run("TypeScript SDKs", stage)?;
         steps.run("eslint", || {
             tool("eslint")
@@ -137,48 +135,10 @@ fn install_tools() -> Result<()> {
     Ok(())
 }
 
-/// Makes `dist/` in the package. Tests use this same build, since they must see what ships.
-fn build(toolchain: &Wasm) -> Result<()> {
-    let generated = root().join(PACKAGE).join("generated");
-    compile(toolchain, "wasm-fast", "", &generated.join("node"))?;
-    let module = compile(toolchain, "wasm", FOR_SIZE, &generated)?;
-    let packed = generated.join("core.lzma");
-    cargo("run --quiet -p surefoot-wasm-glue -- pack").args([module, packed]).run()?;
-    script("scripts/build.mjs").run()?;
-    // An SDK that bundles the runtime copies this folder, notices and all.
-    let contents = root().join(PACKAGE).join("dist");
-    notices::write(MODULE, &contents)?;
-    release::ensure_anonymous(&contents)
-}
-
-/// Writes a module and the JavaScript that binds it, and returns the module's path.
-fn compile(toolchain: &Wasm, profile: &str, passes: &str, out: &Path) -> Result<PathBuf> {
-    let mut build = toolchain.cargo(&format!("build --profile {profile} {MODULE}"));
-    release::configure(&mut build)?.run()?;
-    let built = target_dir().join(format!("wasm/wasm32-unknown-unknown/{profile}"));
-    let mut bind = cargo("run --quiet -p surefoot-wasm-glue -- bind");
-    bind.arg(built.join("surefoot_wasm.wasm")).arg(out).run()?;
-
-    let optimiser = match toolchain {
-        Wasm::Cached { bin } => Ok(bin.join("wasm-opt")),
-        Wasm::Own => find("wasm-opt").map_or_else(
-            || toolchains::conda("binaryen", &["binaryen"]).map(|bin| bin.join("wasm-opt")),
-            Ok,
-        ),
-    };
-    let module = out.join("core_bg.wasm");
-    command(optimiser.context("wasm-opt is not on PATH; install binaryen")?)
-        .args(passes.split_whitespace())
-        .args(["--strip-debug", "--strip-producers", "-o"])
-        .args([&module, &module])
-        .run()?;
-    Ok(module)
-}
-
 /// Builds the package and everything that it needs.
 pub fn prepare() -> Result<()> {
     install_tools()?;
-    build(&Wasm::install()?)
+    package::build(&Wasm::install()?)
 }
 
 /// The same, unless the package has been built before.

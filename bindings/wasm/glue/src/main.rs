@@ -1,26 +1,36 @@
 //! The steps of the npm package's build that need Rust libraries.
 //!
 //! - `surefoot-wasm-glue bind MODULE OUT` writes `OUT/core_bg.wasm` and the JavaScript that binds it.
-//! - `surefoot-wasm-glue pack MODULE FILE` compresses it, as `src/platform/lzma.ts` expects.
+//! - `surefoot-wasm-glue split MODULE OUT` does the same, and also writes the module in pieces:
+//!   `OUT/primary.wasm` and each `OUT/part-NAME.wasm`. It must be linked with `--emit-relocs`.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+mod graph;
+mod names;
+mod panics;
+mod pieces;
+mod relocations;
+mod sections;
+
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use lzma_rust2::{LzmaOptions, LzmaWriter};
-use wasm_bindgen_cli_support::Bindgen;
+use wasm_bindgen_cli_support::{Bindgen, Output};
+
+use crate::graph::Graph;
+use crate::relocations::Relocations;
+use crate::sections::Sections;
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     match arguments.as_slice() {
-        [step, module, out] if step == "bind" => bind(module, out),
-        [step, module, out] if step == "pack" => pack(module, out),
-        _ => bail!("usage: surefoot-wasm-glue bind|pack MODULE OUT"),
+        [step, module, out] if step == "bind" => write(bind(module)?, out),
+        [step, module, out] if step == "split" => split(module, out),
+        _ => bail!("usage: surefoot-wasm-glue bind|split MODULE OUT"),
     }
 }
 
-fn bind(module: &Path, out: &Path) -> Result<()> {
+fn bind(module: &Path) -> Result<Output> {
     let mut output = Bindgen::new()
         .input_path(module)
         .out_name("core")
@@ -28,40 +38,39 @@ fn bind(module: &Path, out: &Path) -> Result<()> {
         .typescript(true)
         .omit_default_module_path(true)
         .generate_output()?;
-    // Nothing prints a panic's message here, and it ends in a trap. If it traps at once, the
-    // optimiser drops the code that makes the message.
-    for function in output.wasm_mut().funcs.iter_mut() {
-        if function.name.as_deref().is_some_and(only_panics) {
-            let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
-            body.instrs_mut().clear();
-            body.unreachable();
-        }
+    panics::trap_at_once(output.wasm_mut());
+    Ok(output)
+}
+
+/// wasm-bindgen's script keeps the imports and exports to itself, and parts need both.
+fn write(mut output: Output, out: &Path) -> Result<()> {
+    const SCRIPT: &str = "export { __wbg_get_imports as hostImports };\n\
+        export function addExports(more) { wasm = { ...wasm, ...more }; }\n";
+    const TYPES: &str = "export function hostImports(): WebAssembly.Imports;\n\
+        export function addExports(more: WebAssembly.Exports): void;\n";
+    output.emit(out)?;
+    for (name, text) in [("core.js", SCRIPT), ("core.d.ts", TYPES)] {
+        fs::write(out.join(name), fs::read_to_string(out.join(name))? + text)?;
     }
-    output.emit(out)
+    Ok(())
 }
 
-/// The standard library's functions that never return. Their crate may have a hash, in brackets.
-fn only_panics(name: &str) -> bool {
-    const PATHS: [&str; 8] = [
-        "cell::panic_already_",
-        "option::expect_failed",
-        "option::unwrap_failed",
-        "panicking::",
-        "raw_vec::handle_error",
-        "result::unwrap_failed",
-        "slice::index::slice_index_fail",
-        "str::slice_error_fail",
-    ];
-    let (library, path) = name.split_once("::").unwrap_or_default();
-    matches!(library.split('[').next(), Some("core" | "alloc"))
-        && PATHS.iter().any(|known| path.starts_with(known))
-}
+fn split(module: &Path, out: &Path) -> Result<()> {
+    let relocations = Relocations::read(&fs::read(module)?)?;
+    let mut output = bind(module)?;
+    for section in ["linking", "reloc.CODE", "reloc.DATA"] {
+        output.wasm_mut().customs.remove_raw(section);
+    }
+    let notes = graph::annotate(output.wasm_mut(), &relocations)?;
+    let short = names::shorten(output.wasm_mut());
+    write(output, out)?;
+    fs::write(out.join("core.js"), short.in_script(&fs::read_to_string(out.join("core.js"))?))?;
 
-fn pack(module: &Path, out: &Path) -> Result<()> {
-    let module = fs::read(module)?;
-    let options = LzmaOptions { lc: 4, lp: 0, pb: 0, nice_len: 128, ..LzmaOptions::with_preset(6) };
-    let file = BufWriter::new(File::create(out)?);
-    let mut writer = LzmaWriter::new_use_header(file, &options, Some(module.len() as u64))?;
-    writer.write_all(&module)?;
-    Ok(writer.finish()?.flush()?)
+    let whole = fs::read(out.join("core_bg.wasm"))?;
+    let sections = Sections::read(&whole)?;
+    let graph = Graph::new(&sections, &notes, &relocations)?;
+    for (name, bytes) in pieces::cut(&sections, &graph, &short)? {
+        fs::write(out.join(name).with_extension("wasm"), bytes)?;
+    }
+    Ok(())
 }

@@ -1,18 +1,33 @@
-import packed from "packed-module";
+// For any bundler, or none. The primary module is in this script, and each part in one of its own.
+
+import parts from "part-scripts";
+import primary from "embedded-primary";
 
 import { install } from "../install.js";
+import { bytesOf, type Embedded } from "../embedded.js";
 import { IndexedStore } from "./indexed-store.js";
-import { unpack } from "./lzma.js";
 
 export * from "../index.js";
 
+let retries = 0;
+
+async function download(part: string): Promise<Embedded> {
+  try {
+    return (await parts[part]!()).default;
+  } catch (error) {
+    // A browser may remember that an import failed, but not under another URL. Only the error can
+    // say where the bundler has put the script.
+    const url = /https?:\S+/.exec(String(error))?.[0];
+    if (!url) throw error;
+    const again = `${url}${url.includes("?") ? "&" : "?"}retry=${++retries}`;
+    const script: unknown = await import(/* @vite-ignore */ /* webpackIgnore: true */ again);
+    return (script as { default: Embedded }).default;
+  }
+}
+
 install({
   name: "javascript browser",
-  module() {
-    const text = atob(packed);
-    const bytes = new Uint8Array(text.length);
-    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-    return new WebAssembly.Module(unpack(bytes));
-  },
+  module: () => new WebAssembly.Module(bytesOf(primary)),
+  part: async (name) => WebAssembly.compile(bytesOf(await download(name))),
   store: (name) => new IndexedStore(name),
 });

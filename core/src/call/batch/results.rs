@@ -27,10 +27,13 @@ pub struct BatchItem {
 
 impl Request {
     /// Sends a batch. This is an error only if no item's result was ever read.
-    pub async fn batch(self) -> Result<BatchResults, Error> {
+    #[allow(unused_mut, reason = "only WebAssembly changes it")]
+    pub async fn batch(mut self) -> Result<BatchResults, Error> {
         if self.operation.batch.is_none() {
             return Err(self.undeclared("batch"));
         }
+        #[cfg(target_family = "wasm")]
+        self.load_encoders().await?;
         Call::new(self)?.run_batch().await
     }
 }

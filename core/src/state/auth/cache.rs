@@ -10,6 +10,7 @@ use super::dpop::{Dpop, Server};
 use super::{Answer, CredentialProvider, Need, Proving, Remedy, Token};
 use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
 use crate::state::cancel::within;
+use crate::util::parts::{self, Part, Tokens};
 use crate::util::sync::{SingleFlight, lock};
 use crate::{Error, ErrorKind, Event, Failure, Invalid, Url};
 
@@ -77,6 +78,8 @@ struct Cached {
 
 impl Provider {
     pub(super) fn new(issuer: impl Issuer) -> Self {
+        // The first call will need the part, so its download starts now.
+        drop(parts::load(Tokens::NAME));
         Self { issuer: Arc::new(issuer), caches: Mutex::default() }
     }
 
@@ -94,7 +97,7 @@ impl Provider {
 
 impl CredentialProvider for Provider {
     fn token<'a>(&'a self, need: Need<'a>) -> BoxFuture<'a, Result<Token, Error>> {
-        Box::pin(async move {
+        in_part(move || async move {
             let cached = self.cache_for(need)?.current(need).await?;
             if need.names_region
                 && let Some(reply) = &cached.reply
@@ -108,7 +111,9 @@ impl CredentialProvider for Provider {
     }
 
     fn proof<'a>(&'a self, request: Proving<'a>) -> BoxFuture<'a, Result<Option<String>, Error>> {
-        Box::pin(Dpop::prove(self.issuer.key(), Server::Resource, request))
+        Tokens::run(|| {
+            Box::pin(Dpop::prove(self.issuer.key(), Server::Resource, request)) as BoxFuture<_>
+        })
     }
 
     fn observe(&self, reply: Answer<'_>) -> Option<Remedy> {
@@ -125,13 +130,28 @@ impl CredentialProvider for Provider {
         need: Need<'a>,
         renew: bool,
     ) -> BoxFuture<'a, Result<Option<Bytes>, Error>> {
-        Box::pin(async move {
+        in_part(move || async move {
             let cache = self.cache_for(need)?;
             let cached = if renew { cache.fetch(need).await? } else { cache.current(need).await? };
             cached.is_reply_unread.store(false, Ordering::Relaxed);
             Ok(cached.reply.clone())
         })
     }
+}
+
+/// Runs `work` once the code for tokens is there. The rest is used only with a token from here.
+pub(super) fn in_part<'a, T, F>(
+    work: impl FnOnce() -> F + MaybeSend + 'a,
+) -> BoxFuture<'a, Result<T, Error>>
+where
+    F: Future<Output = Result<T, Error>> + MaybeSend + 'a,
+{
+    let start = || Tokens::run(|| Box::pin(work()) as BoxFuture<'a, _>);
+    let Some(loading) = parts::load(Tokens::NAME) else { return start() };
+    Box::pin(async {
+        loading.await.map_err(|why| Error::unsent(ErrorKind::Credentials, why))?;
+        start().await
+    })
 }
 
 impl Cache {

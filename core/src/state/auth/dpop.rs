@@ -9,10 +9,12 @@ use http::header::WWW_AUTHENTICATE;
 use memchr::memmem;
 use sha2::{Digest, Sha256};
 
+use super::cache::in_part;
 use super::token::Form;
 use super::{Answer, Proving, Remedy};
 use crate::contract::Pointer;
 use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::util::parts::{Part, Tokens};
 use crate::util::sync::lock;
 use crate::wire::json;
 use crate::{Error, ErrorKind, Failure};
@@ -28,7 +30,7 @@ pub trait Signer: MaybeSend + MaybeSync + 'static {
 
 /// A key that tokens are bound to, with the nonces that servers have issued. Clones share both.
 #[derive(Clone)]
-pub struct Dpop(Arc<dyn Prover>);
+pub struct Dpop(Arc<Key>);
 
 /// A token endpoint and an API each have their own nonce, even on one origin.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,17 +44,6 @@ impl Server {
     fn at(self, origin: &str) -> String {
         format!("{} {origin}", self as u8)
     }
-}
-
-/// Dynamic, so that a program which makes no [`Dpop`] links none of the code behind it.
-trait Prover: MaybeSend + MaybeSync {
-    fn jwk(&self) -> BoxFuture<'_, Result<Arc<str>, Error>>;
-    fn prove<'a>(
-        &'a self,
-        to: Server,
-        request: Proving<'a>,
-    ) -> BoxFuture<'a, Result<String, Error>>;
-    fn observe(&self, from: Server, reply: Answer<'_>) -> Option<Remedy>;
 }
 
 struct Key {
@@ -76,7 +67,7 @@ impl Dpop {
 
     /// The key's RFC 7638 thumbprint, which a bound token carries as `cnf.jkt`.
     pub async fn thumbprint(&self) -> Result<String, Error> {
-        Ok(hash(&self.0.jwk().await?))
+        in_part(|| async { Ok(hash(&self.0.jwk().await?)) }).await
     }
 
     /// The proof for a request, if it needs one. A server may ignore DPoP and issue a plain bearer
@@ -93,58 +84,47 @@ impl Dpop {
     }
 
     pub(super) fn observe(key: Option<&Self>, from: Server, reply: Answer<'_>) -> Option<Remedy> {
-        key?.0.observe(from, reply)
+        key.and_then(|key| Tokens::run(|| key.0.observe(from, reply)))
     }
 }
 
-impl Prover for Key {
+impl Key {
     /// Its members are in the order that a thumbprint needs.
-    fn jwk(&self) -> BoxFuture<'_, Result<Arc<str>, Error>> {
-        Box::pin(async {
-            if let Some(known) = lock(&self.jwk).clone() {
-                return Ok(known);
-            }
-            let point = self.signer.public_key().await?;
-            let Some(point) = point.strip_prefix(&[4]).filter(|point| point.len() == 64) else {
-                return Err(bad_signer(
-                    "public key must be an uncompressed P-256 point of 65 bytes",
-                ));
-            };
-            let (x, y) = (BASE64.encode(&point[..32]), BASE64.encode(&point[32..]));
-            let jwk = format!(r#"{{"crv":"P-256","kty":"EC","x":"{x}","y":"{y}"}}"#);
-            Ok(lock(&self.jwk).insert(jwk.into()).clone())
-        })
+    async fn jwk(&self) -> Result<Arc<str>, Error> {
+        if let Some(known) = lock(&self.jwk).clone() {
+            return Ok(known);
+        }
+        let point = self.signer.public_key().await?;
+        let Some(point) = point.strip_prefix(&[4]).filter(|point| point.len() == 64) else {
+            return Err(bad_signer("public key must be an uncompressed P-256 point of 65 bytes"));
+        };
+        let (x, y) = (BASE64.encode(&point[..32]), BASE64.encode(&point[32..]));
+        let jwk = format!(r#"{{"crv":"P-256","kty":"EC","x":"{x}","y":"{y}"}}"#);
+        Ok(lock(&self.jwk).insert(jwk.into()).clone())
     }
 
-    fn prove<'a>(
-        &'a self,
-        to: Server,
-        request: Proving<'a>,
-    ) -> BoxFuture<'a, Result<String, Error>> {
-        Box::pin(async move {
-            let Proving { shared, token, method, url } = request;
-            let header =
-                format!(r#"{{"typ":"dpop+jwt","alg":"ES256","jwk":{}}}"#, self.jwk().await?);
-            let mut claims = format!(
-                r#"{{"jti":"{}","htm":{},"htu":{},"iat":{}"#,
-                shared.new_uuid().map_err(Failure::of_no_write)?,
-                json::quote(method),
-                json::quote(url.without_query()),
-                shared.clock.wall().as_secs(),
-            );
-            if to == Server::Resource {
-                claims += &format!(r#","ath":"{}""#, hash(token.secret()));
-            }
-            if let Some(nonce) = lock(&self.nonces).get(&to.at(url.origin())) {
-                claims += &format!(r#","nonce":{}"#, json::quote(nonce));
-            }
-            let signed = format!("{}.{}", BASE64.encode(header), BASE64.encode(claims + "}"));
-            let signature = self.signer.sign(signed.as_bytes()).await?;
-            if signature.len() != 64 {
-                return Err(bad_signer("signature must be the 64 bytes of r and s, not DER"));
-            }
-            Ok(format!("{signed}.{}", BASE64.encode(signature)))
-        })
+    async fn prove(&self, to: Server, request: Proving<'_>) -> Result<String, Error> {
+        let Proving { shared, token, method, url } = request;
+        let header = format!(r#"{{"typ":"dpop+jwt","alg":"ES256","jwk":{}}}"#, self.jwk().await?);
+        let mut claims = format!(
+            r#"{{"jti":"{}","htm":{},"htu":{},"iat":{}"#,
+            shared.new_uuid().map_err(Failure::of_no_write)?,
+            json::quote(method),
+            json::quote(url.without_query()),
+            shared.clock.wall().as_secs(),
+        );
+        if to == Server::Resource {
+            claims += &format!(r#","ath":"{}""#, hash(token.secret()));
+        }
+        if let Some(nonce) = lock(&self.nonces).get(&to.at(url.origin())) {
+            claims += &format!(r#","nonce":{}"#, json::quote(nonce));
+        }
+        let signed = format!("{}.{}", BASE64.encode(header), BASE64.encode(claims + "}"));
+        let signature = self.signer.sign(signed.as_bytes()).await?;
+        if signature.len() != 64 {
+            return Err(bad_signer("signature must be the 64 bytes of r and s, not DER"));
+        }
+        Ok(format!("{signed}.{}", BASE64.encode(signature)))
     }
 
     fn observe(&self, from: Server, reply: Answer<'_>) -> Option<Remedy> {

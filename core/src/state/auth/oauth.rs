@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::cache::{Fetching, Issuer, Provider};
 use super::{Credential, Dpop, Need, endpoint};
+use crate::util::parts::{Part, Tokens};
 use crate::{Invalid, Url};
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
@@ -129,11 +130,11 @@ impl Issuer for OAuth {
     }
 
     fn endpoint(&self, need: Need<'_>) -> Result<Option<Url>, Invalid> {
-        self.url(need).map(Some)
+        Tokens::run(|| self.url(need).map(Some))
     }
 
     fn fetch(self: Arc<Self>, need: Need<'_>, _rejected: bool) -> Fetching {
-        endpoint::fetch(self, need)
+        Tokens::run(|| endpoint::fetch(self, need))
     }
 }
 

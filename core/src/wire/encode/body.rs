@@ -8,6 +8,7 @@ use super::escape::Escape;
 use super::{form, format_1, multipart, read_only};
 use crate::contract::{BodyEncoding, Operation, Pointer};
 use crate::util::invalid::Invalid;
+use crate::util::parts::{Forms, Part};
 use crate::wire::body::{Body, Content};
 use crate::wire::json::{self, Members, Node};
 use crate::wire::payload::{Payload, Piece};
@@ -63,14 +64,10 @@ impl<'a> Draft<'a> {
     pub fn encode(&self, key: Option<&str>) -> Result<(Payload, Option<Cow<'_, str>>), Invalid> {
         let declared = self.operation.body.as_ref();
         let given = self.body.media_type.as_deref();
-        let encoding = match (declared, given) {
-            (_, Some(given)) if given.starts_with(FORM) => Some(BodyEncoding::Form),
-            (_, Some(given)) if given.contains("json") => Some(BodyEncoding::Json),
-            _ => declared.map(|declared| declared.encoding),
-        };
+        let encoding = encoding(self.operation, &self.body);
         let parts = |fields, files| {
             let (payload, media_type) =
-                multipart::encode(&members(fields)?, files, self.operation, key)?;
+                Forms::run(|| multipart::encode(&members(fields)?, files, self.operation, key))?;
             Ok((payload, Some(Cow::Owned(media_type))))
         };
         let (payload, fallback) = match (&self.body.content, encoding) {
@@ -80,10 +77,10 @@ impl<'a> Draft<'a> {
             (Content::Json(fields), Some(BodyEncoding::Multipart)) => return parts(fields, &[]),
             (Content::Json(fields), Some(BodyEncoding::Form)) => {
                 let described = declared.map(|declared| &declared.fields);
-                let text = match self.operation.format {
-                    1 => format_1::form(&members(fields)?, described, Escape::Form)?,
-                    _ => form::encode(&members(fields)?, described)?,
-                };
+                let text = Forms::run(|| match self.operation.format {
+                    1 => format_1::form(&members(fields)?, described, Escape::Form),
+                    _ => form::encode(&members(fields)?, described),
+                })?;
                 (Bytes::from(text).into(), FORM)
             }
             (Content::Json(bytes), Some(BodyEncoding::Raw)) => (bytes.clone().into(), JSON),
@@ -95,6 +92,22 @@ impl<'a> Draft<'a> {
         let declared = declared.and_then(|declared| concrete(&declared.media_type));
         Ok((payload, Some(Cow::Borrowed(given.or(declared).unwrap_or(fallback)))))
     }
+}
+
+/// The body's own media type overrules what the operation declares.
+fn encoding(operation: &Operation, body: &Body) -> Option<BodyEncoding> {
+    match body.media_type.as_deref() {
+        Some(given) if given.starts_with(FORM) => Some(BodyEncoding::Form),
+        Some(given) if given.contains("json") => Some(BodyEncoding::Json),
+        _ => operation.body.as_ref().map(|declared| declared.encoding),
+    }
+}
+
+/// Whether it may be sent as a form or as multipart. Even an empty body may be given a field.
+#[cfg(target_family = "wasm")]
+pub(crate) fn is_form(operation: &Operation, body: &Body) -> bool {
+    matches!(body.content, Content::Multipart { .. })
+        || matches!(encoding(operation, body), Some(BodyEncoding::Form | BodyEncoding::Multipart))
 }
 
 /// A declared media type, unless it is a range or a list, which cannot be sent.
