@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::json;
 use surefoot::{ErrorKind, Outcome};
-use surefoot_generator::Diagnostics;
+use surefoot_generator::{Diagnostics, GenerateError};
 
 use crate::output::{self, note};
 
@@ -192,6 +192,16 @@ impl Failure {
 impl From<Diagnostics> for Failure {
     fn from(diagnostics: Diagnostics) -> Self {
         Self { cause: Cause::Document(diagnostics), help: None, verdict: None }
+    }
+}
+
+impl From<GenerateError> for Failure {
+    fn from(error: GenerateError) -> Self {
+        match error {
+            GenerateError::Refused(diagnostic) => Diagnostics::from(*diagnostic).into(),
+            GenerateError::Tool { .. } => Self::failed(error),
+            _ => Self::input(error),
+        }
     }
 }
 

@@ -27,10 +27,10 @@ pub struct Options {
     /// The package's name [default: from the project or the document]
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
-    /// A checkout of Surefoot, whose runtime the package is to use
+    /// A kit or a checkout of Surefoot, whose runtime the package is to use
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     runtime: Option<PathBuf>,
-    /// Copy the runtime into the package, which then installs alone
+    /// Copy the runtime into the package, which then installs alone. A kit's is always copied
     #[arg(long)]
     bundle: bool,
     /// Write nothing, and fail if an SDK or the project's lock is out of date
@@ -47,6 +47,12 @@ pub fn chosen(lang: &str) -> impl Iterator<Item = Language> {
     Language::ALL.into_iter().filter(move |language| lang == ALL || lang == language.name())
 }
 
+pub fn no_folder_for(project: &Project, lang: &str) -> Failure {
+    let (name, what) = if lang == ALL { ("python", "any SDK") } else { (lang, lang) };
+    let message = format!("{} has no folder for {what}", project.file().display());
+    Failure::input(message).help(format!("add `{name} = \"sdks/{name}\"` under `[languages]`"))
+}
+
 pub fn run(options: Options) -> Result {
     let mut source = options.document.source()?;
     source.options.package.clone_from(&options.package);
@@ -56,11 +62,11 @@ pub fn run(options: Options) -> Result {
     let loaded = source.load()?;
     warn(&loaded.warnings);
 
-    let mut plan = generate(&loaded.model, &targets).map_err(Failure::input)?;
+    let mut plan = generate(&loaded.model, &targets)?;
     match source.project.as_ref().zip(loaded.lock.as_ref()) {
         // A further overlay makes an SDK for one occasion, whose names are not the project's.
         Some(_) if !options.document.reading.overlays.is_empty() => {}
-        Some((project, lock)) => project.save_lock(lock, &mut plan).map_err(Failure::input)?,
+        Some((project, lock)) => project.save_lock(lock, &mut plan)?,
         None => warn_of_project(&source.document),
     }
     for rename in loaded.lock.iter().flat_map(Lock::renames) {
@@ -79,7 +85,7 @@ pub fn run(options: Options) -> Result {
         return Err(failure.help("run the same command without `--check`"));
     }
 
-    plan.apply().map_err(Failure::input)?;
+    plan.apply()?;
     for warning in plan.warnings() {
         note!("warning: {warning}");
     }
@@ -116,10 +122,7 @@ impl Options {
         };
         targets.retain(|target| chosen(lang).any(|language| language == target.language));
         if let Some(project) = project.filter(|_| targets.is_empty()) {
-            let (name, what) = if lang == ALL { ("python", "any SDK") } else { (lang, lang) };
-            let message = format!("{} has no folder for {what}", project.file().display());
-            let help = format!("add `{name} = \"sdks/{name}\"` under `[languages]`");
-            return Err(Failure::input(message).help(help));
+            return Err(no_folder_for(project, lang));
         }
         for target in &mut targets {
             target.runtime = self.runtime.clone().or(target.runtime.take());

@@ -3,21 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use surefoot_generator::diff::write_workflow;
-use surefoot_generator::{Init, Initialised, Lock, Project, import};
+use surefoot_generator::{Init, Initialised, Lock, Project, Workflow, import};
 
 use crate::document::{Reading, warn};
 use crate::failure::Result;
 use crate::generate::{chosen, languages};
 use crate::output::{self, count, note};
 
-const WORKFLOW_NEEDS: &str =
-    "The workflow's first lines say how to tell it where Surefoot's source is.";
+const WORKFLOW_NEEDS: &str = "A workflow's comments say which variables and secrets to set.";
 
 #[derive(Args)]
 pub struct Options {
     /// The OpenAPI document: a JSON or YAML file
-    #[arg(value_hint = ValueHint::FilePath, required_unless_present = "workflow")]
+    #[arg(value_hint = ValueHint::FilePath, required_unless_present_any = ["workflow", "release_workflow"])]
     spec: Option<PathBuf>,
     /// Another generator's configuration: stainless.yml, Speakeasy's gen.yaml or workflow.yaml, or
     /// Fern's generators.yml
@@ -34,22 +32,32 @@ pub struct Options {
     /// The package's name [default: from the document]
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
-    /// A checkout of Surefoot, whose runtime the packages are to use
+    /// A kit or a checkout of Surefoot, whose runtime the packages are to use
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     runtime: Option<PathBuf>,
     /// Also write a GitHub workflow that checks the SDKs and posts their changes on each pull
     /// request. With no document, write only that, for the project that is here
     #[arg(long)]
     workflow: bool,
-    /// Copy the runtime into each package, which then installs alone
+    /// Also write one that builds and publishes the packages when a version is tagged. It too can
+    /// be written alone
+    #[arg(long)]
+    release_workflow: bool,
+    /// Copy the runtime into each package, which then installs alone. A kit's is always copied
     #[arg(long, requires = "runtime")]
     bundle: bool,
 }
 
 pub fn run(options: Options) -> Result {
+    let wanted =
+        [(options.workflow, Workflow::Check), (options.release_workflow, Workflow::Release)];
+    let workflows: Vec<_> = wanted.into_iter().filter_map(|(is, it)| is.then_some(it)).collect();
+    let write_workflows = |project: &Project| -> Result<Vec<_>> {
+        workflows.iter().map(|workflow| Ok(workflow.write(project)?)).collect()
+    };
     let Some(document) = options.spec else {
-        let file = write_workflow(&Project::find(Path::new(""))?)?;
-        return output::line(format!("Wrote {}. {WORKFLOW_NEEDS}", file.display()));
+        let files = write_workflows(&Project::find(Path::new(""))?)?;
+        return output::line(format!("Wrote {}. {WORKFLOW_NEEDS}", list(&files)));
     };
     let mut init = Init {
         document,
@@ -66,16 +74,15 @@ pub fn run(options: Options) -> Result {
         init.imported = import(config, &init)?;
     }
     let Initialised { project, loaded, mut files, names_taken, .. } = init.run()?;
-    files.extend(options.workflow.then(|| write_workflow(&project)).transpose()?);
+    files.extend(write_workflows(&project)?);
     warn(&loaded.warnings);
     for rename in loaded.lock.iter().flat_map(Lock::renames) {
         note!("note: {rename}");
     }
 
-    let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
     let operations = count(loaded.model.primary_operations().count(), "operation");
-    let mut text = format!("Wrote {}, for {operations}.\n", files.join(", "));
-    if options.workflow {
+    let mut text = format!("Wrote {}, for {operations}.\n", list(&files));
+    if !workflows.is_empty() {
         text += &format!("{WORKFLOW_NEEDS}\n");
     }
     if init.names.is_some() || !init.imported.names.is_empty() {
@@ -87,4 +94,8 @@ pub fn run(options: Options) -> Result {
     }
     text += "\nNext, `surefoot inspect` shows what is unprotected, and `surefoot generate` writes the SDKs.";
     output::line(output::printable(&text))
+}
+
+fn list(files: &[PathBuf]) -> String {
+    files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -13,6 +13,7 @@ mod input;
 mod inspect;
 mod interrupt;
 mod output;
+mod package;
 mod pending;
 mod release;
 mod resume;
@@ -50,6 +51,8 @@ enum Command {
     Diff(diff::Options),
     /// Give a project its next version and its changelog's entry, and record the release
     Release(release::Options),
+    /// Build the packages that a project publishes, for every platform of a kit
+    Package(package::Options),
     /// Print an overlay that gives each operation `x-codeSamples`, for an API reference
     Samples(samples::Options),
     /// Call one operation, with the same retries and guarantees as an SDK
@@ -109,6 +112,7 @@ impl Command {
             Self::Inspect(options) => options.json,
             Self::Diff(options) => options.json,
             Self::Release(options) => options.json,
+            Self::Package(options) => options.json,
             Self::Call(options) => options.json,
             Self::Pending(options) => options.json,
             Self::Resume(options) => options.json,
@@ -132,6 +136,7 @@ impl Command {
             Self::Inspect(options) => inspect::run(&options),
             Self::Diff(options) => diff::run(&options),
             Self::Release(options) => release::run(&options),
+            Self::Package(options) => package::run(&options),
             Self::Samples(options) => samples::run(options),
             Self::Call(options) => block_on(call::run(&options)),
             Self::Pending(options) => block_on(pending::run(&options)),

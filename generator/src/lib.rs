@@ -7,12 +7,14 @@
 #![warn(missing_docs)]
 
 mod api;
+mod archive;
 mod diagnostic;
 pub mod diff;
 mod document;
 mod emit;
 mod import;
 mod inspect;
+mod kit;
 mod load;
 mod lock;
 pub mod model;
@@ -22,6 +24,7 @@ mod output;
 mod package;
 mod plan;
 mod project;
+mod publish;
 mod read_only;
 mod schema;
 mod secrets;
@@ -30,6 +33,7 @@ pub mod spec;
 mod suggest;
 pub mod values;
 mod vendor;
+mod workflow;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity};
 #[doc(hidden)]
@@ -47,4 +51,6 @@ pub use lock::Lock;
 pub use model::Model;
 pub use output::{Action, Change, GenerateError, Plan};
 pub use project::{Imported, Init, Initialised, Project, project_schema};
+pub use publish::{Packaged, Packager};
 pub use settings::extension_schema;
+pub use workflow::Workflow;

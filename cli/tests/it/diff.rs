@@ -1,7 +1,7 @@
 //! `surefoot diff` with two documents.
 
 mod order;
-mod project;
+pub mod project;
 mod verdicts;
 #[cfg(target_os = "linux")]
 mod workflow;

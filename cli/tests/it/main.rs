@@ -19,6 +19,7 @@ mod npm;
 mod outcomes;
 mod outside;
 mod overlays;
+mod package;
 mod project;
 mod replies;
 mod requests;

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use surefoot_sandbox::DOCUMENT;
 
+use crate::package::kit::Kit;
 use crate::support::{Api, Folder, Ran, checkout};
 
 /// The commands that end by themselves and need no other program or its configuration.
@@ -46,7 +47,7 @@ fn the_commands_run() {
             || (RUN.iter().any(|name| format!("{line} ").starts_with(&format!("surefoot {name} ")))
                 && !line.contains(" --from "))
     };
-    let mut ran = 0;
+    let (kit, mut ran) = (Kit::new(), 0);
     for (path, page) in pages() {
         let lines = blocks(&page, "sh").flat_map(str::lines).map(str::trim);
         let lines: Vec<_> = lines.filter(is_run).collect();
@@ -61,6 +62,7 @@ fn the_commands_run() {
             symlink(checkout().join(name), here.join(name)).unwrap();
         }
         symlink(checkout(), here.join("CHECKOUT")).unwrap();
+        symlink(kit.folder(), here.join("KIT")).unwrap();
         api.folder.write("surefoot/openapi.yaml", DOCUMENT);
         api.folder.write("surefoot/acme.yaml", overlays(&page).next().unwrap_or_default());
 

@@ -12,7 +12,6 @@ mod release;
 mod report;
 mod snapshot;
 mod version;
-mod workflow;
 
 pub use compare::{Options, compare};
 pub use documents::compare_documents;
@@ -22,4 +21,3 @@ pub use report::{Breaks, Change, ChangeKind, Diff};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Nodes, OperationNodes, TypeNodes};
 pub use version::Bump;
-pub use workflow::write_workflow;

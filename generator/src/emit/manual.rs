@@ -3,7 +3,7 @@
 use surefoot_contract::SecurityScheme;
 
 use super::layout::{Code, Doc, WIDTH};
-use super::{facts, prose};
+use super::{Bundle, facts, prose};
 use crate::model::{Model, Operation, Package};
 use crate::output::{File, NOTICE};
 use crate::plan::{self, Method, Returns};
@@ -19,6 +19,10 @@ pub trait Manual {
     fn about(&self, title: &str) -> String;
     /// How to install the SDK, as Markdown.
     fn installation(&self) -> String;
+    /// The same for its published package.
+    fn installation_from_registry(&self) -> String {
+        self.installation()
+    }
     /// A whole program that makes a client and calls the operation.
     fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String;
     fn guide(&self) -> String {
@@ -69,9 +73,17 @@ pub enum Setting {
     Basic,
 }
 
-pub fn files(model: &Model, manual: &impl Manual) -> [File; 2] {
-    [("README.md", readme(model, manual)), ("REFERENCE.md", reference(model, manual))]
-        .map(|(path, text)| File::generated(path, format!("<!-- {NOTICE} -->\n\n{text}")))
+pub fn files(model: &Model, manual: &impl Manual, bundle: Option<&Bundle<'_>>) -> [File; 2] {
+    // Until the team has published its package, that name may be a stranger's.
+    let installation = match bundle.is_some_and(|bundle| bundle.is_published) {
+        true => manual.installation_from_registry(),
+        false => manual.installation(),
+    };
+    [
+        ("README.md", readme(model, manual, &installation)),
+        ("REFERENCE.md", reference(model, manual)),
+    ]
+    .map(|(path, text)| File::generated(path, format!("<!-- {NOTICE} -->\n\n{text}")))
 }
 
 /// A whole program for each of the document's operations.
@@ -83,10 +95,10 @@ fn program(model: &Model, manual: &impl Manual, operation: &Operation) -> String
     manual.program(&Method::new(model, operation), &settings(model, operation))
 }
 
-fn readme<M: Manual>(model: &Model, manual: &M) -> String {
+fn readme<M: Manual>(model: &Model, manual: &M, installation: &str) -> String {
     let mut code = Code::default();
     paragraphs(&mut code, Doc::Theirs(&manual.about(&prose::plain(&model.info.title))));
-    code.lines(&manual.installation());
+    code.lines(installation);
     if let Some(operation) = facts::first_call(model) {
         code.gap();
         code.lines(&format!("```{}\n{}```", M::FENCE, program(model, manual, operation)));

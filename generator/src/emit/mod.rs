@@ -4,8 +4,9 @@
 //! modules hold what every emitter needs: laying out code, making a document's prose and JSON safe
 //! to embed, the names that all derive alike, the sentences that describe a method, and the manual.
 
+mod bundle;
 mod code_samples;
-mod disk;
+pub(crate) mod disk;
 mod facts;
 mod json;
 pub(crate) mod kotlin;
@@ -21,10 +22,14 @@ pub(crate) mod swift;
 mod typescript;
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::PathBuf;
 
+pub(crate) use self::bundle::Bundle;
 pub use self::code_samples::code_samples;
 use crate::Model;
+use crate::kit::Kit;
 use crate::output::{Binary, File, GenerateError, Plan};
 
 /// A language that SDKs are generated in.
@@ -45,25 +50,20 @@ pub struct Target {
     pub language: Language,
     /// The folder to write it to.
     pub out: PathBuf,
-    /// The Surefoot checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
+    /// The kit or checkout whose runtime the SDK uses. Default: `surefoot`, beside `out`.
     pub runtime: Option<PathBuf>,
-    /// Copies the runtime into the SDK, which then needs nothing else of Surefoot's.
+    /// Copies the runtime into the SDK, which then needs nothing else of Surefoot's. A kit's is
+    /// always copied.
     pub bundle: bool,
-}
-
-impl Target {
-    /// The checkout to copy the runtime from, if it is to be bundled.
-    fn bundled(&self) -> Result<Option<&Path>, GenerateError> {
-        let checkout = || self.runtime.as_deref().ok_or(GenerateError::NothingToBundle);
-        self.bundle.then(checkout).transpose()
-    }
 }
 
 /// What an emitter makes.
 #[derive(Default)]
-struct Sdk {
-    files: Vec<File>,
-    binaries: Vec<Binary>,
+pub(crate) struct Sdk {
+    pub files: Vec<File>,
+    pub binaries: Vec<Binary>,
+    /// Native libraries from a kit, which are too large to commit. An emitter has Git ignore them.
+    local: Vec<Binary>,
     /// How to install it, for the terminal.
     instructions: String,
 }
@@ -71,22 +71,43 @@ struct Sdk {
 /// Prints the SDKs and compares them with their folders. Nothing is written until the plan is
 /// [applied](Plan::apply).
 pub fn generate(model: &Model, targets: &[Target]) -> Result<Plan, GenerateError> {
-    let mut plan = Plan::default();
-    let mut instructions = Vec::new();
+    let (mut plan, mut instructions) = (Plan::default(), Vec::new());
+    // Opening a kit reads all of it.
+    let mut kits = HashMap::new();
     for target in targets {
-        let model = &*model.for_language(target.language);
-        let sdk = match target.language {
-            Language::Rust => rust::emit(model, target)?,
-            Language::Python => python::emit(model, target)?,
-            Language::TypeScript => typescript::emit(model, target)?,
-            Language::Kotlin => kotlin::emit(model, target)?,
-            Language::Swift => swift::emit(model, target)?,
+        let kit = target.runtime.as_deref().filter(|folder| Kit::is_in(folder));
+        let bundle = match kit.map(|folder| (folder, kits.entry(folder))) {
+            Some((_, Entry::Occupied(kit))) => Some(Bundle::of_kit(kit.into_mut(), false)),
+            Some((folder, Entry::Vacant(kit))) => {
+                Some(Bundle::of_kit(kit.insert(Kit::open(folder)?), false))
+            }
+            None => Bundle::of_checkout(target)?,
         };
+        let sdk = emit(&model.for_language(target.language), target, bundle.as_ref())?;
         plan.add(&target.out, target.language.name(), sdk.files, sdk.binaries)?;
+        sdk.local.into_iter().try_for_each(|file| plan.add_local(&target.out, file))?;
         instructions.push(sdk.instructions);
+    }
+    if !kits.is_empty() {
+        instructions.push("In a project, `surefoot package` builds what you publish.".into());
     }
     plan.instructions = instructions.join("\n\n");
     Ok(plan)
+}
+
+/// `model` has the language's own package.
+pub(crate) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
+    match target.language {
+        Language::Rust => rust::emit(model, target, bundle),
+        Language::Python => python::emit(model, target, bundle),
+        Language::TypeScript => typescript::emit(model, target, bundle),
+        Language::Kotlin => kotlin::emit(model, target, bundle),
+        Language::Swift => swift::emit(model, target, bundle),
+    }
 }
 
 impl Model {

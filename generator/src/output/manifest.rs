@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::GenerateError;
 use super::package_json::Object;
+use crate::archive::{hex, stays_inside};
 
 pub(super) const NAME: &str = ".surefoot.json";
 /// It exists while a run is changing the folder. Each line is a manifest that the folder's files
@@ -74,9 +75,5 @@ impl Manifest {
 
 /// The first 128 bits of the SHA-256.
 pub(super) fn digest(content: impl AsRef<[u8]>) -> String {
-    Sha256::digest(content)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn stays_inside(path: &str) -> bool {
-    path.split('/').all(|part| !matches!(part, "" | "." | "..") && !part.contains(['\\', ':']))
+    hex(&Sha256::digest(content)[..16])
 }

@@ -27,13 +27,13 @@ const FIRST_RELEASE: &str = r##"{
 /// JSON whose members keep their order, which has a meaning in `exports`. Equality ignores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Object(Object),
     List(Vec<Value>),
     Scalar(serde_json::Value),
 }
 
-pub(super) type Object = IndexMap<String, Value>;
+pub(crate) type Object = IndexMap<String, Value>;
 
 /// A `package.json` as it is on disk, and the changes that are made to it.
 pub(super) struct Edited {
@@ -44,7 +44,7 @@ pub(super) struct Edited {
     pub warnings: Vec<String>,
 }
 
-pub(super) fn parse(text: &str) -> serde_json::Result<Object> {
+pub(crate) fn parse(text: &str) -> serde_json::Result<Object> {
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
 }
 

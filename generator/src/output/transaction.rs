@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Action, Change, GenerateError, Plan};
+use super::{Action, Binary, Change, GenerateError, Plan};
 
 /// What is added to the name of a file that stands beside its place.
 pub(super) const NEW: &str = ".surefoot-new";
@@ -49,7 +49,13 @@ pub(super) fn run(plan: &Plan) -> Result<(), GenerateError> {
         let within = path.ancestors().skip(1).take_while(|f| !plan.folders.iter().any(|r| r == f));
         within.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
     }
-    Ok(())
+    // Each is renamed into place, since a running program may have the old library loaded.
+    plan.local.iter().try_for_each(|(folder, Binary { path, bytes })| {
+        let path = folder.join(path);
+        let staged = stage(&path, bytes, &mut Vec::new());
+        let written = staged.and_then(|()| fs::rename(beside(&path, NEW), &path));
+        written.map_err(GenerateError::io("write", &path))
+    })
 }
 
 /// Does what a run that is killed after `count` steps does, and says whether it got to the end.

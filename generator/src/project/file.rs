@@ -19,9 +19,9 @@ pub(super) struct ProjectSettings {
     /// Folders, besides the document's own, whose files a `$ref` may read.
     #[serde(default)]
     pub allow_refs: Vec<String>,
-    /// A checkout of Surefoot, whose runtime the packages use.
+    /// A kit or a checkout of Surefoot, whose runtime the packages use.
     pub runtime: Option<String>,
-    /// Copies the runtime into each package, which then installs alone.
+    /// Copies the runtime into each package, which then installs alone. A kit's is always copied.
     #[serde(default)]
     pub bundle: bool,
     #[serde(default)]

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 
-use super::{FILE, LOCK, Project, replace, unwritable, yaml};
+use super::{FILE, LOCK, Project, link, replace, unwritable, yaml};
 use crate::emit::paths;
+use crate::kit::Kit;
 use crate::lock::Seed;
 use crate::model::{Json, Name, Package, json};
-use crate::{Diagnostic, Diagnostics, Language, Loaded, Options, Place, load, package};
+use crate::{
+    Diagnostic, Diagnostics, GenerateError, Language, Loaded, Options, Place, load, package,
+};
 
 const OVERLAY: &str = "surefoot.overlay.yaml";
 
@@ -43,7 +46,7 @@ pub struct Init {
     pub package: Option<String>,
     /// If there are none, those that were imported, or else all.
     pub languages: Vec<Language>,
-    /// A checkout of Surefoot.
+    /// A kit or a checkout of Surefoot.
     pub runtime: Option<PathBuf>,
     /// Copies the runtime into each package.
     pub bundle: bool,
@@ -98,6 +101,13 @@ impl Init {
             let place = Place::of_file(file.clone());
             return Err(Diagnostic::error(place, "this file exists already", remedy).into());
         }
+        self.kit().map(Kit::open).transpose().map_err(|error| match error {
+            GenerateError::Refused(diagnostic) => *diagnostic,
+            other => {
+                let place = Place::of_file(self.runtime.clone().unwrap_or_default());
+                Diagnostic::error(place, other.to_string(), "check that you may read the kit")
+            }
+        })?;
         let mut created = Vec::new();
         let result = self.write(&files, &mut created);
         result.inspect_err(|_| created.iter().for_each(|file| drop(fs::remove_file(file))))
@@ -141,6 +151,10 @@ impl Init {
         let text = self.project_file(Some(&loaded.model.package));
         replace(file, &text).map_err(|error| unwritable(file, &error))?;
 
+        if let Some(runtime) = self.linked_runtime() {
+            link::create(&self.folder, runtime)?;
+        }
+
         let names_taken = loaded.lock.as_ref().map_or(0, |lock| seed.count_kept(lock));
         loaded.warnings.append(&mut seed.warnings);
         Ok(Initialised {
@@ -149,6 +163,20 @@ impl Init {
             files: files.to_vec(),
             names_taken,
         })
+    }
+
+    fn kit(&self) -> Option<&Path> {
+        self.runtime.as_deref().filter(|folder| Kit::is_in(folder))
+    }
+
+    fn is_bundled(&self) -> bool {
+        self.bundle || self.kit().is_some()
+    }
+
+    /// An SDK that is not bundled names its runtime itself, so a link would hide nothing.
+    fn linked_runtime(&self) -> Option<&Path> {
+        let runtime = self.runtime.as_deref().filter(|_| self.is_bundled());
+        runtime.filter(|runtime| link::is_needed(&self.folder, runtime))
     }
 
     fn overlay(&self) -> String {
@@ -167,9 +195,12 @@ impl Init {
             let folders = self.allowed_folders.iter().map(|folder| self.path(folder));
             document["allow_refs"] = Array::from_iter(folders).into();
         }
-        let runtime = self.runtime.as_deref().map(|runtime| self.path(runtime));
+        let runtime = match self.linked_runtime() {
+            Some(_) => Some(link::PATH.to_owned()),
+            None => self.runtime.as_deref().map(|runtime| self.path(runtime)),
+        };
         runtime.iter().for_each(|runtime| document["runtime"] = runtime.into());
-        if self.bundle {
+        if self.is_bundled() {
             document["bundle"] = true.into();
         }
 
@@ -190,8 +221,9 @@ impl Init {
         let about = "A table such as [package.python] replaces any of these for one language.";
         document["package"] = commented(package, about);
 
-        let start =
-            runtime.map(|runtime| format!("#:schema {runtime}/docs/surefoot.schema.json\n"));
+        let source = if self.kit().is_some() { "/source" } else { "" };
+        let start = runtime
+            .map(|runtime| format!("#:schema {runtime}{source}/docs/surefoot.schema.json\n"));
         let about = "# `surefoot generate` reads this file. Each path is relative to it.";
         format!("{}{about}\n{document}", start.unwrap_or_default())
     }

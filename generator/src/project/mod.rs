@@ -2,6 +2,7 @@
 
 mod file;
 mod init;
+mod link;
 mod yaml;
 
 use std::collections::HashMap;
@@ -92,7 +93,7 @@ impl Project {
 
         let runtime = settings.runtime.as_deref().map(|text| within(folder, text));
         if settings.bundle && runtime.is_none() {
-            let message = "`bundle` copies the runtime from a checkout of Surefoot";
+            let message = "`bundle` copies the runtime from a kit or a checkout of Surefoot";
             let remedy = "give that folder as `runtime`";
             return Err(Diagnostic::error(place(&["bundle"]), message, remedy).into());
         }
@@ -139,6 +140,11 @@ impl Project {
     /// The folders, besides the document's own, that a `$ref` may read.
     pub(crate) fn allowed_folders(&self) -> &[PathBuf] {
         &self.allowed_folders
+    }
+
+    /// Its kit or checkout.
+    pub fn runtime(&self) -> Option<&Path> {
+        self.runtime.as_deref()
     }
 
     /// The SDKs that it has.
@@ -215,6 +221,12 @@ impl Project {
         let text = document.to_string().replace("\r\n", "\n").replace('\n', line_end);
         replace(&self.file, &text).map_err(|error| unwritable(&self.file, &error).into())
     }
+}
+
+/// The top of the Git repository that has a folder, or else that folder. It is absolute.
+pub(crate) fn repository(folder: &Path) -> PathBuf {
+    let real = folder.join(".").canonicalize().unwrap_or_else(|_| folder.to_owned());
+    real.ancestors().find(|it| it.join(".git").exists()).unwrap_or(&real).to_owned()
 }
 
 /// Windows' separator is taken everywhere, since a team shares the file.

@@ -4,11 +4,10 @@
 //! library gets another name too, so that two SDKs in one process each load their own.
 
 use std::io;
-use std::path::Path;
 
 use super::{Context, tokens};
-use crate::emit::{Sdk, disk};
-use crate::output::{Binary, File, GenerateError};
+use crate::emit::{Bundle, Language, Sdk, disk};
+use crate::output::{Binary, File, GenerateError, NOTICE};
 
 const PACKAGE: &str = "surefoot";
 const LIBRARY: &str = "surefoot_ffi";
@@ -16,14 +15,14 @@ const LIBRARY: &str = "surefoot_ffi";
 /// The one file of the runtime that holds those two names as strings. A bundle has its own.
 const NAMES: &str = "Names.kt";
 
-pub fn add(sdk: &mut Sdk, context: &Context<'_>, checkout: &Path) -> Result<(), GenerateError> {
-    let module = checkout.join("bindings/kotlin");
-    if !module.join("prebuilt/kotlin").is_dir() {
-        return Err(GenerateError::RuntimeNotBuilt { checkout: checkout.into(), target: "kotlin" });
+pub fn add(sdk: &mut Sdk, context: &Context<'_>, bundle: &Bundle<'_>) -> Result<(), GenerateError> {
+    let module = bundle.source.join("bindings/kotlin");
+    if !bundle.sources("bindings/kotlin/prebuilt/kotlin", Language::Kotlin)?.is_dir() {
+        let checkout = bundle.source.clone();
+        return Err(GenerateError::RuntimeNotBuilt { checkout, target: "kotlin" });
     }
     let Context { package, runtime, .. } = context;
-    let folder = runtime.replace('.', "/");
-    let library = format!("{}_ffi", package.replace('.', "_"));
+    let (folder, library) = (runtime.replace('.', "/"), library(package));
     for root in ["src/main/kotlin/surefoot", "prebuilt/kotlin/surefoot"].map(|r| module.join(r)) {
         for name in disk::files_within(&root)? {
             let text = match name.as_str() {
@@ -36,12 +35,35 @@ pub fn add(sdk: &mut Sdk, context: &Context<'_>, checkout: &Path) -> Result<(), 
             sdk.files.push(File::generated(format!("src/main/kotlin/{folder}/{name}"), text));
         }
     }
-    let resources = module.join("prebuilt/resources/surefoot");
-    for name in disk::files_within(&resources)? {
-        let path = format!("src/main/resources/{folder}/{}", name.replace(LIBRARY, &library));
-        sdk.binaries.push(Binary { path, bytes: disk::bytes(&resources.join(name))? });
+    let path = |name: &str| format!("src/main/resources/{}", resource(package, name));
+    let Some(kit) = bundle.kit else {
+        let resources = module.join("prebuilt/resources/surefoot");
+        for name in disk::files_within(&resources)? {
+            let bytes = disk::bytes(&resources.join(&name))?;
+            sdk.binaries.push(Binary { path: path(&name), bytes });
+        }
+        return Ok(());
+    };
+    sdk.files
+        .push(File::generated(path(".gitignore"), format!("# {NOTICE}\n/LICENSE*\n/native/\n")));
+    if !bundle.is_published {
+        let mut jar = kit.jar()?;
+        for (original, name) in jar.resources() {
+            let bytes =
+                jar.zip.read(&original).map_err(GenerateError::io("bundle", kit.folder()))?;
+            sdk.local.push(Binary { path: path(&name), bytes });
+        }
     }
     Ok(())
+}
+
+/// Where the jar of an SDK in `package` has one of the runtime's resources.
+pub fn resource(package: &str, name: &str) -> String {
+    format!("{}/runtime/{}", package.replace('.', "/"), name.replace(LIBRARY, &library(package)))
+}
+
+fn library(package: &str) -> String {
+    format!("{}_ffi", package.replace('.', "_"))
 }
 
 fn names(package: &str, library: &str) -> String {
@@ -70,6 +92,8 @@ fn relocate(source: &str, package: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     /// `@@` stands for the package wherever it must move.

@@ -57,18 +57,18 @@ unknown variant of a union is its `Unrecognised`. All are written back unchanged
     }
 
     fn installation(&self) -> String {
-        let (group, artifact, version) = project::coordinates(self);
         let runtime = match self.is_bundled() {
             true => String::new(),
             false => format!("{}PATH/TO/SUREFOOT/JAR\n", project::INSTALL_JAR),
         };
         format!(
-            "```sh\n{runtime}mvn --file PATH/TO/THIS/FOLDER install\n```\n\n\
-             Then depend on it, with Maven:\n\n```xml\n<dependency>\n  <groupId>{group}</groupId>\n  \
-             <artifactId>{artifact}</artifactId>\n  <version>{version}</version>\n</dependency>\n```\n\n\
-             or with Gradle, and `mavenLocal()` among the repositories:\n\n\
-             ```kts\nimplementation(\"{group}:{artifact}:{version}\")\n```"
+            "```sh\n{runtime}mvn --file PATH/TO/THIS/FOLDER install\n```\n\nThen depend on it, {}",
+            dependency(self, ", and `mavenLocal()` among the repositories")
         )
+    }
+
+    fn installation_from_registry(&self) -> String {
+        format!("Depend on it {}", dependency(self, ""))
     }
 
     fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
@@ -117,4 +117,14 @@ fn example(code: &mut Code, scope: &mut Scope<'_>, method: &Method<'_>) {
         Returns::Download => code.lines(&rest.replace("File", &scope.import("java.io", "File"))),
         _ => code.lines(rest),
     }
+}
+
+/// The end of a sentence on how to depend on the SDK. `gradle` is what else Gradle needs.
+fn dependency(context: &Context<'_>, gradle: &str) -> String {
+    let (group, artifact, version) = project::coordinates(context.model);
+    format!(
+        "with Maven:\n\n```xml\n<dependency>\n  <groupId>{group}</groupId>\n  \
+         <artifactId>{artifact}</artifactId>\n  <version>{version}</version>\n</dependency>\n```\n\n\
+         or with Gradle{gradle}:\n\n```kts\nimplementation(\"{group}:{artifact}:{version}\")\n```"
+    )
 }

@@ -16,11 +16,13 @@ mod structs;
 mod syntax;
 mod tokens;
 
+pub(crate) use bundle::resource;
+pub(crate) use project::{coordinates, package};
 pub use sample::round_trip_program;
 
 use std::collections::HashSet;
 
-use super::{Sdk, Target};
+use super::{Bundle, Sdk, Target};
 use crate::model::{Model, Shape, Type, TypeId};
 use crate::output::{File, GenerateError};
 
@@ -43,17 +45,21 @@ pub(super) fn programs(model: &Model) -> Vec<String> {
     super::manual::programs(model, &Context::new(model, false))
 }
 
-pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
-    let context = Context::new(model, target.bundle);
+pub(super) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
+    let context = Context::new(model, bundle.is_some());
     let mut files = project::files(&context, target)?;
     files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend((0..model.types.len()).map(|index| definition(&context, TypeId(index))));
-    files.extend(super::manual::files(model, &context));
+    files.extend(super::manual::files(model, &context, bundle));
     let instructions = project::instructions(&context, target)?;
     let mut sdk = Sdk { files, instructions, ..Sdk::default() };
-    if let Some(checkout) = target.bundled()? {
-        bundle::add(&mut sdk, &context, checkout)?;
+    if let Some(bundle) = bundle {
+        bundle::add(&mut sdk, &context, bundle)?;
     }
     Ok(sdk)
 }

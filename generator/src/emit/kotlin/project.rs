@@ -62,9 +62,9 @@ pub fn package(model: &Model) -> String {
 }
 
 /// Maven's group, artifact and version.
-pub fn coordinates<'a>(context: &'a Context<'_>) -> (&'a str, &'a str, &'a str) {
-    let package = &context.model.package;
-    (package.group.as_ref().unwrap_or(&context.package), &package.name, &package.version)
+pub fn coordinates(model: &Model) -> (String, &str, &str) {
+    let group = model.package.group.clone().unwrap_or_else(|| package(model));
+    (group, &model.package.name, &model.package.version)
 }
 
 pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, GenerateError> {
@@ -77,7 +77,7 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
     let text = format!(
         "{CUSTOM}\n@file:Suppress(\"ktlint:standard:no-empty-file\")\n\npackage {package}\n"
     );
-    let bundled = if target.bundle { BUNDLED_STYLE } else { "" };
+    let bundled = if context.is_bundled() { BUNDLED_STYLE } else { "" };
     Ok(vec![
         File::generated("pom.xml", pom(context, target)?),
         File::generated(".editorconfig", format!("# {NOTICE}\n\n{STYLE}{bundled}")),
@@ -92,13 +92,13 @@ pub fn instructions(context: &Context<'_>, target: &Target) -> Result<String, Ge
         Some(checkout) => paths::shell_word(&paths::resolve(checkout)?.join(jar)),
         None => format!("CHECKOUT/{jar}"),
     };
-    let (runtime, note) = match target.bundle {
+    let (runtime, note) = match context.is_bundled() {
         true => (String::new(), ""),
         false => {
             (format!("    {INSTALL_JAR}{jar}\n"), "\n\n`cargo xtask dist kotlin` builds that jar.")
         }
     };
-    let (group, artifact, version) = coordinates(context);
+    let (group, artifact, version) = coordinates(context.model);
     Ok(format!(
         "To use the Kotlin SDK, run this and depend on {group}:{artifact}:{version}:\n\n\
          {runtime}    mvn --file {sdk} install{note}"
@@ -107,19 +107,24 @@ pub fn instructions(context: &Context<'_>, target: &Target) -> Result<String, Ge
 
 fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> {
     let (model, mut about) = (context.model, Code::default());
-    let (group, artifact, version) = coordinates(context);
+    let (group, artifact, version) = coordinates(model);
     about.indent();
     let description = model.package.description.clone();
     let description = description.unwrap_or_else(|| format!("A client for {}", model.info.title));
     for (name, text) in
-        [("groupId", group), ("artifactId", artifact), ("version", version), ("name", artifact)]
+        [("groupId", &*group), ("artifactId", artifact), ("version", version), ("name", artifact)]
     {
         about.line(element(name, text));
     }
     about.line(element("description", &description));
     if let Some(repository) = &model.package.repository {
         about.line(element("url", repository));
-        about.line(format!("<scm>{}</scm>", element("url", repository)));
+        let connection = format!("scm:git:{repository}");
+        about.open("<scm>");
+        about.line(element("connection", &connection));
+        about.line(element("developerConnection", &connection));
+        about.line(element("url", repository));
+        about.close("</scm>");
     }
     if let Some(license) = &model.package.license {
         about.line(format!("<licenses><license>{}</license></licenses>", element("name", license)));
@@ -131,7 +136,7 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
     }
 
     let runtime = format!("surefoot:surefoot:{}", env!("CARGO_PKG_VERSION"));
-    let ours = if target.bundle { RUNTIME_NEEDS.to_vec() } else { vec![runtime.as_str()] };
+    let ours = if context.is_bundled() { RUNTIME_NEEDS.to_vec() } else { vec![runtime.as_str()] };
     let list = target.out.join(DEPENDENCIES);
     let theirs = disk::optional_text(&list)?;
     let theirs = theirs.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
@@ -141,7 +146,7 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
     // Where hand-written code uses OkHttp, the team's version counts, and it is not optional.
     let has_okhttp = all.iter().any(|line| line.starts_with("com.squareup.okhttp3:okhttp"));
     let is_optional = |line| !has_okhttp && line == OPTIONAL_NEED;
-    all.extend((target.bundle && !has_okhttp).then_some(OPTIONAL_NEED));
+    all.extend((context.is_bundled() && !has_okhttp).then_some(OPTIONAL_NEED));
     for line in all {
         let [group, artifact, version] = line.split(':').collect::<Vec<_>>()[..] else {
             let error = std::io::Error::other(format!("`{line}` is not `group:artifact:version`"));

@@ -63,6 +63,10 @@ value, and an unknown variant of a union is an `UnknownVariant`. All are written
         format!("```sh\npip install {what}\n```")
     }
 
+    fn installation_from_registry(&self) -> String {
+        format!("```sh\npip install {}\n```", self.model.package.name.trim_end_matches(['-', '_']))
+    }
+
     fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let mut imported = vec![resources::class(self, &self.model.root)];
         imported.extend(settings.contains(&Setting::Basic).then(|| "Basic".into()));

@@ -1,5 +1,6 @@
 //! The Python emitter. The package that it writes imports its runtime from `surefoot.sdk`.
 
+mod bundle;
 mod client;
 mod manual;
 mod methods;
@@ -11,12 +12,14 @@ mod scope;
 mod syntax;
 mod types;
 
+pub(crate) use bundle::{FOLDER as RUNTIME_FOLDER, is_local};
+pub(crate) use package::{REQUIREMENTS, import_name};
 pub use sample::round_trip_program;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::{Sdk, Target};
+use super::{Bundle, Sdk, Target};
 use crate::model::{Model, TypeId};
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
@@ -35,14 +38,23 @@ pub(super) fn programs(model: &Model) -> Vec<String> {
     super::manual::programs(model, &Context::new(model, Path::new(""), false))
 }
 
-pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
-    let context = Context::new(model, &target.out, target.bundle);
+pub(super) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
+    let context = Context::new(model, &target.out, bundle.is_some());
     let mut files = package::files(&context, target)?;
     files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend(types::files(&context));
-    files.extend(super::manual::files(model, &context));
-    Ok(Sdk { files, instructions: package::instructions(target)?, ..Sdk::default() })
+    files.extend(super::manual::files(model, &context, bundle));
+    let instructions = package::instructions(&context, target)?;
+    let mut sdk = Sdk { files, instructions, ..Sdk::default() };
+    if let Some(bundle) = bundle {
+        bundle::add(&mut sdk, &context, bundle)?;
+    }
+    Ok(sdk)
 }
 
 impl<'a> Context<'a> {
@@ -68,7 +80,7 @@ impl<'a> Context<'a> {
     /// A module of the runtime, as imported from `depth` packages down.
     fn runtime(&self, depth: usize, module: &str) -> String {
         match self.bundled {
-            true => format!("{}{}.{module}", ".".repeat(depth), package::BUNDLE),
+            true => format!("{}{}.{module}", ".".repeat(depth), bundle::FOLDER),
             false => format!("surefoot.{module}"),
         }
     }

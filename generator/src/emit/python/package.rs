@@ -1,9 +1,7 @@
-//! `pyproject.toml`, the package's root, a bundled runtime, and how to install the package.
-
-use std::path::Path;
+//! `pyproject.toml`, the package's root, and how to install the package.
 
 use super::resources::{self, Flavour};
-use super::{Context, client, syntax};
+use super::{Context, bundle, client, syntax};
 use crate::emit::json::{toml_keys, toml_string};
 use crate::emit::layout::{Code, Doc};
 use crate::emit::{Target, disk, paths, prose};
@@ -11,11 +9,8 @@ use crate::model::{Model, PythonTransport};
 use crate::names::words::among;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
-/// The subpackage that holds a bundled runtime.
-pub const BUNDLE: &str = "_runtime";
-
 /// What hand-written code depends on, one requirement a line.
-const REQUIREMENTS: &str = "custom/requirements.txt";
+pub const REQUIREMENTS: &str = "custom/requirements.txt";
 
 /// Python would import its own module, or a dependency, in place of a package of these names.
 const TAKEN: &str = "abc array ast asyncio base64 builtins calendar cmd code collections copy csv \
@@ -51,45 +46,28 @@ pub fn files(context: &Context<'_>, target: &Target) -> Result<Vec<File>, Genera
         let name = context.model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "Python" });
     }
-    let text = project(context, target, &paths::runtime(target)?)?;
+    if !context.bundled {
+        paths::runtime(target)?;
+    }
+    let text = project(context)?;
     let testing = format!(
         "\"\"\"Testing your own code with no server.\"\"\"\n\nfrom {} import *  # noqa: F403\n",
         context.runtime(1, "testing")
     );
-    let mut files = vec![
+    Ok(vec![
         File::generated("pyproject.toml", text),
         context.source("__init__.py", &root(context)),
         context.source("testing.py", &testing),
         context.file("py.typed", String::new(), Owner::Generator),
         context.file("custom/__init__.py", CUSTOM.into(), Owner::User),
-    ];
-    // Only the runtime's Python is copied. Its native module is built with the wheel.
-    if let Some(checkout) = target.bundled()? {
-        let mut copy = |folder: &Path, name: &str| {
-            let text = disk::text(&folder.join(name));
-            text.map(|text| {
-                files.push(context.file(&format!("{BUNDLE}/{name}"), text, Owner::Generator))
-            })
-        };
-        copy(checkout, "LICENSE-APACHE")?;
-        copy(checkout, "LICENSE-MIT")?;
-        let sources = checkout.join("bindings/python/python/surefoot");
-        for name in disk::files_within(&sources)? {
-            if name.ends_with(".py") || name.ends_with(".pyi") {
-                copy(&sources, &name)?;
-            }
-        }
-    }
-    Ok(files)
+    ])
 }
 
-pub fn instructions(target: &Target) -> Result<String, GenerateError> {
-    let out = paths::resolve(&target.out)?;
-    let sdk = paths::shell_word(&out);
-    if target.bundle {
+pub fn instructions(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> {
+    let sdk = paths::shell_word(&paths::resolve(&target.out)?);
+    if context.bundled {
         return Ok(format!(
-            "To build the Python SDK's wheel, which has the runtime in it, run this with Rust \
-             installed:\n\n    pip wheel --no-deps --wheel-dir dist {sdk}"
+            "To use the Python SDK, run this in your virtual environment:\n\n    pip install {sdk}"
         ));
     }
     let (runtime, note) = match &target.runtime {
@@ -119,17 +97,12 @@ fn version(semantic: &str) -> String {
     }
 }
 
-fn project(context: &Context<'_>, target: &Target, runtime: &str) -> Result<String, GenerateError> {
+fn project(context: &Context<'_>) -> Result<String, GenerateError> {
     let (package, module) = (&context.model.package, &context.package);
     let mut code = Code::default();
     code.lines(&format!("# {NOTICE}\n\n[build-system]"));
-    let native = toml_string(&format!("{runtime}/bindings/python/Cargo.toml"));
-    code.lines(&match target.bundle {
-        true => format!(
-            "requires = [\"maturin>=1.9.4,<2\"]\nbuild-backend = \"maturin\"\n\n[tool.maturin]\n\
-             manifest-path = {native}\nmodule-name = \"{module}.{BUNDLE}._native\"\n\
-             python-source = \"src\""
-        ),
+    code.lines(&match context.bundled {
+        true => bundle::build_system(module),
         false => format!(
             "requires = [\"flit-core>=3.11\"]\nbuild-backend = \"flit_core.buildapi\"\n\n\
              [tool.flit.module]\nname = \"{module}\""
@@ -165,7 +138,7 @@ fn project(context: &Context<'_>, target: &Target, runtime: &str) -> Result<Stri
     if needs_httpx {
         code.line(format!("    {HTTPX},"));
     }
-    if !target.bundle {
+    if !context.bundled {
         code.line("    # No public index can have this version, so pip cannot fetch a stranger's package.");
         code.line(format!("    \"surefoot=={}+local\",", env!("CARGO_PKG_VERSION")));
     }

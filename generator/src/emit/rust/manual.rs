@@ -60,6 +60,10 @@ are `Unrecognised`. All are written back unchanged.";
         format!("```sh\ncargo add {} --path PATH/TO/THIS/FOLDER\n{TOKIO}\n```", self.0.package.name)
     }
 
+    fn installation_from_registry(&self) -> String {
+        format!("```sh\ncargo add {}\n{TOKIO}\n```", self.0.package.name)
+    }
+
     fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let (client, package) = (client::name(self.0), crate_name(self.0));
         let mut builder = vec![Expr::from(format!("{client}::builder()"))];

@@ -17,7 +17,7 @@ mod types;
 
 pub use sample::round_trip_program;
 
-use super::{Sdk, Target};
+use super::{Bundle, Sdk, Target};
 use crate::Model;
 use crate::output::{File, GenerateError, NOTICE};
 
@@ -25,13 +25,17 @@ pub(super) fn programs(model: &Model) -> Vec<String> {
     super::manual::programs(model, &manual::Rust(model))
 }
 
-pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
+pub(super) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
     let storage = storage::Storage::new(model);
-    let mut files = package::files(model, target)?;
+    let mut files = package::files(model, target, bundle)?;
     files.extend([client::file(model), client::api_file(model)]);
     files.extend(resources::files(model));
     files.extend(types::files(model, &storage));
-    files.extend(super::manual::files(model, &manual::Rust(model)));
+    files.extend(super::manual::files(model, &manual::Rust(model), bundle));
     Ok(Sdk { files, instructions: package::instructions(model, target)?, ..Sdk::default() })
 }
 

@@ -3,12 +3,14 @@
 use super::{bundle, client, resources, source, syntax};
 use crate::emit::json::{toml_keys, toml_string};
 use crate::emit::layout::{Code, Doc};
-use crate::emit::{Target, paths, prose};
+use crate::emit::{Bundle, Target, paths, prose};
 use crate::model::{Author, Model};
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
 /// The crate that an SDK depends on, under the name `surefoot`.
 pub const RUNTIME: &str = "surefoot-typed";
+/// Where that crate is, within a checkout.
+pub const RUNTIME_FOLDER: &str = "bindings/rust";
 
 const YOURS: &str = "# Dependencies of src/custom.rs go below this line, and are kept.";
 
@@ -57,7 +59,11 @@ pub fn crate_name(model: &Model) -> String {
     model.package.name.replace('-', "_").to_ascii_lowercase()
 }
 
-pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError> {
+pub fn files(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Vec<File>, GenerateError> {
     let name = crate_name(model);
     if syntax::is_keyword(&name) || ["surefoot", "std", "core", "alloc"].contains(&name.as_str()) {
         return Err(GenerateError::PackageName {
@@ -65,12 +71,13 @@ pub fn files(model: &Model, target: &Target) -> Result<Vec<File>, GenerateError>
             language: "Rust",
         });
     }
-    let checkout = paths::runtime(target)?;
-    let (mut files, package, path) = match target.bundled()? {
-        None => (Vec::new(), RUNTIME.into(), format!("{checkout}/bindings/rust")),
-        Some(checkout) => {
+    let (mut files, package, path) = match bundle {
+        None => {
+            (Vec::new(), RUNTIME.into(), format!("{}/{RUNTIME_FOLDER}", paths::runtime(target)?))
+        }
+        Some(bundle) => {
             let (sdk, path) = (&model.package.name, format!("{}/{RUNTIME}", bundle::FOLDER));
-            (bundle::files(sdk, checkout)?, bundle::name(sdk, RUNTIME), path)
+            (bundle::files(sdk, bundle)?, bundle::name(sdk, RUNTIME), path)
         }
     };
     let runtime = format!("package = {}, path = {}", toml_string(&package), toml_string(&path));

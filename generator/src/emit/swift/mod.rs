@@ -14,12 +14,13 @@ mod sample;
 mod syntax;
 mod tokens;
 
+pub(crate) use names::module;
 pub use sample::round_trip_program;
 
 use std::collections::BTreeMap;
 
 use super::layout::Code;
-use super::{Sdk, Target};
+use super::{Bundle, Sdk, Target};
 use crate::model::{IntegerFormat, Literal, Model, Shape, StringFormat, Type, TypeId};
 use crate::output::{File, GenerateError, NOTICE};
 
@@ -38,13 +39,17 @@ pub(super) fn programs(model: &Model) -> Vec<String> {
     super::manual::programs(model, &Context::new(model, false))
 }
 
-pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
-    let context = Context::new(model, target.bundle);
-    let mut sdk = package::sdk(&context, target)?;
+pub(super) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
+    let context = Context::new(model, bundle.is_some());
+    let mut sdk = package::sdk(&context, target, bundle)?;
     sdk.files.extend(client::files(&context));
     sdk.files.extend(resources::files(&context));
     sdk.files.extend(context.type_files());
-    sdk.files.extend(super::manual::files(model, &context));
+    sdk.files.extend(super::manual::files(model, &context, bundle));
     Ok(sdk)
 }
 

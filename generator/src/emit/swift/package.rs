@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::syntax::string;
 use super::{Context, bundle, names};
-use crate::emit::{Sdk, Target, paths};
+use crate::emit::{Bundle, Sdk, Target, paths};
 use crate::names::words::among;
 use crate::output::{File, GenerateError, NOTICE, Owner};
 
@@ -28,16 +28,23 @@ const FORMAT: &str = r#"{
 }
 "#;
 
-pub fn sdk(context: &Context<'_>, target: &Target) -> Result<Sdk, GenerateError> {
+pub fn sdk(
+    context: &Context<'_>,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
     let module = &context.module;
     if among(names::MODULES, module) {
         let name = context.model.package.name.clone();
         return Err(GenerateError::PackageName { name, language: "Swift" });
     }
-    let runtime = runtime(target)?;
+    let runtime = match bundle.and_then(|bundle| bundle.kit) {
+        Some(kit) => kit.swift_package()?,
+        None => runtime(target)?,
+    };
     let is_built = runtime.join("Native").is_dir();
     let checkout = paths::checkout(target)?;
-    let mut sdk = match target.bundled()? {
+    let mut sdk = match bundle {
         None => Sdk::default(),
         Some(_) if is_built => bundle::runtime(module, &runtime)?,
         Some(_) => return Err(GenerateError::RuntimeNotBuilt { checkout, target: "swift" }),

@@ -62,6 +62,10 @@ is a `bigint`, and the type `Int64` stands for either kind.";
             .into()
     }
 
+    fn installation_from_registry(&self) -> String {
+        format!("```sh\nnpm install {}\n```", super::package::name(self.0))
+    }
+
     fn program(&self, method: &Method<'_>, settings: &[Setting]) -> String {
         let client = client::name(self.0);
         let also = if settings.contains(&Setting::Basic) { ", Credential" } else { "" };

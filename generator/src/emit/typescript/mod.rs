@@ -3,6 +3,7 @@
 //! Models are plain types. Unless the team chooses otherwise they have the document's own member
 //! names, and values are never converted.
 
+mod bundle;
 mod client;
 mod manual;
 mod options;
@@ -14,7 +15,7 @@ mod spelling;
 mod syntax;
 mod types;
 
-use super::{Sdk, Target};
+use super::{Bundle, Sdk, Target};
 use crate::Model;
 use crate::output::{File, GenerateError, NOTICE};
 
@@ -22,13 +23,17 @@ pub(super) fn programs(model: &Model) -> Vec<String> {
     super::manual::programs(model, &manual::TypeScript(model))
 }
 
-pub(super) fn emit(model: &Model, target: &Target) -> Result<Sdk, GenerateError> {
-    let (mut files, binaries) = package::files(model, target)?;
-    files.extend(client::files(model));
-    files.extend(resources::files(model));
-    files.push(types::file(model));
-    files.extend(super::manual::files(model, &manual::TypeScript(model)));
-    Ok(Sdk { files, binaries, instructions: package::instructions(target)? })
+pub(super) fn emit(
+    model: &Model,
+    target: &Target,
+    bundle: Option<&Bundle<'_>>,
+) -> Result<Sdk, GenerateError> {
+    let mut sdk = package::sdk(model, target, bundle)?;
+    sdk.files.extend(client::files(model));
+    sdk.files.extend(resources::files(model));
+    sdk.files.push(types::file(model));
+    sdk.files.extend(super::manual::files(model, &manual::TypeScript(model), bundle));
+    Ok(sdk)
 }
 
 fn source(path: &str, code: &str) -> File {

@@ -23,15 +23,24 @@ internal const val NOT_UNICODE = "a string holds half of a surrogate pair, so it
 
 internal val log: Logger = Logger.getLogger(PACKAGE)
 
+/** The jar's folder for this platform: JNA's name, which does not tell musl from glibc. */
+private val platform: String by lazy {
+    // What this process has loaded says most, since a system may have both.
+    val evidence = sequenceOf("/proc/self/maps", "/bin/sh")
+        .mapNotNull { runCatching { File(it).readText(Charsets.ISO_8859_1) }.getOrNull() }
+    val isMusl = Platform.isLinux() && evidence.firstOrNull()?.contains("/ld-musl-") == true
+    Platform.RESOURCE_PREFIX + if (isMusl) "-musl" else ""
+}
+
 /** What the glue calls: the library in this jar or, as on Android, an installed one. */
 internal val nativeLibrary: NativeLibrary by lazy {
     // Otherwise the JVM would attach and detach the core's thread for every callback.
     val stayAttached = CallbackThreadInitializer(true, false, PACKAGE)
     Native.setCallbackThreadInitializer(uniffiRustFutureContinuationCallbackImpl, stayAttached)
 
-    val resource = "/${PACKAGE.replace('.', '/')}/native/${Platform.RESOURCE_PREFIX}/${System.mapLibraryName(LIBRARY)}"
+    val resource = "/${PACKAGE.replace('.', '/')}/native/$platform/${System.mapLibraryName(LIBRARY)}"
     val loader = Response::class.java.classLoader
-    val url = Response::class.java.getResource(resource) ?: return@lazy NativeLibrary.getInstance(LIBRARY, loader)
+    val url = Response::class.java.getResource(resource) ?: return@lazy installedLibrary(loader)
     // Given the resource's name, JNA would first try it as a path, and on Windows any user can make that folder.
     val file = Native.extractFromResourcePath(resource, loader)
     try {
@@ -40,6 +49,13 @@ internal val nativeLibrary: NativeLibrary by lazy {
         // Windows cannot delete a library in use. With this mark, JNA does so in a later run.
         if (url.protocol != "file" && !file.delete()) File("$file.x").createNewFile()
     }
+}
+
+private fun installedLibrary(loader: ClassLoader?): NativeLibrary = try {
+    NativeLibrary.getInstance(LIBRARY, loader)
+} catch (missing: UnsatisfiedLinkError) {
+    val message = "this jar has no native library for $platform, and `$LIBRARY` is not on `jna.library.path`"
+    throw UnsatisfiedLinkError(message).apply { initCause(missing) }
 }
 
 /** Calls the core, and throws its failures as ours. */
