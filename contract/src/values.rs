@@ -24,8 +24,20 @@ impl Pointer {
 
     /// The pointer that follows these member names from the root.
     pub fn to<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
-        let escape = |name: S| format!("/{}", name.as_ref().replace('~', "~0").replace('/', "~1"));
-        Self(names.into_iter().map(escape).collect())
+        let mut pointer = Self::default();
+        names.into_iter().for_each(|name| pointer.push(name.as_ref()));
+        pointer
+    }
+
+    fn push(&mut self, name: &str) {
+        self.0.push('/');
+        for letter in name.chars() {
+            match letter {
+                '~' => self.0.push_str("~0"),
+                '/' => self.0.push_str("~1"),
+                _ => self.0.push(letter),
+            }
+        }
     }
 
     /// The pointer as it is written, with its escapes.

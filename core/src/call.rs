@@ -126,7 +126,7 @@ struct Success {
 
 impl Call {
     /// Makes the call and reads the whole reply.
-    pub(crate) async fn respond(self) -> Result<Response, Error> {
+    pub(crate) async fn respond(mut self) -> Result<Response, Error> {
         if self.ledgers.batch().is_some() {
             let batch = Batches::run_async(|| async { self.run_batch().await?.into_response() });
             return Box::pin(batch).await;
@@ -135,7 +135,7 @@ impl Call {
         Ok(Response::new(reply.meta, body))
     }
 
-    async fn run(mut self) -> Result<Success, Error> {
+    async fn run(&mut self) -> Result<Success, Error> {
         let result = self.drive().await;
         let intent = self.close_entry().await;
         let mut success = result.map_err(|failure| self.conclude(failure, intent))?;

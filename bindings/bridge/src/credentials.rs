@@ -37,7 +37,7 @@ pub fn oauth(
     dpop: Option<Dpop>,
 ) -> Result<Credential, Error> {
     let record: Record = record::read(settings, "OAuth settings")?;
-    let oauth = match (subject, record.client_id, record.client_secret) {
+    let mut oauth = match (subject, record.client_id, record.client_secret) {
         (None, Some(id), Some(secret)) => OAuth::client_credentials(id, secret),
         (Some(subject), Some(id), Some(secret)) => {
             OAuth::token_exchange(subject).client(id, secret)
@@ -45,9 +45,10 @@ pub fn oauth(
         (Some(subject), None, None) => OAuth::token_exchange(subject),
         _ => return Err(invalid("give both the OAuth client's id and its secret")),
     };
-    let parameters = record.parameters.into_iter().flatten();
-    Ok(parameters
-        .fold(oauth, |oauth, (name, value)| oauth.parameter(name, value))
+    for (name, value) in record.parameters.unwrap_or_default() {
+        oauth = oauth.parameter(name, value);
+    }
+    Ok(oauth
         .given(actor, OAuth::actor)
         .given(record.token_url, OAuth::token_url)
         .given(record.scope, OAuth::scope)

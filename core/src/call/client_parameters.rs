@@ -3,6 +3,7 @@
 use crate::Invalid;
 use crate::contract::{ClientParameter, Location, Operation};
 use crate::state::context::Context;
+use crate::util::invalid::listed;
 use crate::wire::body::Body;
 use crate::wire::encode::{self, Argument};
 use crate::wire::json;
@@ -43,8 +44,7 @@ pub(super) fn check(context: &Context) -> Result<(), Invalid> {
     match context.options.parameters.iter().find(|(name, _)| !is_known(name)) {
         None => Ok(()),
         Some((name, _)) => {
-            let known: Vec<_> = declared.iter().map(|known| format!("`{}`", known.name)).collect();
-            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            let known = listed(&mut declared.iter().map(|known| &known.name));
             Err(Invalid(format!("the client has no parameter `{name}`; it takes {known}")))
         }
     }

@@ -8,6 +8,7 @@ use surefoot_rules::Presented;
 
 use super::{Call, Setup};
 use crate::state::shared::uuid;
+use crate::util::invalid::listed;
 use crate::util::millis;
 use crate::wire::encode::header_value;
 use crate::wire::fields::TraceParent;
@@ -112,22 +113,26 @@ impl Call {
         if mode.failures.contains_key(failure) || contract.errors.codes.contains_key(failure) {
             return Ok(name);
         }
-        let known: Vec<_> = mode.failures.keys().map(|name| format!("`{name}`, ")).collect();
+        let known = match mode.failures.is_empty() {
+            true => String::new(),
+            false => listed(&mut mode.failures.keys()) + ", ",
+        };
         Err(Invalid(format!(
-            "`{}` cannot be provoked; name one of {}or a declared error code",
-            failure.escape_default(),
-            known.concat()
+            "`{}` cannot be provoked; name one of {known}or a declared error code",
+            failure.escape_default()
         )))
     }
 }
 
 /// The headers that are safe to send after a redirect to another origin.
 pub(super) fn for_other_origin(headers: &HeaderMap) -> HeaderMap {
-    let harmless = [ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, RANGE, USER_AGENT];
+    let mut harmless = HeaderMap::new();
+    for name in &[ACCEPT, ACCEPT_LANGUAGE, CONTENT_TYPE, RANGE, USER_AGENT] {
+        if let Some(value) = headers.get(name) {
+            harmless.append(name, value.clone());
+        }
+    }
     harmless
-        .into_iter()
-        .filter_map(|name| Some((name.clone(), headers.get(name)?.clone())))
-        .collect()
 }
 
 /// A missing header is an error, since dropping the value silently would change what the call

@@ -29,6 +29,7 @@ use super::region::RegionState;
 use super::shared::Shared;
 use crate::contract::Api;
 use crate::host::platform::{BoxFuture, MaybeSend, MaybeSync};
+use crate::util::invalid::listed;
 use crate::{Body, Error, Invalid, Url};
 
 /// Proof of who is calling.
@@ -177,8 +178,7 @@ impl Credentials {
         if let Some((stray, _)) =
             self.named.iter().find(|(name, _)| !api.security.contains_key(name))
         {
-            let known: Vec<_> = api.security.keys().map(|name| format!("`{name}`")).collect();
-            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            let known = listed(&mut api.security.keys());
             return Err(Invalid(format!(
                 "the API has no security scheme `{stray}`; it has {known}"
             )));

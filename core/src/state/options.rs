@@ -176,24 +176,23 @@ impl Options {
 
     /// These settings, with the gaps filled from `inherited`.
     pub(crate) fn over(self, inherited: &Self) -> Self {
-        let inherited = inherited.clone();
         let merged = Self {
             deadline: self.deadline.or(inherited.deadline),
             attempt_timeout: self.attempt_timeout.or(inherited.attempt_timeout),
             idle_timeout: self.idle_timeout.or(inherited.idle_timeout),
             retry: self.retry.or(inherited.retry),
-            tenant: self.tenant.or(inherited.tenant),
-            headers: inherited.headers,
-            parameters: [inherited.parameters, self.parameters].concat(),
-            state_token: self.state_token.or(inherited.state_token),
-            trace: self.trace.or(inherited.trace),
-            tracer: self.tracer.or(inherited.tracer),
-            cancel: [inherited.cancel, self.cancel].concat(),
+            tenant: self.tenant.or_else(|| inherited.tenant.clone()),
+            headers: inherited.headers.clone(),
+            parameters: joined(&inherited.parameters, self.parameters),
+            state_token: self.state_token.or_else(|| inherited.state_token.clone()),
+            trace: self.trace.or_else(|| inherited.trace.clone()),
+            tracer: self.tracer.or_else(|| inherited.tracer.clone()),
+            cancel: joined(&inherited.cancel, self.cancel),
             max_reply_bytes: self.max_reply_bytes.or(inherited.max_reply_bytes),
             max_event_bytes: self.max_event_bytes.or(inherited.max_event_bytes),
-            provoke: self.provoke.or(inherited.provoke),
+            provoke: self.provoke.or_else(|| inherited.provoke.clone()),
             strict: self.strict.or(inherited.strict),
-            on_progress: self.on_progress.or(inherited.on_progress),
+            on_progress: self.on_progress.or_else(|| inherited.on_progress.clone()),
         };
         self.headers.into_iter().fold(merged, |merged, (name, value)| merged.header(name, value))
     }
@@ -239,6 +238,15 @@ impl Options {
     pub(crate) fn is_strict(&self) -> bool {
         self.strict.unwrap_or(false)
     }
+}
+
+fn joined<T: Clone>(inherited: &[T], mut own: Vec<T>) -> Vec<T> {
+    if inherited.is_empty() {
+        return own;
+    }
+    let mut all = inherited.to_vec();
+    all.append(&mut own);
+    all
 }
 
 /// Headers are left out, because they may hold credentials.

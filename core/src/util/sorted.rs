@@ -45,3 +45,21 @@ impl Waiters {
         self.0.binary_search_by_key(&place, |(held, _)| *held)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waiters_keep_the_order_of_their_places() {
+        let mut waiters = Waiters::default();
+        for place in [(2, 1), (1, 3), (2, 1), (1, 2), (3, 4)] {
+            waiters.insert(place, Waker::noop());
+        }
+        for place in [Some((1, 3)), Some((9, 9)), None] {
+            waiters.remove(place);
+        }
+        let places: Vec<_> = waiters.iter().map(|(place, _)| *place).collect();
+        assert_eq!(places, [(1, 2), (2, 1), (3, 4)]);
+    }
+}

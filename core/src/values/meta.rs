@@ -59,7 +59,7 @@ impl Meta {
 
     /// A header's first value, unless it is empty or not printable ASCII.
     pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
-        Some(self.headers.get(name)?.to_str().ok()?.trim()).filter(|text| !text.is_empty())
+        printable(self.headers.get(name)?)
     }
 
     /// The name of the operation that was called.
@@ -162,6 +162,10 @@ impl Meta {
         let clean = self.scrubber.bytes(body.slice(..body.len().min(2 * MAX_ERROR_BYTES)));
         Bytes::copy_from_slice(&clean[..clean.len().min(MAX_ERROR_BYTES)])
     }
+}
+
+fn printable(value: &HeaderValue) -> Option<&str> {
+    Some(value.to_str().ok()?.trim()).filter(|text| !text.is_empty())
 }
 
 /// Headers are left out, because they may hold cookies.

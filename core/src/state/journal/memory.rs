@@ -1,6 +1,5 @@
 //! The journal of a client that was given none. It is bounded, and forgets what is settled.
 
-use std::collections::BTreeMap;
 use std::future::ready;
 use std::sync::{Arc, Mutex};
 
@@ -22,7 +21,9 @@ struct Store {
 
 #[derive(Default)]
 struct Entries {
-    by_id: BTreeMap<Arc<str>, Entry>,
+    /// In the order of their ids.
+    #[expect(clippy::vec_box, reason = "thousands may have to shift")]
+    by_id: Vec<Box<Entry>>,
     /// The entries that nobody holds, in the order of their numbers.
     pending: Vec<(u64, Intent)>,
     pending_bytes: usize,
@@ -70,13 +71,20 @@ impl Journal for MemoryJournal {
 }
 
 impl Entries {
+    fn find(&self, id: &str) -> Result<usize, usize> {
+        self.by_id.binary_search_by_key(&id, |entry| entry.intent.id())
+    }
+
     fn hold(&mut self, intent: &Intent) -> Option<Record> {
-        let Some(entry) = self.by_id.get_mut(intent.id()) else {
-            self.made += 1;
-            let entry =
-                Entry { intent: intent.clone(), number: self.made, holders: 1, applied: false };
-            self.by_id.insert(intent.0.id.clone(), entry);
-            return None;
+        let entry = match self.find(intent.id()) {
+            Ok(at) => &mut self.by_id[at],
+            Err(at) => {
+                self.made += 1;
+                let entry =
+                    Entry { intent: intent.clone(), number: self.made, holders: 1, applied: false };
+                self.by_id.insert(at, Box::new(entry));
+                return None;
+            }
         };
         let (number, running) = (entry.number, entry.holders > 0);
         entry.holders += 1;
@@ -96,14 +104,15 @@ impl Entries {
 
     /// Returns the intents that had to make room.
     fn release(&mut self, id: &str, applied: Option<bool>) -> Vec<Intent> {
-        let Some(entry) = self.by_id.get_mut(id) else { return Vec::new() };
+        let Ok(at) = self.find(id) else { return Vec::new() };
+        let entry = &mut self.by_id[at];
         entry.holders -= 1;
         entry.applied |= applied == Some(true);
         if entry.holders > 0 {
             return Vec::new();
         }
         if entry.applied || applied.is_some() {
-            self.by_id.remove(id);
+            self.by_id.remove(at);
             return Vec::new();
         }
         self.pending_bytes += entry.intent.bytes_held();
@@ -122,8 +131,12 @@ impl Entries {
     }
 
     fn remove_pending(&mut self, id: &str) -> bool {
-        let number = self.by_id.get(id).map(|entry| entry.number);
-        number.is_some_and(|number| self.unlist(number)) && self.by_id.remove(id).is_some()
+        let Ok(at) = self.find(id) else { return false };
+        let was_pending = self.unlist(self.by_id[at].number);
+        if was_pending {
+            self.by_id.remove(at);
+        }
+        was_pending
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{Argument, body, names_key};
 use crate::contract::{Location, Operation, Parameter};
-use crate::util::invalid::Invalid;
+use crate::util::invalid::{Invalid, listed};
 use crate::wire::body::Body;
 use crate::wire::json;
 
@@ -69,8 +69,7 @@ pub(super) fn bind<'a>(
     let mut bound = Vec::new();
     for parameter in &operation.parameters {
         let given = arguments.iter().rfind(|a| a.is_for(&parameter.name, parameter.location));
-        let in_body = || json::at(body::fields(body)?, parameter.also_in_body.as_ref()?);
-        match given.map(value_of).transpose()?.flatten().or_else(in_body) {
+        match given.map(value_of).transpose()?.flatten().or_else(|| in_body(parameter, body)) {
             // A whole record passed in place of its id would address some other resource.
             Some(value)
                 if is_scalar(operation, parameter) && value.get().starts_with(['{', '[']) =>
@@ -94,17 +93,26 @@ pub(super) fn bind<'a>(
 
 /// What a request has for each parameter, whether or not it is complete.
 pub(crate) fn located(operation: &Operation, arguments: &[Argument], body: &Body) -> Vec<Argument> {
-    let declared = operation.parameters.iter().filter_map(|parameter| {
+    let mut located = Vec::new();
+    for parameter in &operation.parameters {
         let given = arguments.iter().rfind(|a| a.is_for(&parameter.name, parameter.location));
-        let in_body = || json::at(body::fields(body)?, parameter.also_in_body.as_ref()?);
-        let json = given.map(|given| &*given.json).or_else(|| Some(in_body()?.get()))?.to_owned();
-        Some(Argument { name: parameter.name.clone(), location: Some(parameter.location), json })
-    });
-    let is_undeclared = |argument: &&Argument| {
-        argument.location.is_some()
-            && !operation.parameters.iter().any(|p| argument.is_for(&p.name, p.location))
-    };
-    declared.chain(arguments.iter().filter(is_undeclared).cloned()).collect()
+        let json =
+            given.map(|given| &*given.json).or_else(|| Some(in_body(parameter, body)?.get()));
+        if let Some(json) = json {
+            let (name, location) = (parameter.name.clone(), Some(parameter.location));
+            located.push(Argument { name, location, json: json.to_owned() });
+        }
+    }
+    for argument in arguments.iter().filter(|argument| argument.location.is_some()) {
+        if !operation.parameters.iter().any(|p| argument.is_for(&p.name, p.location)) {
+            located.push(argument.clone());
+        }
+    }
+    located
+}
+
+fn in_body<'a>(parameter: &Parameter, body: &'a Body) -> Option<&'a RawValue> {
+    json::at(body::fields(body)?, parameter.also_in_body.as_ref()?)
 }
 
 pub(super) fn missing(operation: &Operation, name: &str, location: Location) -> Invalid {
@@ -113,8 +121,7 @@ pub(super) fn missing(operation: &Operation, name: &str, location: Location) -> 
 }
 
 fn unknown(operation: &Operation, name: &str) -> Invalid {
-    let known: Vec<_> = operation.parameters.iter().map(|p| format!("`{}`", p.name)).collect();
-    let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+    let known = listed(&mut operation.parameters.iter().map(|parameter| &parameter.name));
     Invalid(format!("`{}` has no parameter `{name}`; it takes {known}", operation.name))
 }
 

@@ -82,17 +82,17 @@ pub(super) fn write<'a>(
         Node::List(items) if !wants_json || explode == Some(true) => items,
         _ => vec![value],
     };
-    let one = |item: &'a RawValue| {
+    let mut values = Vec::new();
+    for item in items.into_iter().filter(|item| item.get() != "null") {
         let node = field.node(item)?;
         // A schema often calls a field a string so that the caller can give JSON ready made.
         let is_ready = |text: &Cow<str>| {
             matches!(Node::parse(text.as_bytes()), Some(Node::Object(_) | Node::List(_)))
         };
-        Ok(match styles::scalar(&node).filter(|text| !wants_json || is_ready(text)) {
+        values.push(match styles::scalar(&node).filter(|text| !wants_json || is_ready(text)) {
             Some(text) => Value { text: text.into_owned().into(), is_json: wants_json },
             None => Value { text: item.get().into(), is_json: true },
-        })
-    };
-    let present = items.into_iter().filter(|item| item.get() != "null");
-    present.map(one).collect::<Result<_, _>>().map(Written::Values)
+        });
+    }
+    Ok(Written::Values(values))
 }

@@ -140,26 +140,34 @@ impl<'a> Field<'a> {
         if self.style == Style::Json {
             return Ok(Some(Flat::One(self.escape.json(value.get()))));
         }
-        let present = |value: &RawValue| value.get() != "null";
-        let text = |value| Ok(scalar(&self.node(value)?).map(|text| self.escape.apply(&text)));
-        Ok(match self.node(value)? {
-            Node::Null => Some(Flat::List(Vec::new())),
+        let mut flat = Vec::new();
+        Ok(Some(match self.node(value)? {
+            Node::Null => Flat::List(flat),
             Node::Object(members) if self.style == Style::Urlencoded => {
-                Some(Flat::One(self.escape.apply(&form::encode(&members, self.fields)?)))
+                Flat::One(self.escape.apply(&form::encode(&members, self.fields)?))
             }
             Node::List(items) => {
-                let items = items.into_iter().filter(|item| present(item)).map(text);
-                items.collect::<Result<Option<_>, Invalid>>()?.map(Flat::List)
+                for item in items.iter().filter(|item| item.get() != "null") {
+                    let Some(text) = self.text(&self.node(item)?) else { return Ok(None) };
+                    flat.push(text);
+                }
+                Flat::List(flat)
             }
             Node::Object(members) => {
-                let pairs =
-                    members.iter().filter(|member| present(member.1)).map(|(name, value)| {
-                        Ok(text(value)?.map(|text| (self.escape.name(name), text)))
-                    });
-                pairs.collect::<Result<Option<_>, Invalid>>()?.map(Flat::Object)
+                let mut pairs = Vec::new();
+                for (name, member) in members.iter().filter(|member| member.1.get() != "null") {
+                    let Some(text) = self.text(&self.node(member)?) else { return Ok(None) };
+                    pairs.push((self.escape.name(name), text));
+                }
+                Flat::Object(pairs)
             }
-            node => scalar(&node).map(|text| Flat::One(self.escape.apply(&text))),
-        })
+            node => return Ok(self.text(&node).map(Flat::One)),
+        }))
+    }
+
+    /// A scalar, escaped.
+    fn text(&self, node: &Node) -> Option<String> {
+        scalar(node).map(|text| self.escape.apply(&text))
     }
 
     fn brackets(
@@ -187,11 +195,7 @@ impl<'a> Field<'a> {
                     self.brackets(&format!("{name}[{key}]"), member, depth + 1, pairs)?;
                 }
             }
-            node => {
-                pairs.extend(
-                    scalar(&node).map(|text| (self.escape.name(name), self.escape.apply(&text))),
-                );
-            }
+            node => pairs.extend(self.text(&node).map(|text| (self.escape.name(name), text))),
         }
         Ok(())
     }
@@ -218,8 +222,11 @@ impl Flat {
 }
 
 pub(super) fn query(pairs: &Pairs) -> String {
-    let pairs: Vec<_> = pairs.iter().map(|(name, text)| [name, "=", text].concat()).collect();
-    pairs.join("&")
+    let mut query = String::new();
+    for (name, text) in pairs {
+        query.extend([if query.is_empty() { "" } else { "&" }, name, "=", text]);
+    }
+    query
 }
 
 pub(super) fn scalar<'a>(node: &'a Node) -> Option<Cow<'a, str>> {

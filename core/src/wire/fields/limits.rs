@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use http::header::{AGE, AsHeaderName};
 use http::{HeaderMap, HeaderName};
 use serde::Serialize;
 
@@ -51,7 +50,7 @@ pub(crate) fn rate_limits(headers: &HeaderMap, pacing: &Pacing, now: Duration) -
         return Vec::new();
     }
     // A reply from a cache tells of an allowance as it was.
-    if first(headers, &AGE).and_then(|age| count(&age)).is_some_and(|age| age > 0) {
+    if first(headers, "age").and_then(|age| count(&age)).is_some_and(|age| age > 0) {
         return Vec::new();
     }
     let mut limits: Vec<_> = members(headers, &STATE).filter_map(named).collect();
@@ -133,7 +132,7 @@ fn date(value: &str, headers: &HeaderMap, now: Duration) -> Option<Duration> {
 fn declared(headers: &HeaderMap, pacing: &Pacing, now: Duration) -> RateLimit {
     let figure = |name: &Option<String>| Some(seconds(&first(headers, name.as_ref()?)?)?.as_secs());
     let reset = || {
-        let value = text(headers.get(pacing.reset.as_ref()?)?)?;
+        let value = text(headers.get(pacing.reset.as_deref()?)?)?;
         let in_unit = match pacing.reset_unit {
             ResetUnit::Seconds => seconds(value)?,
             ResetUnit::Milliseconds => seconds(value)? / 1000,
@@ -168,6 +167,6 @@ fn add_policy(member: Member, limits: &mut Vec<RateLimit>) {
     limit.unit = unit.map(Cow::into_owned);
 }
 
-fn first(headers: &HeaderMap, name: impl AsHeaderName) -> Option<Cow<'_, str>> {
+fn first<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
     members(headers, name).next().map(Member::value)
 }

@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE, DATE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use memchr::memmem;
 use serde_json::value::RawValue;
 
 use crate::util::sorted;
@@ -159,9 +158,21 @@ fn spellings(secret: &str) -> [String; 8] {
 fn redact<'a>(patterns: impl IntoIterator<Item = &'a Pattern>, text: &[u8]) -> Option<Vec<u8>> {
     patterns.into_iter().fold(None, |clean: Option<Vec<u8>>, pattern| {
         let text = clean.as_deref().unwrap_or(text);
-        let found = memmem::find_iter(text, &pattern.text).map(|at| at..at + pattern.text.len());
+        let found = occurrences(text, pattern.text.as_bytes());
         let found = found.filter(|span| !pattern.whole_word || stands_alone(text, span));
         splice(text, found.map(|span| (span, REDACTED))).or(clean)
+    })
+}
+
+/// Those that do not overlap. Most texts are a word or a header, too short to repay `memmem`'s tables.
+fn occurrences(text: &[u8], secret: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    memchr::memchr_iter(secret[0], text).filter_map(move |start| {
+        if start < end || !text[start..].starts_with(secret) {
+            return None;
+        }
+        end = start + secret.len();
+        Some(start..end)
     })
 }
 
