@@ -9,7 +9,6 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::document::API;
 use crate::shared::{Region, Shared, lock};
 use crate::store::{self, Queries, json_in};
 use crate::{Error, time};
@@ -59,10 +58,11 @@ pub struct ArchivedRequest {
 pub struct Archive {
     buffer: Mutex<Vec<(ArchivedRequest, bool)>>,
     connection: Mutex<Connection>,
+    retention_ms: u64,
 }
 
 impl Archive {
-    pub fn open(data: Option<&Path>) -> Result<Self, Error> {
+    pub fn open(data: Option<&Path>, retention: Duration) -> Result<Self, Error> {
         let path = data.map(|data| store::beside(data, "-archive"));
         let connection = store::open_database(path.as_deref(), APPLICATION_ID, |db| {
             db.execute_batch(
@@ -71,7 +71,8 @@ impl Archive {
                  CREATE INDEX requests_by_age ON requests (at);",
             )
         })?;
-        Ok(Self { buffer: Mutex::default(), connection: Mutex::new(connection) })
+        let retention_ms = retention.as_millis().try_into().unwrap_or(u64::MAX);
+        Ok(Self { buffer: Mutex::default(), connection: Mutex::new(connection), retention_ms })
     }
 
     /// Never waits for the database.
@@ -111,8 +112,7 @@ impl Archive {
             let row = (request.id, request.region, request.tenant, test, time::now(), record);
             db.run("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)", row)?;
         }
-        let retention = API.server.archive_retention.0.as_secs() * 1000;
-        db.run("DELETE FROM requests WHERE at < ?", [time::ago(retention)])?;
+        db.run("DELETE FROM requests WHERE at < ?", [time::ago(self.retention_ms)])?;
         db.commit()
     }
 }

@@ -3,11 +3,15 @@ use std::collections::BTreeMap;
 use axum::http::Uri;
 use semver::Version;
 use serde::{Deserialize, Serialize};
-use surefoot_contract::{Kind, StateTokens};
+use serde_json::{Map, Value, json};
+use surefoot_contract::{EnvelopeField, Kind, StateTokens};
 
-use crate::document::API;
+use crate::api::Api;
 use crate::shared::Region;
-use crate::{Client, Error, REGIONS};
+use crate::{Broken, Client, Error, REGIONS, payments};
+
+/// The most operations that an error names.
+const MAX_LISTED: usize = 30;
 
 /// How the sandbox behaves. All of it can be changed while it runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +35,9 @@ pub struct Conditions {
     pub feed_retention_ms: u64,
     /// The requests that are turned off.
     pub switches: Vec<Switch>,
+    /// The promises that a mock breaks. The payments sandbox breaks none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken: Vec<Broken>,
     /// A wait before executing, during which the request's key is in progress.
     pub execution_delay_ms: u64,
     /// A wait between committing a write and replying.
@@ -49,11 +56,11 @@ pub struct Conditions {
     pub dpop_nonces: bool,
     /// How long an access token is valid.
     pub token_lifetime_seconds: u32,
-    /// How long a client may keep what discovery last_sent it.
+    /// How long a client may keep what discovery told it.
     pub session_ttl_seconds: u32,
     /// OAuth clients by id. One that has no secret when the sandbox starts is given two.
     pub clients: BTreeMap<String, Client>,
-    /// What clients are last_sent about their versions.
+    /// What clients are told about their versions.
     pub client_support: ClientSupport,
     /// The region that the front door names, whether or not it is running.
     pub home_region: String,
@@ -105,31 +112,7 @@ pub struct ClientSupport {
 
 impl Default for Conditions {
     fn default() -> Self {
-        Self {
-            replica_lag_ms: 250,
-            refuse_when_behind: false,
-            state_tokens: API.contract.state_tokens,
-            quota: Quota::default(),
-            max_in_flight: 1024,
-            allowance: None,
-            key_retention_ms: API.key_retention_ms(),
-            feed_retention_ms: 24 * 60 * 60 * 1000,
-            switches: Vec::new(),
-            execution_delay_ms: 0,
-            reply_delay_ms: 0,
-            lose_replies: 0,
-            export_step_ms: 100,
-            require_keys: false,
-            require_tenant: false,
-            require_dpop: false,
-            dpop_nonces: true,
-            token_lifetime_seconds: 3600,
-            session_ttl_seconds: 3600,
-            clients: Client::built_in(),
-            client_support: ClientSupport::default(),
-            home_region: REGIONS[0].into(),
-            advertise: BTreeMap::new(),
-        }
+        Self::of(&payments::API)
     }
 }
 
@@ -146,8 +129,50 @@ impl Default for ClientSupport {
 }
 
 impl Conditions {
+    /// The conditions in which an API behaves as it declares.
+    pub fn of(api: &Api) -> Self {
+        Self {
+            // Without state tokens, a client has no way to ask for its own writes.
+            replica_lag_ms: api.header(EnvelopeField::StateToken).map_or(0, |_| 250),
+            refuse_when_behind: false,
+            state_tokens: api.contract.state_tokens,
+            quota: Quota::default(),
+            max_in_flight: 1024,
+            allowance: None,
+            key_retention_ms: api.key_retention().as_millis().try_into().unwrap_or(u64::MAX),
+            feed_retention_ms: 24 * 60 * 60 * 1000,
+            switches: Vec::new(),
+            broken: Vec::new(),
+            execution_delay_ms: 0,
+            reply_delay_ms: 0,
+            lose_replies: 0,
+            export_step_ms: 100,
+            require_keys: false,
+            require_tenant: false,
+            require_dpop: false,
+            dpop_nonces: true,
+            token_lifetime_seconds: 3600,
+            session_ttl_seconds: 3600,
+            clients: api.clients.clone(),
+            client_support: ClientSupport::default(),
+            home_region: REGIONS[0].into(),
+            advertise: BTreeMap::new(),
+        }
+    }
+
+    /// Applies a JSON Merge Patch (RFC 7396). A condition that is removed returns to its default.
+    pub fn patch(&mut self, api: &Api, patch: Map<String, Value>) -> serde_json::Result<()> {
+        let (mut merged, mut complete) = (json!(self), json!(Self::of(api)));
+        merge(&mut merged, patch.into());
+        for (name, value) in merged.as_object_mut().into_iter().flatten() {
+            complete[name] = value.take();
+        }
+        *self = serde_json::from_value(complete)?;
+        Ok(())
+    }
+
     /// A misspelt name would otherwise rehearse nothing, and say nothing.
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self, api: &Api) -> Result<(), Error> {
         let invalid = |message: String| Err(Error::Invalid(message));
         if self.quota.window_seconds == 0 {
             return invalid("`quota.window_seconds` must be at least 1".into());
@@ -156,19 +181,25 @@ impl Conditions {
         for name in switched.chain(self.advertise.keys()).chain([&self.home_region]) {
             Region::named(name)?;
         }
-        for name in self.switches.iter().filter_map(|switch| switch.operation.as_ref()) {
-            if API.operation(name).is_none() {
-                let known: Vec<_> = API.operations.iter().map(|known| &*known.name).collect();
-                return invalid(format!("no operation is `{name}`; use {}", known.join(", ")));
+        let switched = self.switches.iter().filter_map(|switch| switch.operation.as_ref());
+        for name in switched.chain(self.broken.iter().filter_map(|it| it.operation.as_ref())) {
+            if api.operation(name).is_none() {
+                let known: Vec<_> = api.operations.iter().map(|known| &*known.name).collect();
+                let known = match known.len() {
+                    ..=MAX_LISTED => known.join(", "),
+                    _ => "a name that `surefoot inspect` shows".into(),
+                };
+                return invalid(format!("no operation is `{name}`; use {known}"));
             }
         }
+        self.broken.iter().try_for_each(|broken| broken.check(api))?;
         for url in self.advertise.values() {
             if !url.parse::<Uri>().is_ok_and(|url| url.scheme().is_some()) {
                 return invalid(format!("`advertise` needs a URL with its scheme, not `{url}`"));
             }
         }
         for (id, client) in &self.clients {
-            let known = &API.server.scopes;
+            let known = &api.scopes;
             if let Some(scope) = client.scopes.iter().find(|scope| !known.contains_key(*scope)) {
                 return invalid(format!("client `{id}` has `{scope}`, which is no declared scope"));
             }
@@ -180,6 +211,20 @@ impl Conditions {
             }
         }
         Ok(())
+    }
+}
+
+fn merge(target: &mut Value, patch: Value) {
+    match (target, patch) {
+        (Value::Object(target), Value::Object(patch)) => {
+            for (name, value) in patch {
+                match value {
+                    Value::Null => drop(target.remove(&name)),
+                    value => merge(target.entry(name).or_insert(json!({})), value),
+                }
+            }
+        }
+        (target, patch) => *target = patch,
     }
 }
 

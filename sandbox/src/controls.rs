@@ -6,11 +6,10 @@ use std::sync::atomic::Ordering;
 pub(crate) use remote::router;
 use surefoot_contract::Contract;
 
-use crate::document::{self, API};
-use crate::identity::TENANT;
+use crate::identity::{Claims, TENANT};
 use crate::shared::{Region, Shared, lock};
 use crate::store::{self, Queries};
-use crate::{ArchivedRequest, Conditions, Error, Info, Ledger, handlers, routes};
+use crate::{ArchivedRequest, Conditions, Error, Info, Ledger, routes};
 
 const MAX_SEED: u64 = 10_000_000;
 
@@ -25,12 +24,18 @@ impl Controls {
 
     /// The document as the front door serves it, with this sandbox's address and token mode.
     pub fn document(&self) -> String {
-        document::as_served(&self.info().url, self.0.conditions().state_tokens)
+        self.0.service.document(&self.info().url, &self.0.conditions()).unwrap_or_default()
     }
 
     /// The contract that [`document`](Self::document) declares.
     pub fn contract(&self) -> Contract {
-        Contract { state_tokens: self.0.conditions().state_tokens, ..API.contract.clone() }
+        Contract { state_tokens: self.0.conditions().state_tokens, ..self.0.api.contract.clone() }
+    }
+
+    /// A bearer token of one of the OAuth clients, with all its scopes, which never expires.
+    pub fn token_of(&self, client: &str) -> Option<String> {
+        let claims = Claims::ready(client, self.0.conditions().clients.get(client)?);
+        Some(claims.sign(&self.0.signer))
     }
 
     /// How the sandbox behaves now.
@@ -55,7 +60,7 @@ impl Controls {
         let mut current = lock(&self.0.conditions);
         let mut changed = Conditions::clone(&current);
         change(&mut changed)?;
-        changed.check()?;
+        changed.check(&self.0.api)?;
         for region in &self.0.regions {
             // What arrived under the old lag stays arrived.
             region.replica.position(current.replica_lag_ms);
@@ -99,7 +104,7 @@ impl Controls {
         let position = self.0.store.transact(|db| {
             let position = store::advance(db, region)?;
             let book = store::book(db, region, TENANT, false)?;
-            handlers::seed(db, book, position, count.cast_signed()).map(|()| position)
+            self.0.service.seed(db, book, position, count.cast_signed()).map(|()| position)
         })?;
         self.0.region(region).replica.catch_up(position);
         self.0.committed(region, position);

@@ -1,23 +1,22 @@
 //! Who is calling, for whom, and with what authority.
 
 mod claims;
+mod credential;
 mod dpop;
 mod endpoint;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use axum::http::header;
-use axum::http::request::Parts;
 use serde::{Deserialize, Serialize};
+use surefoot_contract::Requirement;
 
 pub use self::claims::Claims;
+pub use self::credential::Applicant;
 pub use self::dpop::Proofs;
-use self::dpop::Rejection;
 pub use self::endpoint::token_endpoint;
 use crate::Conditions;
-use crate::document::API;
+use crate::api::Api;
 use crate::problem::Problem;
-use crate::routes::Site;
 
 /// The tenant of the ready tokens.
 pub const TENANT: &str = "ten_7Q2XW9";
@@ -51,14 +50,14 @@ pub enum Role {
 }
 
 impl Client {
-    pub(crate) fn built_in() -> BTreeMap<String, Self> {
-        let all: Vec<&str> = API.server.scopes.keys().map(String::as_str).collect();
+    /// The five usual clients, given every scope, the agent's and the auditor's.
+    pub fn built_in(all: &[&str], agent: &[&str], auditor: &[&str]) -> BTreeMap<String, Self> {
         let clients = [
-            ("merchant", TENANT, Role::Merchant, &*all, false),
-            ("merchant-test", TENANT, Role::Merchant, &all, true),
-            ("agent", TENANT, Role::Agent, &["payments:write"], false),
-            ("auditor", TENANT, Role::Agent, &["payments:read", "requests:read"], false),
-            ("other", "ten_ZZZZZZ", Role::Merchant, &all, false),
+            ("merchant", TENANT, Role::Merchant, all, false),
+            ("merchant-test", TENANT, Role::Merchant, all, true),
+            ("agent", TENANT, Role::Agent, agent, false),
+            ("auditor", TENANT, Role::Agent, auditor, false),
+            ("other", "ten_ZZZZZZ", Role::Merchant, all, false),
         ];
         BTreeMap::from(clients.map(|(id, tenant, role, scopes, test)| {
             let scopes = scopes.iter().map(|&scope| scope.into()).collect();
@@ -66,8 +65,17 @@ impl Client {
         }))
     }
 
-    fn authority(&self) -> BTreeSet<&'static str> {
-        API.expand(self.scopes.iter().map(String::as_str))
+    /// Whoever shows a credential that the server did not issue. One such as `sk_test_1` selects
+    /// test mode.
+    fn stranger(api: &Api, credential: &str) -> Self {
+        let mut words = credential.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let test = api.contract.test_mode.is_some() && words.any(|word| word == "test");
+        let scopes = api.scopes.keys().cloned().collect();
+        Self { secrets: Vec::new(), tenant: TENANT.into(), role: Role::Merchant, scopes, test }
+    }
+
+    fn authority(&self, api: &Api) -> BTreeSet<String> {
+        api.expand(self.scopes.iter().map(String::as_str))
     }
 }
 
@@ -79,51 +87,34 @@ pub struct Caller {
     pub tenant: String,
     pub test: bool,
     /// What the token and every party in the chain all allow.
-    scopes: BTreeSet<&'static str>,
+    scopes: BTreeSet<String>,
+    /// A digest of the credential that it showed.
+    pub credential: String,
+    /// It is none of the server's own clients.
+    pub is_stranger: bool,
 }
 
 impl Caller {
-    pub fn authenticate(
-        site: &Site,
-        conditions: &Conditions,
-        head: &Parts,
-    ) -> Result<Self, Problem> {
-        let credential = head.headers.get(header::AUTHORIZATION).and_then(|it| it.to_str().ok());
-        let Some((scheme, token)) = credential.and_then(|it| it.split_once(' ')) else {
-            return Err(challenge(None, "Send an access token in `Authorization`."));
-        };
-        let token = token.trim();
-        let invalid = |detail| challenge(Some("invalid_token"), detail);
-        let claims = Claims::verify(&site.shared, token).map_err(invalid)?;
-        match (scheme.to_ascii_lowercase().as_str(), &claims.cnf) {
-            ("bearer", None) if !conditions.require_dpop => {}
-            ("dpop", Some(bound)) => match dpop::verify(site, conditions, head, Some(token)) {
-                Ok(thumbprint) if thumbprint == bound.jkt => {}
-                Ok(_) => return Err(invalid("The token is bound to another key.")),
-                Err(Rejection { error, detail }) => return Err(challenge(Some(error), detail)),
-            },
-            (_, Some(_)) => return Err(invalid("The token is bound to a key. Send it as `DPoP`.")),
-            ("bearer", None) => return Err(invalid("Only a token bound by DPoP is accepted.")),
-            (_, None) => return Err(invalid("The token is not bound. Send it as `Bearer`.")),
-        }
-        Ok(Self::from_claims(&claims, conditions))
-    }
-
     /// A link that is unknown, or may not act as it claims, leaves the chain with no authority.
-    fn from_claims(claims: &Claims, conditions: &Conditions) -> Self {
+    fn from_claims(api: &Api, claims: &Claims, conditions: &Conditions) -> Self {
         let principals = claims.chain();
-        let mut scopes = API.expand(claims.scope.split(' '));
-        for (index, id) in principals.iter().enumerate() {
+        let mut scopes = api.expand(claims.scope.split(' '));
+        let is_stranger =
+            api.accepts_any_credential && !conditions.clients.contains_key(&claims.sub);
+        for (index, id) in principals.iter().enumerate().skip(is_stranger.into()) {
             let link = conditions.clients.get(id).filter(|link| {
                 link.tenant == claims.tenant && (index == 0 || link.role == Role::Agent)
             });
-            scopes = &scopes & &link.map(Client::authority).unwrap_or_default();
+            scopes = &scopes & &link.map(|link| link.authority(api)).unwrap_or_default();
         }
-        Self { principals, tenant: claims.tenant.clone(), test: claims.test, scopes }
+        let (tenant, credential) = (claims.tenant.clone(), String::new());
+        Self { principals, tenant, test: claims.test, scopes, credential, is_stranger }
     }
 
-    pub fn require(&self, scopes: &[String]) -> Result<(), Problem> {
-        let Some(missing) = scopes.iter().find(|it| !self.scopes.contains(it.as_str())) else {
+    pub fn require(&self, requirement: &Requirement) -> Result<(), Problem> {
+        // A token lists its scopes between spaces, so it can hold no scope that has one.
+        let mut needed = requirement.values().flatten().filter(|scope| !scope.contains(' '));
+        let Some(missing) = needed.find(|scope| !self.scopes.contains(*scope)) else {
             return Ok(());
         };
         let detail = format!("The token, and every party in its chain, needs the scope {missing}.");
@@ -141,13 +132,13 @@ impl Caller {
     }
 }
 
-pub fn challenge(error: Option<&str>, detail: &str) -> Problem {
+pub fn challenge(api: &Api, error: Option<&str>, detail: &str) -> Problem {
     let schemes = match error {
         Some("invalid_token") => {
             r#"Bearer error="invalid_token", DPoP error="invalid_token", algs="ES256""#.into()
         }
         Some(error) => format!(r#"DPoP error="{error}", algs="ES256""#),
-        None => r#"Bearer realm="payments", DPoP algs="ES256""#.into(),
+        None => format!(r#"Bearer realm="{}", DPoP algs="ES256""#, api.realm),
     };
     Problem::new("unauthenticated", detail).with_header("www-authenticate", schemes)
 }

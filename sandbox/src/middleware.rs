@@ -3,11 +3,10 @@
 //! [`Exchange::answer`] is the order of the checks; `execute` holds the part that a key protects.
 
 mod batch;
-mod body;
+pub mod body;
 mod download;
-mod envelope;
+pub mod envelope;
 mod execute;
-mod payload;
 mod records;
 mod reply;
 mod stream;
@@ -15,7 +14,7 @@ mod test_mode;
 mod view;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::body::BodyDataStream;
@@ -29,18 +28,22 @@ use self::envelope::Envelope;
 pub use self::envelope::is_request_id;
 use self::execute::Unit;
 pub use self::reply::set_header;
-use crate::document::{API, Operation};
-use crate::handlers::Content;
-use crate::identity::Caller;
+use self::test_mode::TestFailure;
+use crate::api::{Api, Operation};
+use crate::identity::{Applicant, Caller};
 use crate::problem::Problem;
 use crate::quota::Limiter;
 use crate::routes::{RequestId, Site};
+use crate::service::{Content, Incoming};
 use crate::shared::{Region, RegionState, Shared, lock};
-use crate::{Conditions, Switch, time};
+use crate::{Conditions, Promise, Switch, time};
+
+/// How long a write takes while a promise is broken that fails only in a race.
+const RACE: Duration = Duration::from_millis(150);
 
 pub async fn serve(site: Site, region: Region, id: RequestId, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let tasks = site.shared.tasks.clone();
+    let (shared, connection) = (site.shared.clone(), Connection::default());
     let mut exchange = Exchange {
         conditions: site.shared.conditions(),
         site,
@@ -54,16 +57,27 @@ pub async fn serve(site: Site, region: Region, id: RequestId, request: Request) 
         payload: None,
         envelope: Envelope::default(),
         view: None,
+        hung_up: connection.0.clone(),
     };
     // A task of its own, so that a client that goes away cannot stop a write half done.
-    let task = tasks.spawn(async move {
+    let task = shared.tasks.spawn(async move {
         let mut body = body.into_data_stream();
         let answer = exchange.answer(&mut body).await.unwrap_or_else(Answer::from);
         discard(body);
         exchange.reply(answer).await
     });
     let response = task.await.ok().flatten();
-    response.unwrap_or_else(|| Problem::internal("the request ended early").respond(&id))
+    response.unwrap_or_else(|| Problem::internal("the request ended early").respond(&shared, &id))
+}
+
+/// Sets its flag when dropped, as a request's future is when the client hangs up.
+#[derive(Default)]
+struct Connection(Arc<AtomicBool>);
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 /// One attempt, and what has been learnt of it so far.
@@ -75,12 +89,13 @@ struct Exchange {
     head: Parts,
     received: i64,
     started: Instant,
-    operation: Option<&'static Operation>,
+    operation: Option<Arc<Operation>>,
     caller: Option<Caller>,
     /// Redacted, for the archive.
     payload: Option<Value>,
     envelope: Envelope,
     view: Option<i64>,
+    hung_up: Arc<AtomicBool>,
 }
 
 /// An attempt that has been authenticated and is within its rate limit.
@@ -93,12 +108,12 @@ struct Call<'a> {
     envelope: &'a Envelope,
     /// The position that a query reads at.
     view: i64,
+    hung_up: &'a AtomicBool,
 }
 
 /// What a request, or one item of a batch, came to.
 struct Answer {
-    status: u16,
-    content: Result<Content, Problem>,
+    result: Result<Success, Problem>,
     /// The position of the view that it shows.
     position: Option<i64>,
     work: u64,
@@ -107,61 +122,67 @@ struct Answer {
     wrote: bool,
 }
 
+struct Success {
+    status: u16,
+    headers: Vec<(String, String)>,
+    content: Content,
+}
+
 impl Answer {
     /// Whether it is kept under its key, to be replayed.
-    fn is_stored(&self) -> bool {
-        self.content.as_ref().err().is_none_or(Problem::is_stored)
+    fn is_stored(&self, api: &Api) -> bool {
+        self.result.as_ref().err().is_none_or(|problem| api.stores(problem))
     }
 }
 
 impl From<Problem> for Answer {
     fn from(problem: Problem) -> Self {
-        let (status, content) = (problem.status(), Err(problem));
-        Self { status, content, position: None, work: 0, replayed: false, wrote: false }
+        Self { result: Err(problem), position: None, work: 0, replayed: false, wrote: false }
     }
 }
 
 impl Exchange {
     async fn answer(&mut self, body: &mut BodyDataStream) -> Result<Answer, Problem> {
-        let shared = &*self.site.shared;
+        let (site, head) = (&self.site, &self.head);
+        let (shared, api) = (&*site.shared, &*site.shared.api);
         let (conditions, region) = (&*self.conditions, self.region);
         let state = shared.region(region);
         lock(&state.usage).requests += 1;
-        let (operation, parameters) = API.route(&self.head.method, self.head.uri.path())?;
-        self.operation = Some(operation);
+        let operation = &api.operations[shared.service.route(&head.method, &head.uri)?];
+        self.operation = Some(operation.clone());
+        let keeps = |promise| !conditions.breaks(promise, Some(operation));
 
         // First, so that a stranger can neither spend quota nor make records.
-        let caller =
-            &*self.caller.insert(Caller::authenticate(&self.site, conditions, &self.head)?);
+        let (caller, requirement) = Applicant { site, conditions, head }.authenticate(operation)?;
+        let caller = &*self.caller.insert(caller);
         let within_rate = limiter(state, conditions, caller).count_request();
-        envelope::verify_tenant(&self.head.headers, conditions, caller)?;
-        caller.require(&operation.scopes)?;
+        envelope::verify_tenant(api, &head.headers, conditions, caller)?;
+        if keeps(Promise::Scopes) {
+            caller.require(requirement)?;
+        }
         within_rate?;
         let _slot = Slot::take(&state.in_flight, conditions.max_in_flight)?;
 
-        self.envelope = Envelope::read(&self.head.headers, operation, caller, self.started)?;
-        let envelope = &self.envelope;
-        let view = view::choose(shared, conditions, region, operation, &self.head.headers)?;
+        self.envelope = Envelope::read(api, &head.headers, operation, self.started)?;
+        if keeps(Promise::TestFailures) {
+            self.envelope.test_failure = TestFailure::read(api, &head.headers, caller)?;
+        }
+        let view = view::choose(shared, conditions, region, operation, &head.headers)?;
         self.view = Some(view);
-        let call = Call { shared, conditions, region, id: &self.id.0, caller, envelope, view };
+        let (id, envelope, hung_up) = (&self.id.0, &self.envelope, &self.hung_up);
+        let call = Call { shared, conditions, region, id, caller, envelope, view, hung_up };
 
-        let reading = payload::read(&shared.store, operation, parameters, &self.head, body);
+        let reading = shared.service.read(Incoming { operation, head, site, body });
         let payload = call.in_time(reading).await??;
-        self.payload = Some(payload::redacted(operation, &payload.value));
+        self.payload = Some(payload.redacted(operation));
         call.check_switches(operation, payload.estimate)?;
 
         if let Some(batch) = &operation.batch {
             return call.execute_batch(operation, batch, payload).await;
         }
-        let unit = Unit {
-            operation,
-            key: envelope.key.as_deref(),
-            payload: payload.value,
-            upload: payload.upload,
-            estimate: Some(payload.estimate),
-            shed_if_new: false,
-        };
-        call.execute(unit).await
+        let in_body = envelope::key_in_body(operation, &payload.body)?;
+        let key = envelope.key.as_deref().or(in_body.as_deref());
+        call.execute(Unit { operation, key, payload, is_item: false, shed_if_new: false }).await
     }
 }
 
@@ -201,8 +222,13 @@ impl Call<'_> {
     }
 
     /// The time that executing takes, by the conditions and by test mode.
-    async fn delay(&self) -> Result<(), Problem> {
+    async fn delay(&self, operation: &Operation) -> Result<(), Problem> {
+        let races = [Promise::KeyLock, Promise::LostReply, Promise::Conflict]
+            .into_iter()
+            .any(|promise| self.conditions.breaks(promise, Some(operation)));
+        let least = if races && operation.idempotency.is_some() { RACE } else { Duration::ZERO };
         let delay = Duration::from_millis(self.conditions.execution_delay_ms)
+            .max(least)
             .saturating_add(self.envelope.test_failure.delay());
         if delay.is_zero() { Ok(()) } else { self.in_time(tokio::time::sleep(delay)).await }
     }

@@ -8,6 +8,9 @@ use crate::Quota;
 use crate::problem::Problem;
 use crate::shared::lock;
 
+/// Where any credential is a payer of its own, there is no other bound on them.
+const MAX_WINDOWS: usize = 10_000;
+
 #[derive(Default)]
 pub struct Windows(Mutex<HashMap<String, Window>>);
 
@@ -71,7 +74,8 @@ impl Limiter<'_> {
     pub fn settle(&self, charge: Charge, measured: u64) {
         self.in_window(|window, _| {
             let refund = if window.opened == charge.window { u64::MAX } else { measured };
-            window.work = (window.work + measured).saturating_sub(charge.estimate.min(refund));
+            window.work =
+                window.work.saturating_add(measured).saturating_sub(charge.estimate.min(refund));
         });
     }
 
@@ -90,11 +94,23 @@ impl Limiter<'_> {
         (policy, state)
     }
 
+    /// The requests in a window, those that are left, and the seconds until it ends.
+    pub fn requests(&self) -> (u64, u64, u64) {
+        let limit = self.quota.requests;
+        self.in_window(|window, wait| (limit, limit.saturating_sub(window.requests), wait))
+    }
+
     /// Also passes the seconds until the window ends, rounded up.
     fn in_window<T>(&self, act: impl FnOnce(&mut Window, u64) -> T) -> T {
         let length = Duration::from_secs(self.quota.window_seconds.into());
         let mut windows = lock(&self.windows.0);
         let now = Instant::now();
+        if windows.len() >= MAX_WINDOWS && !windows.contains_key(&self.payer) {
+            windows.retain(|_, window| now - window.opened < length);
+            if windows.len() >= MAX_WINDOWS / 2 {
+                windows.clear();
+            }
+        }
         let fresh = || Window { opened: now, requests: 0, work: 0 };
         let window = windows.entry(self.payer.clone()).or_insert_with(fresh);
         if now - window.opened >= length {

@@ -6,15 +6,18 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Api;
 use crate::archive::{self, Archive};
 use crate::identity::{Claims, TENANT};
 use crate::listener::Listener;
+use crate::payments::{self, Payments, exporter};
 use crate::replica::Replica;
+use crate::service::Service;
 use crate::shared::{Region, RegionState, Shared};
 use crate::signing::Signer;
 use crate::store::{self, Store};
 use crate::tasks::{Tasks, Threads};
-use crate::{Client, Conditions, Controls, Error, exporter, routes};
+use crate::{Client, Conditions, Controls, Error, routes};
 
 /// What is fixed when the sandbox starts, and the conditions that it starts in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,14 +82,24 @@ pub struct Sandbox {
 impl Sandbox {
     /// Listens, and serves until it is dropped.
     pub fn start(settings: Settings) -> Result<Self, Error> {
-        settings.conditions.check()?;
-        let front_door = reserve(&settings, 0)?;
-        let listeners = [reserve(&settings, 1)?, reserve(&settings, 2)?];
-        let threads = Threads::start()?;
-        let shared =
-            Arc::new(assemble(settings, front_door.url(), listeners, threads.tasks.clone())?);
-        front_door.start(&shared.tasks.runtime, routes::router(&shared, None))?;
+        let sandbox = Self::serve(payments::API.clone(), Payments, settings)?;
+        let shared = &sandbox.controls.0;
         shared.tasks.spawn(exporter::run(shared.clone()));
+        Ok(sandbox)
+    }
+
+    /// Serves another API through the same middleware. Start from its own [`Conditions::of`].
+    ///
+    /// If it has no discovery path, its base URL is the first region's, which takes the first port.
+    pub fn serve(api: Arc<Api>, service: impl Service, settings: Settings) -> Result<Self, Error> {
+        settings.conditions.check(&api)?;
+        let [door, first] = if api.discovery_path().is_some() { [0, 1] } else { [1, 0] };
+        let front_door = reserve(&settings, door)?;
+        let listeners = [reserve(&settings, first)?, reserve(&settings, 2)?];
+        let threads = Threads::start()?;
+        let (url, tasks) = (front_door.url(), threads.tasks.clone());
+        let shared = Arc::new(assemble(api, Box::new(service), settings, url, listeners, tasks)?);
+        front_door.start(&shared.tasks.runtime, routes::router(&shared, None))?;
         shared.tasks.spawn(archive::run(shared.clone()));
         let sandbox = Self { controls: Controls(shared), front_door, _threads: threads };
         for region in Region::ALL {
@@ -131,13 +144,16 @@ fn reserve(settings: &Settings, offset: u16) -> Result<Listener, Error> {
 }
 
 fn assemble(
+    api: Arc<Api>,
+    service: Box<dyn Service>,
     Settings { data, mut conditions, .. }: Settings,
-    url: String,
+    front_door: String,
     listeners: [Listener; 2],
     tasks: Tasks,
 ) -> Result<Shared, Error> {
     let store = Store::open(data.as_deref())?;
     let (secret, token_generation, heads) = store.transact(|db| {
+        service.prepare(db)?;
         let (secret, generation): (Vec<u8>, i64) =
             db.query_row("SELECT secret, token_generation FROM sandbox", [], |row| row.try_into())?;
         let [first, second] = Region::ALL.map(|region| store::head(db, region));
@@ -153,14 +169,16 @@ fn assemble(
         name: region.name().into(),
         url: listener.url(),
     };
+    let url = if api.discovery_path().is_some() { front_door.clone() } else { listeners[0].url() };
+    let ready = |id| api.clients.get(id).map(|client| Claims::ready(id, client).sign(&signer));
     let info = Info {
         regions: Region::ALL.into_iter().zip(&listeners).map(locate).collect(),
         tenant: TENANT.into(),
-        token: Claims::ready(false).sign(&signer),
-        test_token: Claims::ready(true).sign(&signer),
-        token_url: format!("{url}{}", routes::TOKEN_PATH),
+        token: ready("merchant").unwrap_or_default(),
+        test_token: ready("merchant-test").unwrap_or_default(),
+        token_url: format!("{url}{}", routes::token_paths(&api)[0]),
         clients: conditions.clients.clone(),
-        control: format!("{url}{}", routes::control_path(&signer)),
+        control: format!("{front_door}{}", routes::control_path(&signer)),
         url,
     };
     let state = |listener, head| RegionState {
@@ -173,9 +191,12 @@ fn assemble(
     let [first, second] = listeners;
     Ok(Shared {
         info,
+        front_door,
+        service,
         conditions: Mutex::new(Arc::new(conditions)),
         regions: [state(first, heads[0]), state(second, heads[1])],
-        archive: Archive::open(data.as_deref())?,
+        archive: Archive::open(data.as_deref(), api.limits.archive_retention)?,
+        api,
         store,
         signer,
         proofs: Default::default(),

@@ -5,18 +5,23 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{Notify, watch};
 
+use crate::api::Api;
 use crate::archive::Archive;
 use crate::identity::Proofs;
 use crate::listener::Listener;
 use crate::quota::Windows;
 use crate::replica::Replica;
+use crate::service::Service;
 use crate::signing::Signer;
 use crate::store::Store;
 use crate::tasks::Tasks;
 use crate::{Conditions, Error, Info, REGIONS, RegionUsage};
 
 pub struct Shared {
+    pub api: Arc<Api>,
+    pub service: Box<dyn Service>,
     pub info: Info,
+    pub front_door: String,
     pub conditions: Mutex<Arc<Conditions>>,
     pub regions: [RegionState; 2],
     pub store: Store,
@@ -76,7 +81,7 @@ impl Shared {
 
     /// Where a listener really is. No region means the front door.
     pub fn url(&self, region: Option<Region>) -> &str {
-        region.map_or(&self.info.url, |region| &self.info.regions[region.index()].url)
+        region.map_or(&self.front_door, |region| &self.info.regions[region.index()].url)
     }
 
     /// Where clients are told that a region is.

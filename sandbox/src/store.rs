@@ -87,12 +87,15 @@ impl Store {
 
 /// Statements that are prepared once.
 pub trait Queries {
+    /// The statement for this SQL.
     fn statement(&self, sql: &str) -> rusqlite::Result<CachedStatement<'_>>;
 
+    /// Changes rows, and says how many.
     fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize> {
         self.statement(sql)?.execute(params)
     }
 
+    /// The first row, if there is one.
     fn find<T>(
         &self,
         sql: &str,
@@ -102,6 +105,7 @@ pub trait Queries {
         self.statement(sql)?.query_row(params, read).optional()
     }
 
+    /// Every row.
     fn all<T>(
         &self,
         sql: &str,

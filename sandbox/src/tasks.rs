@@ -21,6 +21,8 @@ pub struct Tasks {
 impl Threads {
     pub fn start() -> std::io::Result<Self> {
         let mut builder = Builder::new_multi_thread();
+        // Handlers may recurse through schemas as deep as a document has them.
+        builder.thread_stack_size(16 << 20);
         let runtime = builder.worker_threads(2).thread_name("sandbox").enable_all().build()?;
         let tasks = Tasks { runtime: runtime.handle().clone(), ending: Default::default() };
         Ok(Self { runtime: Some(runtime), tasks })

@@ -8,9 +8,9 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::problem::Problem;
+use crate::problem::{Failure, Problem};
 use crate::routes::{RequestId, Site};
-use crate::{Controls, Error, middleware};
+use crate::{Controls, Error, middleware, payments};
 
 pub fn router() -> Router<Site> {
     Router::new().route("/", any(serve)).route("/{*control}", any(serve))
@@ -23,15 +23,16 @@ async fn serve(
 ) -> Response {
     let (head, body) = request.into_parts();
     let answer = async {
-        let body = middleware::read_small_body(&head.headers, body).await?;
-        let act =
-            move || dispatch(&Controls(site.shared), head.method.as_str(), head.uri.path(), &body);
+        let body = middleware::read_small_body(&site.shared.api, &head.headers, body).await?;
+        let controls = Controls(site.shared.clone());
+        let act = move || dispatch(&controls, head.method.as_str(), head.uri.path(), &body);
         tokio::task::spawn_blocking(act).await.map_err(Problem::internal)?
     };
     match answer.await {
         Ok(Value::Null) => StatusCode::NO_CONTENT.into_response(),
         Ok(value) => Json(value).into_response(),
-        Err(problem) => problem.respond(&id),
+        // The controls are the same whatever API is served, and so are their errors.
+        Err(problem) => Failure::new(&payments::API, None, &problem, &id.0).reply().into_response(),
     }
 }
 
@@ -47,13 +48,8 @@ fn dispatch(controls: &Controls, method: &str, path: &str, body: &[u8]) -> Resul
         ("GET", []) => json!(controls.info()),
         ("GET", ["conditions"]) => json!(controls.conditions()),
         ("PATCH", ["conditions"]) => {
-            let patch = serde_json::from_slice(body).map(Value::Object).map_err(unreadable)?;
-            controls.try_configure(|conditions| {
-                let mut merged = json!(conditions);
-                merge(&mut merged, patch);
-                *conditions = serde_json::from_value(merged).map_err(unreadable)?;
-                Ok(())
-            })?;
+            let patch = serde_json::from_slice(body).map_err(unreadable)?;
+            controls.try_configure(|now| now.patch(&controls.0.api, patch).map_err(unreadable))?;
             json!(controls.conditions())
         }
         ("GET", ["ledger"]) => json!(controls.ledger()?),
@@ -78,21 +74,6 @@ fn dispatch(controls: &Controls, method: &str, path: &str, body: &[u8]) -> Resul
 
 fn unreadable(error: serde_json::Error) -> Error {
     Error::Invalid(format!("cannot use the body: {error}"))
-}
-
-/// JSON Merge Patch (RFC 7396). A condition that is removed returns to its default.
-fn merge(target: &mut Value, patch: Value) {
-    match (target, patch) {
-        (Value::Object(target), Value::Object(patch)) => {
-            for (name, value) in patch {
-                match value {
-                    Value::Null => drop(target.remove(&name)),
-                    value => merge(target.entry(name).or_insert(json!({})), value),
-                }
-            }
-        }
-        (target, patch) => *target = patch,
-    }
 }
 
 impl From<Error> for Problem {

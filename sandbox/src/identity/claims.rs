@@ -9,8 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::TENANT;
-use crate::document::API;
+use super::Client;
 use crate::shared::Shared;
 use crate::signing::Signer;
 use crate::time;
@@ -48,11 +47,13 @@ pub struct Confirmation {
 }
 
 impl Claims {
-    /// A token that is printed at the start, and never expires.
-    pub fn ready(test: bool) -> Self {
-        let scopes: Vec<_> = API.server.scopes.keys().map(String::as_str).collect();
-        let sub = if test { "merchant-test" } else { "merchant" }.into();
-        Self { sub, tenant: TENANT.into(), scope: scopes.join(" "), test, ..Self::default() }
+    /// Why a token that has not the server's signature is refused.
+    pub const FOREIGN: &str = "This sandbox did not issue the token.";
+
+    /// A client's token that has all its scopes, and never expires.
+    pub fn ready(id: &str, client: &Client) -> Self {
+        let (tenant, scope) = (client.tenant.clone(), client.scopes.join(" "));
+        Self { sub: id.into(), tenant, scope, test: client.test, ..Self::default() }
     }
 
     /// The subject, then its actors from the first to the current one.
@@ -75,7 +76,7 @@ impl Claims {
             hmac::verify(shared.signer.key(), jwt.signed.as_bytes(), &jwt.signature).is_ok()
         };
         let jwt = Jwt::parse(token).filter(genuine);
-        let claims = jwt.ok_or("This sandbox did not issue the token.")?.claims;
+        let claims = jwt.ok_or(Self::FOREIGN)?.claims;
         if claims.exp.is_some_and(|expiry| expiry * 1000 <= time::now()) {
             return Err("The token has expired.");
         }

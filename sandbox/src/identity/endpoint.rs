@@ -16,7 +16,6 @@ use serde_json::{Value, json};
 use super::claims::{Actor, Confirmation};
 use super::dpop::{self, Rejection};
 use super::{Caller, Claims, Client, Role};
-use crate::document::API;
 use crate::middleware::{self, set_header};
 use crate::routes::Site;
 use crate::signing::{random_id, same_secret};
@@ -24,14 +23,18 @@ use crate::{Conditions, time};
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
+const NOT_HELD: &str = "Not every party holds the scopes, or may grant them.";
 const MAX_CHAIN: usize = 8;
 
 pub async fn token_endpoint(State(site): State<Site>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let body = match middleware::read_small_body(&head.headers, body).await {
+    let body = match middleware::read_small_body(&site.shared.api, &head.headers, body).await {
         Ok(body) => body,
         Err(problem) => {
-            let status = StatusCode::from_u16(problem.status()).unwrap_or(StatusCode::BAD_REQUEST);
+            let status = match problem.code.as_str() {
+                "request_too_large" => StatusCode::PAYLOAD_TOO_LARGE,
+                _ => StatusCode::BAD_REQUEST,
+            };
             return oauth_error(status, "invalid_request", &problem.detail);
         }
     };
@@ -42,7 +45,8 @@ pub async fn token_endpoint(State(site): State<Site>, request: Request) -> Respo
         Ok(reply) => Json(reply).into_response(),
         Err(Rejection { error: error @ "invalid_client", detail }) => {
             let mut response = oauth_error(StatusCode::UNAUTHORIZED, error, detail);
-            set_header(&mut response, "www-authenticate", r#"Basic realm="payments""#);
+            let challenge = format!(r#"Basic realm="{}""#, site.shared.api.realm);
+            set_header(&mut response, "www-authenticate", &challenge);
             response
         }
         Err(Rejection { error, detail }) => oauth_error(StatusCode::BAD_REQUEST, error, detail),
@@ -66,7 +70,7 @@ struct Grant<'a> {
     form: HashMap<String, String>,
 }
 
-type Scopes = BTreeSet<&'static str>;
+type Scopes = BTreeSet<String>;
 
 impl Grant<'_> {
     fn issue(&self) -> Result<Value, Rejection> {
@@ -85,7 +89,10 @@ impl Grant<'_> {
             self.exchange(id, key.as_deref())?
         } else {
             let (tenant, test) = (client.tenant.clone(), client.test);
-            (Claims { sub: id, tenant, test, ..Claims::default() }, client.authority())
+            (
+                Claims { sub: id, tenant, test, ..Claims::default() },
+                client.authority(&self.site.shared.api),
+            )
         };
 
         let shared = &self.site.shared;
@@ -115,12 +122,17 @@ impl Grant<'_> {
         self.form.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    fn client(&self) -> Result<(String, &Client), Rejection> {
+    fn client(&self) -> Result<(String, Client), Rejection> {
         let in_form =
             || Some((self.field("client_id")?.into(), self.field("client_secret")?.into()));
         let known = self.basic().or_else(in_form).and_then(|(id, given)| {
-            let client = self.conditions.clients.get(&id)?;
-            client.secrets.iter().any(|secret| same_secret(secret, &given)).then_some((id, client))
+            let api = &self.site.shared.api;
+            let Some(client) = self.conditions.clients.get(&id) else {
+                let stranger = Client::stranger(api, &format!("{id} {given}"));
+                return api.accepts_any_credential.then_some((id, stranger));
+            };
+            let is_right = client.secrets.iter().any(|secret| same_secret(secret, &given));
+            is_right.then(|| (id, client.clone()))
         });
         known.map_or(refuse("invalid_client", "The client's id or secret is wrong."), Ok)
     }
@@ -140,11 +152,13 @@ impl Grant<'_> {
         let Some(mut claims) = self.token("subject_token")? else {
             return refuse("invalid_request", "An exchange needs `subject_token`.");
         };
-        let Caller { principals, mut scopes, .. } = Caller::from_claims(&claims, self.conditions);
+        let api = &self.site.shared.api;
+        let Caller { principals, mut scopes, .. } =
+            Caller::from_claims(api, &claims, self.conditions);
         let is_held = |token: &Claims| token.cnf.as_ref().is_none_or(|it| Some(&*it.jkt) == key);
         let actor = match self.token("actor_token")? {
             Some(actor) if actor.act.is_none() && is_held(&actor) => {
-                scopes = &scopes & &API.expand(actor.scope.split(' '));
+                scopes = &scopes & &api.expand(actor.scope.split(' '));
                 actor.sub
             }
             Some(_) => {
@@ -167,8 +181,8 @@ impl Grant<'_> {
         if principals.len() >= MAX_CHAIN {
             return refuse("invalid_request", "The chain is as long as it may be.");
         }
-        scopes = &scopes & &agent.authority();
-        scopes.retain(|scope| API.server.scopes[*scope].granted_by.contains(&grantor.role));
+        scopes = &scopes & &agent.authority(api);
+        scopes.retain(|scope| api.scopes[scope].granted_by.contains(&grantor.role));
         claims.act = Some(Box::new(Actor { sub: actor, act: claims.act.take() }));
         Ok((claims, scopes))
     }
@@ -186,12 +200,18 @@ impl Grant<'_> {
 
     /// The scopes asked for, or all that are available.
     fn narrow(&self, available: Scopes) -> Result<String, Rejection> {
-        let asked: BTreeSet<&str> = match self.field("scope") {
-            Some(asked) => asked.split_whitespace().collect(),
+        let api = &self.site.shared.api;
+        let mut asked: Scopes = match self.field("scope") {
+            Some(asked) => asked.split_whitespace().map(str::to_owned).collect(),
             None => available.clone(),
         };
-        if asked.is_empty() || !asked.is_subset(&available) {
-            return refuse("invalid_scope", "Not every party holds the scopes, or may grant them.");
+        if api.accepts_any_credential {
+            asked.retain(|scope| api.scopes.contains_key(scope));
+        } else if asked.is_empty() && !api.scopes.is_empty() {
+            return refuse("invalid_scope", NOT_HELD);
+        }
+        if !asked.is_subset(&available) {
+            return refuse("invalid_scope", NOT_HELD);
         }
         Ok(asked.into_iter().collect::<Vec<_>>().join(" "))
     }

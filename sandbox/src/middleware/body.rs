@@ -14,8 +14,9 @@ use tempfile::TempPath;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
-use crate::document::{API, Schema};
+use crate::api::Api;
 use crate::problem::Problem;
+use crate::shared::Shared;
 use crate::store::Store;
 
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
@@ -30,10 +31,14 @@ pub fn discard(mut body: BodyDataStream) {
     }
 }
 
-pub async fn read_small_body(headers: &HeaderMap, body: Body) -> Result<Vec<u8>, Problem> {
+pub async fn read_small_body(
+    api: &Api,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<Vec<u8>, Problem> {
     let mut body = body.into_data_stream();
     let bytes =
-        async { collect(chunks(headers, &mut body, API.server.max_body_bytes)?).await }.await;
+        async { collect(chunks(headers, &mut body, api.limits.max_body_bytes)?).await }.await;
     discard(body);
     bytes
 }
@@ -93,8 +98,8 @@ pub async fn spool(
 
 /// Reads `multipart/form-data` into an object, and spools its file.
 pub async fn form(
-    store: &Store,
-    schema: Schema,
+    shared: &Shared,
+    is_file: impl Fn(&str) -> bool,
     content_type: &str,
     chunks: impl Stream<Item = Result<Bytes, Problem>> + Send,
 ) -> Result<(Value, Option<TempPath>), Problem> {
@@ -105,7 +110,7 @@ pub async fn form(
         Some((chunks.next().await?, chunks))
     });
     // It keeps whatever is not yet a file's content, so that much is limited.
-    let (held, limit) = (&AtomicU64::new(0), 2 * API.server.max_body_bytes);
+    let (held, limit) = (&AtomicU64::new(0), 2 * shared.api.limits.max_body_bytes);
     let chunks = chunks.and_then(|chunk| async move {
         if held.fetch_add(chunk.len() as u64, Ordering::Relaxed) > limit {
             let detail = format!("Besides its file, a form may have at most {limit} bytes.");
@@ -121,10 +126,10 @@ pub async fn form(
         if fields.contains_key(&name) {
             return Err(Problem::invalid(&format!("/{name}"), "must be sent once"));
         }
-        let value = if schema.property(&name).is_some_and(Schema::is_binary) {
+        let value = if is_file(&name) {
             let file_name = part.file_name().map(str::to_owned);
             let content = part.map_err(malformed).inspect_ok(|_| held.store(0, Ordering::Relaxed));
-            let (mut description, path) = spool(store, content).await?;
+            let (mut description, path) = spool(&shared.store, content).await?;
             if let Some(file_name) = file_name {
                 description["name"] = file_name.into();
             }

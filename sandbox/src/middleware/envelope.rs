@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use axum::http::HeaderMap;
+use serde_json::Value;
 use surefoot_contract::EnvelopeField::{self, *};
 
 use super::test_mode::{self, TestFailure};
 use crate::Conditions;
-use crate::document::{API, Operation};
+use crate::api::{Api, Operation};
 use crate::identity::Caller;
 use crate::problem::Problem;
 
@@ -27,22 +28,24 @@ pub struct Envelope {
 
 impl Envelope {
     pub fn read(
+        api: &Api,
         headers: &HeaderMap,
         operation: &Operation,
-        caller: &Caller,
         started: Instant,
     ) -> Result<Self, Problem> {
-        if field(headers, RequestId)?.is_some_and(|id| !is_request_id(id)) {
+        let name = |field| api.header(field).unwrap_or_default();
+        if field(api, headers, RequestId)?.is_some_and(|id| !is_request_id(id)) {
             let rule = format!("must have 1 to {MAX_REQUEST_ID_BYTES} visible characters");
-            return Err(Problem::invalid(API.header(RequestId), rule));
+            return Err(Problem::invalid(name(RequestId), rule));
         }
-        let deadline = field(headers, Deadline)?.map(str::parse).transpose().map_err(|_| {
-            Problem::invalid(API.header(Deadline), "must be a whole number of milliseconds")
-        })?;
+        let deadline =
+            field(api, headers, Deadline)?.map(str::parse).transpose().map_err(|_| {
+                Problem::invalid(name(Deadline), "must be a whole number of milliseconds")
+            })?;
         Ok(Self {
-            key: key(headers, operation)?,
+            key: key_in_header(operation, headers)?,
             deadline: deadline.and_then(|left| started.checked_add(Duration::from_millis(left))),
-            test_failure: TestFailure::read(headers, caller)?,
+            test_failure: TestFailure::default(),
         })
     }
 
@@ -62,29 +65,44 @@ pub fn is_request_id(text: &str) -> bool {
     (1..=MAX_REQUEST_ID_BYTES).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_graphic())
 }
 
-fn key_header(operation: &Operation) -> Option<&str> {
-    operation.keys.as_ref()?.header.as_deref()
+fn key_in_header(operation: &Operation, headers: &HeaderMap) -> Result<Option<String>, Problem> {
+    let Some(name) = operation.key_header() else { return Ok(None) };
+    let Some(key) = single(headers, name)? else { return Ok(None) };
+    // The IETF draft quotes a key, and most clients do not. Both name the same key.
+    let key = key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key);
+    checked_key(operation, name, key).map(Some)
 }
 
-fn key(headers: &HeaderMap, operation: &Operation) -> Result<Option<String>, Problem> {
-    let Some(name) = key_header(operation) else { return Ok(None) };
-    let Some(key) = single(headers, name)? else { return Ok(None) };
-    // The IETF temp quotes a key, and most clients do not. Both name the same key.
-    let key = key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key);
-    if !(1..=MAX_KEY_BYTES).contains(&key.len()) {
-        return Err(Problem::invalid(name, format!("must have 1 to {MAX_KEY_BYTES} bytes")));
+/// An empty field is no key, since some encodings cannot leave a field out.
+pub fn key_in_body(operation: &Operation, body: &Value) -> Result<Option<String>, Problem> {
+    let place = operation.idempotency.as_ref().and_then(|keys| keys.body.as_ref());
+    let Some(place) = place.map(|place| place.as_str()) else { return Ok(None) };
+    let key = body.pointer(place).and_then(Value::as_str).filter(|key| !key.is_empty());
+    key.map(|key| checked_key(operation, place, key)).transpose()
+}
+
+fn checked_key(operation: &Operation, place: &str, key: &str) -> Result<String, Problem> {
+    let (length, most, unit) = match operation.idempotency.as_ref().and_then(|it| it.max_length) {
+        Some(most) => (key.chars().count(), most as usize, "characters"),
+        None => (key.len(), MAX_KEY_BYTES, "bytes"),
+    };
+    if !(1..=most).contains(&length) {
+        return Err(Problem::invalid(place, format!("must have 1 to {most} {unit}")));
     }
-    Ok(Some(key.into()))
+    Ok(key.into())
 }
 
 /// The header is checked against the credential. It never chooses the tenant.
 pub fn verify_tenant(
+    api: &Api,
     headers: &HeaderMap,
     conditions: &Conditions,
     caller: &Caller,
 ) -> Result<(), Problem> {
-    let name = API.header(Tenant);
-    let detail = match field(headers, Tenant)? {
+    let Some(name) = api.header(Tenant) else { return Ok(()) };
+    let detail = match single(headers, name)? {
+        // A stranger cannot know what its tenant is called here.
+        Some(_) if caller.is_stranger => return Ok(()),
         Some(named) if named != caller.tenant => {
             format!("`{name}` is not the credential's tenant.")
         }
@@ -94,8 +112,12 @@ pub fn verify_tenant(
     Err(Problem::new("permission_denied", detail).with("field", name))
 }
 
-pub fn field(headers: &HeaderMap, field: EnvelopeField) -> Result<Option<&str>, Problem> {
-    single(headers, API.header(field))
+pub fn field<'a>(
+    api: &Api,
+    headers: &'a HeaderMap,
+    field: EnvelopeField,
+) -> Result<Option<&'a str>, Problem> {
+    api.header(field).map_or(Ok(None), |name| single(headers, name))
 }
 
 pub fn single<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Problem> {
@@ -110,12 +132,16 @@ pub fn single<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>,
 }
 
 /// Only headers that are known to hold no credential.
-pub fn archived(headers: &HeaderMap, operation: Option<&Operation>) -> BTreeMap<String, String> {
+pub fn archived(
+    api: &Api,
+    headers: &HeaderMap,
+    operation: Option<&Operation>,
+) -> BTreeMap<String, String> {
     let client = [ClientName, ClientVersion, ClientPlatform];
     let call = [RequestId, Deadline, StateToken, Tenant, Traceparent, Tracestate];
-    let names = client.into_iter().chain(call).map(|field| API.header(field));
-    let names = names.chain([LAST_EVENT_ID, "User-Agent"]).chain(test_mode::header());
-    let entries = names.chain(operation.and_then(key_header)).filter_map(|name| {
+    let names = client.into_iter().chain(call).filter_map(|field| api.header(field));
+    let names = names.chain([LAST_EVENT_ID, "User-Agent"]).chain(test_mode::header(api));
+    let entries = names.chain(operation.and_then(Operation::key_header)).filter_map(|name| {
         let value = String::from_utf8_lossy(headers.get(name)?.as_bytes());
         Some((name.to_ascii_lowercase(), value.chars().take(MAX_ARCHIVED_CHARACTERS).collect()))
     });

@@ -1,56 +1,79 @@
 //! Runs one unit of work at most once: claim its key, admit it, then commit it with its record.
 
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
 use rusqlite::Connection;
-use serde_json::Value;
-use tempfile::TempPath;
+use surefoot_contract::{CodeRole, KeyScope};
 
 use super::records::{self, Claim, Record};
-use super::{Answer, Call, limiter, payload};
-use crate::document::Operation;
-use crate::handlers::{self, Context};
+use super::{Answer, Call, Success, limiter};
+use crate::Promise;
+use crate::api::Operation;
 use crate::problem::Problem;
 use crate::quota::Charge;
+use crate::service::{Context, Payload};
 use crate::shared::lock;
 use crate::store::{self, Queries};
+
+/// How often a request that waits for its key looks again.
+const KEY_POLL: Duration = Duration::from_millis(10);
 
 /// A request, or one item of a batch.
 pub struct Unit<'a> {
     pub operation: &'a Operation,
     pub key: Option<&'a str>,
-    pub payload: Value,
-    pub upload: Option<TempPath>,
-    /// None for an item, since its batch was admitted as a whole.
-    pub estimate: Option<u64>,
+    pub payload: Payload,
+    /// Its batch was admitted as a whole.
+    pub is_item: bool,
     pub shed_if_new: bool,
 }
 
 impl Call<'_> {
     pub(super) async fn execute(&self, unit: Unit<'_>) -> Result<Answer, Problem> {
         let Unit { operation, key, .. } = unit;
-        let fingerprint = payload::fingerprint(&operation.name, &self.caller.tenant, &unit.payload);
-        let Some(key) = key else {
-            if self.conditions.require_keys && operation.writes() {
-                return Err(Problem::invalid("Idempotency-Key", "is required"));
-            }
+        let breaks = |promise| self.conditions.breaks(promise, Some(operation));
+        let is_shared = breaks(Promise::KeyIsolation);
+        let tenant = if is_shared { "" } else { &self.caller.tenant };
+        let fingerprint = unit.payload.fingerprint(&operation.name, tenant);
+        let takes_keys = unit.is_item || operation.idempotency.is_some();
+        if key.is_none() && takes_keys && self.conditions.require_keys && operation.writes() {
+            let field = operation.idempotency.as_ref().and_then(|keys| keys.body.as_ref());
+            let name = field.map(|field| field.as_str()).or(operation.key_header());
+            return Err(Problem::invalid(name.unwrap_or("Each item's key"), "is required"));
+        }
+        let Some(key) = key.filter(|_| unit.is_item || !breaks(Promise::Replay)) else {
             return self.admit_and_run(unit, &fingerprint, None).await;
         };
 
-        let principals = &self.caller.chain();
-        let (record, claim) = self.shared.store.transact_in_task(|db| {
-            records::expire(db, self.conditions.key_retention_ms)?;
-            let record =
-                Record { book: self.book(db)?, principals, operation: &operation.name, key };
-            let claim = record.claim(db, &fingerprint, operation.server.metered)?;
-            Ok::<_, Problem>((record, claim))
-        })?;
-        let ran = match claim {
-            Claim::Answered(answer) => return Ok(answer),
-            Claim::Acquired { first: true } if unit.shed_if_new => {
-                Err(Problem::new("overloaded", "Test mode shed this item."))
+        let scope = operation.idempotency.as_ref().map(|keys| keys.scope);
+        let principals = &match (is_shared, &self.caller) {
+            (true, _) => String::new(),
+            (_, caller) if scope == Some(KeyScope::Credential) || breaks(Promise::KeyScope) => {
+                format!("{} {}", caller.chain(), caller.credential)
             }
-            Claim::Acquired { .. } => self.admit_and_run(unit, &fingerprint, Some(&record)).await,
+            (_, caller) => caller.chain(),
         };
-        if !ran.as_ref().is_ok_and(Answer::is_stored) {
+        let (record, first) = loop {
+            let (record, claim) = self.shared.store.transact_in_task(|db| {
+                records::expire(db, self.conditions.key_retention_ms)?;
+                let book = if is_shared { 0 } else { self.book(db)? };
+                let record = Record { book, principals, operation, key };
+                let claim = record.claim(db, &fingerprint, &self.shared.api, self.conditions)?;
+                Ok::<_, Problem>((record, claim))
+            })?;
+            match claim {
+                Claim::Acquired { first } => break (record, first),
+                Claim::Answered(answer) => return Ok(answer),
+                Claim::Wait => self.in_time(tokio::time::sleep(KEY_POLL)).await?,
+            }
+        };
+        let ran = if first && unit.shed_if_new {
+            Err(Problem::new("overloaded", "Test mode shed this item."))
+        } else {
+            self.admit_and_run(unit, &fingerprint, Some(&record)).await
+        };
+        if !ran.as_ref().is_ok_and(|answer| answer.is_stored(&self.shared.api)) {
             self.shared.store.transact_in_task(|db| record.abandon(db))?;
         }
         ran
@@ -62,9 +85,12 @@ impl Call<'_> {
         fingerprint: &str,
         record: Option<&Record<'_>>,
     ) -> Result<Answer, Problem> {
-        let Some(estimate) = unit.estimate else { return self.commit(unit, fingerprint, record) };
-        let charge = self.admit(estimate)?;
-        let ran = self.delay().await.and_then(|()| self.commit(unit, fingerprint, record));
+        if unit.is_item {
+            return self.commit(unit, fingerprint, record);
+        }
+        let charge = self.admit(unit.payload.estimate)?;
+        let waited = self.delay(unit.operation).await;
+        let ran = waited.and_then(|()| self.commit(unit, fingerprint, record));
         self.settle(charge, ran.as_ref().map_or(0, |answer| answer.work));
         ran
     }
@@ -86,67 +112,77 @@ impl Call<'_> {
     /// The write, its place in history, its metering and its record commit together or not at all.
     fn commit(
         &self,
-        Unit { operation, key, payload, upload, .. }: Unit<'_>,
+        Unit { operation, key, payload, .. }: Unit<'_>,
         fingerprint: &str,
         record: Option<&Record<'_>>,
     ) -> Result<Answer, Problem> {
-        let (answer, after_commit) = self.shared.store.transact_in_task(|db| {
-            let book = self.book(db)?;
+        let Self { shared, conditions, region, caller, view, .. } = *self;
+        let (answer, after_commit) = shared.store.transact_in_task(|db| {
+            let mut context =
+                Context::open(shared, conditions, region, caller, operation, db, view)?;
             db.run("SAVEPOINT handler", [])?;
             let writes = operation.writes();
-            let position = if writes { store::advance(db, self.region)? } else { self.view };
-            let Self { shared, conditions, region, caller, .. } = *self;
-            let mut context = Context::open(shared, conditions, region, caller, db, book, position);
-            context.upload = upload;
-            context.work_limit = operation.server.work.max;
+            if writes {
+                context.position = store::advance(db, region)?;
+            }
+            let (book, position) = (context.book, context.position);
             context.test_failure = self.envelope.test_failure.name();
 
-            let content = match self.envelope.test_failure.problem() {
-                Some(problem) if problem.code == "resynchronise_required" => {
-                    Err(context.resynchronise()?)
-                }
-                Some(problem) => Err(problem),
-                None => handlers::handle(&operation.name, &mut context, payload),
-            };
-            let content = content.and_then(|content| {
-                if operation.server.metered {
-                    self.meter(db, book, context.rows_returned)?;
-                }
-                Ok(content)
-            });
-
-            if content.is_err() {
+            let result = self.handle(&mut context, payload);
+            if result.is_err() {
                 db.run("ROLLBACK TO handler", [])?;
                 context.after_commit.clear();
                 if writes {
-                    context.position = store::head(db, self.region)?;
+                    context.position = store::head(db, region)?;
                 }
             } else if writes || operation.server.metered {
-                let (chain, position) = (self.caller.chain(), writes.then_some(position));
+                let (chain, position) = (caller.chain(), writes.then_some(position));
                 let row = (book, position, chain, &operation.name, key, fingerprint);
                 db.run("INSERT INTO executions VALUES (?, ?, ?, ?, ?, ?)", row)?;
             }
             let answer = Answer {
-                status: content.as_ref().err().map_or(operation.status, Problem::status),
                 // A page may show an older snapshot, but its token must not take a client back.
-                position: Some(context.position.max(self.view)),
+                position: Some(context.position.max(view)),
                 work: context.work,
                 replayed: false,
-                wrote: writes && content.is_ok(),
-                content,
+                wrote: writes && result.is_ok(),
+                result,
             };
-            if let Some(record) = record.filter(|_| answer.is_stored()) {
-                record.complete(db, &answer)?;
+            if let Some(record) = record {
+                if context.breaks(Promise::LostReply) && self.hung_up.load(Ordering::Relaxed) {
+                    record.abandon(db)?;
+                } else if answer.is_stored(&shared.api) {
+                    record.complete(db, &answer, &shared.api)?;
+                }
             }
             // The last moment at which a missed deadline can still mean that nothing happened.
             self.envelope.check_deadline()?;
             Ok::<_, Problem>((answer, context.after_commit))
         })?;
         if let Some(position) = answer.position.filter(|_| answer.wrote) {
-            self.shared.committed(self.region, position);
+            shared.committed(region, position);
         }
-        after_commit.into_iter().for_each(|effect| effect(self.shared));
+        after_commit.into_iter().for_each(|effect| effect(shared));
         Ok(answer)
+    }
+
+    fn handle(&self, context: &mut Context, payload: Payload) -> Result<Success, Problem> {
+        let api = &self.shared.api;
+        if let Some(problem) = self.envelope.test_failure.problem(api) {
+            return Err(match api.contract.code(&problem.code).role {
+                Some(CodeRole::Resynchronise) => context.resynchronise()?,
+                _ => problem,
+            });
+        }
+        let content = self.shared.service.handle(context, payload)?;
+        if context.operation.server.metered {
+            self.meter(context.db, context.book, context.rows_returned)?;
+        }
+        Ok(Success {
+            status: context.status,
+            headers: std::mem::take(&mut context.headers),
+            content,
+        })
     }
 
     /// Charges one logical result. A replay never gets here, so it is never charged again.

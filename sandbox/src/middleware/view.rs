@@ -3,17 +3,31 @@
 use axum::http::HeaderMap;
 use surefoot_contract::{EnvelopeField, StateTokens};
 
-use crate::document::{API, Operation};
+use crate::api::Operation;
 use crate::problem::Problem;
 use crate::shared::{Region, Shared};
 use crate::signing::BadSignature;
-use crate::{Conditions, store};
+use crate::{Conditions, Promise, store};
 
 const KIND: &str = "st";
 const MAX_TOKENS: usize = 64;
+/// Long enough for the read that follows a write to miss it.
+const BROKEN_LAG_MS: u64 = 2000;
 
 pub fn token(shared: &Shared, region: Region, position: i64) -> String {
     shared.signer.sign(KIND, region, "", &[position])
+}
+
+/// How far the replica has got.
+pub fn replica(
+    shared: &Shared,
+    conditions: &Conditions,
+    region: Region,
+    operation: Option<&Operation>,
+) -> i64 {
+    let least =
+        if conditions.breaks(Promise::ReadYourWrites, operation) { BROKEN_LAG_MS } else { 0 };
+    shared.region(region).replica.position(conditions.replica_lag_ms.max(least))
 }
 
 /// The stalest view that the contract allows, so that a client's mistakes show.
@@ -24,9 +38,13 @@ pub fn choose(
     operation: &Operation,
     headers: &HeaderMap,
 ) -> Result<i64, Problem> {
-    let wanted = wanted(shared, conditions, region, headers)?;
-    let replica = shared.region(region).replica.position(conditions.replica_lag_ms);
-    if wanted <= replica {
+    let breaks = |promise| conditions.breaks(promise, Some(operation));
+    let wanted = match wanted(shared, conditions, region, headers) {
+        Err(_) if breaks(Promise::StateTokenCheck) => 0,
+        wanted => wanted?,
+    };
+    let replica = replica(shared, conditions, region, Some(operation));
+    if wanted <= replica || breaks(Promise::ReadYourWrites) {
         return Ok(replica);
     }
     // A token can be ahead of the primary too, if the data file was put back from a copy.
@@ -43,7 +61,7 @@ fn wanted(
     region: Region,
     headers: &HeaderMap,
 ) -> Result<i64, Problem> {
-    let name = API.header(EnvelopeField::StateToken);
+    let Some(name) = shared.api.header(EnvelopeField::StateToken) else { return Ok(0) };
     let invalid = |detail: &str| Problem::new("state_token_invalid", detail).with("field", name);
     let limit = if conditions.state_tokens == StateTokens::List { MAX_TOKENS } else { 1 };
     let lines = headers.get_all(name).iter();

@@ -2,8 +2,7 @@ use rusqlite::{Connection, Row};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::context::RETURNED_ROW;
-use super::{ById, Content, Context, Handled, changes};
+use super::{ById, Content, Context, Handled, RETURNED_ROW, changes};
 use crate::problem::Problem;
 use crate::signing::random_id;
 use crate::store::Queries;
@@ -118,7 +117,7 @@ pub fn list(context: &mut Context, listing: Listing) -> Handled {
     let (mut data, mut next_cursor) = (Vec::new(), None);
     for payment in rows {
         // A filter that matches little ends the page early, at the operation's bound on work.
-        if data.len() == listing.limit || context.work + RETURNED_ROW > context.work_limit {
+        if data.len() == listing.limit || context.work + RETURNED_ROW > context.work_limit() {
             next_cursor = Some(context.sign(CURSOR, &[snapshot, created, number]));
             break;
         }

@@ -1,88 +1,77 @@
 use rusqlite::Connection;
-use serde_json::{Value, json};
-use tempfile::TempPath;
 
-use crate::Conditions;
-use crate::document::API;
+use crate::api::Operation;
 use crate::identity::Caller;
 use crate::problem::Problem;
 use crate::shared::{Region, Shared};
 use crate::signing::BadSignature;
-use crate::store::{self, Queries, Store};
-
-/// Costs, in the document's units of work.
-pub const SKIPPED_ROW: u64 = 1;
-pub const RETURNED_ROW: u64 = 8;
-const WRITE: u64 = 10;
+use crate::store::{self, Queries};
+use crate::{Conditions, Promise};
 
 const RELEASE: &str = "rel";
 
 /// What a handler works with: a transaction, the caller's data, and a count of the work done.
 pub struct Context<'a> {
+    /// What is called.
+    pub operation: &'a Operation,
+    /// The transaction.
     pub db: &'a Connection,
     /// The id of the tenant's data in this region and mode.
     pub book: i64,
     /// A query sees nothing after this position, and a write is made at it.
     pub position: i64,
+    /// How the server is to behave.
     pub conditions: &'a Conditions,
+    /// The units of work done so far.
     pub work: u64,
-    pub work_limit: u64,
+    /// The rows in a metered result.
     pub rows_returned: i64,
-    /// The bytes that the payload's `file` describes.
-    pub upload: Option<TempPath>,
     /// The failure that test mode asks for.
-    pub test_failure: Option<&'static str>,
+    pub test_failure: Option<&'a str>,
+    /// The status of a success.
+    pub status: u16,
+    /// The header fields of a success, which are replayed with it.
+    pub headers: Vec<(String, String)>,
     /// Effects that cannot be rolled back, and so wait for the commit.
-    pub after_commit: Vec<Effect>,
-    shared: &'a Shared,
-    region: Region,
-    caller: &'a Caller,
+    pub(crate) after_commit: Vec<Effect>,
+    pub(crate) shared: &'a Shared,
+    pub(crate) region: Region,
+    pub(crate) caller: &'a Caller,
 }
 
 type Effect = Box<dyn FnOnce(&Shared)>;
 
 impl<'a> Context<'a> {
-    pub fn open(
+    pub(crate) fn open(
         shared: &'a Shared,
         conditions: &'a Conditions,
         region: Region,
         caller: &'a Caller,
+        operation: &'a Operation,
         db: &'a Connection,
-        book: i64,
         position: i64,
-    ) -> Self {
-        Self {
+    ) -> rusqlite::Result<Self> {
+        Ok(Self {
+            operation,
             db,
-            book,
+            book: store::book(db, region, &caller.tenant, caller.test)?,
             position,
             conditions,
             work: 0,
-            work_limit: u64::MAX,
             rows_returned: 0,
-            upload: None,
             test_failure: None,
+            status: operation.status,
+            headers: Vec::new(),
             after_commit: Vec::new(),
             shared,
             region,
             caller,
-        }
+        })
     }
 
-    pub fn store(&self) -> &'a Store {
-        &self.shared.store
-    }
-
-    pub fn count_skipped(&mut self) {
-        self.work += SKIPPED_ROW;
-    }
-
-    pub fn count_returned(&mut self) {
-        self.work += RETURNED_ROW;
-        self.rows_returned += 1;
-    }
-
-    pub fn count_write(&mut self) {
-        self.work += WRITE;
+    /// Whether a promise is broken for this request.
+    pub fn breaks(&self, promise: Promise) -> bool {
+        self.conditions.breaks(promise, Some(self.operation))
     }
 
     /// The position of the latest write, for what is read from the primary.
@@ -104,6 +93,7 @@ impl<'a> Context<'a> {
         self.shared.signer.sign(kind, self.region, &self.owner(), numbers)
     }
 
+    /// The numbers in such a value, which arrived as `field`.
     pub fn verify<const N: usize>(
         &self,
         kind: &str,
@@ -128,25 +118,16 @@ impl<'a> Context<'a> {
         self.sign(RELEASE, &[position])
     }
 
+    /// The position that a release names.
     pub fn position_of(&self, release: &str) -> Result<i64, Problem> {
         self.verify(RELEASE, "release", release).map(|[position]| position)
     }
 
+    /// The refusal of a checkpoint that is past retention.
     pub fn resynchronise(&self) -> rusqlite::Result<Problem> {
-        let detail = "List the payments at the named release, then read the feed from it.";
+        let realm = &self.shared.api.realm;
+        let detail = format!("List the {realm} at the named release, then read the feed from it.");
         Ok(Problem::new("resynchronise_required", detail)
             .with("release", self.release(self.head()?)))
-    }
-
-    /// An earlier request, under the same authority that making it needed.
-    pub fn archived(&mut self, id: &str) -> Result<Value, Problem> {
-        let found =
-            self.shared.archive.find(id, self.region, &self.caller.tenant, self.caller.test)?;
-        let request = found.ok_or_else(|| Problem::not_found("request"))?;
-        if let Some(operation) = request.operation.as_deref().and_then(|name| API.operation(name)) {
-            self.caller.require(&operation.scopes)?;
-        }
-        self.count_returned();
-        Ok(json!(request))
     }
 }

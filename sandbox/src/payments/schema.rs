@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{members, resolve};
+use super::document::{members, resolve};
 use crate::problem::Problem;
 
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl Schema {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::document::API;
+    use crate::payments::document::INPUTS;
 
     #[test]
     fn requests_use_no_keyword_that_goes_unchecked() {
@@ -106,7 +106,7 @@ mod tests {
             let properties = members(&schema.0["properties"]).map(|(_, property)| property);
             properties.chain(schema.0.get("items")).map(Schema::new).for_each(visit);
         }
-        for operation in &API.operations {
+        for operation in INPUTS.iter() {
             let query = operation.query.iter().map(|parameter| parameter.schema);
             query.chain(operation.body.map(|(_, schema)| schema)).for_each(visit);
         }

@@ -43,11 +43,15 @@ pub struct Upload {
     purpose: Option<String>,
 }
 
-pub(super) fn upload(context: &mut Context, Upload { file, name, purpose }: Upload) -> Handled {
-    let temp = context.upload.take().ok_or_else(|| Problem::invalid("/file", "is required"))?;
+pub(super) fn upload(
+    context: &mut Context,
+    Upload { file, name, purpose }: Upload,
+    bytes: Option<TempPath>,
+) -> Handled {
+    let temp = bytes.ok_or_else(|| Problem::invalid("/file", "is required"))?;
     context.count_write();
     let file = StoredFile { name: name.or(file.name), purpose, ..file };
-    Ok(Content::Json(json!(file.keep(context.store(), context.db, context.book, temp)?)))
+    Ok(Content::Json(json!(file.keep(&context.shared.store, context.db, context.book, temp)?)))
 }
 
 fn find(context: &Context, id: &str) -> Result<StoredFile, Problem> {
@@ -60,7 +64,7 @@ pub(super) fn download(context: &mut Context, ById { id }: ById) -> Handled {
     context.position = context.head()?;
     let StoredFile { id, size, sha256, .. } = find(context, &id)?;
     context.count_returned();
-    Ok(Content::File { file: std::fs::File::open(context.store().blob(&id))?, size, sha256 })
+    Ok(Content::File { file: std::fs::File::open(context.shared.store.blob(&id))?, size, sha256 })
 }
 
 pub(super) fn delete(context: &mut Context, ById { id }: ById) -> Handled {

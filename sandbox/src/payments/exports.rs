@@ -3,12 +3,12 @@
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use surefoot_contract::{Lifecycle, OperationState};
+use surefoot_contract::OperationState;
 
+use super::document::{API, EXPORT_LIFECYCLE};
 use super::files::StoredFile;
 use super::{ById, Content, Context, Event, Handled, Source};
-use crate::document::API;
-use crate::problem::Problem;
+use crate::problem::{Failure, Problem};
 use crate::store::{Queries, json_in};
 use crate::{signing, time};
 
@@ -43,14 +43,9 @@ pub enum Format {
     Jsonl,
 }
 
-fn lifecycle() -> &'static Lifecycle {
-    let declared = API.operation(OPERATION).and_then(|operation| operation.lifecycle.as_ref());
-    declared.expect("the document declares the export's states")
-}
-
 impl Job {
     fn declared(&self) -> OperationState {
-        lifecycle().states.get(&self.state).cloned().unwrap_or_default()
+        EXPORT_LIFECYCLE.states.get(&self.state).cloned().unwrap_or_default()
     }
 
     /// Moves to a state if the document's state machine allows it.
@@ -84,7 +79,7 @@ impl Job {
             "progress": { "phase": self.state, "completed": self.completed, "total": self.total },
             "result": self.result,
             // No request failed, so the export's own id is what to quote.
-            "error": self.error.as_ref().map(|problem| problem.to_json(&self.id)),
+            "error": self.error.as_ref().map(|problem| Failure::new(&API, None, problem, &self.id).details()),
         })
     }
 }
@@ -96,7 +91,7 @@ pub struct NewExport {
 
 pub(super) fn create(context: &mut Context, NewExport { format }: NewExport) -> Handled {
     // The work is done later, so it is charged now at its declared price.
-    context.work = context.work_limit;
+    context.work = context.work_limit();
     let slowdown = if context.test_failure == Some("slow-export") { SLOWDOWN } else { 1 };
     let now = time::now();
     let job = Job {
@@ -104,7 +99,7 @@ pub(super) fn create(context: &mut Context, NewExport { format }: NewExport) -> 
         book: context.book,
         format,
         snapshot: context.position,
-        state: lifecycle().initial.clone().unwrap_or_default(),
+        state: EXPORT_LIFECYCLE.initial.clone().unwrap_or_default(),
         steps_done: 0,
         completed: 0,
         total: 0,
@@ -171,7 +166,7 @@ impl Source for Watch {
         }
         self.last = resource.clone();
         let name = if self.is_finished() { "settled" } else { "progress" };
-        Ok(vec![Event { id: None, message: Some((name.into(), resource)) }])
+        Ok(vec![Event { id: None, name: Some(name.into()), data: Some(resource.to_string()) }])
     }
 
     fn is_finished(&self) -> bool {

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::payments::{COLUMNS, Payment};
+use super::charges::{COLUMNS, Payment};
 use super::{Content, Context, Event, Handled, Source};
 use crate::problem::Problem;
 use crate::store::Queries;
@@ -144,13 +144,13 @@ impl Source for Subscription {
             self.after = change.sequence;
             if self.r#type.as_ref().is_none_or(|wanted| *wanted == change.r#type) {
                 self.last_sent = Some(change.sequence);
-                let message = Some((change.r#type.clone(), json!(change)));
-                events.push(Event { id: id(change.sequence), message });
+                let data = Some(json!(change).to_string());
+                events.push(Event { id: id(change.sequence), name: Some(change.r#type), data });
             }
         }
         // Without this, a client that broke off before its first event would resume too late.
         if self.last_sent.replace(self.after) != Some(self.after) {
-            events.push(Event { id: id(self.after), message: None });
+            events.push(Event { id: id(self.after), ..Event::default() });
         }
         Ok(events)
     }

@@ -8,9 +8,9 @@ use ring::digest::{Context, SHA256};
 use rusqlite::{Connection, Row};
 use tempfile::TempPath;
 
-use crate::handlers::exports::{Format, Job};
-use crate::handlers::files::StoredFile;
-use crate::handlers::payments::{COLUMNS, Payment};
+use super::charges::{COLUMNS, Payment};
+use super::exports::{Format, Job};
+use super::files::StoredFile;
 use crate::problem::Problem;
 use crate::shared::{Region, Shared};
 use crate::store::{self, Queries, Store, json_in};
