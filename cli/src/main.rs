@@ -12,6 +12,7 @@ mod init;
 mod input;
 mod inspect;
 mod interrupt;
+mod mock;
 mod output;
 mod package;
 mod pending;
@@ -65,6 +66,8 @@ enum Command {
     Resume(resume::Options),
     /// Serve a two-region payments API to rehearse failures against
     Sandbox(sandbox::Options),
+    /// Serve any OpenAPI document, with real state, keys and paging, to rehearse against
+    Mock(mock::Options),
     /// Make the network in front of any server fail, repeatably
     Chaos(chaos::Options),
     /// Test an SDK against the conformance cases, through its driver
@@ -142,6 +145,7 @@ impl Command {
             Self::Pending(options) => block_on(pending::run(&options)),
             Self::Resume(options) => block_on(resume::run(&options)),
             Self::Sandbox(options) => block_on(sandbox::run(options)),
+            Self::Mock(options) => block_on(mock::run(options)),
             Self::Chaos(options) => block_on(chaos::run(options)),
             Self::Conform(options) => block_on(conform::run(options)),
             Self::Completions { shell } => {

@@ -14,6 +14,7 @@ mod listings;
 #[cfg(unix)]
 mod manual;
 mod migrating;
+mod mock;
 mod neighbours;
 mod npm;
 mod outcomes;
