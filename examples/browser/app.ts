@@ -1,144 +1,183 @@
-// A page that takes payments with the generated SDK.
+// The demonstration: joins the checkout to the form, the timeline and the sandbox's controls.
 
-import { Client, Error as PaymentsError, UnknownOutcomeError } from "payments";
-import type { Intent, Payment, RawResponse } from "payments";
+import { Error as PaymentsError, type Client, type Payment } from "payments";
 
-import { connectSwitches, sandbox, showLedger, switched } from "./sandbox.js";
-import { Story, byId, dollars, shortKey } from "./view.js";
+import { Checkout, orderOf, type Order, type Status } from "./checkout.js";
+import { announce, byId, dollars, setText, sleep } from "./dom.js";
+import { AWAY, HOME, sandbox, sendSwitches, sync } from "./sandbox.js";
+import { Card } from "./timeline.js";
 
-let story: Story | undefined;
-let busy = false;
+/** Scrolling sooner would put something else under the second click of a double click. */
+const DOUBLE_CLICK_MS = 500;
 
-function connect(region?: string): Client {
-  return new Client({
+// The browser's own report of these is only in its console.
+addEventListener("unhandledrejection", ({ reason }) => setText(byId("fault"), String(reason)));
+
+const cards = new Map<string, Card>();
+/** The orders that ended in doubt under the visitor's eyes. They wait for the button. */
+const leftInDoubt = new Set<string>();
+const paidOrders = new BroadcastChannel("paid-orders");
+paidOrders.onmessage = ({ data }) => cards.get(data as string)?.paidInAnotherTab();
+
+/** The card of the running call. */
+let current: Card | undefined;
+
+const checkout = new Checkout(
+  {
     baseUrl: sandbox.url,
     token: sandbox.token,
-    region,
-    // Each write is in IndexedDB before it is sent, so a reload cannot lose it.
-    journal: "playground",
-    attemptTimeoutMs: 4000,
-    onEvent: (event) => story?.tell(event),
-  });
+    region: HOME,
+    ...sandbox.timeouts,
+    onEvent: (event) => current?.tell(event),
+  },
+  show,
+);
+
+function cardOf(orderId: string): Card {
+  if (!cards.has(orderId)) cards.set(orderId, new Card(orderId));
+  return cards.get(orderId)!;
 }
 
-let client = connect();
-/** Sees the pending writes of every region, where a client that has failed over sees its own. */
-const home = client;
+function show(orderId: string, status: Status): void {
+  if (running === "resolve" && status.state === "paying") {
+    current = cardOf(orderId);
+    current.begin("Resolve the pending write in the journal");
+  }
+  current?.show(status);
+  if (status.state === "unknown") leftInDoubt.add(orderId);
+  if (status.state === "paid") paidOrders.postMessage(orderId);
+}
 
-async function pay(story: Story, amount: number, reference: string): Promise<void> {
-  const call = client.payments.create({ amount, currency: "usd", reference });
-  const { value: payment, response } = await call.withResponse();
-  paid(story, response);
+const actions = new Map<string, Promise<void>>();
+let lastAction: Promise<unknown> = Promise.resolve();
+let running: string | undefined;
 
-  const sees = (reader: Client) =>
-    reader.payments.get(payment.id).then(
-      () => true,
-      (error: unknown) => {
-        if (error instanceof PaymentsError && error.kind === "not_found") return false;
-        throw error;
-      },
-    );
-  try {
-    if (byId("lag").checked && !(await sees(client.newSession()))) {
-      story.step("wait", "Another session cannot see it yet");
+/**
+ * Runs one action at a time, because most events do not say which call they are of. One that is
+ * asked for again before it ends runs once.
+ */
+function act(name: string, action: () => Promise<void>, card?: Card): Promise<void> {
+  if (actions.has(name)) return actions.get(name)!;
+  card?.wait(actions.size > 0 ? "Waiting for the call before it" : "Starting");
+  const done = lastAction.then(async () => {
+    try {
+      await sendSwitches();
+      [running, current] = [name, card];
+      await action();
+    } finally {
+      current?.endWait();
+      running = current = undefined;
+      actions.delete(name);
     }
-    if (await sees(client)) story.step("good", "This session reads its own write");
-  } catch (error) {
-    // The payment stands, whatever becomes of reading it back.
-    story.step("bad", `Cannot read it back: ${String(error)}`);
-  }
+  });
+  actions.set(name, done);
+  lastAction = done.catch(() => {});
+  return done.finally(showClient);
 }
 
-async function resolve(story: Story, intent: Intent): Promise<void> {
-  story.step("wait", "Found in the journal, with no known outcome", `key ${shortKey(intent.key)}`);
-  // Only the region that a write went to knows its key.
-  const there = intent.region === client.region ? client : connect(intent.region);
-  paid(story, await there.resume<Payment>(intent));
+/** Brings a card into view while it works, and again with its result. */
+async function follow(work: Promise<void>, card: () => Card | undefined): Promise<void> {
+  const shown = sleep(DOUBLE_CLICK_MS).then(() => card()?.reveal());
+  await Promise.all([work, shown]);
+  card()?.reveal();
 }
 
-function paid(story: Story, response: RawResponse<Payment>): void {
-  const how = response.meta.replayed ? "already charged, so the reply was replayed" : "charged";
-  story.step("good", `${response.status}: ${how}`, dollars(response.json().amount));
-  story.end("good", "paid once");
+async function pay(order: Order): Promise<void> {
+  const [name, card] = [`pay ${order.id} ${order.cents}`, cardOf(order.id)];
+  if (actions.has(name)) return;
+  card.begin(`Pay ${dollars(order.cents)}`);
+  const payAndRead = async () => {
+    const client = checkout.client();
+    const status = await checkout.pay(order);
+    if ("response" in status) await readBack(client, status.response.json(), card);
+  };
+  await follow(act(name, payAndRead, card), () => card);
 }
 
-async function failOver(story: Story): Promise<void> {
-  const moved = await client.failover();
-  client = moved.client;
-  for (const { key, region } of moved.unresolved) {
-    story.step("wait", `A pending write stays with ${region}`, `key ${shortKey(key)}`);
-  }
-  byId("failover").hidden = true;
-  story.end("good", "moved");
-}
-
-/** One thing at a time, so that each event belongs to one story. */
-async function act(title: string, action: (story: Story) => Promise<void>): Promise<void> {
-  setBusy(true);
-  await switched;
-  const told = (story = new Story(title));
+/** Shows that a session reads its own writes, however far behind the replica is. */
+async function readBack(client: Client, { id }: Payment, card: Card): Promise<void> {
+  const isSeenBy = async (reader: Client) => {
+    card.wait("Reading it back");
+    try {
+      return !!(await reader.payments.get(id));
+    } catch (error) {
+      if (error instanceof PaymentsError && error.kind === "not_found") return false;
+      throw error;
+    }
+  };
   try {
-    await action(told);
+    if (byId("lag").checked && !(await isSeenBy(client.newSession()))) {
+      card.step("wait", "Another session cannot see it yet");
+    }
+    if (await isSeenBy(client)) card.step("good", "This session reads its own write");
   } catch (error) {
     if (!(error instanceof PaymentsError)) throw error;
-    if (error.kind !== "connection" && error.kind !== "region_unavailable") {
-      told.step("bad", error.message);
-    }
-    if (error instanceof UnknownOutcomeError) told.end("wait", "outcome unknown");
-    else told.end("bad", error.outcome === "applied" ? "paid, reply unusable" : "not charged");
-    byId("failover").hidden = client.alternates.length === 0;
-  } finally {
-    await refresh().finally(() => setBusy(false));
+    card.step("bad", "Cannot read it back, but the payment stands");
   }
 }
 
-function setBusy(now: boolean): void {
-  busy = now;
-  for (const id of ["pay", "resolve", "failover"]) byId(id).disabled = now;
+const resolvePending = () => act("resolve", () => checkout.resolvePending());
+
+/** The orders that were pending when the journal was last read. */
+let pending: string[] = [];
+
+async function showClient(): Promise<void> {
+  pending = (await checkout.client().pending()).map(orderOf);
+  const { region } = checkout;
+  const budget = checkout.client().retryBudget;
+  setText(byId("region"), region);
+  setText(byId("failover"), region === HOME ? `Fail over to ${AWAY}` : `Return to ${HOME}`);
+  setText(byId("budget"), String(budget));
+  setText(byId("budget-note"), budget > 0 ? "retries left" : "spent, until calls succeed");
+  setText(byId("pending"), String(pending.length));
+  // A button that is hidden or really disabled would lose the keyboard's focus.
+  byId("resolve").ariaDisabled = String(pending.length === 0);
 }
 
-const tried = new Set<string>();
-
-async function resolvePending(again: boolean): Promise<void> {
-  for (const intent of await home.pending()) {
-    if (busy || (tried.has(intent.id) && !again)) continue;
-    tried.add(intent.id);
-    await act("Resolve a pending payment", (story) => resolve(story, intent));
-  }
+/** The order is in the page's address, so that a reload or another tab has the same one. */
+function keepOrder(): void {
+  const url = new URL(location.href);
+  for (const id of ["reference", "amount"]) url.searchParams.set(id, byId(id).value.trim());
+  history.replaceState(null, "", url);
 }
 
-async function refresh(): Promise<void> {
-  const [pending] = await Promise.all([home.pending(), showLedger()]);
-  // What failed under the visitor's eyes waits for the button.
-  if (busy) pending.forEach(({ id }) => tried.add(id));
-  byId("region").textContent = client.region ?? "–";
-  byId("budget").textContent = String(client.retryBudget);
-  byId("pending").textContent = String(pending.length);
-  byId("resolve").hidden = pending.length === 0;
-}
+const newReference = () => `order-${100_000 + Math.floor(Math.random() * 900_000)}`;
 
-function suggestReference(): void {
-  byId("reference").value = `order-${1000 + Math.floor(Math.random() * 9000)}`;
-}
+const query = new URLSearchParams(location.search);
+byId("reference").value = query.get("reference") ?? newReference();
+byId("amount").value = query.get("amount") ?? "25.00";
+keepOrder();
 
 byId("payment").onsubmit = (event) => {
   event.preventDefault();
-  const [amount, reference] = [
-    Math.round(byId("amount").valueAsNumber * 100),
-    byId("reference").value,
-  ];
-  suggestReference();
-  void act(`Pay ${dollars(amount)} for ${reference}`, (story) => pay(story, amount, reference));
+  keepOrder();
+  const cents = Math.round(byId("amount").valueAsNumber * 100);
+  void pay({ id: byId("reference").value.trim(), cents });
 };
-byId("resolve").onclick = () => void resolvePending(true);
-byId("failover").onclick = () => void act("Fail over", failOver);
+byId("new-order").onclick = () => {
+  byId("reference").value = newReference();
+  keepOrder();
+};
+byId("resolve").onclick = () => {
+  const last = pending.at(-1);
+  if (last) void follow(resolvePending(), () => cards.get(last));
+};
+byId("failover").onclick = ({ detail: clicks }) => {
+  // The second click of a double click would move straight back.
+  if (clicks > 1) return;
+  checkout.region = checkout.region === HOME ? AWAY : HOME;
+  announce(`New orders go to ${checkout.region}`);
+  void showClient();
+};
+byId("pay").disabled = false;
 
-suggestReference();
-await connectSwitches();
-setBusy(false);
-// A write left by a reload, or by another tab that was closed, is resolved as soon as it is seen.
-for (;;) {
-  void resolvePending(false);
-  await refresh();
-  await new Promise((wake) => setTimeout(wake, 500));
+async function poll(wasReached: boolean): Promise<void> {
+  const isReached = await sync();
+  setTimeout(() => void poll(isReached), 500);
+  if (isReached && !wasReached) leftInDoubt.clear();
+  await showClient();
+  // A reload, a closed tab or a time offline may have left a payment unfinished.
+  const isDue = isReached && pending.some((orderId) => !leftInDoubt.has(orderId));
+  if (isDue && actions.size === 0) await resolvePending();
 }
+void poll(true);

@@ -1,9 +1,9 @@
 // The sandbox's controls: the switches, and the ledger. No real API has these.
 
-import { byId, dollars, element, shortKey } from "./view.js";
+import { byId, dollars, element, setText } from "./dom.js";
 
 interface Ledger {
-  payments: { region: string; amount: number; reference: string | null; key: string | null }[];
+  payments: { region: string; amount: number; reference: string | null }[];
   regions: Record<string, { running: boolean; replays: number }>;
 }
 
@@ -13,53 +13,107 @@ interface Conditions {
   quota: { requests: number };
 }
 
-const HOME = "eu-west";
+interface Switch {
+  isOn(conditions: Conditions, ledger: Ledger): boolean;
+  flip(on: boolean): Promise<unknown>;
+}
+
+export const [HOME, AWAY] = ["eu-west", "us-east"];
 
 export const sandbox = (await (await fetch("/sandbox.json")).json()) as {
   url: string;
   token: string;
   control: string;
+  timeouts: { attemptTimeoutMs: number; deadlineMs?: number };
 };
 
 async function control<T>(method: string, path: string, body?: object): Promise<T> {
-  const reply = await fetch(`${sandbox.control}/${path}`, { method, body: JSON.stringify(body) });
+  const init = { method, body: JSON.stringify(body), signal: AbortSignal.timeout(10_000) };
+  const reply = await fetch(`${sandbox.control}/${path}`, init);
+  if (!reply.ok) throw new Error(`the sandbox answered ${reply.status} to ${method} ${path}`);
   return (reply.status === 204 ? undefined : await reply.json()) as T;
 }
 
 const change = (conditions: object) => control("PATCH", "conditions", conditions);
 
-const switches: Record<string, (on: boolean) => Promise<unknown>> = {
+const switches: Record<string, Switch> = {
   // A browser would hide a closed connection by sending the request again itself.
-  lose: (on) => change({ reply_delay_ms: on ? 60_000 : 0 }),
-  throttle: (on) => change({ quota: { requests: on ? 1 : 100_000, window_seconds: on ? 2 : 1 } }),
-  lag: (on) => change({ replica_lag_ms: on ? 10_000 : 0 }),
-  down: (on) => control("POST", `regions/${HOME}/${on ? "stop" : "restore"}`),
+  lose: {
+    isOn: (conditions) => conditions.reply_delay_ms > 0,
+    flip: (on) => change({ reply_delay_ms: on ? 600_000 : 0 }),
+  },
+  throttle: {
+    isOn: (conditions) => conditions.quota.requests === 1,
+    flip: (on) => change({ quota: { requests: on ? 1 : 100_000, window_seconds: on ? 2 : 1 } }),
+  },
+  lag: {
+    isOn: (conditions) => conditions.replica_lag_ms >= 10_000,
+    flip: (on) => change({ replica_lag_ms: on ? 10_000 : 0 }),
+  },
+  down: {
+    isOn: (_, ledger) => !ledger.regions[HOME].running,
+    flip: (on) => control("POST", `regions/${HOME}/${on ? "stop" : "restore"}`),
+  },
 };
 
-/** Resolves once the sandbox has obeyed every switch. */
-export let switched: Promise<unknown> = Promise.resolve();
+/** The switches that were flipped here, and that the sandbox has yet to obey. */
+const flipped = new Map<string, { on: boolean }>();
 
-export async function connectSwitches(): Promise<void> {
-  const conditions = await control<Conditions>("GET", "conditions");
-  byId("lose").checked = conditions.reply_delay_ms > 0;
-  byId("throttle").checked = conditions.quota.requests === 1;
-  byId("lag").checked = conditions.replica_lag_ms >= 10_000;
-  byId("down").checked = !(await showLedger()).regions[HOME]?.running;
-  for (const [id, flip] of Object.entries(switches)) {
-    byId(id).onchange = () => (switched = switched.then(() => flip(byId(id).checked)));
-  }
+for (const id of Object.keys(switches)) {
+  byId(id).onchange = () => {
+    flipped.set(id, { on: byId(id).checked });
+    void sync();
+  };
 }
 
-export async function showLedger(): Promise<Ledger> {
-  const ledger = await control<Ledger>("GET", "ledger");
-  const replays = Object.values(ledger.regions).reduce((sum, region) => sum + region.replays, 0);
+let lastSync = Promise.resolve(true);
+
+/** Sends the flipped switches, shows the sandbox's state, and says whether it was reached. */
+export function sync(): Promise<boolean> {
+  // One at a time, so that an old answer cannot undo a flip.
+  return (lastSync = lastSync.then(async () => {
+    const isReached = await exchange().then(
+      () => true,
+      () => false,
+    );
+    const waiting = flipped.size > 0 ? " Your switches will take effect when it is back." : "";
+    const notice = `Cannot reach the sandbox, so the ledger may be out of date. Trying again.`;
+    setText(byId("offline"), isReached ? "" : notice + waiting);
+    return isReached;
+  }));
+}
+
+export async function sendSwitches(): Promise<void> {
+  if (flipped.size > 0) await sync();
+}
+
+async function exchange(): Promise<void> {
+  for (const [id, wanted] of [...flipped]) {
+    await switches[id].flip(wanted.on);
+    if (flipped.get(id) === wanted) flipped.delete(id);
+  }
+  const [conditions, ledger] = await Promise.all([
+    control<Conditions>("GET", "conditions"),
+    control<Ledger>("GET", "ledger"),
+  ]);
+  for (const [id, { isOn }] of Object.entries(switches)) {
+    if (!flipped.has(id)) byId(id).checked = isOn(conditions, ledger);
+    byId(id).disabled = false;
+  }
+  showLedger(ledger);
+}
+
+function showLedger({ payments, regions }: Ledger): void {
   const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : "s"}`;
-  byId("totals").textContent =
-    `${count(ledger.payments.length, "charge")}, ${count(replays, "repeat")} answered by key`;
-  const rows = ledger.payments.toReversed().map(({ reference, key, region, amount }) => {
-    const cells = [reference ?? "", element("code", "", shortKey(key)), region, dollars(amount)];
-    return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
-  });
-  byId("ledger").replaceChildren(...rows);
-  return ledger;
+  const orders = new Set(payments.map(({ reference }) => reference)).size;
+  const replays = Object.values(regions).reduce((sum, region) => sum + region.replays, 0);
+  setText(byId("totals"), `${count(payments.length, "charge")} for ${count(orders, "order")}`);
+  setText(byId("replays"), `${count(replays, "repeat")} answered from a stored reply`);
+
+  // The ledger only grows, and a row that is left alone keeps its selected text.
+  const rows = byId("ledger");
+  for (const { reference, region, amount } of payments.slice(rows.childElementCount)) {
+    const cells = [reference ?? "", region, dollars(amount)];
+    rows.prepend(element("tr", "", ...cells.map((cell) => element("td", "", cell))));
+  }
 }

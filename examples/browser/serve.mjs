@@ -7,18 +7,20 @@ import { join } from "node:path";
 
 import { sandbox, stage } from "../../bindings/wasm/scripts/workshop.mjs";
 
-export async function playground() {
+/** The default `timeouts` make a lost reply quick to watch. */
+export async function playground(timeouts = { attemptTimeoutMs: 4000 }) {
   const api = await sandbox();
   const { url, token, control } = api.info;
   const files = new Map([
     ["/", ["text/html", readFileSync(join(import.meta.dirname, "index.html"))]],
     ["/style.css", ["text/css", readFileSync(join(import.meta.dirname, "style.css"))]],
     ["/app.js", ["text/javascript", readFileSync(join(stage, "app.js"))]],
-    ["/sandbox.json", ["application/json", JSON.stringify({ url, token, control })]],
+    ["/sandbox.json", ["application/json", JSON.stringify({ url, token, control, timeouts })]],
   ]);
   const server = createServer((request, response) => {
-    const [type, content] = files.get(request.url) ?? ["text/plain", "not found"];
-    response.writeHead(files.has(request.url) ? 200 : 404, { "content-type": type }).end(content);
+    const [path] = request.url.split("?");
+    const [type, content] = files.get(path) ?? ["text/plain", "not found"];
+    response.writeHead(files.has(path) ? 200 : 404, { "content-type": type }).end(content);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => {

@@ -49,7 +49,9 @@ export function sdk(document, name) {
 /** Starts a sandbox on free ports. */
 export async function sandbox() {
   const child = spawn(cli, ["sandbox"], { stdio: ["ignore", "pipe", "ignore"] });
-  process.once("exit", () => child.kill());
+  const stop = () => child.kill();
+  process.once("exit", stop);
+  child.once("exit", () => process.off("exit", stop));
   const exited = once(child, "exit").then(() =>
     Promise.reject(new Error("the sandbox has exited")),
   );
@@ -69,6 +71,6 @@ export async function sandbox() {
     control,
     configure: (conditions) => control("PATCH", "conditions", conditions),
     ledger: () => control("GET", "ledger"),
-    stop: () => child.kill(),
+    stop,
   };
 }

@@ -1,62 +1,15 @@
-// The playground, and what only a browser can show.
+// What only a browser can show.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { playground } from "../../../examples/browser/serve.mjs";
 import { runtime } from "../scripts/workshop.mjs";
-import { descriptor, launch, profile, serve, until } from "./support.mjs";
+import { descriptor, launch, profile, serve } from "./support.mjs";
 
 const browser = await launch();
 after(() => browser.close());
-
-/** Leaves a page waiting for the reply to a payment that the server has made. */
-async function midPayment(t, reference) {
-  const { url, api, stop } = await playground();
-  t.after(stop);
-  const tabs = await profile(t, browser);
-  const page = await tabs.newPage();
-  // The attempt must not time out by itself, however slow the machine.
-  await page.addInitScript(() => {
-    const real = window.setTimeout;
-    window.setTimeout = (work, millis) => real(work, millis > 2000 ? 1e9 : millis);
-  });
-  await page.goto(url);
-  await page.locator("#pay:enabled").waitFor();
-  await page.check("#lose");
-  await page.fill("#reference", reference);
-  await page.click("#pay");
-  await until(async () => (await api.ledger()).payments.length === 1);
-  return { url, api, tabs, page };
-}
-
-async function assertChargedOnce(api, page) {
-  await page.getByText("paid once").waitFor();
-  assert.equal(await page.locator("h3").textContent(), "Resolve a pending paymentpaid once");
-  await page.locator("#pending", { hasText: "0" }).waitFor();
-  const { payments, regions } = await api.ledger();
-  assert.deepEqual([payments.length, regions["eu-west"].replays], [1, 1]);
-}
-
-test("a reload in mid-payment ends with exactly one charge, shown as text", async (t) => {
-  const reference = "<img src=x><b>order</b>";
-  const { api, page } = await midPayment(t, reference);
-  await page.reload();
-  await assertChargedOnce(api, page);
-  assert.equal(await page.locator("#ledger td").first().textContent(), reference);
-});
-
-test("a second tab leaves a running write alone, and resolves it once its tab closes", async (t) => {
-  const { url, api, tabs, page } = await midPayment(t, "order-1");
-  const second = await tabs.newPage();
-  await second.goto(url);
-  await second.locator("#pending", { hasText: "0" }).waitFor();
-  assert.equal((await api.ledger()).regions["eu-west"].replays, 0);
-  await page.close();
-  await assertChargedOnce(api, second);
-});
 
 /** A page from which `/surefoot.js` can be imported, and whose `/api` is `answer`. */
 async function blankPage(t, answer) {

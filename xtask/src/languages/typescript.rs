@@ -51,6 +51,10 @@ const HOSTS: [&str; 8] = [
 /// The newest nock and msw do not run on the oldest Node that the package does.
 const NEW_NODE: &str = "nodejs=24";
 
+/// Mozilla's own build, and a Playwright to drive it. The package's sends a command that it lacks.
+const FIREFOX: &str = "firefox=157.0";
+const FIREFOX_DRIVER: &str = "playwright-core@1.64.1";
+
 pub struct TypeScript;
 
 impl Language for TypeScript {
@@ -91,6 +95,8 @@ impl Language for TypeScript {
                 let next = toolchains::npm("next", &next)?;
                 tests("test/slow", &chromium)?
                     .env("SUREFOOT_NEXT", next)
+                    .env("SUREFOOT_FIREFOX", firefox()?)
+                    .env("SUREFOOT_FIREFOX_DRIVER", toolchains::npm("bidi", &[FIREFOX_DRIVER])?)
                     .env("SUREFOOT_JS_HOSTS", toolchains::npm("js-hosts", &HOSTS)?)
                     .env("SUREFOOT_NEW_NODE", toolchains::conda("node", &[NEW_NODE])?.join("node"))
                     .run()
@@ -179,6 +185,14 @@ fn chromium() -> Result<PathBuf> {
         .and_then(|_| toolchains::apt("install --yes --no-install-recommends chromium"))
         .context(advice)?;
     installed().context(advice)
+}
+
+/// The Firefox that the developer names, or else conda-forge's.
+fn firefox() -> Result<PathBuf> {
+    match env::var_os("SUREFOOT_FIREFOX") {
+        Some(own) => Ok(own.into()),
+        None => Ok(toolchains::conda("firefox", &[FIREFOX])?.join("firefox")),
+    }
 }
 
 /// A program among the package's tools, run from the checkout's root.
