@@ -164,7 +164,7 @@ fn redact<'a>(patterns: impl IntoIterator<Item = &'a Pattern>, text: &[u8]) -> O
     })
 }
 
-/// Those that do not overlap. Most texts are a word or a header, too short to repay `memmem`'s tables.
+/// Those that do not overlap. Most texts are too short to repay the setting up of `memmem`.
 fn occurrences(text: &[u8], secret: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     memchr::memchr_iter(secret[0], text).filter_map(move |start| {
