@@ -2,6 +2,7 @@
 
 mod compile;
 mod conformance;
+mod packages;
 mod platforms;
 mod release;
 
@@ -19,6 +20,7 @@ pub struct Options {
     #[arg(value_parser = languages::or([
         PossibleValue::new("release").help("The release workflow, and the licences of dependencies"),
         PossibleValue::new("platforms").help("Other systems: compile for them, and with --slow run on them"),
+        PossibleValue::new("packages").help("With --slow, an API team's packages: built, checked and installed"),
     ]))]
     targets: Vec<String>,
     /// Add the slow tests: third-party servers, large files, real documents
@@ -39,6 +41,9 @@ pub fn run(options: &Options) -> Result<()> {
         if options.slow {
             platforms::run(&mut steps, &Platform::named(&options.platforms)?);
         }
+    }
+    if options.slow && languages::is_chosen(&options.targets, "packages") {
+        packages::run(&mut steps);
     }
     let built: Vec<_> = languages::chosen(&options.targets)
         .filter_map(|language| Some((language, language.test(&mut steps, options.slow)?)))

@@ -66,7 +66,7 @@ pub fn portable_test_packages() -> impl Iterator<Item = &'static str> {
 }
 
 const SOURCES: &str = "benches/python bindings/python cli/tests/programs conformance/drivers/python \
-    examples/python xtask/platforms";
+    examples/python xtask/packages xtask/platforms";
 
 /// Each package's name, its document, and any overlay.
 pub const SDKS: [(&str, &str, Option<&str>); 5] = [

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-pub use self::tools::Tools;
 use self::tools::{SHORT_RUN, folder, property, stage_for_release, stage_for_tests};
+pub use self::tools::{Tools, repository};
 use super::{Driver, Language};
 use crate::bench::Section;
 use crate::cli::{self, PAYMENTS};

@@ -33,7 +33,7 @@ pub fn folder() -> PathBuf {
 }
 
 /// Maven's local repository. It is not the developer's own, since test builds are installed in it.
-fn repository() -> PathBuf {
+pub fn repository() -> PathBuf {
     folder().join("repository")
 }
 
@@ -55,12 +55,21 @@ impl Tools {
         let mut maven = command(&self.maven);
         maven.args(["--batch-mode", "--no-transfer-progress", "-Dstyle.color=never"]);
         maven.arg(property("maven.repo.local", &repository())).current_dir(project);
+        self.configure(&mut maven, "");
+        maven
+    }
+
+    /// Gives a program that runs Maven the same Java and the same local repository.
+    pub fn share(&self, program: &mut Command) {
+        self.configure(program, &property("maven.repo.local", &repository()));
+    }
+
+    fn configure(&self, program: &mut Command, more: &str) {
         if let (None, Some(bin)) = (find("java"), self.java.parent()) {
-            maven.env("JAVA_HOME", bin.join("../lib/jvm"));
+            program.env("JAVA_HOME", bin.join("../lib/jvm"));
         }
         let own = env::var("MAVEN_OPTS").unwrap_or_default();
-        maven.env("MAVEN_OPTS", format!("{} -Xmx4g {own}", SHORT_RUN.join(" ")));
-        maven
+        program.env("MAVEN_OPTS", format!("{} -Xmx4g {own} {more}", SHORT_RUN.join(" ")));
     }
 
     /// Maven, for the runtime with what is staged in `prebuilt`, and then for other modules. One

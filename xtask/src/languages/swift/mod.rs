@@ -3,7 +3,7 @@
 mod installed;
 mod package;
 mod samples;
-mod servers;
+pub mod servers;
 mod toolchain;
 
 use std::fs;

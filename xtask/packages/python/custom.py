@@ -1,0 +1,5 @@
+import inflection
+
+
+def heading(text: str) -> str:
+    return inflection.titleize(text)

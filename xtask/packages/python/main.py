@@ -1,0 +1,3 @@
+from svix import Svix, heading
+
+print(heading(Svix().application.create(name="made").name))

@@ -1,0 +1,5 @@
+use heck::ToTitleCase;
+
+pub fn heading(text: &str) -> String {
+    text.to_title_case()
+}

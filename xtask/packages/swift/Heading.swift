@@ -1,0 +1,1 @@
+public func heading(_ text: String) -> String { text.prefix(1).uppercased() + text.dropFirst() }

@@ -1,0 +1,3 @@
+import Svix
+
+print(heading(try await Svix().application.create(name: "made").name))
