@@ -168,6 +168,7 @@ fn what_a_team_commits_has_no_library_and_names_no_folder_of_its_machine() {
             "{name}"
         );
     }
+    assert!(clone.read("c/.surefoot/.gitignore").ends_with("\n/runtime\n"));
     // A clone needs a kit of its own, and is then up to date.
     clone.run("generate c").exits(2).says(".surefoot/runtime is not a Surefoot kit");
     let other = Kit::new();

@@ -151,18 +151,15 @@ impl Init {
         let text = self.project_file(Some(&loaded.model.package));
         replace(file, &text).map_err(|error| unwritable(file, &error))?;
 
+        let mut files = files.to_vec();
         if let Some(runtime) = self.linked_runtime() {
             link::create(&self.folder, runtime)?;
+            files.push(self.folder.join(link::IGNORE));
         }
 
         let names_taken = loaded.lock.as_ref().map_or(0, |lock| seed.count_kept(lock));
         loaded.warnings.append(&mut seed.warnings);
-        Ok(Initialised {
-            project: Project::open(file)?,
-            loaded,
-            files: files.to_vec(),
-            names_taken,
-        })
+        Ok(Initialised { project: Project::open(file)?, loaded, files, names_taken })
     }
 
     fn kit(&self) -> Option<&Path> {

@@ -9,6 +9,8 @@ use crate::emit::paths;
 
 /// From the project's folder. Git ignores it, and each clone has its own.
 pub const PATH: &str = ".surefoot/runtime";
+/// This is committed, so that no clone commits its kit.
+pub const IGNORE: &str = ".surefoot/.gitignore";
 
 /// A relative path is the team's own convention, and one within the repository holds in any clone.
 pub fn is_needed(project: &Path, runtime: &Path) -> bool {
@@ -20,7 +22,10 @@ pub fn create(project: &Path, runtime: &Path) -> Result<(), Diagnostic> {
     let link = project.join(PATH);
     let create = || {
         link.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(link.with_file_name(".gitignore"), "*\n")?;
+        fs::write(
+            project.join(IGNORE),
+            "# Unpack Surefoot's kit here, or link to it.\n/runtime\n",
+        )?;
         // One that an earlier project left. Windows removes a link to a folder as a folder.
         if link.is_symlink() {
             fs::remove_file(&link).or_else(|_| fs::remove_dir(&link))?;

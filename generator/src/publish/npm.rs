@@ -24,8 +24,9 @@ pub fn build(stage: &Stage, npm: &Tool) -> Result<Built, GenerateError> {
     let name = format!("{stem}-{}.tgz", text("version"));
     let packed = stage.scratch().join(&name);
     let failed = GenerateError::io("pack", stage.original());
-    let files = archive::read_tarball(&disk::bytes(&packed)?).map_err(&failed)?;
+    let mut files = archive::read_tarball(&disk::bytes(&packed)?).map_err(&failed)?;
     stage.check_anonymous(&files)?;
+    files.extend(stage.licences()?);
     let types = text("types").trim_start_matches("./");
     if !types.is_empty() && !files.contains_key(types) {
         let problem = format!("the package would lack `{types}`");

@@ -152,7 +152,8 @@ impl Stage {
             let from = entry.map_err(&failed)?.path();
             let name = from.file_name().unwrap_or_default().to_string_lossy();
             let path = format!("{within}{name}");
-            if !from.is_dir() {
+            // Editors mark open files with hidden links that lead nowhere.
+            if from.is_file() || !(from.is_dir() || name.starts_with('.')) {
                 self.put(&path, disk::bytes(&from)?)?;
             } else if is_the_sdks(&from, &path, others) {
                 if from.is_symlink() {

@@ -97,9 +97,9 @@ fn manifest(model: &Model, wiring: Option<Wiring>, dependencies: &Value) -> Stri
         let email = author.email.as_ref().map(|email| format!(" <{email}>")).unwrap_or_default();
         fields.push(("author", pretty(format!("{}{email}", author.name).into())));
     }
-    for (key, value) in [("license", &package.license), ("repository", &package.repository)] {
-        fields.extend(value.clone().map(|value| (key, pretty(value.into()))));
-    }
+    fields.extend(package.license.clone().map(|license| ("license", pretty(license.into()))));
+    let repository = package.repository.as_ref().map(|url| json!({ "type": "git", "url": url }));
+    fields.extend(repository.map(|repository| ("repository", pretty(repository))));
     let types = [("require", path("./dist/index.d.cts")), ("default", path("./dist/index.d.ts"))];
     let mut side_effects = vec![json!("./dist/index.js"), json!("./dist/custom.js")];
     side_effects.extend(wiring.iter().flat_map(|it| &it.side_effects).map(|path| json!(path)));
