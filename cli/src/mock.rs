@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use clap::Args;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use surefoot_mock::{Broken, Error, Mock, Promise, Settings, Spec};
 
 use crate::document::{self, Document};
@@ -49,11 +49,14 @@ fn promises() -> String {
 
 impl Options {
     fn settings(&self) -> Result<Settings> {
-        let conditions = match &self.conditions {
+        let mut conditions: Map<_, _> = match &self.conditions {
             Some(given) => serde_json::from_str(&input::json("--conditions", given)?)
                 .map_err(|error| Failure::input(format!("`--conditions`: {error}")))?,
-            None => Default::default(),
+            None => Map::new(),
         };
+        if let Value::Array(broken) = conditions.entry("broken").or_insert(json!([])) {
+            broken.extend(self.broken.iter().map(|promise| json!(promise)));
+        }
         let Self { host, port, seed, items, strict_ids, strict_credentials, .. } = *self;
         Ok(Settings { host, port, seed, items, strict_ids, strict_credentials, conditions })
     }
@@ -70,10 +73,7 @@ pub async fn run(options: Options) -> Result {
     let count = spec.endpoints().len();
 
     let stopped = interrupt::listen()?;
-    let started = Mock::start(spec, settings).and_then(|mock| {
-        mock.configure(|conditions| conditions.broken.extend(options.broken)).map(|()| mock)
-    });
-    let mock = started.map_err(|error| match error {
+    let mock = Mock::start(spec, settings).map_err(|error| match error {
         Error::Invalid(_) => Failure::input(error),
         _ => Failure::failed(error),
     })?;

@@ -117,12 +117,12 @@ impl<'a, 'c> Call<'a, 'c> {
             _ if self.operation.long_running.is_some() => self.start_job(content)?,
             _ => {
                 let job = self.followed_job()?;
-                let facts = self.act()?;
+                let (id, facts) = self.act()?;
                 if self.operation.batch.is_some() {
                     self.context.status = 201;
-                    return Ok(Content::Json(self.show(&facts)));
+                    return Ok(Content::Json(self.show(&id, &facts)));
                 }
-                let mut value = content.map(|it| self.reply(it, &facts)).unwrap_or_default();
+                let mut value = content.map(|it| self.reply(it, &id, &facts)).unwrap_or_default();
                 if let Some((job, content)) = job.zip(content) {
                     job.describe(self.plan, content.schema, &mut value);
                 }
@@ -166,15 +166,14 @@ impl<'a, 'c> Call<'a, 'c> {
     }
 
     /// An object in the form that this operation gives it.
-    fn show(&self, object: &Value) -> Value {
+    fn show(&self, id: &str, object: &Value) -> Value {
         let Some(shape) = &self.route.shape else { return object.clone() };
         let stored = self.collection.shape.as_ref().filter(|_| self.route.role != Role::Other);
         let is_same = |it: &_| self.spec.resolve(shape.schema) == self.spec.resolve(*it);
         if stored.map(|it| &it.schema).is_some_and(is_same) && !object.is_null() {
             return object.clone();
         }
-        let id = self.collection.id.as_ref().and_then(|at| object.pointer(at.as_str()));
-        let seed = self.seed(&id.map(text).unwrap_or_default());
+        let seed = self.seed(id);
         // A listing's items would all be the same example.
         let recipe = Recipe { examples: self.route.role != Role::List, ..Recipe::reply(seed) };
         let mut value = self.spec.invent(shape, recipe);
@@ -182,18 +181,21 @@ impl<'a, 'c> Call<'a, 'c> {
             self.spec.tell(shape.schema, &mut value, self.sent());
         }
         self.spec.tell(shape.schema, &mut value, object);
+        if let Some(at) = self.route.id.as_ref().filter(|_| !id.is_empty()) {
+            self.spec.tell_at(shape.schema, &mut value, at, id.into());
+        }
         value
     }
 
     /// A whole reply that shows an object.
-    fn reply(&self, content: &schema::Content, object: &Value) -> Value {
+    fn reply(&self, content: &schema::Content, id: &str, object: &Value) -> Value {
         let made = || self.spec.make_content(content, Recipe::reply(self.seed("reply"))).value;
         let Some(shape) = self.route.shape.as_ref().filter(|_| content.format == Format::Json)
         else {
             return made();
         };
         let mut reply = if shape.at.as_str().is_empty() { Value::Null } else { made() };
-        put(&mut reply, &shape.at, self.show(object));
+        put(&mut reply, &shape.at, self.show(id, object));
         reply
     }
 

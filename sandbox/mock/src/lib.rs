@@ -21,6 +21,7 @@ mod describe;
 mod errors;
 mod handlers;
 mod ids;
+mod job;
 mod objects;
 mod plan;
 mod request;

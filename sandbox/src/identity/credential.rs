@@ -74,9 +74,10 @@ impl Applicant<'_> {
     fn present(&self, scheme: &SecurityScheme) -> Result<Caller, Option<Problem>> {
         let authorization = self.header(header::AUTHORIZATION.as_str());
         let authorization = authorization.and_then(|it| it.split_once(' ')).ok_or(None);
+        let takes_any = self.site.shared.api.accepts_any_credential;
         Ok(match scheme {
             SecurityScheme::Bearer { .. } => match authorization? {
-                (kind, _) if kind.eq_ignore_ascii_case("basic") => return Err(None),
+                (kind, _) if takes_any && kind.eq_ignore_ascii_case("basic") => return Err(None),
                 (kind, token) => self.token(&kind.to_ascii_lowercase(), token.trim())?,
             },
             SecurityScheme::Basic => match authorization? {

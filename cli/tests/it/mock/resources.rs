@@ -59,6 +59,20 @@ fn a_listing_starts_with_its_example_and_the_seed_decides_the_rest() {
 }
 
 #[test]
+fn an_object_whose_creation_shows_no_id_is_listed_with_one_and_with_only_what_was_said() {
+    let api = LIBRARY.serve();
+    api.post("/passes", json!({ "holder": { "name": "Ann" } })).send();
+    let page = api.get("/passes");
+    assert_eq!(distinct(&page.ids("/passes")), 10);
+    let id = page.text("/passes/0/id");
+    assert_eq!(
+        page.json["passes"][0],
+        json!({ "id": id, "renews": 730, "holder": { "name": "Ann" } })
+    );
+    assert_eq!((page.json.get("previous"), &page.json["total"]), (None, &json!(10)));
+}
+
+#[test]
 fn a_parameter_named_as_a_member_filters() {
     let api = LIBRARY.serve();
     let [fact, fiction] =

@@ -1,18 +1,18 @@
 //! Chooses the objects of a page. Every scheme of paging comes to an offset within a snapshot.
 
 use serde_json::{Map, Value};
-use surefoot_contract::{Location, Paging, PagingStyle, Slot};
+use surefoot_contract::{Location, Paging, PagingStyle, Pointer, Slot};
 use surefoot_sandbox::Promise;
 use surefoot_sandbox::server::Problem;
 use surefoot_schema::{Content, Kind, SchemaId};
 
 use super::Call;
-use super::page::Page;
+use super::page::{Page, is_id};
 use crate::MAX_ITEMS;
 use crate::objects::{Object, Objects, Selection};
 use crate::plan::{Address, Plan};
 use crate::request::{LINK_PARAMETER, given};
-use crate::values::{Replies, named, number, text, word};
+use crate::values::{Replies, named, number, text};
 
 const CURSOR: &str = "cur";
 /// Makes a cursor that is a number positive.
@@ -101,10 +101,10 @@ impl Call<'_, '_> {
     }
 
     fn item(&self, paging: Option<&Paging>, object: &Object) -> Result<Value, Problem> {
-        let mut item = self.show(&object.value);
+        let mut item = self.show(&object.id, &object.value);
         let Some(shape) = &self.route.shape else { return Ok(item) };
         if let Some(paging) = paging.filter(|paging| paging.style == PagingStyle::LastItem) {
-            let at = paging.next.clone().unwrap_or_else(|| surefoot_contract::Pointer::to(["id"]));
+            let at = paging.next.clone().unwrap_or_else(|| Pointer::to(["id"]));
             // The client will send this back, so it must lead to the object.
             if item.pointer(at.as_str()).map(text).as_ref() != Some(&object.id)
                 && !self.spec.set(shape.schema, &mut item, &at, object.id.as_str().into())
@@ -217,8 +217,7 @@ impl Call<'_, '_> {
         if paging.style != PagingStyle::Cursor {
             return opaque;
         }
-        let name = paging.next.as_ref().and_then(|next| next.last_name());
-        let is_id = name.is_some_and(|name| word(&name).ends_with("id"));
+        let is_id = paging.next.as_ref().is_some_and(is_id);
         let (id, number) = (Value::from(&*object.id), Value::from(object.number + NUMBER_BASE));
         let choices = if is_id { vec![id, number] } else { vec![opaque, id, number] };
         self.fitting_cursor(paging, content, choices)

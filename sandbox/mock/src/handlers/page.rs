@@ -7,7 +7,7 @@ use surefoot_schema::{Content, Recipe, SchemaId};
 
 use super::Call;
 use crate::request::{LINK_PARAMETER, given};
-use crate::values::{Replies, text};
+use crate::values::{Replies, text, word};
 
 pub struct Page {
     pub items: Vec<Value>,
@@ -32,6 +32,11 @@ struct Way<'a> {
     has_flag: bool,
 }
 
+/// Whether a cursor is called an id, as `last_id` is, and so must be its item's.
+pub fn is_id(cursor: &Pointer) -> bool {
+    cursor.last_name().is_some_and(|name| word(&name).ends_with("id"))
+}
+
 impl Call<'_, '_> {
     pub(super) fn present(&mut self, content: &Content, mut page: Page) -> Value {
         let (items, schema) = (&self.route.items, content.schema);
@@ -39,20 +44,37 @@ impl Call<'_, '_> {
             "" => Value::Null,
             _ => self.spec.make_content(content, Recipe::reply(self.seed("page"))).value,
         };
-        let edges = [("first_id", page.items.first()), ("last_id", page.items.last())];
-        for (name, item) in
-            edges.into_iter().filter(|(name, _)| reply.get(name).is_some()).collect::<Vec<_>>()
-        {
-            if let Some(id) = item.and_then(|item| item.get("id")) {
-                self.spec.set(schema, &mut reply, &Pointer::to([name]), id.clone());
-            }
-        }
+        self.correct(schema, &mut reply, &page);
         put(&mut reply, items, std::mem::take(&mut page.items).into());
         if let Some(paging) = &self.operation.paging {
             self.state_facts(paging, schema, &mut reply, &page);
             self.lead_on(paging, schema, &mut reply, page);
         }
         reply
+    }
+
+    /// Corrects the members that look like paging but are not declared, so that none misleads.
+    fn correct(&self, schema: SchemaId, reply: &mut Value, page: &Page) {
+        let next = self.operation.paging.as_ref().and_then(|paging| paging.next.as_ref());
+        let holder = next.and_then(|next| next.as_str().rsplit_once('/')).unwrap_or_default().0;
+        let members = reply.pointer(holder).and_then(Value::as_object).into_iter().flatten();
+        for name in members.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+            let at = format!("{holder}{}", Pointer::to([&name])).try_into().unwrap_or_default();
+            let id = |item: Option<&Value>| item?.get("id").cloned();
+            let fact = match word(&name).as_str() {
+                "firstid" => id(page.items.first()),
+                "lastid" => id(page.items.last()),
+                "total" | "totalcount" | "totalitems" => Some(page.total.into()),
+                "count" if reply.get("pages").is_some() => Some(page.total.into()),
+                "limit" | "pagesize" | "perpage" => Some(page.size.into()),
+                other if other.starts_with("prev") && Some(&at) != next => None,
+                _ => continue,
+            };
+            match fact {
+                Some(fact) => self.spec.set(schema, reply, &at, fact),
+                None => self.spec.clear(schema, reply, &at),
+            };
+        }
     }
 
     fn state_facts(&self, paging: &Paging, schema: SchemaId, reply: &mut Value, page: &Page) {
@@ -134,7 +156,7 @@ impl Call<'_, '_> {
         let holder = Pointer::try_from(holder.to_owned()).unwrap_or_default();
         let holds_items = self.route.items.as_str().starts_with(holder.as_str());
         match cursor {
-            Some(cursor) if goes_on => put(reply, at, cursor),
+            Some(cursor) if goes_on || (has_flag && is_id(at)) => put(reply, at, cursor),
             _ if self.spec.clear(schema, reply, at) => {}
             Some(cursor) if has_flag => put(reply, at, cursor),
             _ if !has_flag && !holds_items && self.spec.clear(schema, reply, &holder) => {}

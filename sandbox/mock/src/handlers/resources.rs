@@ -1,11 +1,11 @@
 //! Creating, reading, changing and deleting objects.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use surefoot_contract::Pointer;
 use surefoot_generator::model::Status;
-use surefoot_sandbox::server::Problem;
-use surefoot_schema::{Recipe, SchemaId};
+use surefoot_sandbox::server::{Problem, put};
+use surefoot_schema::{Recipe, SchemaId, Spec};
 
 use super::Call;
 use crate::ids;
@@ -21,19 +21,19 @@ pub fn escape(id: &str) -> String {
 }
 
 impl Call<'_, '_> {
-    /// Does what the operation's role says, and gives what is known of its reply.
-    pub(super) fn act(&mut self) -> Result<Value, Problem> {
+    /// Does what the operation's role says, and gives its object's id and what is known of it.
+    pub(super) fn act(&mut self) -> Result<(String, Value), Problem> {
         let (index, address) =
             (self.route.collection, self.route.subject.address(&self.payload.parameters));
-        match self.route.role {
+        let value = match self.route.role {
             Role::Create => {
                 let place = self.route.subject.place(&self.payload.parameters);
                 let (address, object) = self.create(index, place)?;
                 self.locate(&address);
-                Ok(object)
+                return Ok((address.id, object));
             }
-            Role::Read => Ok(self.find(index, &address)?.value),
-            Role::Update => self.update(&address),
+            Role::Read => self.find(index, &address)?.value,
+            Role::Update => self.update(&address)?,
             Role::Delete => {
                 let Object { number, value, .. } = self.find(index, &address)?;
                 // One that was made up is stored first, so that it is known to have gone.
@@ -41,10 +41,11 @@ impl Call<'_, '_> {
                     self.objects().save(index, &address, number, &value)?;
                 }
                 self.objects().delete(&address)?;
-                Ok(value)
+                value
             }
-            Role::List | Role::Other => Ok(named_parameters(&self.payload).into()),
-        }
+            Role::List | Role::Other => named_parameters(&self.payload).into(),
+        };
+        Ok((address.id, value))
     }
 
     /// Nothing is found beneath an object that is not.
@@ -254,24 +255,15 @@ impl Call<'_, '_> {
         spec.tell(schema, value, &facts);
         facts = spec.adapt(schema, self.sent());
         let body = self.plan.endpoint(self.operation.index).bodies.first();
-        let offered = body.map(|body| spec.properties(body.schema)).unwrap_or_default();
-        let mut bare = value.as_object().cloned().unwrap_or_else(Map::new);
-        let id = collection.id.as_ref().and_then(|at| at.segments().next());
-        for member in spec.properties(schema).iter().filter(|it| Some(it.name) != id.as_deref()) {
-            let could_send = named(&offered, member.name).filter(|it| !it.read_only);
-            match (facts.get(member.name), could_send) {
-                // A map is the caller's alone.
-                (Some(Value::Object(_)), _) if spec.properties(member.schema).is_empty() => {
-                    bare.insert(member.name.into(), json!({}));
-                }
-                (None, Some(offer)) if !member.required && spec[offer.schema].default.is_none() => {
-                    bare.remove(member.name);
-                }
-                _ => {}
-            }
+        let offered = body.map_or(SchemaId::ANYTHING, |body| body.schema);
+        let mut bare = value.clone();
+        strip(spec, (schema, offered), &mut bare, &facts);
+        if let Some(at) = &collection.id
+            && let Some(id) = value.pointer(at.as_str())
+        {
+            put(&mut bare, at, id.clone());
         }
-        let bare = Value::from(bare);
-        if value.is_object() && spec.allows(schema, &bare) {
+        if spec.allows(schema, &bare) {
             *value = bare;
         }
         spec.tell(schema, value, &facts);
@@ -317,6 +309,27 @@ impl Call<'_, '_> {
             }
         }
         Ok(None)
+    }
+}
+
+/// Takes out of a made-up object what a request could have said, and leaves its defaults.
+fn strip(spec: &Spec, (schema, offered): (SchemaId, SchemaId), value: &mut Value, sent: &Value) {
+    let Value::Object(members) = value else { return };
+    let offers = spec.properties(offered);
+    for member in spec.properties(schema) {
+        let Some(offer) = named(&offers, member.name).filter(|it| !it.read_only) else { continue };
+        match (sent.get(member.name), members.get_mut(member.name), &spec[offer.schema].default) {
+            // A map is the caller's alone.
+            (Some(Value::Object(_)), Some(own), _) if spec.properties(member.schema).is_empty() => {
+                *own = json!({});
+            }
+            (Some(sent), Some(own), _) => strip(spec, (member.schema, offer.schema), own, sent),
+            (None, Some(own), Some(default)) if spec.allows(member.schema, default) => {
+                own.clone_from(default);
+            }
+            (None, ..) if !member.required => drop(members.remove(member.name)),
+            _ => {}
+        }
     }
 }
 
