@@ -7,7 +7,9 @@ const LETTERS = Array.from({ length: 93 }, (_, n) => String.fromCharCode(34 + n)
 );
 const CODES = ["", " ", "!"].flatMap((prefix) => LETTERS.map((letter) => prefix + letter));
 
-const [OPCODES, OFFSETS, LOCALS, NUMBERS, CALLEES, LABELS, LONG_NUMBERS, REST] = Array(8).keys();
+/** The lane after each has the later bytes of its numbers. */
+const [OPCODES, OFFSETS, LOCALS, NUMBERS, CALLEES, LABELS, LONG_NUMBERS] = [0, 2, 4, 6, 8, 10, 12];
+const LANES = 14;
 const DATA_SECTION = 11;
 
 /** The lane of each number that follows an opcode. Any other byte is taken for an opcode. */
@@ -21,14 +23,14 @@ function lanesOf(opcode) {
 /** The source of a script whose default export is an `Embedded`. */
 export function embed(module) {
   // Instructions repeat far more often than their operands, so each kind has a lane of its own.
-  const lanes = Array.from({ length: REST }, () => []);
+  const lanes = Array.from({ length: LANES }, () => []);
   const end = endOfCode(module);
   let at = 0;
   while (at < end) {
     lanes[OPCODES].push(module[at]);
     for (const lane of lanesOf(module[at++])) {
-      do lanes[lane].push(module[at] ?? 0);
-      while (module[at++] > 127);
+      lanes[lane].push(module[at] ?? 0);
+      while (module[at++] > 127) lanes[lane + 1].push(module[at] ?? 0);
     }
   }
   lanes.push([...module.subarray(at)]);

@@ -17,8 +17,8 @@ export function bytesOf({ text, length, starts }: Embedded): Uint8Array<ArrayBuf
   while (next[0]! < starts[1]!) {
     const opcode = (bytes[at++] = lanes[next[0]!++]!);
     for (let operand = 0, lane; operand < 2 && (lane = lanes[2 * opcode + operand]!); operand++) {
-      // The high bit says that a number goes on.
-      while ((bytes[at++] = lanes[next[lane - 1]!++]!) > 127);
+      // The high bit says that a number goes on, which it does in the next lane.
+      for (let from = lane - 1; (bytes[at++] = lanes[next[from]!++]!) > 127; from = lane);
     }
   }
   bytes.set(lanes.subarray(starts.at(-1)), Math.min(at, length));

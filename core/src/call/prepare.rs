@@ -28,7 +28,8 @@ impl Call {
     pub(crate) fn new(mut request: Request) -> Result<Self, Error> {
         let started = request.context.now();
         #[cfg(target_family = "wasm")]
-        let started = started.saturating_sub(request.mode.waited.take().unwrap_or_default().take());
+        let started = started
+            .saturating_sub(request.mode.waited.take().map_or(Duration::ZERO, |it| it.take()));
         let assembled = message::encode_request(&mut request).and_then(|(key, message)| {
             let (context, operation) = (request.context.clone(), request.operation.clone());
             let mode = request.mode.clone();

@@ -17,7 +17,7 @@ async function download(part: string): Promise<Embedded> {
   } catch (error) {
     // A browser may remember that an import failed, but not under another URL. Only the error can
     // say where the bundler has put the script.
-    const url = /https?:\S+/.exec(String(error))?.[0];
+    const url = /imported module: (\S+)/.exec(String(error))?.[1];
     if (!url) throw error;
     const again = `${url}${url.includes("?") ? "&" : "?"}retry=${++retries}`;
     const script: unknown = await import(/* @vite-ignore */ /* webpackIgnore: true */ again);
