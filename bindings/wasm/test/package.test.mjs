@@ -15,7 +15,7 @@ import { runtime, sandbox, stage } from "../scripts/workshop.mjs";
 import { folder, launch, profile, serve } from "./support.mjs";
 
 /** In kB, gzipped, for each entry. Lower them when the sizes fall. */
-const LARGEST = { default: 335, streaming: 380 };
+const LARGEST = { default: 265, streaming: 298 };
 
 const project = folder({ after });
 const run = async (program, ...args) =>
@@ -30,6 +30,9 @@ for (const part of ["package.json", "dist"]) {
     recursive: true,
   });
 }
+
+const browser = await launch();
+after(() => browser.close());
 
 const site = await serve({ after }, (response, { method, url, headers, body }) => {
   if (method === "POST")
@@ -83,9 +86,6 @@ test("the scripts hold exactly the modules that were built", async (t) => {
     ),
   );
 });
-
-const browser = await launch();
-after(() => browser.close());
 
 const page = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
 const FILE = "/node_modules/surefoot/dist/browser.js";
