@@ -61,15 +61,17 @@ fn a_listing_starts_with_its_example_and_the_seed_decides_the_rest() {
 #[test]
 fn an_object_whose_creation_shows_no_id_is_listed_with_one_and_with_only_what_was_said() {
     let api = LIBRARY.serve();
-    api.post("/passes", json!({ "holder": { "name": "Ann" } })).send();
+    let create = |body| api.post("/passes", body).send().json["holder"].clone();
+    assert_eq!(create(json!({})), Value::Null);
+    assert_eq!(create(json!({ "holder": { "name": "Ann" } })), json!({ "name": "Ann" }));
     let page = api.get("/passes");
-    assert_eq!(distinct(&page.ids("/passes")), 10);
+    assert_eq!(distinct(&page.ids("/passes")), 11);
     let id = page.text("/passes/0/id");
     assert_eq!(
         page.json["passes"][0],
         json!({ "id": id, "renews": 730, "holder": { "name": "Ann" } })
     );
-    assert_eq!((page.json.get("previous"), &page.json["total"]), (None, &json!(10)));
+    assert_eq!((page.json.get("previous"), &page.json["total"]), (None, &json!(11)));
 }
 
 #[test]
