@@ -101,6 +101,7 @@ impl<'c> Call<'_, 'c> {
             self.context.position = self.context.head()?;
         }
         self.check_ancestors()?;
+        self.redirect();
         let contents = success.map_or(&[][..], |reply| &reply.contents);
         if let Some(stream) = self.wanted_stream() {
             if self.operation.writes() {

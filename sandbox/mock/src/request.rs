@@ -21,7 +21,7 @@ use crate::values::number;
 pub const BODY_BUDGET: usize = 128 << 20;
 /// A body that is parsed counts this many times its size.
 const PARSED_GROWTH: usize = 8;
-/// The query parameter in the links that lead to further pages.
+/// The query parameter in the mock's own links, which lead to further pages or follow a redirect.
 pub const LINK_PARAMETER: &str = "surefoot_page";
 /// What a payload has besides the document's parameters.
 pub const LAST_EVENT: &str = "header.last-event-id";

@@ -93,6 +93,14 @@ fn a_stream_comes_when_it_is_asked_for_and_ends_as_declared() {
 }
 
 #[test]
+fn a_redirect_leads_somewhere() {
+    let api = LIBRARY.serve();
+    api.call("map.get").exits(0);
+    let statuses: Vec<_> = api.requests().unwrap().iter().map(|request| request.status).collect();
+    assert_eq!(statuses, [307, 200]);
+}
+
+#[test]
 fn a_batch_runs_each_item_under_its_own_key() {
     let api = PAYMENTS.serve();
     let item = |key, amount| json!({ "idempotency_key": key, "amount": amount, "currency": "usd" });

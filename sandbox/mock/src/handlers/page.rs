@@ -170,7 +170,7 @@ impl Call<'_, '_> {
     }
 
     /// This request's URL, leading to another page.
-    fn link(&self, cursor: &Value) -> String {
+    pub(super) fn link(&self, cursor: &Value) -> String {
         let (path, query) = self.payload.url.split_once('?').unwrap_or((&self.payload.url, ""));
         let own = format!("{LINK_PARAMETER}=");
         let kept = query.split('&').filter(|pair| !pair.is_empty() && !pair.starts_with(&own));

@@ -8,6 +8,7 @@ use surefoot_schema::{self as schema, Format, Recipe, Reply, SchemaId};
 use super::Call;
 use crate::errors::media_type;
 use crate::plan::{Plan, Role};
+use crate::request::LINK_PARAMETER;
 use crate::values::{Replies, text};
 
 /// What a download holds, unless something was uploaded or the document has an example.
@@ -21,6 +22,19 @@ impl<'a> Call<'a, '_> {
         let accepted = whole.clone().find(|it| self.accepts(&it.media_type));
         let chosen = accepted.or(whole.clone().next()).or(contents.first());
         chosen.filter(|_| !matches!(self.context.status, 204 | 205 | 304))
+    }
+
+    /// A read whose only success is a redirect leads back to itself, and is answered there.
+    pub(super) fn redirect(&mut self) {
+        if self.operation.writes() || !matches!(self.context.status, 301..=303 | 307 | 308) {
+            return;
+        }
+        if self.payload.parameters.contains_key(LINK_PARAMETER) {
+            self.context.status = 200;
+            self.context.headers.clear();
+        } else {
+            self.set_header("location", self.link(&"0".into()));
+        }
     }
 
     fn accepts(&self, media_type: &str) -> bool {
