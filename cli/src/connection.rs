@@ -53,7 +53,7 @@ impl Connection {
         let mut builder = Client::builder(api.clone())
             .variables(None, None)
             .options(Options::new().cancel(cancel.clone()))
-            .network(self.network()?)
+            .network(network(&self.ca_cert, &self.client_cert)?)
             .allow_plain_http(self.allow_plain_http)
             .on_event(move |event| report(event, verbose));
         match &self.base_url {
@@ -76,11 +76,9 @@ impl Connection {
         if let Some(name) = &self.principal {
             builder = builder.principal(name);
         }
-        for header in &self.headers {
-            // Not left to clap, whose message would repeat a value that may be secret.
-            let malformed = || Failure::input("a header has no colon").help("write `NAME: VALUE`");
-            let (name, value) = header.split_once(':').ok_or_else(malformed)?;
-            builder = builder.header(name.trim(), value.trim());
+        for text in &self.headers {
+            let (name, value) = header(text)?;
+            builder = builder.header(name, value);
         }
         Ok(builder)
     }
@@ -104,26 +102,40 @@ impl Connection {
     pub fn has_headers(&self) -> bool {
         !self.headers.is_empty()
     }
+}
 
-    fn network(&self) -> Result<NetworkSettings> {
-        let read = |path: &Option<PathBuf>| {
-            let read = |path: &Path| std::fs::read(path).map_err(Failure::unreadable(path));
-            path.as_deref().map(read).transpose()
-        };
-        let mut network = NetworkSettings::default();
-        network.root_certificates.extend(read(&self.ca_cert)?);
-        network.client_certificate = read(&self.client_cert)?;
-        Ok(network)
-    }
+pub fn header(text: &str) -> Result<(String, String)> {
+    // Not left to clap, whose message would repeat a value that may be secret.
+    let malformed = || Failure::input("a header has no colon").help("write `NAME: VALUE`");
+    let (name, value) = text.split_once(':').ok_or_else(malformed)?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub fn network(
+    ca_cert: &Option<PathBuf>,
+    client_cert: &Option<PathBuf>,
+) -> Result<NetworkSettings> {
+    let read = |path: &Option<PathBuf>| {
+        let read = |path: &Path| std::fs::read(path).map_err(Failure::unreadable(path));
+        path.as_deref().map(read).transpose()
+    };
+    let mut network = NetworkSettings::default();
+    network.root_certificates.extend(read(ca_cert)?);
+    network.client_certificate = read(client_cert)?;
+    Ok(network)
 }
 
 /// A document may name a variable for its SDKs. That is not read here, or any document could have
 /// any variable sent to its server.
 pub fn token() -> Result<Option<String>> {
-    match env::var(TOKEN) {
+    token_in(TOKEN)
+}
+
+pub fn token_in(variable: &str) -> Result<Option<String>> {
+    match env::var(variable) {
         Ok(token) => Ok(Some(token.trim().to_owned()).filter(|token| !token.is_empty())),
         Err(VarError::NotPresent) => Ok(None),
-        Err(VarError::NotUnicode(_)) => Err(Failure::input(format!("{TOKEN} is not UTF-8"))),
+        Err(VarError::NotUnicode(_)) => Err(Failure::input(format!("{variable} is not UTF-8"))),
     }
 }
 

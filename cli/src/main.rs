@@ -1,5 +1,6 @@
 //! The `surefoot` command. It reads arguments and prints; the other crates decide.
 
+mod audit;
 mod call;
 mod chaos;
 mod conform;
@@ -64,6 +65,9 @@ enum Command {
     /// Send those writes again, each with its own key and bytes, to learn what happened
     #[command(after_help = EXIT_STATUSES)]
     Resume(resume::Options),
+    /// Ask a live server whether its document is true: keys, paging, schemas and the envelope
+    #[command(after_help = audit::AFTER_HELP)]
+    Audit(Box<audit::Options>),
     /// Serve a two-region payments API to rehearse failures against
     Sandbox(sandbox::Options),
     /// Serve any OpenAPI document, with real state, keys and paging, to rehearse against
@@ -119,6 +123,7 @@ impl Command {
             Self::Call(options) => options.json,
             Self::Pending(options) => options.json,
             Self::Resume(options) => options.json,
+            Self::Audit(options) => options.json,
             _ => false,
         }
     }
@@ -144,6 +149,7 @@ impl Command {
             Self::Call(options) => block_on(call::run(&options)),
             Self::Pending(options) => block_on(pending::run(&options)),
             Self::Resume(options) => block_on(resume::run(&options)),
+            Self::Audit(options) => block_on(audit::run(&options)),
             Self::Sandbox(options) => block_on(sandbox::run(options)),
             Self::Mock(options) => block_on(mock::run(options)),
             Self::Chaos(options) => block_on(chaos::run(options)),

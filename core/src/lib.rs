@@ -47,6 +47,9 @@ pub use flows::streams::EventStream;
 pub use host::native;
 pub use host::{platform, transport};
 pub use observe::event::Event;
+#[cfg(feature = "native")]
+#[doc(hidden)]
+pub use observe::redaction::Redaction;
 pub use observe::{log, trace};
 pub use state::auth::Credential;
 pub use state::cancel::Cancel;

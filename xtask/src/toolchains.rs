@@ -231,6 +231,11 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
             let fastapi = ["fastapi==0.170.7", "fastapi-pagination==0.17.1"];
             python("fastapi", &[fastapi, ["python-multipart==0.0.37", "uvicorn==0.58.0"]].concat())
         })?,
+        program("SUREFOOT_PREFECT_PYTHON", None, || {
+            // Prefect does not start under a later FastAPI.
+            python("prefect", &["prefect==3.8.3", "fastapi==0.139.2"])
+        })?,
+        program("SUREFOOT_AUDIT_PYTHON", None, || python("audit", &AUDIT_JUDGES))?,
         program("SUREFOOT_JAVA", Some("java"), || Ok(kotlin::Tools::install()?.java))?,
         program("SUREFOOT_SPRING", None, || {
             kotlin::Tools::install()?.libraries("spring", &root().join("cli/tests/programs/spring"))
@@ -245,6 +250,15 @@ pub fn third_party() -> Result<Vec<(&'static str, PathBuf)>> {
         program("SUREFOOT_STRIPE_PYTHON", None, || python("stripe", &["stripe==17.2.0"]))?,
     ])
 }
+
+/// A server with keys for the audit to judge, and a parser that judges the audit's JUnit XML.
+const AUDIT_JUDGES: [&str; 5] = [
+    "asgi-idempotency-header==0.2.0",
+    "fastapi==0.170.8",
+    "junitparser==5.0.3",
+    "redis==8.2.1",
+    "uvicorn==0.58.0",
+];
 
 /// The SDKs against which default names and paging are judged.
 const PUBLISHERS: [&str; 10] = [

@@ -1,5 +1,6 @@
 //! The real `surefoot` binary, against real servers on loopback.
 
+mod audit;
 mod bad_input;
 mod calls;
 #[cfg(unix)]

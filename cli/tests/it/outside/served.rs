@@ -1,5 +1,7 @@
 //! Real servers, each called through the document that it serves and with no overlay.
 
+mod audit;
+
 use std::collections::BTreeSet;
 use std::net::TcpStream;
 use std::os::unix::fs::{MetadataExt, chown};
@@ -213,11 +215,9 @@ fn gitea(home: &Folder, line: &str) -> Command {
 
 const NOBODY: u32 = 65534;
 
-#[test]
-#[ignore = "slow: runs Gitea"]
-fn gitea_gives_every_item() {
-    const HELD: usize = 12;
-    let (home, port) = (Folder::new(), free_port());
+/// A new Gitea in `home`, with a token of its one user, `owner`.
+fn start_gitea(home: &Folder) -> Served {
+    let port = free_port();
     fs::copy(outside("SUREFOOT_GITEA"), home.path("gitea")).unwrap();
     home.write(
         "app.ini",
@@ -233,13 +233,22 @@ fn gitea_gives_every_item() {
             chown(home.path(name), Some(NOBODY), Some(NOBODY)).unwrap();
         }
     }
-    Ran::of(&mut gitea(&home, "migrate")).exits(0);
+    Ran::of(&mut gitea(home, "migrate")).exits(0);
     let user = "admin user create --username owner --random-password --email owner@example.com \
                 --must-change-password=false --access-token";
-    let created = Ran::of(&mut gitea(&home, user)).exits(0).stdout;
-    let mut api = Served::start(&mut gitea(&home, "web"), port, "swagger.v1.json");
+    let created = Ran::of(&mut gitea(home, user)).exits(0).stdout;
+    let mut api = Served::start(&mut gitea(home, "web"), port, "swagger.v1.json");
     api.token = created.split_whitespace().last().map(str::to_owned);
     api.url += "/api/v1";
+    api
+}
+
+#[test]
+#[ignore = "slow: runs Gitea"]
+fn gitea_gives_every_item() {
+    const HELD: usize = 12;
+    let home = Folder::new();
+    let api = start_gitea(&home);
 
     let repository = "-p owner=owner -p repo=r0";
     let mut files = Vec::new();

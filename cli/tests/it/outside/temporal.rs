@@ -1,5 +1,6 @@
 //! A real Temporal server, which takes its idempotency key in the body.
 
+mod audit;
 mod signals;
 
 use std::process::{Command, Stdio};
