@@ -171,7 +171,7 @@ def test_processes_that_share_a_journal_and_keep_being_killed_pay_each_order_onc
         list(threads.map(pay_and_kill, orders))
         sandbox.configure(execution_delay_ms=0, reply_delay_ms=0)
         paid = {payment["key"] for payment in sandbox.payments()}
-        in_doubt = {intent["key"] for intent in surefoot.pending()}
+        in_doubt = {intent["idempotency_key"] for intent in surefoot.pending()}
         assert paid & in_doubt, "no kill came between a payment and its reply"
         assert [each["outcome"] for each in surefoot.resume()] == ["applied"] * len(in_doubt)
         list(threads.map(lambda order: surefoot.run(*pay(order)), orders))

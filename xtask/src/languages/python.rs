@@ -57,12 +57,12 @@ pub const PORTABLE_TESTS: [&str; 7] = [
     "test_threads.py",
 ];
 
-/// What those need.
-pub fn portable_test_packages() -> impl Iterator<Item = &'static str> {
-    let needed =
-        ["httpx", "opentelemetry", "pydantic", "pytest==", "starlette", "trustme", "gevent"];
+/// What those need, each at its pinned version or the last before it that supports the Python.
+pub fn portable_test_packages() -> impl Iterator<Item = String> {
+    let needed = ["httpx", "opentelemetry", "pydantic", "pytest==", "starlette", "trustme"];
     let all = TOOLS.into_iter().chain(TEST_PACKAGES);
     all.filter(move |package| needed.iter().any(|name| package.starts_with(name)))
+        .map(|package| package.replace("==", "<="))
 }
 
 const SOURCES: &str = "benches/python bindings/python cli/tests/programs conformance/drivers/python \

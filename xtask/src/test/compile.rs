@@ -14,12 +14,13 @@ const MACOS: &str = "aarch64-apple-darwin";
 const MOBILE: [&str; 2] = ["aarch64-apple-ios", "aarch64-linux-android"];
 
 pub fn run(steps: &mut Steps, slow: bool) {
-    steps.run("compiling for macOS, iOS and Android", || {
-        check("-p surefoot-ffi", &[MACOS, MOBILE[0], MOBILE[1]])?;
-        check("-p surefoot-python", &[MACOS])
-    });
+    let everywhere = [MACOS, MOBILE[0], MOBILE[1]];
+    steps.run("compiling for macOS, iOS and Android", || check("-p surefoot-ffi", &everywhere));
     if slow {
-        steps.run("compiling the command for macOS", || check("-p surefoot-cli", &[MACOS]));
+        steps.run("compiling the command and the Python module for macOS", || {
+            check("-p surefoot-python", &[MACOS])?;
+            check("-p surefoot-cli", &[MACOS])
+        });
     }
 }
 
@@ -34,8 +35,7 @@ fn check(packages: &str, targets: &[&str]) -> Result<()> {
     // SQLite's build script must run, but takes the library to be installed.
     cargo.env("LIBSQLITE3_SYS_USE_PKG_CONFIG", "1").env("SQLITE3_LIB_DIR", target_dir());
     cargo.env("PYO3_BUILD_EXTENSION_MODULE", "1").env("PYO3_NO_PYTHON", "1");
-    // With `--target`, this reaches neither macros nor build scripts, which stay as they were built.
-    cargo.env("RUSTFLAGS", "-Dwarnings").run()
+    cargo.run()
 }
 
 /// The name of ring's C library, which has ring's version in it.

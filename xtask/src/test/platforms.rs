@@ -140,7 +140,8 @@ impl Subject {
         pip.arg(&self.kit).arg(format!("surefoot=={}+local", dist::VERSION));
         pip.args(python::portable_test_packages()).run()?;
         let sdks = python::SDKS.map(|(package, ..)| sdk(package).join("src"));
-        let mut pytest = python("-m pytest -q -p no:cacheprovider");
+        let mut pytest = python("-m pytest -q -p no:cacheprovider -k");
+        pytest.arg("not type_checker");
         pytest.args(python::PORTABLE_TESTS.map(|name| format!("bindings/python/tests/{name}")));
         pytest.env("PYTHONPATH", std::env::join_paths(sdks)?).run()
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::platform::{Platform, System};
+use crate::platform::{GLIBC, Platform, System};
 use crate::release::{self, Profile};
 use crate::shell::{Run, command, root};
 use crate::{files, notices, toolchains};
@@ -60,7 +60,11 @@ pub fn runtime(platform: Platform, abi: Abi, out: &Path) -> Result<PathBuf> {
         // Before 3.15 the feature does nothing but keep this build of pyo3 apart from the other.
         cargo.env("PYO3_CONFIG_FILE", config).args(["--features", "pyo3/abi3t"]);
     }
-    cargo.args(release::library_arguments(platform, &library)).run()?;
+    cargo.args(release::library_arguments(platform, &library));
+    if (platform.system, abi) == (System::Glibc, Abi::Stable) {
+        cargo.arg("--").arg(format!("-Clink-arg={}", system_unwinder(platform)?.display()));
+    }
+    cargo.run()?;
 
     let package = stage.path().join("surefoot");
     super::copy_sources(&package)?;
@@ -72,6 +76,25 @@ pub fn runtime(platform: Platform, abi: Abi, out: &Path) -> Result<PathBuf> {
     let bytes = fs::metadata(&wheel)?.len();
     ensure!(bytes <= LIMIT, "{} has {bytes} bytes, over {LIMIT}", wheel.display());
     Ok(wheel)
+}
+
+/// Makes an empty stand-in for `libgcc_s`, so that the module is linked against the system's.
+///
+/// Before 3.14, an exiting Python ends its daemon threads with `pthread_exit`, which glibc does by
+/// unwinding with that library. The unwinder that zig would link in crashes on the other's state.
+fn system_unwinder(platform: Platform) -> Result<PathBuf> {
+    let functions = "Backtrace DeleteException FindEnclosingFunction GetCFA GetDataRelBase GetIP \
+        GetIPInfo GetLanguageSpecificData GetRegionStart GetTextRelBase RaiseException Resume \
+        SetGR SetIP";
+    let define = |name| format!("void _Unwind_{name}(void) {{}}\n");
+    let folder = super::folder().join("unwinder").join(platform.arch);
+    let source: String = functions.split_whitespace().map(define).collect();
+    files::put(&folder.join("unwinder.c"), source)?;
+    let target = format!("--target={}-linux-gnu.{GLIBC}", platform.arch);
+    let mut zig = command(toolchains::zig()?);
+    zig.current_dir(&folder).args(["-m", "ziglang", "cc", &target, "-shared", "-nostdlib"]);
+    zig.args(["-Wl,-soname,libgcc_s.so.1", "unwinder.c", "-o", "libunwinder.so"]).run()?;
+    Ok(folder.join("libunwinder.so"))
 }
 
 /// Builds the command's wheel in `out`.
