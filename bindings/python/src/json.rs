@@ -46,8 +46,7 @@ pub fn split_list(json: &[u8]) -> PyResult<Vec<String>> {
 #[pyfunction]
 pub fn has_long_fraction(json: &[u8]) -> bool {
     let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
-    let marks = memchr::memchr3_iter(b'.', b'e', b'E', json);
-    marks.filter(|&at| json[..at].last().is_some_and(u8::is_ascii_digit)).any(|at| {
+    fraction_marks(json).any(|at| {
         let start = at - json[..at].iter().rev().take(MAX_SCAN).take_while(in_number).count();
         let end = at + json[at..].iter().take(MAX_SCAN).take_while(in_number).count();
         // An id such as "550e8400" is text.
@@ -57,6 +56,20 @@ pub fn has_long_fraction(json: &[u8]) -> bool {
         let is_too_long = (at - start).max(end - at) == MAX_SCAN;
         !is_text && !is_short && (is_too_long || is_rounded(&number))
     })
+}
+
+/// Where `.`, `e` or `E` follows a digit. Text is full of those letters, so a search for them alone
+/// is slow. Each block is first tested with no early exit, which is vectorised.
+fn fraction_marks(json: &[u8]) -> impl Iterator<Item = usize> {
+    const BLOCK: usize = 128;
+    let is_mark =
+        |before: u8, byte: u8| before.is_ascii_digit() & ((byte == b'.') | (byte | 0x20 == b'e'));
+    let blocks = (1..json.len()).step_by(BLOCK).map(|start| start..json.len().min(start + BLOCK));
+    let marked = blocks.filter(move |block| {
+        let pairs = json[block.start - 1..].iter().zip(&json[block.clone()]);
+        pairs.fold(false, |found, (before, byte)| found | is_mark(*before, *byte))
+    });
+    marked.flatten().filter(move |&at| is_mark(json[at - 1], json[at]))
 }
 
 fn is_rounded(number: &str) -> bool {

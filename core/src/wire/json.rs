@@ -17,7 +17,8 @@ use crate::util::invalid::Invalid;
 /// Parses an object and its member `name` in one pass, where [`Node::parse`] would take two.
 /// Returns the other members, and the items of that one. `None` unless it is a list.
 pub(crate) fn split_list<'a>(json: &'a [u8], name: &str) -> Option<(Node<'a>, Vec<&'a RawValue>)> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
+    // Checking the whole for UTF-8 is several times quicker than checking each item.
+    let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).ok()?);
     let (members, items) = reader.deserialize_map(ObjectVisitor { list: name }).ok()?;
     reader.end().ok()?;
     Some((Node::Object(members), items?))

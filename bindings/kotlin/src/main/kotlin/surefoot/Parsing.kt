@@ -21,29 +21,35 @@ internal fun parse(text: String): JsonElement? = try {
 }
 
 internal fun isTooDeep(json: String): Boolean {
-    if (json.length > MAX_DEPTH) forEachChar(json) { _, depth, _ -> if (depth > MAX_DEPTH) return true }
+    if (json.length > MAX_DEPTH) forEachBracket(json) { _, depth, _ -> if (depth > MAX_DEPTH) return true }
     return false
 }
 
 /** The same JSON, with null in place of each object or list that is deeper than [limit]. */
 internal fun clipped(json: String, limit: Int): String = buildString {
-    forEachChar(json) { char, depth, opens ->
-        if (depth <= limit) append(char)
-        if (opens && depth == limit + 1) append("null")
+    var kept: Int? = 0
+    forEachBracket(json) { at, depth, opens ->
+        if (depth == limit + 1) {
+            if (opens) kept?.let { append(json, it, at).append("null") }
+            kept = if (opens) null else at + 1
+        }
     }
+    kept?.let { append(json, it, json.length) }
 }
 
-/** Gives each character with its depth, and whether it opens an object or a list. Brackets count as inside. */
-private inline fun forEachChar(json: String, visit: (char: Char, depth: Int, opens: Boolean) -> Unit) {
+/** Gives the place of each bracket outside a string, the depth within it, and whether it opens. */
+private inline fun forEachBracket(json: String, visit: (at: Int, depth: Int, opens: Boolean) -> Unit) {
     var depth = 0
-    var isQuoted = false
-    var isEscaped = false
-    for (char in json) {
-        val opens = !isQuoted && (char == '[' || char == '{')
-        visit(char, if (opens) ++depth else depth, opens)
-        if (!isQuoted && (char == ']' || char == '}')) depth--
-        if (char == '"' && !isEscaped) isQuoted = !isQuoted
-        isEscaped = char == '\\' && !isEscaped
+    var at = -1
+    while (++at < json.length) {
+        val char = json[at]
+        if (char == '"') {
+            while (++at < json.length && json[at] != '"') if (json[at] == '\\') at++
+        } else if (char == '[' || char == '{') {
+            visit(at, ++depth, true)
+        } else if (char == ']' || char == '}') {
+            visit(at, depth--, false)
+        }
     }
 }
 
