@@ -11,6 +11,7 @@ mod progress;
 mod reply;
 mod slot;
 mod totals;
+mod usual;
 
 use std::fmt;
 use std::sync::Arc;

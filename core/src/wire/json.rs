@@ -2,27 +2,14 @@
 //!
 //! Where an object repeats a name, the last one counts, as in most parsers.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::contract::Pointer;
 pub(crate) use crate::contract::node::{Members, Node, number};
 use crate::util::invalid::Invalid;
-
-/// Parses an object and its member `name` in one pass, where [`Node::parse`] would take two.
-/// Returns the other members, and the items of that one. `None` unless it is a list.
-pub(crate) fn split_list<'a>(json: &'a [u8], name: &str) -> Option<(Node<'a>, Vec<&'a RawValue>)> {
-    // Checking the whole for UTF-8 is several times quicker than checking each item.
-    let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).ok()?);
-    let (members, items) = reader.deserialize_map(ObjectVisitor { list: name }).ok()?;
-    reader.end().ok()?;
-    Some((Node::Object(members), items?))
-}
 
 /// The value at a pointer, unless it is absent or null, or the bytes are not JSON.
 pub(crate) fn at<'a>(json: &'a [u8], pointer: &Pointer) -> Option<&'a RawValue> {
@@ -119,36 +106,6 @@ pub(crate) fn span(json: &[u8], value: &RawValue) -> Range<usize> {
 
 fn unless_null(value: &RawValue) -> Option<&RawValue> {
     (value.get() != "null").then_some(value)
-}
-
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// An object's members, and apart from them the items of the one that was asked for as a list.
-type Object<'a> = (Members<'a>, Option<Vec<&'a RawValue>>);
-
-struct ObjectVisitor<'a> {
-    list: &'a str,
-}
-
-impl<'de> Visitor<'de> for ObjectVisitor<'_> {
-    type Value = Object<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object<'de>, A::Error> {
-        let (mut members, mut items) = (Vec::new(), None);
-        while let Some(Text(name)) = map.next_key()? {
-            match self.list == name {
-                true => items = Some(map.next_value()?),
-                false => members.push((name, map.next_value()?)),
-            }
-        }
-        Ok((members, items))
-    }
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
-use super::numbered;
 use super::reply::{Counts, PageError, PageReply};
+use super::{numbered, usual};
 use crate::contract::{Paging, PagingStyle, Pointer};
 use crate::values::cursor::Position;
 use crate::wire::fields;
@@ -44,11 +44,10 @@ pub(super) fn read(paging: &Paging, reply: &PageReply) -> Result<ParsedPage, Pag
     follow(paging, reply, &root, listed)
 }
 
-/// Reads the usual page, an object with a member that lists some items.
+/// Reads the usual page, an object with a member that lists some objects.
 fn in_one_pass<'a>(body: &'a [u8], pointer: &Pointer) -> Option<(Node<'a>, Spans)> {
     let [name] = &pointer.segments().collect::<Vec<_>>()[..] else { return None };
-    let (root, items) = json::split_list(body, name)?;
-    let items: Vec<_> = items.into_iter().map(|item| json::span(body, item)).collect();
+    let (root, items) = usual::split(body, name)?;
     // Only white space lies between the items and the list's brackets.
     let start = body[..items.first()?.start].trim_ascii_end().len() - 1;
     let end = body.len() - body[items.last()?.end..].trim_ascii_start().len() + 1;

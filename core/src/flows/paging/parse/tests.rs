@@ -148,4 +148,19 @@ proptest! {
         prop_assert_eq!(&body[parsed.list.unwrap()], list);
         prop_assert_eq!(parsed.items.into_iter().map(|item| &body[item]).collect::<Vec<_>>(), items);
     }
+
+    #[test]
+    fn objects_are_cut_out_as_written_in_one_scan(
+        items in prop::collection::vec(
+            r#"\{[ \n]?"[{,é]{0,2}" ?: ?(1|"\},\{\\""|\[\{"a":\{\}\}\])(,"\\n":null)? ?\}"#,
+            1..5,
+        ),
+        gap in "[ \t\r\n]{0,2}",
+    ) {
+        let list = format!("[{gap}{}{gap}]", items.join(&format!("{gap},{gap}")));
+        let body = format!(r#"{gap}{{"data":[{{"a":1}}],"data":{gap}{list}{gap},"z":{{}}}}"#);
+        let (_, found) = in_one_pass(body.as_bytes(), &Pointer::to(["data"])).unwrap();
+        prop_assert_eq!(&body[found.list.unwrap()], list);
+        prop_assert_eq!(found.items.into_iter().map(|item| &body[item]).collect::<Vec<_>>(), items);
+    }
 }
