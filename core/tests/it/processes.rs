@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -15,6 +15,7 @@ use tokio::runtime::{Builder, Runtime};
 use crate::authority::serve_plain;
 use crate::fixtures::{part, passed, rerun};
 use crate::journal::{intent, journalled, pending_ids, place};
+use crate::support::plain;
 
 fn runtime() -> Runtime {
     Builder::new_current_thread().enable_all().build().unwrap()
@@ -179,4 +180,31 @@ fn fork_while_busy(url: &str, children: usize) {
     parent.block_on(client.request("POST", "/parent").send()).unwrap();
     drop(held);
     assert_eq!(block_on(pending_ids(&journal)).len(), children + 1);
+}
+
+#[tokio::test]
+async fn a_download_goes_on_after_a_forked_child_has_dropped_its_copy() {
+    if part().is_some() {
+        return std::thread::spawn(fork_while_downloading).join().unwrap();
+    }
+    let test = "processes::a_download_goes_on_after_a_forked_child_has_dropped_its_copy";
+    passed(rerun(test, "parent")).await;
+}
+
+fn fork_while_downloading() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (client, parent) =
+        (plain(&format!("http://{}", listener.local_addr().unwrap())), runtime());
+    let server = std::thread::spawn(move || {
+        let mut socket = listener.accept().unwrap().0;
+        BufReader::new(&socket).lines().map(Result::unwrap).find(String::is_empty).unwrap();
+        socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 4\r\n\r\n").unwrap();
+        socket
+    });
+    let mut download = Some(parent.block_on(client.request("GET", "/file").download()).unwrap());
+    let mut socket = server.join().unwrap();
+
+    assert_eq!(exit_status(fork(|| drop(download.take()))), 0);
+    socket.write_all(b"rest").unwrap();
+    assert_eq!(parent.block_on(download.unwrap().bytes()).unwrap(), "rest");
 }

@@ -14,6 +14,7 @@ use hyper_util::rt::TokioIo;
 
 use super::body::Body;
 use super::dial::Stream;
+use crate::util::process;
 use crate::util::sync::lock;
 
 /// A connection that keeps waking itself yields after this many polls. tokio relies on that.
@@ -26,6 +27,8 @@ pub(super) struct Http1 {
     relay: Arc<Relay>,
     /// The relay, as the one waker that hyper knows.
     waker: Waker,
+    /// The process that opened it.
+    process: u32,
 }
 
 /// Passes a wake on to the socket's present user. One that comes while the socket is being polled
@@ -44,7 +47,8 @@ impl Http1 {
         let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
         let relay = Arc::<Relay>::default();
         let waker = Waker::from(relay.clone());
-        Ok(Self { sender, connection: Some(Box::new(connection)), relay, waker })
+        let connection = Some(Box::new(connection));
+        Ok(Self { sender, connection, relay, waker, process: process::id() })
     }
 
     /// The reply's body arrives only while [`drive`](Self::drive) is called.
@@ -90,6 +94,16 @@ impl Http1 {
             Some(_) if self.sender.is_ready() => Poll::Ready(true),
             Some(_) => Poll::Pending,
             None => Poll::Ready(false),
+        }
+    }
+}
+
+/// A forked child shares its parent's poller. If it dropped the socket, that would take it out of
+/// the poller, and the parent would never hear of it again.
+impl Drop for Http1 {
+    fn drop(&mut self) {
+        if self.process != process::id() {
+            std::mem::forget(self.connection.take());
         }
     }
 }
