@@ -47,6 +47,22 @@ fn a_write_avoids_a_socket_that_closed_while_the_runtime_was_not_running() {
 }
 
 #[tokio::test]
+async fn an_idle_socket_is_closed_when_its_runtime_ends() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let client = plain(&format!("http://{}", listener.local_addr().unwrap()));
+    let request = read(&client);
+    let call = tokio::task::spawn_blocking(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(request.send()).unwrap();
+    });
+    let mut socket = answer_head(&listener).await;
+    call.await.unwrap();
+
+    assert_eq!(timeout(PATIENCE, socket.read(&mut [0])).await.unwrap().unwrap(), 0);
+    drop(client);
+}
+
+#[tokio::test]
 async fn a_body_is_sent_whole_to_a_server_that_answers_before_reading_it() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let client = plain(&format!("http://{}", listener.local_addr().unwrap()));

@@ -99,7 +99,7 @@ impl Connection {
         if state.watcher.is_none() {
             state.watcher = Some(Waker::noop().clone());
             drop(state);
-            spawn(watch(Arc::downgrade(self)));
+            spawn(watch(Watched(Arc::downgrade(self))));
         }
         true
     }
@@ -124,12 +124,25 @@ impl Drop for State {
     }
 }
 
+/// The connection of a [`watch`] that has not ended.
+struct Watched(Weak<Connection>);
+
+/// If the runtime ends first, nothing else would close the socket, or start another watch.
+impl Drop for Watched {
+    fn drop(&mut self) {
+        if let Some(connection) = self.0.upgrade() {
+            let mut state = lock(&connection.state);
+            (state.kept, state.watcher) = (None, None);
+        }
+    }
+}
+
 /// Closes the kept socket when the server does, or when it has been idle for too long. It ends
 /// when it finds none, so a socket that is in steady use wakes it once in each idle timeout.
-async fn watch(connection: Weak<Connection>) {
+async fn watch(mut watched: Watched) {
     let mut timer = pin!(sleep_until(Instant::now()));
     poll_fn(|cx| {
-        let Some(connection) = connection.upgrade() else { return Poll::Ready(()) };
+        let Some(connection) = watched.0.upgrade() else { return Poll::Ready(()) };
         let mut state = lock(&connection.state);
         state.kept.take_if(|kept| {
             timer.as_mut().reset(kept.expiry());
@@ -139,6 +152,7 @@ async fn watch(connection: Weak<Connection>) {
         if state.watcher.is_some() { Poll::Pending } else { Poll::Ready(()) }
     })
     .await;
+    watched.0 = Weak::new();
 }
 
 /// The end of a reply may be read where there is no runtime, and then the work is left undone.
