@@ -72,6 +72,10 @@ impl<'a> Node<'a> {
 
 /// The value of a JSON number. `str::parse` would add a table of 10 kB to every browser's download.
 pub fn number(json: &[u8]) -> Option<f64> {
+    // If an application switches on `arbitrary_precision`, `AnyValue` gets a fraction as a map.
+    if cfg!(not(target_family = "wasm")) {
+        return serde_json::from_slice(json).ok();
+    }
     match serde_json::from_slice(json).ok()? {
         Scanned::Number(number) => Some(number),
         Scanned::Node(_) => None,
