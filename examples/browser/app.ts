@@ -44,7 +44,7 @@ function show(orderId: string, status: Status): void {
     current.begin("Resolve the pending write in the journal");
   }
   current?.show(status);
-  if (status.state === "unknown") leftInDoubt.add(orderId);
+  if (status.state === "unknown" || status.state === "conflict") leftInDoubt.add(orderId);
   if (status.state === "paid") paidOrders.postMessage(orderId);
 }
 

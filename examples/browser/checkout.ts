@@ -69,9 +69,9 @@ export class Checkout {
     for (const intent of await this.client().pending()) {
       // Only the region that a payment went to knows its key.
       const client = this.client(intent.region);
-      const { state } = await this.#track(orderOf(intent), () => client.resume<Payment>(intent));
-      // The key is another request's, so this one can never succeed.
-      if (state === "conflict") await client.dismiss(intent);
+      // A conflict stays pending until the order is paid with the right amount. Do not dismiss it:
+      // the other amount may have been charged, and only this entry keeps the key in its region.
+      await this.#track(orderOf(intent), () => client.resume<Payment>(intent));
     }
   }
 

@@ -129,7 +129,7 @@ export function testPlayground(usual, forced = usual) {
     assert.deepEqual(await charges(), expected);
   });
 
-  test("another amount for a paid order is refused, and leaves nothing pending", async (t) => {
+  test("another amount for a paid order is refused, and keeps it in its region", async (t) => {
     const { api, open, charges } = await start(t);
     // Another device paid it, so this browser's journal knows nothing.
     await fetch(`${api.info.regions[0].url}/payments`, {
@@ -143,8 +143,14 @@ export function testPlayground(usual, forced = usual) {
     });
     const page = await open();
     await pay(page, "order-1", "30");
-    await card(page, "order-1").getByText("another amount").nth(1).waitFor();
     await verdict(page, "order-1", "amount differs");
+    await shows(page, "#pending", 1);
+    await page.click("#resolve");
+    await card(page, "order-1").getByText("another amount").nth(1).waitFor();
+    await failOver(page, "us-east");
+    await pay(page, "order-1", "25");
+    await step(page, "order-1", "went to the other region");
+    await failOver(page, "eu-west");
     await paid(page, "order-1", "25");
     await shows(page, "#pending", 0);
     assert.deepEqual(await charges(), ["order-1 2500 eu-west"]);
