@@ -10,11 +10,12 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use surefoot::contract::Pointer;
 use surefoot::{Body, Request};
-use surefoot_generator::model::{BodyContent, OperationId};
+use surefoot_generator::model::{BodyContent, Name, OperationId};
 
 pub use self::reads::{for_read, for_read_at, with_unknown_id};
 pub use self::writes::Series;
 use crate::exchange::scalar;
+use crate::identity::is_id_name;
 use crate::operation::Operation;
 
 /// The arguments of one request.
@@ -50,7 +51,12 @@ impl Object {
             next.filter(|segment| segment.contains("{}"))?;
             let name = operation.parameters.get(path.len())?.wire.rsplit('.').next()?;
             let named = self.json.get(name).filter(|value| scalar(value).is_some());
-            path.push(Some(named.or(self.id.as_ref())?.clone()));
+            // `/issues/{index}` counts in another way, so the id 57 would be another's issue.
+            let takes_id =
+                is_id_name(name) || samples::is_singular_of(&Name::new(name), &source.noun());
+            let is_number = |id: &Value| scalar(id).is_some_and(|text| text.parse::<u64>().is_ok());
+            let id = self.id.as_ref().filter(|id| takes_id || !is_number(id));
+            path.push(Some(named.or(id)?.clone()));
         }
         Some(path)
     }

@@ -10,7 +10,7 @@ use crate::exchange::{Exchange, scalar};
 use crate::operation::among;
 
 /// The names of an object's own id, the likeliest first.
-const OWN: [&str; 7] = ["id", "_id", "uuid", "guid", "sid", "uid", "gid"];
+pub const OWN: [&str; 7] = ["id", "_id", "uuid", "guid", "sid", "uid", "gid"];
 /// An id with one of these words belongs to a request, and is new in every reply.
 const OF_REQUESTS: &str = "call correlation debug idempotency log req request response span trace";
 
@@ -76,6 +76,11 @@ impl Ids {
     /// The id, unless there are none or several to choose from.
     pub fn only(&self) -> Option<&Value> {
         self.0.values().next().filter(|_| self.0.len() == 1)
+    }
+
+    /// Where in the reply each id is.
+    pub fn places(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     pub fn is_empty(&self) -> bool {

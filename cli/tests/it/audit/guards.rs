@@ -111,6 +111,26 @@ fn an_existing_object_that_a_create_answers_with_is_not_taken_for_the_audits_own
 }
 
 #[test]
+fn an_id_that_may_be_another_objects_is_not_acted_on() {
+    for (parameter, order, is_deleted) in [
+        ("id", json!({ "id": "57" }), true),
+        ("id", json!({ "order_id": "57" }), true),
+        ("index", json!({ "id": "57" }), false),
+        ("id", json!({ "parent_id": "57" }), false),
+        ("id", json!({ "owner": { "id": "57" } }), false),
+    ] {
+        let case = format!("{parameter} {order}");
+        let shop = Shop::new(move |_, request| {
+            is(request, "POST /orders").then(|| reply(201, order.clone()))
+        })
+        .declaring("/orders/{id}:", &format!("/orders/{{{parameter}}}:"))
+        .declaring("name: id, in: path", &format!("name: {parameter}, in: path"));
+        shop.audit("--writes orders.create --writes orders.delete --only settings");
+        assert_eq!(shop.writes().contains(&"DELETE /orders/57".to_owned()), is_deleted, "{case}");
+    }
+}
+
+#[test]
 fn no_redirect_is_followed() {
     let elsewhere = Stub::new(|_| json!({}));
     for (status, to) in [

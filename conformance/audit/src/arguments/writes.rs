@@ -10,8 +10,9 @@ use super::samples::{self, Sample};
 use super::{Arguments, Object, each_text, placeholders};
 use crate::exchange::{Shared, scalar};
 use crate::findings::{Checked, Unchecked, unchecked};
+use crate::identity::OWN;
 use crate::inputs::Step;
-use crate::operation::Operation;
+use crate::operation::{Operation, among};
 use crate::random;
 use crate::session::{Call, Session};
 
@@ -182,7 +183,10 @@ impl<'s> Series<'s> {
         reply: &Shared,
     ) -> Checked<Object> {
         let path = call.arguments().path(write);
-        let id = self.session.ids(write, reply).only().cloned();
+        let (ids, collection) = (self.session.ids(write, reply), write.noun());
+        let is_its_own = self.session.plan.input(write).id.is_some()
+            || ids.places().all(|place| is_of_new_object(place, &collection));
+        let id = ids.only().filter(|_| is_its_own).cloned();
         let text = String::from_utf8_lossy(&reply.body);
         let is_new = matches!(reply.status, 201 | 202)
             || [&self.mark, &self.uuid].iter().any(|fresh| text.contains(*fresh))
@@ -303,6 +307,16 @@ impl<'s> Series<'s> {
         }
         Err("The audit knows no safe change to the body; give `changed` in `--inputs`.".into())
     }
+}
+
+/// In the reply to `POST /orders`, `/id`, `/order_id` and `/data/id` are the new order's.
+/// `/parent_id` and `/owner/id` are those of objects that were there before.
+fn is_of_new_object(place: &str, collection: &Name) -> bool {
+    place.split('/').filter(|name| !name.is_empty()).all(|name| {
+        OWN.contains(&name)
+            || among("Location data result", name)
+            || samples::is_singular_of(&Name::new(name), collection)
+    })
 }
 
 fn no_example(name: &str) -> Unchecked {
