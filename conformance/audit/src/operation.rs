@@ -122,13 +122,18 @@ impl<'a> Operation<'a> {
     /// Why a read is called only if the user names it.
     pub fn needs_naming(self) -> Option<&'static str> {
         let noun = self.noun();
-        let verb = noun.words().first().map_or("", String::as_str);
+        let id = Name::new(self.spec.model[self.id].id.as_deref().unwrap_or(""));
+        // As in `/delete_all`, `/auth.revoke`, `/sign_out` and `purgeCache`.
+        let joined = noun.words().concat();
+        let words = [noun.words().first(), noun.words().last(), Some(&joined), id.words().first()];
+        let is_verb =
+            |word: &String| [CHANGES, CREATES, ACTS].iter().any(|verbs| among(verbs, word));
         if !matches!(self.descriptor.method.as_str(), "GET" | "HEAD" | "QUERY") {
             Some("Only the document says that it changes nothing")
         } else if self.cost.metered {
             Some("It is metered")
-        } else if [CHANGES, CREATES, ACTS].iter().any(|verbs| among(verbs, verb)) {
-            Some("Its path reads like a write")
+        } else if words.into_iter().flatten().any(is_verb) {
+            Some("Its path or its `operationId` reads like a write")
         } else {
             None
         }

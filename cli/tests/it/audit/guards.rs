@@ -33,6 +33,22 @@ fn by_default_it_sends_only_plain_reads() {
 }
 
 #[test]
+fn a_get_that_reads_like_a_write_is_not_sent_wherever_its_verb_stands() {
+    for (path, id) in [("/auth.revoke", "end"), ("/sign_out", "end"), ("/cache", "purgeCache")] {
+        let shop = Shop::honest()
+            .declaring("/logout:", &format!("{path}:"))
+            .declaring("operationId: logout", &format!("operationId: {id}"));
+        shop.audit("--only session.end").finds(
+            "session.end",
+            "reply-schema",
+            "not_checked",
+            "--reads",
+        );
+        assert_eq!(shop.lines(), [""; 0], "{path}");
+    }
+}
+
+#[test]
 fn a_doubtful_read_is_sent_once_it_is_named_and_a_write_cannot_be_named_as_one() {
     let shop = Shop::honest();
     shop.audit("--only usage --reads orders.search --reads usage.get").breaks(&[]);
