@@ -66,7 +66,7 @@ pub fn is_singular_of(field: &Name, collection: &Name) -> bool {
     !stem.is_empty() && plurals.contains(&collection.snake())
 }
 
-/// Such as `ch_3Mml`, a UUID, a long number or `projects/7`, but no date, phrase or URL.
+/// Such as `ch_3Mml`, `INV-001`, a UUID, a long number or `projects/7`, but no date, phrase or URL.
 fn looks_like_id(text: &str) -> bool {
     let is_token = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-/".contains(c));
     let digits = text.chars().filter(char::is_ascii_digit).count();
@@ -74,7 +74,10 @@ fn looks_like_id(text: &str) -> bool {
     let is_prefixed = text.split_once(['_', '/']).is_some_and(|(head, tail)| {
         !head.is_empty() && head.chars().all(|c| c.is_ascii_lowercase()) && is_mixed(tail)
     });
-    is_token && (is_prefixed || (text.len() >= 20 && digits > 0))
+    let is_numbered = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.contains(['-', '_'])
+        && digits >= 3;
+    is_token && (is_prefixed || is_numbered || (text.len() >= 20 && digits > 0))
 }
 
 impl<'a> Sample<'a> {
@@ -204,9 +207,15 @@ impl<'a> Sample<'a> {
 mod tests {
     #[test]
     fn ids_are_told_from_other_texts() {
-        for id in
-            ["ch_3MmlLr", "cus_NffrFeUfNV", "123e4567-e89b-42d3-a456-426614174000", "projects/7"]
-        {
+        for id in [
+            "ch_3MmlLr",
+            "cus_NffrFeUfNV",
+            "123e4567-e89b-42d3-a456-426614174000",
+            "projects/7",
+            "PROJ-123",
+            "ord-1042",
+            "CUST_001",
+        ] {
             assert!(super::looks_like_id(id), "{id}");
         }
         for text in [
