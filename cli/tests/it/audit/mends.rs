@@ -21,6 +21,13 @@ fn assert_mended(shop: &Shop, line: &str, checks: &[&str]) -> Audited {
     before
 }
 
+/// The check's mend is only a comment, since no probe can show that it is safe.
+#[track_caller]
+fn assert_left_to_the_user(audited: &Audited, operation: &str, check: &str) {
+    let lines = audited.finds(operation, check, "broken", "")["overlay"].as_array().unwrap();
+    assert!(lines.iter().all(|line| line.as_str().unwrap().starts_with('#')), "{lines:?}");
+}
+
 fn with_root(shop: Shop, settings: &str) -> Shop {
     shop.declaring("paths:", &format!("x-surefoot: {settings}\npaths:"))
 }
@@ -67,12 +74,14 @@ fn a_409_that_means_something_else() {
     };
     let bare = refusing(json!({}))
         .declaring("Idempotency-Key }", "Idempotency-Key, conflict: in-progress }");
-    assert_mended(&bare, WRITE, &["conflict"]);
+    let audited = assert_mended(&bare, WRITE, &["conflict"]);
+    assert_left_to_the_user(&audited, "orders.create", "conflict");
     let coded = with_root(
         refusing(json!({ "code": "key.used" })),
         "{ errors: { codes: { key.used: { role: in-progress } } } }",
     );
-    assert_mended(&coded, WRITE, &["conflict"]);
+    let audited = assert_mended(&coded, WRITE, &["conflict"]);
+    assert_left_to_the_user(&audited, "orders.create", "conflict");
 }
 
 #[test]
@@ -112,7 +121,9 @@ fn a_read_that_needs_no_credential() {
 #[test]
 fn an_envelope_that_is_not_in_use() {
     let shop = with_root(Shop::honest(), "{ profile: standard }");
-    assert_mended(&shop, "--only settings", &["region", "request-id", "state-token", "tenant"]);
+    let audited =
+        assert_mended(&shop, "--only settings", &["region", "request-id", "state-token", "tenant"]);
+    assert_left_to_the_user(&audited, "*", "tenant");
 }
 
 #[test]

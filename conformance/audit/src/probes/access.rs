@@ -64,7 +64,10 @@ pub async fn tenant(session: &Session<'_>, call: &Call<'_>) {
             }
             200..300 => {
                 Ok(broken(format!("A request with a made-up `{header}` was served."), [&reply])
-                    .mended_by(Mend::at_root(json!({ "envelope": { "tenant": false } }))))
+                    .mended_by(
+                        Mend::at_root(json!({ "envelope": { "tenant": false } }))
+                            .only_if("the server never chooses a tenant by this header"),
+                    ))
             }
             _ => Err(session.refused(&reply)),
         }

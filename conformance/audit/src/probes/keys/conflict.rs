@@ -69,6 +69,13 @@ impl Keyed<'_> {
                         .filter(|meaning| is_sole_meaning && *meaning != Conflict::InProgress);
                 })),
             };
+            // A client would then say "not applied" of a write that is still running.
+            let mend = match is_sole_meaning && *meaning != Conflict::InProgress {
+                true => mend.map(|mend| {
+                    mend.only_if("the server never answers so while a key is in progress")
+                }),
+                false => mend,
+            };
             let evidence = format!("{}. The document says: {}.", tell(one), words(declared));
             return Ok(broken(evidence, [reply]).mended_by(mend));
         }
