@@ -5,7 +5,8 @@ use surefoot::contract::Api;
 
 use crate::Settings;
 
-/// A header's value that is shorter than this is a setting, such as a version.
+/// A header's value that is shorter than this is a setting, such as a version, unless the header is
+/// named as a credential.
 const SHORTEST_SECRET: usize = 8;
 
 pub struct Secrets {
@@ -29,6 +30,8 @@ impl Secrets {
             .map(str::to_owned)
             .collect();
         values.extend(parts);
+        let named = given.headers.iter().filter(|(name, _)| is_credential(name));
+        values.extend(named.map(|(_, value)| value.clone()));
         Self { scrubbing: Redaction::new(&values, &[]), values, sensitive: api.sensitive.clone() }
     }
 
@@ -41,6 +44,13 @@ impl Secrets {
     pub fn text(&self, text: String) -> String {
         printable(&self.scrubbing.text(text))
     }
+}
+
+/// Whether a header is named as one that holds a credential.
+pub fn is_credential(name: &str) -> bool {
+    const SIGNS: [&str; 8] =
+        ["auth", "cookie", "credential", "key", "password", "secret", "session", "token"];
+    SIGNS.iter().any(|sign| name.to_ascii_lowercase().contains(sign))
 }
 
 /// Escapes what a terminal would obey, or XML cannot hold.

@@ -410,6 +410,14 @@ fn what_it_made_is_listed_when_it_is_interrupted() {
 }
 
 #[test]
+fn a_short_credential_in_a_header_is_not_shown_either() {
+    let shop =
+        Shop::new(|_, request| Some(reply(400, json!({ "code": header(request, "x-api-key") }))));
+    let ran = Ran::of(&mut shop.command("--only settings --verbose -H 'X-Api-Key: s3cr3t'"));
+    assert!(ran.stdout.contains("[redacted]") && !ran.stdout.contains("s3cr3t"), "{ran:#?}");
+}
+
+#[test]
 fn bad_choices_are_refused_before_anything_is_sent() {
     for (line, inputs, words) in [
         ("--writes orders.craete", "", "did you mean `orders.create`"),

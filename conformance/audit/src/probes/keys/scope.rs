@@ -6,15 +6,12 @@ use super::{Keyed, Written};
 use crate::exchange::Caller;
 use crate::findings::{Checked, broken, held, unchecked};
 use crate::identity::Likeness;
+use crate::secrets::is_credential;
 
 impl Keyed<'_> {
     /// Fails unless the token would be all that tells the server who is calling.
     fn can_call_as(&self, token: &Option<String>, wanted: &str) -> Checked<()> {
-        const SIGNS: [&str; 7] =
-            ["auth", "cookie", "credential", "key", "secret", "session", "token"];
         let settings = &self.session.plan.settings;
-        let is_credential =
-            |name: &str| SIGNS.iter().any(|sign| name.to_ascii_lowercase().contains(sign));
         if token.is_none() {
             Err(format!("It needs {wanted}.").into())
         } else if self.operation.descriptor.security.as_ref().is_some_and(Vec::is_empty) {
