@@ -58,11 +58,14 @@ impl Ledger {
 
     /// Enters what came of a write.
     pub fn close(&self, number: usize, operation: Operation<'_>, exchange: &Exchange) {
-        let role = exchange.role(&self.plan.spec.model.api.contract);
+        let contract = &self.plan.spec.model.api.contract;
+        let role = exchange.role(contract);
+        // A gateway's 504 is not the failure that was asked for.
+        let is_declared = |code: String| contract.errors.codes.contains_key(&code);
         let was_refused = (matches!(exchange.status, 400..500)
             && !matches!(exchange.status, 408 | 499))
             || matches!(role, Some(CodeRole::Refused | CodeRole::Quota | CodeRole::Overload))
-            || (exchange.is_provoked && exchange.status >= 400);
+            || (exchange.is_provoked && exchange.code(contract).is_some_and(is_declared));
         if !was_refused && !exchange.succeeded() {
             return;
         }

@@ -237,6 +237,16 @@ fn neither_the_documents_servers_nor_discovery_take_it_elsewhere() {
 }
 
 #[test]
+fn a_write_that_asked_for_a_failure_and_met_a_real_one_is_listed() {
+    let root =
+        "x-surefoot: { test_mode: { header: Fail }, errors: { codes: { boom: { status: 500 } } } }";
+    let shop = Shop::new(|_, request| header(request, "fail").map(|_| ResponseTemplate::new(504)))
+        .declaring("paths:", &format!("{root}\npaths:"));
+    let audited = shop.audit("--writes orders.create --only settings --skip lost-reply");
+    assert_eq!(audited.made("outcome").last(), Some(&"unknown"));
+}
+
+#[test]
 fn it_stops_at_its_limits() {
     let shop = Shop::honest();
     let audited = shop.audit("--max-requests 3");
