@@ -111,6 +111,34 @@ fn packages_are_the_same_from_any_folder_and_whatever_the_sdks_were_generated_on
 }
 
 #[test]
+fn what_git_ignores_is_in_no_package_unless_it_ignores_the_whole_sdk() {
+    let kit = Kit::new();
+    let folder = on_kit(&kit, PLAIN);
+    git(&folder, "init --quiet");
+    for sdk in ["rust", "swift", "python/src/acme_sdk"] {
+        fs::create_dir(folder.path(&format!("sdks/{sdk}/keys"))).unwrap();
+        for name in ["live.env", "keys/live.txt", "mine.txt"] {
+            folder.write(&format!("sdks/{sdk}/{name}"), "");
+        }
+    }
+    let packaged = |rules: &str| {
+        folder.write(".gitignore", rules);
+        folder.run("package").exits(0);
+        let wheel = unzip(&fs::read(folder.path(WINDOWS_WHEEL)).unwrap());
+        let all = files(&folder.path("dist")).into_keys().chain(wheel.into_keys());
+        all.filter(|name| name.contains("/live.") || name.ends_with("/mine.txt"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        packaged("*.env\nkeys/\n"),
+        ["rust/acme-sdk/mine.txt", "swift/AcmeSdk/mine.txt", "acme_sdk/mine.txt"]
+    );
+    for rules in ["/sdks/\n", "/sdks/*/\n", "/sdks/*/*\n"] {
+        assert_eq!(packaged(rules).iter().filter(|name| name.ends_with("/mine.txt")).count(), 3);
+    }
+}
+
+#[test]
 fn a_bundled_crate_has_the_dependencies_that_cargo_finds_in_the_checkout() {
     let dependencies = |folder: &std::path::Path, prefix: &str| {
         let line = ["metadata", "--format-version=1", "--no-deps", "--offline"];

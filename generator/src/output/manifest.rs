@@ -10,7 +10,7 @@ use super::GenerateError;
 use super::package_json::Object;
 use crate::archive::{hex, stays_inside};
 
-pub(super) const NAME: &str = ".surefoot.json";
+pub(crate) const NAME: &str = ".surefoot.json";
 /// It exists while a run is changing the folder. Each line is a manifest that the folder's files
 /// may match, from that run or from earlier ones that were interrupted.
 pub(super) const UNFINISHED: &str = ".surefoot.unfinished";

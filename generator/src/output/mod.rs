@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use manifest::Manifest;
+pub(crate) use manifest::NAME as MANIFEST;
 use package_json::{Edited, Object};
 
 use crate::{Diagnostic, Place};

@@ -5,6 +5,7 @@
 //! other tools are run only to compile TypeScript and Kotlin.
 
 mod folders;
+mod ignored;
 mod maven;
 mod npm;
 mod out;

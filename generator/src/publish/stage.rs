@@ -7,7 +7,7 @@ use std::{env, fs};
 use regex::Regex;
 use tempfile::TempDir;
 
-use super::out;
+use super::{ignored, out};
 use crate::archive::Files;
 use crate::emit::{Bundle, disk, emit, paths};
 use crate::kit::Kit;
@@ -65,7 +65,7 @@ impl Stage {
         // An SDK may be at the top of the project, with all of these inside it.
         let others = project.targets().into_iter().map(|other| other.out).chain([out.to_owned()]);
         let others: Vec<_> = others.filter_map(|path| path.canonicalize().ok()).collect();
-        stage.copy("", &others)?;
+        stage.copy("", &others, &ignored::paths(&target.out))?;
         stage.add_licences(project.folder())?;
 
         let staged = Target { out: stage.folder.clone(), ..target.clone() };
@@ -145,13 +145,22 @@ impl Stage {
         }
     }
 
-    fn copy(&self, within: &str, others: &[PathBuf]) -> Result<(), GenerateError> {
+    fn copy(
+        &self,
+        within: &str,
+        others: &[PathBuf],
+        ignored: &HashSet<String>,
+    ) -> Result<(), GenerateError> {
         let folder = self.original.join(within);
         let failed = GenerateError::io("read", &folder);
         for entry in fs::read_dir(&folder).map_err(&failed)? {
             let from = entry.map_err(&failed)?.path();
             let name = from.file_name().unwrap_or_default().to_string_lossy();
             let path = format!("{within}{name}");
+            // A hidden file, such as `.npmrc`, is for the build alone.
+            if ignored.contains(&path) && !name.starts_with('.') && !is_licence(&path) {
+                continue;
+            }
             // Editors mark open files with hidden links that lead nowhere.
             if from.is_file() || !(from.is_dir() || name.starts_with('.')) {
                 self.put(&path, disk::bytes(&from)?)?;
@@ -160,7 +169,7 @@ impl Stage {
                     let remedy = "put a copy of that folder here";
                     return Err(GenerateError::refused(from, "this is a link to a folder", remedy));
                 }
-                self.copy(&format!("{path}/"), others)?;
+                self.copy(&format!("{path}/"), others, ignored)?;
             }
         }
         Ok(())
