@@ -139,6 +139,19 @@ fn what_git_ignores_is_in_no_package_unless_it_ignores_the_whole_sdk() {
 }
 
 #[test]
+fn an_sdk_at_the_top_of_its_project_is_packaged_without_the_document() {
+    let (kit, folder) = (Kit::new(), Folder::new());
+    let init = format!("init api.yaml --package acme-sdk --lang rust --runtime {}", kit.word());
+    folder.run(&init).exits(0);
+    folder.write("surefoot.toml", folder.read("surefoot.toml").replace("sdks/rust", "."));
+    folder.run("generate").exits(0);
+    folder.run("package").exits(0);
+    let all = files(&folder.path("dist/rust/acme-sdk")).into_keys();
+    let top: Vec<_> = all.filter(|name| !name.contains('/')).collect();
+    assert_eq!(top, ["Cargo.toml", "README.md", "REFERENCE.md"]);
+}
+
+#[test]
 fn a_bundled_crate_has_the_dependencies_that_cargo_finds_in_the_checkout() {
     let dependencies = |folder: &std::path::Path, prefix: &str| {
         let line = ["metadata", "--format-version=1", "--no-deps", "--offline"];

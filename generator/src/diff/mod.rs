@@ -16,6 +16,7 @@ mod version;
 pub use compare::{Options, compare};
 pub use documents::compare_documents;
 pub use git::at_revision;
+pub(crate) use release::RECORD;
 pub use release::{Release, last_release};
 pub use report::{Breaks, Change, ChangeKind, Diff};
 pub use snapshot::Snapshot;

@@ -11,7 +11,7 @@ use super::version::next_version;
 use super::{Bump, Diff, Options, Snapshot, changelog, compare};
 use crate::{Diagnostic, Diagnostics, Language, Loaded, Place, Plan, Project, generate, load};
 
-const RECORD: &str = "surefoot.release.json";
+pub(crate) const RECORD: &str = "surefoot.release.json";
 const CHANGELOG: &str = "CHANGELOG.md";
 
 /// The version of the record's format.

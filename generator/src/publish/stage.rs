@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::{ignored, out};
 use crate::archive::Files;
+use crate::diff::RECORD;
 use crate::emit::{Bundle, disk, emit, paths};
 use crate::kit::Kit;
 use crate::output::Owner;
@@ -64,6 +65,12 @@ impl Stage {
         }
         // An SDK may be at the top of the project, with all of these inside it.
         let others = project.targets().into_iter().map(|other| other.out).chain([out.to_owned()]);
+        // The document and the files that follow it name the operations that were excluded.
+        let record = project.folder().join(RECORD);
+        let own =
+            [project.file().to_owned(), project.document().to_owned(), project.lock_file(), record];
+        let inputs = project.overlays().iter().chain(project.allowed_folders()).cloned();
+        let others = others.chain(own).chain(inputs);
         let others: Vec<_> = others.filter_map(|path| path.canonicalize().ok()).collect();
         stage.copy("", &others, &ignored::paths(&target.out))?;
         stage.add_licences(project.folder())?;
@@ -157,6 +164,9 @@ impl Stage {
             let from = entry.map_err(&failed)?.path();
             let name = from.file_name().unwrap_or_default().to_string_lossy();
             let path = format!("{within}{name}");
+            if from.canonicalize().is_ok_and(|real| others.contains(&real)) {
+                continue;
+            }
             // A hidden file, such as `.npmrc`, is for the build alone.
             if ignored.contains(&path) && !name.starts_with('.') && !is_licence(&path) {
                 continue;
@@ -164,7 +174,7 @@ impl Stage {
             // Editors mark open files with hidden links that lead nowhere.
             if from.is_file() || !(from.is_dir() || name.starts_with('.')) {
                 self.put(&path, disk::bytes(&from)?)?;
-            } else if is_the_sdks(&from, &path, others) {
+            } else if is_the_sdks(&from, &path) {
                 if from.is_symlink() {
                     let remedy = "put a copy of that folder here";
                     return Err(GenerateError::refused(from, "this is a link to a folder", remedy));
@@ -238,14 +248,13 @@ impl Stage {
 }
 
 /// Whether a folder within an SDK's is part of it. `path` is from the SDK's top.
-fn is_the_sdks(folder: &Path, path: &str, others: &[PathBuf]) -> bool {
+fn is_the_sdks(folder: &Path, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let is_tools = BUILDS.contains(&path)
         || CACHES.contains(&name)
         || (name.starts_with('.') && name != ".mvn")
         || folder.join("pyvenv.cfg").exists();
-    let is_other = folder.canonicalize().is_ok_and(|real| others.contains(&real));
-    !is_tools && !is_other && !Kit::is_in(folder) && !out::is_ours(folder)
+    !is_tools && !Kit::is_in(folder) && !out::is_ours(folder)
 }
 
 fn is_licence(name: &str) -> bool {
