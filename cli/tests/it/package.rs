@@ -372,4 +372,13 @@ fn npm_is_given_no_local_dependency_and_its_errors_name_the_teams_files() {
     folder.run("package").exits(2).says("package.json:").says("a path on this machine");
     folder.write(file, manifest.replace("\"prepare\"", "\"build\""));
     folder.run("package").exits(2).says("keep the `prepare` script");
+
+    let types = ["\"types\": \"./dist/index.d.ts\"", "\"types\": \"./runtime/new.js\""];
+    folder.write(file, folder.read(file).replace(types[0], types[1]));
+    folder.write("sdks/typescript/runtime/.env", "secret");
+    folder.run("package").exits(0);
+    let tarball = fs::File::open(folder.path("dist/typescript/acme-sdk-1.0.0.tgz")).unwrap();
+    let mut tar = Vec::new();
+    std::io::copy(&mut flate2::read::GzDecoder::new(tarball), &mut tar).unwrap();
+    assert!(has(&tar, "package/runtime/new.js") && !has(&tar, "package/runtime/.env"));
 }

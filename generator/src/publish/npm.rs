@@ -25,6 +25,8 @@ pub fn build(stage: &Stage, npm: &Tool) -> Result<Built, GenerateError> {
     let packed = stage.scratch().join(&name);
     let failed = GenerateError::io("pack", stage.original());
     let mut files = archive::read_tarball(&disk::bytes(&packed)?).map_err(&failed)?;
+    // npm takes hidden files, `.env` included, from any folder among `files`.
+    files.retain(|path, _| !path.split('/').any(|name| name.starts_with('.')));
     stage.check_anonymous(&files)?;
     files.extend(stage.licences()?);
     let types = text("types").trim_start_matches("./");
