@@ -30,6 +30,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          submodules: true
 
 %SUREFOOT%
 

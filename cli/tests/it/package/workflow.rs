@@ -46,6 +46,7 @@ fn it_publishes_the_projects_languages_and_builds_with_no_credentials() {
     let mut names: Vec<_> = jobs.as_object().unwrap().keys().collect();
     names.sort();
     assert_eq!(names, ["maven", "package", "pypi"]);
+    assert_eq!(jobs["package"]["steps"][0]["with"]["submodules"], true);
     let building = jobs["package"].to_string();
     assert!(!building.contains("secrets.") && !building.contains("id-token"));
     // An expression in a script would make code of its value.
