@@ -141,7 +141,7 @@ impl Call<'_, '_> {
             let member = named(&members, &parameter.name)?;
             let value = self.spec.adapt(member.schema, value);
             let is_scalar = !value.is_array() && !value.is_object();
-            (is_scalar && self.spec.allows(member.schema, &value)).then(|| (member.name, value))
+            (is_scalar && self.spec.allows(member.schema, &value)).then_some((member.name, value))
         });
         filters.collect()
     }
