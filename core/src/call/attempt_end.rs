@@ -160,10 +160,10 @@ impl Call {
         let (status, error, request_id) = match received {
             _ if !self.context.shared.observers.are_listening() => return None,
             Ok(Success { reply: OpenReply { meta, .. }, .. }) => {
-                (Some(meta.status), None, meta.request_id())
+                (Some(meta.status), None, meta.request_id_to_show())
             }
             Err(AttemptError { failure, .. }) => {
-                (failure.status, Some(failure.kind), failure.request_id.as_deref())
+                (failure.status, Some(failure.kind), failure.request_id.clone())
             }
         };
         Some(Event::AttemptEnded {
@@ -171,7 +171,7 @@ impl Call {
             attempt: attempt.number,
             status,
             error,
-            request_id: request_id.map(str::to_owned),
+            request_id,
             elapsed: self.context.now().saturating_sub(attempt.started),
         })
     }

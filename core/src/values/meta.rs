@@ -89,6 +89,11 @@ impl Meta {
         self.given_request_id().or_else(|| self.sent_request_id.as_ref()?.to_str().ok())
     }
 
+    /// For events and debug output, since a server may echo a credential there.
+    pub(crate) fn request_id_to_show(&self) -> Option<String> {
+        self.request_id().map(|id| self.scrubber.text(id.to_owned()))
+    }
+
     pub(crate) fn given_request_id(&self) -> Option<&str> {
         match &self.envelope.request_id {
             Some(name) => self.header(name),
@@ -174,7 +179,7 @@ impl fmt::Debug for Meta {
         f.debug_struct("Meta")
             .field("status", &self.status)
             .field("attempts", &self.attempts)
-            .field("request_id", &self.request_id())
+            .field("request_id", &self.request_id_to_show())
             .field("region", &self.region())
             .finish_non_exhaustive()
     }

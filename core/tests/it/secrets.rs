@@ -385,3 +385,15 @@ async fn an_export_leaves_out_a_password_that_is_also_a_credential() {
     assert_eq!(server.headers("x-password"), ["planted"]);
     assert!(!error.intent().unwrap().export().contains("planted"));
 }
+
+#[tokio::test]
+async fn a_token_that_a_success_echoes_as_its_request_id_is_in_no_event() {
+    let (token, events) = (secret("token"), Events::default());
+    let server = Scripted::start([reply(200).header("X-Request-Id", &format!("r {token}"))]).await;
+    let client = quick(Contract::plain(), &server.url).token(&token).on_event(events.listener());
+    let response = read(&client.build().unwrap()).await.unwrap();
+
+    let id = events.of("attempt_ended")[0]["request_id"].as_str().unwrap().to_owned();
+    assert!(id.starts_with("r ") && !id.contains(&token), "{id}");
+    assert!(!format!("{:?}", response.meta()).contains(&token));
+}
