@@ -144,6 +144,7 @@ pub(crate) fn package(
         error,
         credential: word("credential", &declared.credential, KEYWORD, "token"),
         option_aliases: declared.option_aliases,
+        smoke_test: declared.smoke_test,
         python: PythonOptions {
             module: all.checked("python.module", &python.module, MODULE),
             transport: python.transport,

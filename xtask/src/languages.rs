@@ -40,6 +40,8 @@ pub trait Language {
     }
     /// Compiles an SDK and passes its document's examples through it. Returns its last two cells.
     fn corpus(&self, sdk: &Sdk) -> Result<String>;
+    /// The command that runs the smoke test of an SDK on that runtime.
+    fn smoke(&self, sdk: &Path) -> Result<Command>;
 }
 
 /// A conformance driver that has been built.

@@ -5,6 +5,7 @@ mod conformance;
 mod packages;
 mod platforms;
 mod release;
+mod smoke;
 
 use anyhow::Result;
 use clap::Args;
@@ -48,6 +49,10 @@ pub fn run(options: &Options) -> Result<()> {
     let built: Vec<_> = languages::chosen(&options.targets)
         .filter_map(|language| Some((language, language.test(&mut steps, options.slow)?)))
         .collect();
+    for (language, _) in built.iter().filter(|_| options.slow) {
+        let title = format!("{}'s smoke test", language.hosts()[0]);
+        steps.run(&title, || smoke::run(*language, &language.prepare_corpus()?));
+    }
     breaks::test(&mut steps, &options.targets, options.slow, breaks::SEED);
     conformance::run(&mut steps, &built);
     steps.finish()

@@ -3,7 +3,7 @@
 use surefoot_contract::SecurityScheme;
 
 use super::layout::{Code, Doc, WIDTH};
-use super::{Bundle, facts, prose};
+use super::{Bundle, facts, prose, smoke};
 use crate::model::{Model, Operation, Package};
 use crate::output::{File, NOTICE};
 use crate::plan::{self, Method, Returns};
@@ -14,6 +14,9 @@ pub trait Manual {
     const FENCE: &'static str;
     /// The end of the README, as Markdown.
     const GUIDE: &'static str;
+
+    /// The command that runs the smoke test.
+    const SMOKE: &'static str;
 
     /// The README's first sentence. `title` is already escaped.
     fn about(&self, title: &str) -> String;
@@ -107,6 +110,10 @@ fn readme<M: Manual>(model: &Model, manual: &M, installation: &str) -> String {
     let reference = "[REFERENCE.md](REFERENCE.md) has an example of every operation.";
     paragraphs(&mut code, Doc::Ours(reference));
     code.lines(&manual.guide());
+    if model.package.smoke_test {
+        code.gap();
+        code.lines(&smoke::guide(M::SMOKE));
+    }
     format!("{}\n\n{}", introduction(&model.package), code.finish().trim_start())
 }
 

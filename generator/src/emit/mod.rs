@@ -18,6 +18,7 @@ pub(crate) mod prose;
 pub(crate) mod python;
 mod runtime_names;
 pub(crate) mod rust;
+mod smoke;
 pub(crate) mod swift;
 mod typescript;
 

@@ -42,6 +42,8 @@ pub struct Package {
     pub credential: Name,
     /// Whether `timeout` and `max_retries` are accepted, beside `deadline` and `retry`.
     pub option_aliases: bool,
+    /// Whether each SDK has a test that calls every operation.
+    pub smoke_test: bool,
     /// What only the Python SDK has.
     pub python: PythonOptions,
     /// What only the TypeScript SDK has.

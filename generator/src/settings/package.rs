@@ -85,6 +85,8 @@ with_metadata! {
         pub credential: Option<String>,
         /// Also accept `timeout` for the deadline, and `max_retries` for the attempts after the first.
         pub option_aliases: bool,
+        /// Also write a test that calls every operation, for use against `surefoot mock`.
+        pub smoke_test: bool,
         /// The environment variables that a client reads for what the application does not give.
         pub env: Variables,
         /// Base URLs by name. The first is the default.

@@ -12,6 +12,7 @@ mod operations;
 mod results;
 mod rust_sdk;
 mod safety;
+mod samples;
 mod secrets;
 mod settings;
 mod support;

@@ -119,6 +119,7 @@ impl Language for Python {
                 let server = Server::start()?;
                 let mut pytest = python.command("-m pytest -m slow -rP bindings/python");
                 pytest.env("SUREFOOT_PYRIGHT", pyright()?);
+                pytest.env("SUREFOOT_SCHEMATHESIS", schemathesis()?);
                 pytest.env("SUREFOOT_TEST_PACKAGES", TEST_PACKAGES.join(" "));
                 pytest.env("SUREFOOT_PREFECT", prefect).env("SUREFOOT_BENCH_URL", &server.url).run()
             });
@@ -165,6 +166,14 @@ impl Language for Python {
 
     fn prepare_corpus(&self) -> Result<PathBuf> {
         build().map(|_| root().to_owned())
+    }
+
+    fn smoke(&self, sdk: &Path) -> Result<Command> {
+        let mut python = Interpreter::install()?;
+        python.paths.extend([folder().join("runtime"), sdk.join("src")]);
+        let mut pytest = python.command("-m pytest -q tests/test_smoke.py");
+        pytest.current_dir(sdk);
+        Ok(pytest)
     }
 
     fn corpus(&self, sdk: &Sdk) -> Result<String> {
@@ -253,6 +262,11 @@ impl Interpreter {
 
 fn pyright() -> Result<PathBuf> {
     Ok(toolchains::python("pyright", &["pyright==1.1.414"])?.with_file_name("pyright"))
+}
+
+fn schemathesis() -> Result<PathBuf> {
+    let python = toolchains::python("schemathesis", &["schemathesis==4.32.5"])?;
+    Ok(python.with_file_name("schemathesis"))
 }
 
 fn prefect() -> Result<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -106,6 +107,15 @@ impl Language for Rust {
 
     fn bench(&self, server: &str, _: Option<&Path>) -> Result<Section> {
         measure(server, &["calls"])
+    }
+
+    fn smoke(&self, sdk: &Path) -> Result<Command> {
+        let manifest = sdk.join("Cargo.toml");
+        fs::write(&manifest, fs::read_to_string(&manifest)? + STANDALONE)?;
+        fs::copy(root().join("Cargo.lock"), sdk.join("Cargo.lock"))?;
+        let mut test = cargo("test --quiet --no-default-features --test smoke -- --ignored");
+        test.current_dir(sdk).env("CARGO_TARGET_DIR", target_dir().join("sdks"));
+        Ok(test)
     }
 
     fn corpus(&self, sdk: &Sdk) -> Result<String> {

@@ -123,6 +123,14 @@ impl Language for TypeScript {
         Section::read(command("node").args(["benches/typescript/bench.mjs", server]).arg(peers))
     }
 
+    fn smoke(&self, sdk: &Path) -> Result<Command> {
+        prepare_once()?;
+        npm("install --no-audit --no-fund --loglevel=error").current_dir(sdk).run()?;
+        let mut node = command("node");
+        node.current_dir(sdk).args(["--test", "--test-reporter=spec", "test/smoke.test.mjs"]);
+        Ok(node)
+    }
+
     fn corpus(&self, sdk: &Sdk) -> Result<String> {
         prepare_once()?;
         script("scripts/check-sdk.mjs").arg(&sdk.folder).args(sdk.lint.then_some("--lint")).read()

@@ -12,6 +12,7 @@ mod project;
 mod resources;
 mod sample;
 mod scope;
+mod smoke;
 mod structs;
 mod syntax;
 mod tokens;
@@ -55,6 +56,7 @@ pub(super) fn emit(
     files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend((0..model.types.len()).map(|index| definition(&context, TypeId(index))));
+    files.extend(model.package.smoke_test.then(|| smoke::file(&context)));
     files.extend(super::manual::files(model, &context, bundle));
     let instructions = project::instructions(&context, target)?;
     let mut sdk = Sdk { files, instructions, ..Sdk::default() };

@@ -1,7 +1,7 @@
 //! `pom.xml`, the place for hand-written code, and how to install the SDK.
 
 use super::scope::path;
-use super::{Context, syntax};
+use super::{Context, smoke, syntax};
 use crate::emit::layout::Code;
 use crate::emit::{Target, disk, paths};
 use crate::model::{Author, Model};
@@ -161,8 +161,10 @@ fn pom(context: &Context<'_>, target: &Target) -> Result<String, GenerateError> 
         }
         dependencies.close("</dependency>");
     }
+    let template = include_str!("pom.txt");
+    let template = if model.package.smoke_test { smoke::pom(template) } else { template.into() };
     // The later place is filled first, so that no text of the document is searched for a marker.
-    Ok(include_str!("pom.txt")
+    Ok(template
         .replacen("DEPENDENCIES\n", &dependencies.finish(), 1)
         .replacen("ABOUT\n", &about.finish(), 1)
         .replacen("NOTICE", NOTICE, 1))

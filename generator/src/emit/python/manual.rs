@@ -19,6 +19,7 @@ const USAGE: Usage = Usage {
 
 impl Manual for Context<'_> {
     const FENCE: &'static str = "python";
+    const SMOKE: &'static str = super::smoke::COMMAND;
     const GUIDE: &'static str = "\
 ## Calls
 

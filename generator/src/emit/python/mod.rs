@@ -9,6 +9,7 @@ mod package;
 mod resources;
 mod sample;
 mod scope;
+mod smoke;
 mod syntax;
 mod types;
 
@@ -48,6 +49,7 @@ pub(super) fn emit(
     files.extend([client::file(&context), client::api_file(&context)]);
     files.extend(resources::files(&context));
     files.extend(types::files(&context));
+    files.extend(model.package.smoke_test.then(|| smoke::file(&context)));
     files.extend(super::manual::files(model, &context, bundle));
     let instructions = package::instructions(&context, target)?;
     let mut sdk = Sdk { files, instructions, ..Sdk::default() };

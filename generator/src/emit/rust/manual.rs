@@ -25,6 +25,7 @@ pub struct Rust<'a>(pub &'a Model);
 
 impl Manual for Rust<'_> {
     const FENCE: &'static str = "rust";
+    const SMOKE: &'static str = super::smoke::COMMAND;
     const GUIDE: &'static str = "\
 ## Calls
 

@@ -10,6 +10,7 @@ mod resources;
 mod sample;
 mod scope;
 mod settings;
+mod smoke;
 mod storage;
 mod structs;
 mod syntax;
@@ -35,6 +36,7 @@ pub(super) fn emit(
     files.extend([client::file(model), client::api_file(model)]);
     files.extend(resources::files(model));
     files.extend(types::files(model, &storage));
+    files.extend(model.package.smoke_test.then(|| smoke::file(model)));
     files.extend(super::manual::files(model, &manual::Rust(model), bundle));
     Ok(Sdk { files, instructions: package::instructions(model, target)?, ..Sdk::default() })
 }

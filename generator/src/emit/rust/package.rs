@@ -131,6 +131,10 @@ fn manifest(model: &Model, runtime: &str) -> String {
     if package.name.contains(char::is_uppercase) {
         code.lines(&format!("\n[lib]\nname = {}", toml_string(&crate_name(model))));
     }
+    if package.smoke_test {
+        code.gap();
+        code.lines(super::smoke::DEPENDENCIES);
+    }
     code.lines(&format!("\n{FEATURES}\n\n[dependencies]"));
     let version = toml_string(env!("CARGO_PKG_VERSION"));
     code.line(format!("surefoot = {{ version = {version}, {runtime}, {NEEDED} }}"));

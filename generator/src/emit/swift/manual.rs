@@ -20,6 +20,7 @@ const USAGE: Usage = Usage {
 
 impl Manual for Context<'_> {
     const FENCE: &'static str = "swift";
+    const SMOKE: &'static str = super::smoke::COMMAND;
     const GUIDE: &'static str = "\
 ## Calls
 

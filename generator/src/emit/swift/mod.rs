@@ -11,6 +11,7 @@ mod names;
 mod package;
 mod resources;
 mod sample;
+mod smoke;
 mod syntax;
 mod tokens;
 
@@ -49,6 +50,8 @@ pub(super) fn emit(
     sdk.files.extend(client::files(&context));
     sdk.files.extend(resources::files(&context));
     sdk.files.extend(context.type_files());
+    sdk.files
+        .extend(model.package.smoke_test.then(|| smoke::files(&context)).into_iter().flatten());
     sdk.files.extend(super::manual::files(model, &context, bundle));
     Ok(sdk)
 }

@@ -88,6 +88,10 @@ fn runtime(target: &Target) -> Result<PathBuf, GenerateError> {
 fn manifest(context: &Context<'_>, runtime: &str) -> String {
     let (module, runtime_module) = (&context.module, context.runtime_module());
     let own = format!(".target(name: \"{module}\", dependencies: [\"{runtime_module}\"])");
+    let own = match context.model.package.smoke_test {
+        true => format!("{own}, {}", super::smoke::target(module)),
+        false => own,
+    };
     let (parts, native) = match context.bundled {
         true => bundle::targets(module, &own),
         false => {

@@ -22,6 +22,7 @@ pub struct TypeScript<'a>(pub &'a Model);
 
 impl Manual for TypeScript<'_> {
     const FENCE: &'static str = "ts";
+    const SMOKE: &'static str = super::smoke::COMMAND;
     const GUIDE: &'static str = "\
 ## Calls
 

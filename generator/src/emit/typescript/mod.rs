@@ -11,6 +11,7 @@ mod package;
 mod resources;
 mod sample;
 mod shapes;
+mod smoke;
 mod spelling;
 mod syntax;
 mod types;
@@ -32,6 +33,7 @@ pub(super) fn emit(
     sdk.files.extend(client::files(model));
     sdk.files.extend(resources::files(model));
     sdk.files.push(types::file(model));
+    sdk.files.extend(model.package.smoke_test.then(|| smoke::file(model)));
     sdk.files.extend(super::manual::files(model, &manual::TypeScript(model), bundle));
     Ok(sdk)
 }

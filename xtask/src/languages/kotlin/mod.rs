@@ -6,6 +6,7 @@ mod tools;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
@@ -119,6 +120,14 @@ impl Language for Kotlin {
             .args(["--quiet", "install"])
             .run()?;
         Ok(root().to_owned())
+    }
+
+    fn smoke(&self, sdk: &Path) -> Result<Command> {
+        let kotlin = Tools::install()?;
+        kotlin.lint(&[sdk.join("src/test")])?;
+        let mut maven = kotlin.maven(sdk);
+        maven.args(["test", "-Dtest=SmokeIT"]);
+        Ok(maven)
     }
 
     fn corpus(&self, sdk: &Sdk) -> Result<String> {

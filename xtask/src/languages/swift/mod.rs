@@ -123,6 +123,13 @@ impl Language for Swift {
         package::assemble(&folder(), &Library::debug()?.archive)
     }
 
+    fn smoke(&self, sdk: &Path) -> Result<Command> {
+        let swift = Toolchain::install()?;
+        swift.lint(&[sdk.join("Package.swift"), sdk.join("Tests")], None)?;
+        swift.build(sdk, "--build-tests --disable-xctest").run()?;
+        Ok(swift.command(sdk, "test --skip-build --disable-xctest --filter Smoke"))
+    }
+
     fn corpus(&self, sdk: &Sdk) -> Result<String> {
         let swift = Toolchain::install()?;
         let examples = fs::read_to_string(sdk.folder.join("Examples.swift"))?;
