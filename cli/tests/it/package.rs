@@ -67,7 +67,7 @@ fn each_wheel_has_its_platforms_module_its_tags_and_the_teams_own() {
     }
 
     let wheel = unzip(&wheel(WHEELS[3].0).unwrap());
-    let tags = "Tag: cp310-abi3-manylinux_2_17_x86_64\nTag: cp310-abi3-manylinux2014_x86_64\n";
+    let tags = "Tag: cp310-abi3-manylinux2014_x86_64\nTag: cp310-abi3-manylinux_2_17_x86_64\n";
     assert!(wheel[&format!("{info}/WHEEL")].ends_with(tags));
     assert_eq!(wheel["acme_sdk/custom/a,b.py"], "ANSWER = 42\n");
     let recorded =

@@ -57,7 +57,7 @@ impl Wheel {
             ("windows", "x86_64") => ("win", "amd64"),
             _ => return false,
         };
-        name.contains(&format!("-abi3-{system}_")) && name.ends_with(&format!("_{processor}.whl"))
+        name.contains(&format!("-abi3-{system}")) && name.ends_with(&format!("_{processor}.whl"))
     }
 }
 

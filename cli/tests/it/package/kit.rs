@@ -17,8 +17,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const WHEELS: [(&str, &str); 8] = [
     ("cp310-abi3-macosx_10_12_x86_64", "_native.abi3.so"),
     ("cp310-abi3-macosx_11_0_arm64", "_native.abi3.so"),
-    ("cp310-abi3-manylinux_2_17_aarch64.manylinux2014_aarch64", "_native.abi3.so"),
-    ("cp310-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64", "_native.abi3.so"),
+    ("cp310-abi3-manylinux2014_aarch64.manylinux_2_17_aarch64", "_native.abi3.so"),
+    ("cp310-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64", "_native.abi3.so"),
     ("cp310-abi3-musllinux_1_2_aarch64", "_native.abi3.so"),
     ("cp310-abi3-musllinux_1_2_x86_64", "_native.abi3.so"),
     ("cp310-abi3-win_amd64", "_native.pyd"),

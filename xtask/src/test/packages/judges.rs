@@ -42,12 +42,12 @@ pub fn wheels(packages: &Path, kit: &Path) -> Result<()> {
         module("twine check --strict").arg(&wheel).run()?;
         // It checks each file against the wheel's record.
         module("wheel unpack --dest").arg(tempfile::tempdir()?.path()).arg(&wheel).read()?;
-        let platform =
-            tags.rsplit('-').next().and_then(|it| it.split('.').next()).unwrap_or_default();
-        if platform.contains("linux") {
+        let platforms = tags.rsplit('-').next().unwrap_or_default();
+        if platforms.contains("linux") {
             let shown = module("auditwheel show").arg(&wheel).read()?;
             let shown = shown.split_whitespace().collect::<Vec<_>>().join(" ");
-            ensure!(shown.contains(&format!("following platform tag: \"{platform}\"")), "{shown}");
+            let agrees = |tag| shown.contains(&format!("following platform tag: \"{tag}\""));
+            ensure!(platforms.split('.').any(agrees), "{shown}");
         }
     }
     Ok(())
