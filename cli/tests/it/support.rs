@@ -232,10 +232,15 @@ impl Running {
 }
 
 #[track_caller]
-pub fn wait_until(mut done: impl FnMut() -> bool) {
+pub fn wait_until(done: impl FnMut() -> bool) {
+    wait_up_to(Duration::from_secs(120), done);
+}
+
+#[track_caller]
+pub fn wait_up_to(limit: Duration, mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        assert!(start.elapsed() < limit, "it never happened");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -7,12 +7,13 @@ use std::net::TcpStream;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use super::{free_port, outside};
-use crate::support::{Folder, Process, Ran, checkout, wait_until};
+use crate::support::{Folder, Process, Ran, checkout, wait_up_to};
 
 /// Enough of a document to fetch the real one.
 const BOOTSTRAP: &str = "openapi: 3.1.0
@@ -33,7 +34,8 @@ struct Served {
 impl Served {
     fn start(server: &mut Command, port: u16, document: &str) -> Self {
         let server = Process(server.stdout(Stdio::null()).spawn().unwrap());
-        wait_until(|| TcpStream::connect(("127.0.0.1", port)).is_ok());
+        // Prefect needs half a minute of a core to itself.
+        wait_up_to(Duration::from_secs(900), || TcpStream::connect(("127.0.0.1", port)).is_ok());
         let (folder, url) = (Folder::new(), format!("http://127.0.0.1:{port}"));
         let served = Self { _server: server, folder, url, token: None };
         served.folder.write("api.yaml", BOOTSTRAP.replace("DOCUMENT", document));
