@@ -255,7 +255,9 @@ impl<'s> Series<'s> {
         let fields = operation.descriptor().body.iter().flat_map(|body| &body.fields);
         let files: Vec<_> = fields.filter(|(_, field)| field.file).map(|(name, _)| name).collect();
         for (parent, name) in sample.references() {
-            if parent.is_empty() && files.contains(&&name) {
+            let value = sample.value.pointer(&parent).map(|parent| &parent[&name]);
+            let is_marked = value.is_some_and(|value| self.is_own(value) && value.is_string());
+            if is_marked || (parent.is_empty() && files.contains(&&name)) {
                 continue;
             }
             let is_item_key =
