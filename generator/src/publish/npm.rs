@@ -1,6 +1,6 @@
 //! The npm tarball. npm compiles the SDK and chooses its files, as the team's `package.json` says.
 
-use std::{fs, io};
+use std::fs;
 
 use super::Built;
 use super::stage::Stage;
@@ -35,6 +35,12 @@ pub fn build(stage: &Stage, npm: &Tool) -> Result<Built, GenerateError> {
         let remedy = "keep the `prepare` script, which compiles the SDK, and `dist` among `files`";
         return Err(stage.refuse(MANIFEST, "\"types\"", problem, remedy));
     }
+    // npm would ask each customer to approve a script that it never runs for them.
+    let mut published = manifest.clone();
+    if let Some(Value::Object(scripts)) = published.get_mut("scripts") {
+        scripts.shift_remove("prepare");
+    }
+    files.insert(MANIFEST.into(), to_json(&published));
     let files = Files::from([(name, archive::write_tarball(&files).map_err(&failed)?)]);
     Ok(Built { name: text("name").to_owned(), files, ..Built::default() })
 }
@@ -53,9 +59,12 @@ fn manifest(stage: &Stage) -> Result<Object, GenerateError> {
             return Err(stage.refuse_local(MANIFEST, path));
         }
     }
-    let text = serde_json::to_string_pretty(&manifest).map_err(io::Error::from);
-    text.and_then(|text| fs::write(&file, text + "\n")).map_err(&failed)?;
+    fs::write(&file, to_json(&manifest)).map_err(&failed)?;
     Ok(manifest)
+}
+
+fn to_json(manifest: &Object) -> Vec<u8> {
+    (serde_json::to_string_pretty(manifest).expect("it was JSON") + "\n").into_bytes()
 }
 
 fn is_outside(wanted: &str) -> bool {

@@ -68,6 +68,8 @@ pub fn typescript(home: &Path) -> Result<()> {
         .current_dir(&folder)
         .args(["install", "--no-audit", "--no-fund", &tarball])
         .run()?;
+    let installed = fs::read_to_string(folder.join("node_modules/svix/package.json"))?;
+    ensure!(!installed.contains("\"prepare\""), "npm would ask the customer to approve a script");
     let sources = ["main.mts", "main.cts"];
     sources
         .iter()

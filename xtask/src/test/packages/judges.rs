@@ -12,7 +12,8 @@ use crate::{dist, files, toolchains};
 
 const FOR_PYTHON: [&str; 3] = ["auditwheel==6.8.2", "twine==7.0.0", "wheel==0.46.3"];
 const FOR_NPM: [&str; 3] = ["@arethetypeswrong/cli@0.18.5", "publint@0.3.25", "typescript@6.0.3"];
-const POM_CHECKER: &str = "org.kordamp.maven:pomchecker-maven-plugin:1.14.0:check-maven-central";
+/// Later releases need Maven 3.9.
+const POM_CHECKER: &str = "org.kordamp.maven:pomchecker-maven-plugin:1.7.0:check-maven-central";
 
 pub fn npm_tool(name: &str) -> Result<PathBuf> {
     Ok(toolchains::npm("package-judges-npm", &FOR_NPM)?.join(".bin").join(name))
