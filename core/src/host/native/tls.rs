@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
@@ -19,11 +20,7 @@ use crate::Invalid;
 pub(super) fn configure(settings: &NetworkSettings) -> Result<ClientConfig, Invalid> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let verifier = LazyVerifier {
-        provider: provider.clone(),
-        extra_roots: extra_roots(&settings.root_certificates)?,
-        platform: OnceLock::new(),
-    };
+    let verifier = LazyVerifier::new(extra_roots(&settings.root_certificates)?, provider.clone());
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(|error| Invalid(format!("TLS cannot be set up: {error}")))?
@@ -88,18 +85,34 @@ fn without_bom(text: &[u8]) -> &[u8] {
 #[derive(Debug)]
 struct LazyVerifier {
     provider: Arc<CryptoProvider>,
+    /// Those that the platform's verifier is to trust as well.
     extra_roots: Vec<CertificateDer<'static>>,
+    /// On Windows, this has the extra roots instead. The system would need a private chain engine
+    /// for them, which not every implementation of Windows' API can make.
+    own: Option<Arc<WebPkiServerVerifier>>,
     platform: OnceLock<Result<Verifier, Error>>,
 }
 
 impl LazyVerifier {
+    fn new(mut extra_roots: Vec<CertificateDer<'static>>, provider: Arc<CryptoProvider>) -> Self {
+        let mut own = None;
+        if cfg!(windows) {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(extra_roots.drain(..));
+            // This fails only if there are none.
+            let builder =
+                WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone());
+            own = builder.build().ok();
+        }
+        Self { provider, extra_roots, own, platform: OnceLock::new() }
+    }
+
     fn platform(&self) -> Result<&Verifier, Error> {
-        #[cfg(not(target_os = "android"))]
-        let load =
-            || Verifier::new_with_extra_roots(self.extra_roots.clone(), self.provider.clone());
-        #[cfg(target_os = "android")]
         let load = || match self.extra_roots.as_slice() {
             [] => Verifier::new(self.provider.clone()),
+            #[cfg(not(target_os = "android"))]
+            roots => Verifier::new_with_extra_roots(roots.to_vec(), self.provider.clone()),
+            #[cfg(target_os = "android")]
             _ => Err(Error::General("Android takes roots from the network security config".into())),
         };
         self.platform.get_or_init(load).as_ref().map_err(|error| {
@@ -118,7 +131,17 @@ impl ServerCertVerifier for LazyVerifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        self.platform()?.verify_server_cert(end_entity, intermediates, name, ocsp, now)
+        let ask = |verifier: &dyn ServerCertVerifier| {
+            verifier.verify_server_cert(end_entity, intermediates, name, ocsp, now)
+        };
+        match self.own.as_deref().map(|own| ask(own)) {
+            Some(Ok(verified)) => Ok(verified),
+            None | Some(Err(Error::InvalidCertificate(CertificateError::UnknownIssuer))) => {
+                ask(self.platform()?)
+            }
+            // It says more than the platform, which may not know the issuer.
+            Some(Err(error)) => self.platform().and_then(|it| ask(it)).or(Err(error)),
+        }
     }
 
     fn verify_tls12_signature(
