@@ -1,9 +1,12 @@
 // Starts the WebAssembly module, when it is first needed.
 
-import { initSync } from "../generated/core.js";
+import { initSync, type Mock } from "../generated/core.js";
 import { hasTag } from "./host.js";
 import { setPrimary } from "./parts.js";
 import { platform } from "./platform.js";
+
+/** Each mock's handle. It is kept apart from the class, so that a bundler can drop that. */
+export const mocks = new WeakMap<object, Mock>();
 
 /** The oldest and the newest descriptor format that the core reads. */
 const OLDEST_FORMAT = 1;

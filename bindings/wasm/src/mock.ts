@@ -3,10 +3,9 @@ import part from "embedded-mock";
 import * as core from "../generated/core.js";
 import { json } from "./bodies.js";
 import { bytesOf } from "./embedded.js";
-import { start } from "./engine.js";
+import { mocks, start } from "./engine.js";
 import { text } from "./errors.js";
 import { addPart, hasPart } from "./parts.js";
-import { mocks } from "./state.js";
 
 /**
  * What becomes of one request. A `lost` one arrives and gets no answer, so a write's outcome is

@@ -4,7 +4,7 @@ import * as core from "../generated/core.js";
 import { coreOptions, type Api } from "./api.js";
 import { json } from "./bodies.js";
 import { Credential } from "./credentials.js";
-import { start } from "./engine.js";
+import { mocks, start } from "./engine.js";
 import { InvalidInputError, invalid } from "./errors.js";
 import { FetchTransport } from "./fetch.js";
 import { weakly } from "./host.js";
@@ -13,7 +13,7 @@ import type { ClientEvent } from "./meta.js";
 import type { ClientOptions } from "./options.js";
 import { platform } from "./platform.js";
 import { readRecord, snake } from "./records.js";
-import { ClientState, mocks, splitHooks } from "./state.js";
+import { ClientState, splitHooks } from "./state.js";
 import { variable } from "./variables.js";
 
 /** @internal */

@@ -33,8 +33,6 @@ export class ClientState {
 }
 
 export const states = new WeakMap<object, ClientState>();
-/** Kept apart from the class, so that a bundler can drop that. */
-export const mocks = new WeakMap<object, core.Mock>();
 
 /** Separates the hooks, added to those inherited, from the options that the core reads. */
 export function splitHooks<T extends Options>(options: T, inherited: Hooks): [Hooks, object] {
