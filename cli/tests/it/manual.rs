@@ -18,7 +18,9 @@ const RUN: [&str; 8] =
 const PRELUDE: &str = r#"
 surefoot() {
     case $1 in
-        call | resume) "$BINARY" "$@" --base-url "$URL" ;;
+        call | resume)
+            [[ "$*" == *--base-url* ]] || set -- "$@" --base-url "$URL"
+            "$BINARY" "${@/#http*:*/$URL}" ;;
         *) "$BINARY" "$@" ;;
     esac
 }

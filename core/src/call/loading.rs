@@ -14,10 +14,6 @@ use crate::util::parts::{self, Batches, Forms, Part, Tracing, Uploads};
 use crate::wire::encode;
 use crate::{Error, ErrorKind, Failure, Intent};
 
-/// The time that a request has waited for parts. It comes off the deadline of the first call that
-/// the request or a clone of it makes.
-pub(crate) type Waited = Option<Rc<Cell<Duration>>>;
-
 impl Request {
     /// Loads a part, within this request's deadline. A failure has the outcome that its key allows.
     pub async fn load(&mut self, part: &str) -> Result<(), Error> {

@@ -52,8 +52,10 @@ pub(crate) struct Mode {
     pub credential: Option<Credential>,
     /// Credentials in the body, which an error reply may echo.
     pub secrets: Vec<Box<str>>,
+    /// The time that the request has waited for parts. It comes off the deadline of the first call
+    /// that the request or a clone of it makes.
     #[cfg(target_family = "wasm")]
-    pub waited: super::loading::Waited,
+    pub waited: Option<std::rc::Rc<std::cell::Cell<Duration>>>,
 }
 
 impl Request {
