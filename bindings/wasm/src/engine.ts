@@ -5,7 +5,7 @@ import { hasTag } from "./host.js";
 import { setPrimary } from "./parts.js";
 import { platform } from "./platform.js";
 
-/** Each mock's handle. It is kept apart from the class, so that a bundler can drop that. */
+/** @internal Each mock's handle, kept apart from the class so that a bundler can drop that. */
 export const mocks = new WeakMap<object, Mock>();
 
 /** The oldest and the newest descriptor format that the core reads. */
